@@ -1,0 +1,1 @@
+"""Commands that measure the product. docs/benchmarks.md lists them."""

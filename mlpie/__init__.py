@@ -1,0 +1,23 @@
+"""ML-PIE finds accurate formulas that one particular person can read."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use: the web process must not pay for PyTorch or scikit-learn.
+_HOMES = {
+    "Estimator": "mlpie.preference.bayes",
+    "Formula": "mlpie.formula",
+    "SymbolicRegressor": "mlpie.regression.regressor",
+    "Taste": "mlpie.preference.taste",
+}
+__all__ = ["Estimator", "Formula", "SymbolicRegressor", "Taste"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mlpie' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,58 @@
+"""Print a formula as LaTeX."""
+
+import re
+
+from mlpie.formula.tree import Formula
+from mlpie.formula.typeset import typeset
+
+_SIGNS = {"+": " + ", "−": " - ", "·": r" \cdot ", "×": r" \times ", ",": ", "}
+_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "#$%&_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "\n": " ",
+    }
+)
+
+
+def to_latex(formula: Formula) -> str:
+    return typeset(formula, _Latex())
+
+
+class _Latex:
+    def number(self, digits: str) -> str:
+        return digits
+
+    def variable(self, name: str) -> str:
+        if short := re.fullmatch("([A-Za-z])([0-9]*)", name):
+            return f"{short[1]}_{{{short[2]}}}" if short[2] else name
+        if re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name):
+            return rf"\mathrm{{{name.translate(_ESCAPES)}}}"
+        return rf"\text{{{name.translate(_ESCAPES)}}}"
+
+    def infix(self, left: str, sign: str, right: str) -> str:
+        return left + _SIGNS[sign] + right
+
+    def brackets(self, inner: str) -> str:
+        return rf"\left({inner}\right)"
+
+    def bars(self, inner: str) -> str:
+        return rf"\left|{inner}\right|"
+
+    def fraction(self, top: str, bottom: str, starred: bool) -> str:
+        fraction = rf"\frac{{{top}}}{{{bottom}}}"
+        return f"{{{fraction}}}^{{*}}" if starred else fraction
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"{{{base}}}^{{{exponent}}}"
+
+    def root(self, inner: str) -> str:
+        return rf"\sqrt{{{inner}}}"
+
+    def function(self, name: str, fenced: str, starred: bool) -> str:
+        return f"\\{name}{'^{*}' * starred}{fenced}"

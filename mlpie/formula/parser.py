@@ -1,0 +1,172 @@
+"""Read a formula from text. Nothing typed is ever executed."""
+
+import math
+import re
+from collections.abc import Collection
+from difflib import get_close_matches
+
+from mlpie.errors import InputError
+from mlpie.formula.operators import OPERATORS, PLAIN_OPERATORS
+from mlpie.formula.tree import Formula, const, var
+
+MAX_DEPTH = 64
+MAX_CHARACTERS = 20_000
+
+BARE_NAME = r"[^\W\d]\w*|\[[^\[\]`]* = [^\[\]`]*\]"
+_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_SIGNS = {"−": "-", "×": "*", "·": "*", "÷": "/", "**": "^"}
+_INFIX = [{"+": "add", "-": "sub"}, {"*": "mul", "/": "div"}]  # Loosest first.
+_POWERS = {
+    0.5: ["sqrt"],
+    1: [],
+    2: ["square"],
+    3: ["cube"],
+    4: ["square", "square"],
+    6: ["cube", "square"],
+}
+
+
+def parse(text: str, variables: Collection[str] | None = None) -> Formula:
+    """Return the tree of ``text``. Raises InputError with the place and the cause."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"A formula may have at most {MAX_CHARACTERS:,} characters.")
+    parser = _Parser(text, variables)
+    formula = parser.infix()
+    if parser.kind != "end":
+        raise parser.expected("an operator such as + or *")
+    return formula
+
+
+def _token_pattern(variables: Collection[str]) -> re.Pattern[str]:
+    # A known name of several words needs no quotes.
+    wordy = [name for name in variables if re.fullmatch(r"[^\W\d]\w*(?:[ .]\w+)+", name)]
+    known = "".join(rf"{re.escape(name)}\b|" for name in sorted(wordy, key=len, reverse=True))
+    return re.compile(
+        rf"\s*(?:(?P<number>{_NUMBER})|(?P<name>{known}{BARE_NAME})"
+        r"|`(?P<quoted>(?:[^`]|``)*)`|(?P<sign>\*\*|\S)|(?P<end>\Z))"
+    )
+
+
+class _Parser:
+    """Recursive descent with one token of look-ahead: ``kind``, ``token`` and ``place``."""
+
+    def __init__(self, text: str, variables: Collection[str] | None) -> None:
+        self.variables = variables
+        self.tokens = _token_pattern(variables or ()).finditer(text)
+        self.nesting = 0
+        self.advance()
+
+    def advance(self) -> None:
+        match = next(self.tokens)
+        self.kind = str(match.lastgroup)
+        self.token = match[self.kind]
+        self.place = match.start(self.kind) + 1
+
+    @property
+    def sign(self) -> str:
+        return _SIGNS.get(self.token, self.token) if self.kind == "sign" else ""
+
+    def accept(self, sign: str) -> bool:
+        found = self.sign == sign
+        if found:
+            self.advance()
+        return found
+
+    def require(self, sign: str) -> None:
+        if not self.accept(sign):
+            raise self.expected(f"“{sign}”")
+
+    def expected(self, what: str) -> InputError:
+        if self.kind == "end":
+            return InputError(f"The formula ends where {what} should follow.")
+        return InputError(f"Expected {what} at character {self.place}, but found {self.token!r}.")
+
+    def infix(self, level: int = 0) -> Formula:
+        if level == len(_INFIX):
+            return self.signed()
+        left = self.infix(level + 1)
+        while op := _INFIX[level].get(self.sign):
+            self.advance()
+            left = _node(op, left, self.infix(level + 1))
+        return left
+
+    def signed(self) -> Formula:
+        self.nesting += 1
+        # log(abs(u)) and (-2) each nest twice for one level of the tree.
+        _check_depth((self.nesting - 3) // 2)
+        if self.accept("-"):
+            inner = self.signed()
+            formula = const(-inner.value) if inner.op == "const" else _node("mul", const(-1), inner)
+        elif self.accept("+"):
+            formula = self.signed()
+        else:
+            formula = self.power()
+        self.nesting -= 1
+        return formula
+
+    def power(self) -> Formula:
+        base = self.atom()
+        if not self.accept("^"):
+            return base
+        exponent = self.signed()
+        if exponent.op != "const" or abs(exponent.value) not in _POWERS:
+            raise InputError(
+                "A power must be 0.5, 1, 2, 3, 4 or 6, or the negative of one. "
+                "Write any other x^p as exp(p * log(x))."
+            )
+        for op in _POWERS[abs(exponent.value)]:
+            base = _node(op, base)
+        return base if exponent.value > 0 else _node("div", const(1), base)
+
+    def atom(self) -> Formula:
+        kind, token = self.kind, self.token
+        if self.accept("("):
+            inner = self.infix()
+            self.require(")")
+            return inner
+        if kind not in ("number", "name", "quoted"):
+            raise self.expected("a number, a name or “(”")
+        self.advance()
+        if kind == "number":
+            if math.isinf(float(token)):
+                raise InputError(f"The number {token[:30]} is too large.")
+            return const(float(token))
+        if kind == "name" and self.accept("("):
+            return self.call(token)
+        return self.variable(token.replace("``", "`"))
+
+    def call(self, name: str) -> Formula:
+        op = "log" if name == "ln" else name
+        if op not in OPERATORS:
+            known = ", ".join(known for known in PLAIN_OPERATORS if not OPERATORS[known].arithmetic)
+            raise InputError(f"There is no function {name!r}. Choose from {known}.")
+        args = [self.infix()]
+        while self.accept(","):
+            args.append(self.infix())
+        self.require(")")
+        if len(args) != (arity := OPERATORS[op].arity):
+            raise InputError(f"{name} takes {('one argument', 'two arguments')[arity - 1]}.")
+        if op in ("log", "sqrt") and args[0].op == "abs":  # The bars belong to the operator.
+            return _node(op, *args[0].args)
+        return _node(op, *args)
+
+    def variable(self, name: str) -> Formula:
+        if self.variables is None or name in self.variables:
+            return var(name)
+        if name in ("pi", "π"):
+            return const(math.pi)
+        by_lower = {known.lower(): known for known in self.variables}
+        close = get_close_matches(name.lower(), by_lower, n=1)
+        hint = f" Did you mean {var(by_lower[close[0]])}?" if close else ""
+        raise InputError(f"There is no column {name!r} to use.{hint}")
+
+
+def _node(op: str, *args: Formula) -> Formula:
+    node = Formula(op, args)
+    _check_depth(node.depth)
+    return node
+
+
+def _check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise InputError(f"A formula may be at most {MAX_DEPTH} levels deep.")

@@ -1,0 +1,78 @@
+"""Lay a formula out as mathematics. MathML and LaTeX share these rules for brackets."""
+
+from typing import Protocol, TypeVar
+
+from mlpie.formula.code import ATOM, EXPONENTS, POWER, PRODUCT, SUM, number
+from mlpie.formula.tree import Formula
+
+Piece = TypeVar("Piece")
+
+
+class Notation(Protocol[Piece]):
+    """How one output language writes each construct."""
+
+    def number(self, digits: str) -> Piece: ...
+    def variable(self, name: str) -> Piece: ...
+    def infix(self, left: Piece, sign: str, right: Piece) -> Piece: ...
+    def brackets(self, inner: Piece) -> Piece: ...
+    def bars(self, inner: Piece) -> Piece: ...
+    def fraction(self, top: Piece, bottom: Piece, starred: bool) -> Piece: ...
+    def power(self, base: Piece, exponent: Piece) -> Piece: ...
+    def root(self, inner: Piece) -> Piece: ...
+    def function(self, name: str, fenced: Piece, starred: bool) -> Piece: ...
+
+
+def typeset(node: Formula, notation: Notation[Piece], least: int = SUM) -> Piece:
+    """Write ``node``, in brackets if it holds together less tightly than ``least``."""
+    piece, level = _typeset(node, notation)
+    return piece if level >= least else notation.brackets(piece)
+
+
+def _typeset(node: Formula, notation: Notation[Piece]) -> tuple[Piece, int]:
+    op = node.op
+    if op == "var":
+        return notation.variable(node.name), ATOM
+    if op == "const":
+        return _number(node.value, notation)
+    first, last = node.args[0], node.args[-1]
+    if op in ("add", "sub", "mul"):
+        sign, level = {"add": ("+", SUM), "sub": ("−", SUM), "mul": ("·", PRODUCT)}[op]
+        # a + (b − c) and a · (b · c) mean the same without their brackets.
+        least = ATOM if _starts_with_minus(last) else level + (op == "sub")
+        left, right = typeset(first, notation, level), typeset(last, notation, least)
+        return notation.infix(left, sign, right), level
+    if op in EXPONENTS:
+        # ln(u)² could be read as ln(u²).
+        plain = first.op in ("var", "const", "abs")
+        base = typeset(first, notation, ATOM if plain else ATOM + 1)
+        return notation.power(base, notation.number(str(EXPONENTS[op]))), POWER
+    inner = typeset(first, notation)
+    if op in ("div", "pdiv"):
+        return notation.fraction(inner, typeset(last, notation), op == "pdiv"), POWER
+    if op == "abs":
+        return notation.bars(inner), ATOM
+    if op == "sqrt":
+        return notation.root(inner if node.positive else notation.bars(inner)), ATOM
+    if op in ("log", "plog"):
+        fenced = notation.brackets(inner) if node.positive else notation.bars(inner)
+        return notation.function("ln", fenced, op == "plog"), ATOM
+    if len(node.args) == 2:
+        inner = notation.infix(inner, ",", typeset(last, notation))
+    return notation.function(op, notation.brackets(inner), False), ATOM
+
+
+def _number(value: float, notation: Notation[Piece]) -> tuple[Piece, int]:
+    text = number(value)
+    if abs(value) >= 1e7 and text.endswith("0000"):  # Nobody wants to count zeros.
+        text = f"{value:.{len(text.strip('-0')) - 1}e}"
+    digits, _, exponent = text.partition("e")
+    if not exponent:
+        return notation.number(digits), PRODUCT if value < 0 else ATOM
+    scale = notation.power(notation.number("10"), notation.number(str(int(exponent))))
+    return notation.infix(notation.number(digits), "×", scale), PRODUCT
+
+
+def _starts_with_minus(node: Formula) -> bool:
+    while node.op in ("add", "sub", "mul"):
+        node = node.args[0]
+    return node.op == "const" and node.value < 0

@@ -1,0 +1,1 @@
+"""What a person finds readable: features, estimators, pair choice and simulated people."""

@@ -1,0 +1,1 @@
+"""Tables, the regression problem and its models."""

@@ -1,0 +1,1 @@
+"""Ask/tell algorithms and genomes. Nothing here knows a particular problem."""
