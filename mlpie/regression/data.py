@@ -1,0 +1,170 @@
+"""The numbers that a search sees, and how each variable comes from the user's columns."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mlpie.errors import InputError
+from mlpie.formula.operators import Array
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One input of a formula, with all that is needed to compute it from the raw ``column``.
+
+    It is the column itself; or, with a ``level``, 1 where the column holds that text and 0
+    elsewhere; or, with an ``origin`` (an ISO date), the days from then to the column's date.
+    """
+
+    name: str
+    column: str
+    level: str | None = None
+    meaning: str = ""
+    origin: str | None = None
+    position: int | None = None  # The column's place in the user's sheet; 0 is A.
+    levels: tuple[str, ...] = ()  # Every level that the column had.
+    match_case: bool = False  # Whether "Aa" and "aa" are different levels.
+    date_formats: tuple[str, ...] = ()  # How the file spelled its dates, for strptime.
+    decimal: str = "."  # The file's decimal mark.
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> Variable:
+        return Variable(**{k: tuple(v) if isinstance(v, list) else v for k, v in data.items()})
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Finite rows to fit. ``x`` is C-contiguous float64 of shape (variables, rows).
+
+    ``y`` has shape (rows,), as has ``weights``, which is positive or None. ``notes`` are
+    sentences on what was encoded and which rows were left out.
+    """
+
+    variables: tuple[Variable, ...]
+    x: Array
+    y: Array
+    weights: Array | None = None
+    target: str = "y"
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables)
+
+    @property
+    def rows(self) -> int:
+        return len(self.y)
+
+    @property
+    def columns(self) -> dict[str, Array]:
+        """A view of each variable's values by name, for ``Formula.evaluate``."""
+        return dict(zip(self.names, self.x, strict=True))
+
+    def take(self, rows: NDArray[np.intp]) -> Data:
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, x=self.x.take(rows, axis=1), y=self.y[rows], weights=weights)
+
+    def sample(self, most: int, seed: int = 0) -> Data:
+        """At most ``most`` rows, drawn at random and kept in their order."""
+        if self.rows <= most:
+            return self
+        return self.take(np.sort(np.random.default_rng(seed).choice(self.rows, most, False)))
+
+    def split(self, seed: int, held_out: float = 0.3) -> tuple[Data, Data]:
+        """Return (training rows, held-out rows). Each has at least one row."""
+        if not 0 < held_out < 1:
+            raise InputError("The share of rows to hold out must be between 0 and 1.")
+        order = np.random.default_rng(seed).permutation(self.rows)
+        cut = min(max(round(self.rows * (1 - held_out)), 1), self.rows - 1)
+        return self.take(np.sort(order[:cut])), self.take(np.sort(order[cut:]))
+
+    def save(self, folder: str | Path) -> None:
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, array in {"x": self.x, "y": self.y, "weights": self.weights}.items():
+            if array is not None:
+                np.save(folder / f"{name}.npy", array)
+        record = {
+            "version": VERSION,
+            "variables": [variable.to_json() for variable in self.variables],
+            "target": self.target,
+            "weighted": self.weights is not None,
+            "notes": self.notes,
+        }
+        (folder / "data.json").write_text(json.dumps(record))
+
+    @staticmethod
+    def load(folder: str | Path) -> Data:
+        """Read what ``save`` wrote. The arrays are memory-mapped."""
+        folder = Path(folder)
+        record = read_record(folder / "data.json", VERSION)
+        return Data(
+            tuple(Variable.from_json(variable) for variable in record["variables"]),
+            map_array(folder / "x.npy"),
+            map_array(folder / "y.npy"),
+            map_array(folder / "weights.npy") if record["weighted"] else None,
+            record["target"],
+            tuple(record["notes"]),
+        )
+
+    @staticmethod
+    def from_arrays(
+        X: ArrayLike,
+        y: ArrayLike,
+        names: Sequence[str] | None = None,
+        weights: ArrayLike | None = None,
+        target: str = "y",
+    ) -> Data:
+        """``X`` has shape (rows, variables). Rows of weight zero are left out."""
+        x = np.ascontiguousarray(np.asarray(X, np.float64).T)
+        values = np.ascontiguousarray(y, np.float64)
+        if x.ndim != 2 or values.shape != x.shape[1:]:
+            raise InputError("X must have two dimensions, and y one value for each row of X.")
+        if not (np.isfinite(x).all() and np.isfinite(values).all()):
+            raise InputError("X and y must not contain NaN or infinity.")
+        names = [f"x{i}" for i in range(len(x))] if names is None else list(names)
+        if len(names) != len(x) or len(set(names)) != len(x):
+            raise InputError(f"X needs {len(x)} different names, one for each column.")
+        variables = tuple(Variable(name, name, position=i) for i, name in enumerate(names))
+        data = Data(variables, x, values, None, target)
+        if weights is None:
+            return data
+        checked = check_weights(weights, data.rows)
+        data = replace(data, weights=checked)
+        return data if checked.all() else data.take(np.flatnonzero(checked))
+
+
+def check_weights(weights: ArrayLike, rows: int) -> Array:
+    result = np.ascontiguousarray(weights, np.float64)
+    if result.shape != (rows,):
+        raise InputError("There must be one weight for each row.")
+    if not np.all(np.isfinite(result) & (result >= 0)):
+        raise InputError("Weights must be finite and not negative.")
+    if not result.any():
+        raise InputError("All weights are zero: at least one weight must be above zero.")
+    return result
+
+
+def read_record(path: Path, version: int) -> dict[str, Any]:
+    record: dict[str, Any] = json.loads(path.read_text())
+    if record["version"] != version:
+        raise InputError("This table was stored by another version of ML-PIE. Upload it again.")
+    return record
+
+
+def map_array(path: Path) -> NDArray[Any]:
+    # Copy-on-write keeps the file safe, and the array has the type that compiled code expects.
+    return np.asarray(np.load(path, mmap_mode="c"))

@@ -1,0 +1,217 @@
+"""A formula scaled to a target, and the measures of its accuracy.
+
+Sums of squares are taken over values divided by their largest, so that columns near 1e±300
+neither overflow nor vanish.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mlpie.errors import InputError
+from mlpie.formula import Formula, const
+from mlpie.formula.operators import Array
+from mlpie.regression.data import Data
+
+# What rounding may change: a tenth of the last digit of an R² stated to three decimals,
+# and less than half of the last digit of an error stated to three significant digits.
+R2_TOLERANCE = 1e-4
+ERROR_TOLERANCE = 4e-4
+_NEGLIGIBLE = 1e-10  # An error below this share of the target's spread is rounding noise.
+_ROUNDING_ROWS = 4000
+_EXACT_DIGITS = 17
+
+
+def _unit(values: Array) -> float:
+    """A power of two near the largest magnitude. Dividing by it loses no digits."""
+    return math.ldexp(1.0, math.frexp(float(np.abs(values).max()))[1] - 1)
+
+
+def mean(values: Array, weights: Array | None = None) -> float:
+    unit = _unit(values)
+    shares = None if weights is None else weights / _unit(weights)
+    with np.errstate(all="ignore"):
+        return float(np.average(values / unit, weights=shares)) * unit
+
+
+def _root_mean_square(values: Array, weights: Array | None) -> float:
+    unit = _unit(values)
+    with np.errstate(all="ignore"):
+        return math.sqrt(mean(np.square(values / unit), weights)) * unit
+
+
+def spread(values: Array, weights: Array | None = None) -> float:
+    """The standard deviation, which is exactly 0 for equal values."""
+    shifted = values - values[0]
+    return _root_mean_square(shifted - mean(shifted, weights), weights)
+
+
+def rmse(y: Array, predicted: Array, weights: Array | None = None) -> float:
+    return _root_mean_square(y - predicted, weights)
+
+
+def mae(y: Array, predicted: Array, weights: Array | None = None) -> float:
+    return mean(np.abs(y - predicted), weights)
+
+
+def r2(y: Array, predicted: Array, weights: Array | None = None) -> float:
+    """As in scikit-learn, a constant ``y`` scores 1 if it is predicted exactly, and else 0."""
+    error, deviation = rmse(y, predicted, weights), spread(y, weights)
+    if deviation == 0:
+        return float(error == 0)
+    return 1 - (error / deviation) * (error / deviation)
+
+
+@dataclass(frozen=True)
+class Model:
+    """``intercept + slope * formula``. Every prediction and export comes from ``whole``."""
+
+    formula: Formula
+    intercept: float = 0.0
+    slope: float = 1.0
+
+    @staticmethod
+    def fit(formula: Formula, data: Data) -> Model:
+        """Weighted least squares. Raises InputError if the formula is not finite on some row."""
+        outputs = np.broadcast_to(formula.evaluate(data.columns), data.rows)
+        if bad := np.count_nonzero(~np.isfinite(outputs)):
+            raise InputError(
+                f"The formula has no finite value on {bad:,} of {data.rows:,} rows: "
+                "it divides by zero, takes the logarithm of zero or overflows."
+            )
+        flat = Model(formula, mean(data.y, data.weights), 0.0)
+        if outputs.min() == outputs.max():
+            return flat
+        f_unit, y_unit = _unit(outputs), _unit(data.y)
+        f, y = outputs / f_unit, data.y / y_unit
+        f_mean, y_mean = mean(f, data.weights), mean(y, data.weights)
+        f, y = f - f_mean, y - y_mean
+        variance = mean(f * f, data.weights)
+        slope = mean(f * y, data.weights) / variance if variance else 0.0
+        model = Model(formula, (y_mean - slope * f_mean) * y_unit, slope * y_unit / f_unit)
+        usable = model.slope and math.isfinite(model.slope) and math.isfinite(model.intercept)
+        return model if usable else flat
+
+    @property
+    def whole(self) -> Formula:
+        """The model as one tidy formula: no ``0 +``, no ``1 *`` and no ``+ -b``."""
+        if self.slope == 0:
+            return const(self.intercept)
+        if self.intercept == 0:
+            return _times(self.slope, self.formula)
+        term = _times(abs(self.slope), self.formula)
+        if self.slope < 0:
+            return Formula("sub", (const(self.intercept), term))
+        if self.intercept < 0:
+            return Formula("sub", (term, const(-self.intercept)))
+        return Formula("add", (const(self.intercept), term))
+
+    def predict(self, columns: Mapping[str, ArrayLike]) -> Array:
+        """One value for each row of ``columns``, which are keyed by variable name."""
+        shape = np.shape(next(iter(columns.values()), 0.0))
+        return np.broadcast_to(self.whole.evaluate(columns), shape).copy()
+
+    def marked(self, *datas: Data) -> Model:
+        return replace(self, formula=self.formula.marked(*(data.columns for data in datas)))
+
+    def rounded(self, *datas: Data) -> Model:
+        """Give each constant the fewest digits that visibly change no score on any of ``datas``.
+
+        This is for display and export. Rank and suggest models by their unrounded training score.
+        """
+        samples = [data.sample(_ROUNDING_ROWS) for data in datas]
+        before = [_Fit.of(self, data) for data in datas]
+        for share in (1.0, 0.1, 0.001):  # A sample can miss the rows that need the digits.
+            model = self._rounded(samples, share)
+            if all(fit.allows(model, 1.0) for fit in before):
+                return model
+        return self
+
+    def _rounded(self, datas: Sequence[Data], share: float) -> Model:
+        before = [_Fit.of(self, data) for data in datas]
+        values = [node.value for node in self.formula.walk() if node.op == "const"]
+        values += [self.slope, self.intercept]
+        for place, value in enumerate(values):
+            # The allowance grows, so that the first constants cannot use up all of it.
+            allowance = share * (place + 1) / len(values)
+            shorter = [float(f"{value:.{digits}g}") for digits in range(1, _EXACT_DIGITS + 1)]
+            is_intercept = place == len(values) - 1
+            for candidate in dict.fromkeys([0.0] * is_intercept + shorter):
+                values[place] = candidate
+                model = self._with_constants(values)
+                if candidate == value or all(fit.allows(model, allowance) for fit in before):
+                    break
+        return self._with_constants(values)
+
+    def _with_constants(self, values: Sequence[float]) -> Model:
+        return Model(_refilled(self.formula, iter(values)), intercept=values[-1], slope=values[-2])
+
+    def to_json(self) -> dict[str, Any]:
+        return {"formula": self.formula.to_json(), "intercept": self.intercept, "slope": self.slope}
+
+    @staticmethod
+    def from_json(data: Mapping[str, Any]) -> Model:
+        formula = Formula.from_json(data["formula"])
+        return Model(formula, float(data["intercept"]), float(data["slope"]))
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """How well a model fits the rows on which it is finite, to compare its roundings with."""
+
+    data: Data
+    deviation: float
+    rmse: float
+    mae: float
+
+    @staticmethod
+    def of(model: Model, data: Data) -> _Fit:
+        predicted = model.predict(data.columns)
+        finite = np.isfinite(predicted)
+        if not finite.any():
+            return _Fit(data, math.nan, math.nan, math.nan)
+        if not finite.all():
+            data, predicted = data.take(np.flatnonzero(finite)), predicted[finite]
+        y, weights = data.y, data.weights
+        return _Fit(
+            data, spread(y, weights), rmse(y, predicted, weights), mae(y, predicted, weights)
+        )
+
+    def allows(self, model: Model, share: float) -> bool:
+        if math.isnan(self.rmse):
+            return True
+        y, weights = self.data.y, self.data.weights
+        predicted = model.predict(self.data.columns)
+        error = rmse(y, predicted, weights)
+        if self.deviation:
+            old, new = self.rmse / self.deviation, error / self.deviation
+            if not abs(new - old) * (new + old) <= share * R2_TOLERANCE:
+                return False
+        # An error may fall: 2 is better than 2.0000001 when the law is exact.
+        factor, noise = 1 + share * ERROR_TOLERANCE, _NEGLIGIBLE * self.deviation
+        return (
+            error <= self.rmse * factor + noise
+            and mae(y, predicted, weights) <= self.mae * factor + noise
+        )
+
+
+def _times(factor: float, formula: Formula) -> Formula:
+    if factor == 1:
+        return formula
+    if formula.op == "mul":  # b * x * y prints without the brackets of b * (x * y).
+        return formula.with_args([_times(factor, formula.args[0]), formula.args[1]])
+    if formula.op == "div" and formula.args[0] == const(1):
+        return formula.with_args([const(factor), formula.args[1]])
+    return Formula("mul", (const(factor), formula))
+
+
+def _refilled(formula: Formula, values: Iterator[float]) -> Formula:
+    if formula.op == "const":
+        return const(next(values))
+    return formula.with_args([_refilled(arg, values) for arg in formula.args])
