@@ -1,0 +1,97 @@
+"""The default estimator: a Bayesian model of pairwise choices."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mlpie.formula.operators import Array
+from mlpie.preference.base import Answer, BaseEstimator
+from mlpie.preference.belief import Belief
+from mlpie.preference.features import TRAITS
+from mlpie.preference.insights import VARIABLE, Insights, strongest
+from mlpie.preference.phi import Model
+from mlpie.preference.posterior import Posterior
+from mlpie.preference.prior import prior_from
+from mlpie.preference.settings import EstimatorSettings
+from mlpie.preference.taste import Taste
+from mlpie.preference.threads import one_thread
+
+# A fit takes time cubic in the answers. Past twice this many, the oldest are folded into the
+# prior, this many at a time.
+FOLD = 128
+
+# More answers would change little once this share of recently shown pairs is in doubt.
+SETTLED_DOUBT = 0.08
+SETTLED_ANSWERS = 10
+RECENT = 20
+
+
+class Estimator(BaseEstimator):
+    """Learns which formulas one person finds easier to understand.
+
+    It learns of variables and operators as they occur, so neither list limits it. ``prior`` is a
+    saved or pooled taste to start from.
+
+    >>> from mlpie import Formula
+    >>> pool = [Formula.parse(text) for text in ("x0 * x1", "log(x0)", "max(x0, x1) - 2")]
+    >>> estimator = Estimator(variables=["x0", "x1"], seed=0)
+    >>> left, right = estimator.ask(pool)
+    >>> estimator.tell(left, right)
+    >>> estimator.score(pool).shape
+    (3,)
+    """
+
+    def __init__(
+        self,
+        variables: Sequence[str] = (),
+        operators: Sequence[str] = (),
+        seed: int = 0,
+        *,
+        prior: Taste | None = None,
+        pair_choice: str = "informative",
+    ) -> None:
+        super().__init__(EstimatorSettings(pair_choice=pair_choice, prior=prior), seed)
+        self.variables, self.operators = tuple(variables), tuple(operators)
+        self._fitted: tuple[tuple[Answer, ...], Posterior] | None = None
+
+    def _posterior(self) -> Posterior:
+        if self._fitted is None or self._fitted[0] is not self.answers:
+            taste, answers = self.settings.prior, self.answers
+            while len(answers) > 2 * FOLD:
+                taste, answers = Posterior(prior_from(taste), answers[:FOLD]).taste, answers[FOLD:]
+            self._fitted = self.answers, Posterior(prior_from(taste), answers)
+        return self._fitted[1]
+
+    @one_thread()
+    def taste(self) -> Taste:
+        return self._posterior().taste
+
+    def score(self, models: Sequence[Model]) -> Array:
+        return self.taste().score(models)
+
+    @one_thread()
+    def probability(self, a: Model, b: Model) -> float:
+        return self._posterior().probability(a, b)
+
+    @one_thread()
+    def belief(self, models: Sequence[Model]) -> Belief:
+        return self._posterior().belief(models)
+
+    @one_thread()
+    def insights(self) -> Insights:
+        if not self.answers:
+            return Insights()
+        posterior = self._posterior()
+        taste, gaps = posterior.taste, posterior.gaps
+        costs = np.concatenate([taste.traits, [taste.variables.get(n, 0) for n in gaps.names]])
+        deviations = np.concatenate(
+            [np.sqrt(taste.covariance.diagonal().clip(0)), posterior.variable_deviations()]
+        )
+        keys = [*TRAITS, *(VARIABLE + name for name in gaps.names)]
+        settled = len(self.answers) >= SETTLED_ANSWERS
+        if settled:
+            recent = dict.fromkeys(m for answer in self.answers[-RECENT:] for m in answer[:2])
+            settled = len(recent) > 2 and self.belief(list(recent)).doubt() < SETTLED_DOUBT
+        return Insights(
+            len(self.answers), strongest(keys, costs, deviations, gaps.spreads()), settled
+        )

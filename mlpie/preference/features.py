@@ -1,0 +1,186 @@
+"""Count what a reader might mind in a formula.
+
+A batch is laid out breadth first and counted with array operations, which takes less time than
+comparing a tree with one in a cache. The values of constants count for nothing, a protected
+operator counts as its plain one, and a model's counts are the sums over its formulas.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlpie.formula import OPERATORS, as_shown
+from mlpie.formula.operators import PLAIN_OPERATORS, Array
+from mlpie.preference.phi import Model
+
+Integers = NDArray[np.int64]
+
+# Each with the words that complete "formulas with ...".
+SHAPES = {
+    "size": "more symbols",
+    "depth": "more layers",
+    "buried": "many symbols deep inside",
+    "breadth": "many parts side by side",
+    "imbalance": "one side much longer than the other",
+    "lean": "the longer part on the right",
+    "terms": "more terms added up",
+    "brackets": "more brackets",
+    "chain": "deeply nested functions",
+    "nested": "functions within functions",
+    "stacked": "one function straight after another",
+    "inside": "long expressions inside functions",
+    "fractions": "fractions within fractions",
+    "variables": "more different variables",
+    "operators": "more kinds of operation",
+}
+SYMBOLS = (*PLAIN_OPERATORS, "var", "const")
+TRAITS = (*SHAPES, *SYMBOLS)
+
+# A place is one of the 31 positions of a binary tree of depth 4, or anywhere deeper.
+PLACES = 32
+LEVELS = 6
+PLAIN = {"pdiv": "div", "plog": "log"}
+
+_CODES = {op: SYMBOLS.index(PLAIN.get(op, op)) for op in (*OPERATORS, "var", "const")}
+
+
+@cache
+def _symbol_table() -> Integers:
+    """Rows: arity, and whether it is a function, a division, a sum, a product, a power."""
+    functions = [op for op in PLAIN_OPERATORS if not OPERATORS[op].arithmetic]
+    classes = [functions, ["div"], ["add", "sub"], ["mul"], ["square", "cube"]]
+    arity = [OPERATORS[op].arity if op in OPERATORS else 0 for op in SYMBOLS]
+    return np.array([arity, *([op in members for op in SYMBOLS] for members in classes)])
+
+
+class Features:
+    """The counts of a batch of models. A model's counts do not depend on the rest of the batch.
+
+    ``traits`` has shape (models, TRAITS). ``names`` lists the variables that occur.
+    """
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        shown = [as_shown(model) for model in models]
+        nodes = [formula for model in shown for formula in model]
+        formulas = len(nodes)
+        for node in nodes:  # The list grows as it is read.
+            nodes += node.args
+        symbol = np.array([_CODES[node.op] for node in nodes], dtype=np.int64)
+        trees = _Trees(symbol, formulas)
+        used = [node.name for node in nodes if node.op == "var"]
+        number = {name: i for i, name in enumerate(dict.fromkeys(used))}
+        is_variable = symbol == _CODES["var"]
+        owner = np.repeat(np.arange(len(shown)), [len(model) for model in shown])
+
+        self.names = list(number)
+        self._count = len(shown)
+        self._model = owner[trees.formula]
+        self._cell = trees.place * len(SYMBOLS) + symbol
+        self._variable = np.array([number[name] for name in used], dtype=np.int64)
+        self._variable_model = self._model[is_variable]
+
+        uses = _table(trees.formula[is_variable], self._variable, formulas, len(number))
+        counts = _table(trees.formula, symbol, formulas, len(SYMBOLS))
+        shapes = trees.shapes() | {
+            "variables": np.count_nonzero(uses, axis=1),
+            "operators": np.count_nonzero(counts[:, : len(PLAIN_OPERATORS)], axis=1),
+        }
+        each = np.column_stack([*(shapes[name] for name in SHAPES), counts]).astype(np.float64)
+        self.traits = np.zeros((len(shown), len(TRAITS)))
+        cells = owner[:, None] * len(TRAITS) + np.arange(len(TRAITS))
+        self.traits.flat = np.bincount(cells.ravel(), each.ravel(), self.traits.size)
+
+    def places(self) -> Integers:
+        """How often each symbol stands at each place: (models, PLACES, SYMBOLS)."""
+        table = _table(self._model, self._cell, self._count, PLACES * len(SYMBOLS))
+        return table.reshape(self._count, PLACES, len(SYMBOLS))
+
+    def uses(self) -> Integers:
+        """How often each variable is used: (models, names)."""
+        return _table(self._variable_model, self._variable, self._count, len(self.names))
+
+    def cost(self, traits: Array, places: Array, variables: Mapping[str, float]) -> Array:
+        """The counts times these costs. No BLAS is used, as its rounding depends on the batch."""
+        by_name = np.array([variables.get(name, 0.0) for name in self.names])
+        return (
+            (self.traits * traits).sum(axis=1)
+            + np.bincount(self._model, places.ravel()[self._cell], self._count)
+            + np.bincount(self._variable_model, by_name[self._variable], self._count)
+        )
+
+
+class _Trees:
+    """Formulas in breadth-first order, roots first. Each array has one entry for each node."""
+
+    def __init__(self, symbol: Integers, roots: int) -> None:
+        self.roots = roots
+        self.symbol = symbol
+        arity, self.function, self.division, self.sum, self.product, self.power = (
+            row[symbol] for row in _symbol_table()
+        )
+        index = np.arange(len(symbol))
+        self.parent = parent = np.concatenate([index[:roots], np.repeat(index, arity)])
+        after_children = roots + np.cumsum(arity)
+        first_child = after_children - arity
+        self.left = first_child[arity == 2]
+        self.right = self.left + 1
+        side = np.zeros_like(index)
+        side[self.right] = 1
+
+        # What each node's ancestors add up to, filled in one level at a time.
+        passed_on = np.column_stack(
+            [np.zeros_like(index), np.ones_like(index), self.function, self.division, 1 - self.sum]
+        )
+        above = np.zeros_like(passed_on)
+        above[:roots, 0] = index[:roots]
+        self.place = np.zeros_like(index)
+        levels, start = [], roots
+        while start < len(symbol):
+            level = slice(start, after_children[start - 1])
+            up = parent[level]
+            above[level] = above.take(up, axis=0) + passed_on.take(up, axis=0)
+            self.place[level] = np.minimum(2 * self.place[up] + 1 + side[level], PLACES - 1)
+            levels.append(level)
+            start = level.stop
+        self.formula, self.level, self.in_functions, self.in_fractions, self.in_term = (
+            above.T.copy()
+        )
+        self.size = np.ones_like(index)
+        for level in reversed(levels):
+            np.add.at(self.size, parent[level], self.size[level].copy())
+
+    def shapes(self) -> dict[str, Array | Integers]:
+        """One entry for each formula."""
+        child = self.level > 0
+        lean = np.zeros_like(self.size)
+        lean[self.left] = self.size[self.right] - self.size[self.left]
+        tight = self.product[self.parent]
+        tight[self.right] |= self.symbol[self.parent[self.right]] == _CODES["sub"]
+        bracketed = (self.sum & tight) | (self.power[self.parent] & (self.size > 1))
+        widths = _table(self.formula, self.level, self.roots, int(self.level.max(initial=0)) + 1)
+        totals = {
+            "buried": self.level,
+            "imbalance": np.abs(lean),
+            "lean": lean,
+            "terms": self.sum & (self.in_term == 0),
+            "brackets": bracketed & child,
+            "nested": self.function & (self.in_functions > 0),
+            "stacked": self.function & self.function[self.parent] & child,
+            "inside": self.in_functions > 0,
+            "fractions": self.division & (self.in_fractions > 0),
+        }
+        chain = np.zeros(self.roots, dtype=np.int64)
+        np.maximum.at(chain, self.formula, self.in_functions)
+        return {
+            "size": self.size[: self.roots],
+            "depth": np.count_nonzero(widths, axis=1) - 1,
+            "breadth": widths.max(axis=1),
+            "chain": chain,
+            **{name: np.bincount(self.formula, each, self.roots) for name, each in totals.items()},
+        }
+
+
+def _table(rows: Integers, columns: Integers, height: int, width: int) -> Integers:
+    return np.bincount(rows * width + columns, minlength=height * width).reshape(height, width)

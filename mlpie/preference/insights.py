@@ -1,0 +1,95 @@
+"""What a person's choices show, in plain words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from mlpie.formula import OPERATORS
+from mlpie.formula.operators import Array
+from mlpie.preference.features import SHAPES
+
+VARIABLE = "variable:"  # Before a variable's name, in a trait's key.
+MOST_TRAITS = 4
+NINETY_PERCENT = 1.645  # Standard deviations to each side.
+
+
+@dataclass(frozen=True)
+class Trait:
+    """One thing that a person minds or likes.
+
+    ``strength`` is its share of all that sways them between the formulas they saw, from 0 to 1.
+    ``low`` and ``high`` bound it with 90% probability; below 0, it might pull the other way.
+    """
+
+    key: str
+    words: str  # Completes "formulas with ...". It may hold a column's name, which is any text.
+    direction: str  # "harder" or "easier"
+    strength: float
+    low: float
+    high: float
+
+    @property
+    def sure(self) -> bool:
+        return self.low > 0
+
+    @property
+    def sentence(self) -> str:
+        verb = "find" if self.sure else "may find"
+        return f"You {verb} formulas with {self.words} {self.direction} to understand."
+
+
+@dataclass(frozen=True)
+class Insights:
+    answers: int = 0
+    traits: tuple[Trait, ...] = ()  # The strongest first.
+    settled: bool = False  # More answers would change little.
+
+    def to_json(self) -> dict[str, Any]:
+        traits = [asdict(t) | {"sure": t.sure, "sentence": t.sentence} for t in self.traits]
+        return {"answers": self.answers, "traits": traits, "settled": self.settled}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Insights:
+        traits = (Trait(*(t[name] for name in Trait.__match_args__)) for t in data["traits"])
+        return cls(data["answers"], tuple(traits), data["settled"])
+
+
+def words(key: str) -> str:
+    """What completes "formulas with ..." for a member of TRAITS, or VARIABLE and a name."""
+    if key.startswith(VARIABLE):
+        return f"the variable {key.removeprefix(VARIABLE)}"
+    if key in OPERATORS:
+        return OPERATORS[key].words
+    return {**SHAPES, "var": "more uses of variables", "const": "more numbers"}[key]
+
+
+def shares(costs: Array, spreads: Array) -> Array:
+    """The factors that turn each cost into its signed share of all that sways a person.
+
+    ``spreads`` says by how much each trait differs between the two sides of a typical pair.
+    """
+    return spreads / max(float(np.abs(costs) @ spreads), 1e-12)
+
+
+def strongest(
+    keys: Sequence[str], costs: Array, deviations: Array, spreads: Array
+) -> tuple[Trait, ...]:
+    """The few traits that weigh most, of those more likely than not to matter."""
+    factor = shares(costs, spreads)
+    strength, error = np.abs(costs) * factor, deviations * factor
+    return tuple(
+        Trait(
+            keys[i],
+            words(keys[i]),
+            "harder" if costs[i] > 0 else "easier",
+            float(strength[i]),
+            float(max(strength[i] - NINETY_PERCENT * error[i], -1)),
+            float(min(strength[i] + NINETY_PERCENT * error[i], 1)),
+        )
+        for i in np.argsort(-strength, kind="stable")
+        if strength[i] > max(error[i], 0.05)
+    )[:MOST_TRAITS]

@@ -1,0 +1,143 @@
+"""What is believed of a person's costs after their answers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mlpie.formula.operators import Array
+from mlpie.preference.base import Answer
+from mlpie.preference.belief import Belief
+from mlpie.preference.design import Design, place_costs
+from mlpie.preference.phi import Model
+from mlpie.preference.prior import Prior
+from mlpie.preference.propagation import chance_of_preference, propagate, threshold
+from mlpie.preference.taste import MAX_SEEN, MAX_VARIABLES, Taste
+
+
+class Posterior:
+    """A mixture over the prior's kinds. K counts those that the answers leave in the running."""
+
+    def __init__(self, prior: Prior, answers: Sequence[Answer]) -> None:
+        self.prior = prior
+        gaps = Design.of_answers(answers, prior)
+        ties = torch.tensor([answer.tie for answer in answers], dtype=torch.bool)
+        self.checksums = gaps.checksums(ties)
+        if prior.taste and (known := set(prior.taste.seen).intersection(self.checksums)):
+            new = torch.tensor([checksum not in known for checksum in self.checksums])
+            gaps, ties = gaps.rows(new), ties[new]
+            self.checksums = [checksum for checksum in self.checksums if checksum not in known]
+        self.gaps, self.ties = gaps, ties
+
+        self._keep(torch.arange(len(prior.chances)))
+        solution = propagate(
+            torch.tensor(prior.chances),
+            self._prior_mean(gaps),
+            self._prior_covariance(gaps, gaps),
+            self.noise.square()[:, None] * gaps.noise,
+            ties,
+        )
+        self._keep(solution.kept)
+        self.chances, self.weights = solution.chances, solution.weights
+        self.whitener = solution.whitener
+
+    def _keep(self, kinds: Tensor) -> None:
+        prior = self.prior
+        self.noise, self.traits, self.covariance, self.details, self.carried = (
+            torch.tensor(array)[kinds]
+            for array in (prior.noise, prior.traits, prior.covariance, prior.details, prior.carried)
+        )
+
+    def _prior_mean(self, rows: Design) -> Tensor:
+        return self.traits @ rows.traits.T + self.carried[:, None] * rows.carried
+
+    def _prior_covariance(self, rows: Design, columns: Design) -> Tensor:
+        details = torch.tensordot(self.details, rows.detail_products(columns), dims=1)
+        return details + rows.traits @ self.covariance @ columns.traits.T
+
+    def _mixed(self, means: Tensor, prior: Tensor, learnt: Tensor) -> tuple[Tensor, Tensor]:
+        """The mixture's mean and covariance.
+
+        From each kind's means (K, m), the kinds' average prior covariance (m, m), and each kind's
+        prior covariances with the gaps (K, n, m).
+        """
+        mean = self.chances @ means
+        root = self.chances.sqrt()
+        between = root[:, None] * (means - mean)
+        explained = (root[:, None, None] * (self.whitener @ learnt)).flatten(0, 1)
+        return mean, prior + between.T @ between - explained.T @ explained
+
+    def belief(self, models: Sequence[Model]) -> Belief:
+        rows = Design.of_models(models, self.prior, self.gaps.names)
+        cross = self._prior_covariance(self.gaps, rows)
+        means = self._prior_mean(rows) + (self.weights[:, None] @ cross)[:, 0]
+        prior = rows.traits @ torch.tensordot(self.chances, self.covariance, dims=1) @ rows.traits.T
+        prior += torch.tensordot(self.chances @ self.details, rows.detail_products(rows), dims=1)
+        cost, covariance = self._mixed(means, prior, cross)
+        noise = self.chances @ self.noise.square() * rows.noise
+        return Belief(-cost.numpy(), covariance.numpy(), noise.numpy())
+
+    def probability(self, a: Model, b: Model) -> float:
+        """That ``a`` is preferred, given that one of the two is."""
+        rows = Design.of_models([a, b], self.prior, self.gaps.names)
+        sign = torch.tensor([-1.0, 1.0], dtype=torch.float64)
+        cross = self._prior_covariance(self.gaps, rows) @ sign
+        gap = self._prior_mean(rows) @ sign + (self.weights * cross).sum(dim=1)
+        explained = (self.whitener @ cross[..., None]).square().sum(dim=(1, 2))
+        variance = (self._prior_covariance(rows, rows) @ sign @ sign - explained).clamp(min=0)
+        noise = self.noise.square() * rows.noise.sum()
+        margin = threshold(self.ties) * noise.sqrt()
+        first, second = (
+            float(self.chances @ chance_of_preference(side, variance + noise, margin))
+            for side in (gap, -gap)
+        )
+        return first / (first + second)
+
+    def variable_deviations(self) -> Array:
+        """The standard deviation of the cost of each variable in ``gaps.names``."""
+        variances = self.details[:, 0, None]
+        cross = variances[..., None] * self.gaps.details[0]
+        before = [self.prior.variables.get(name, 0.0) for name in self.gaps.names]
+        means = self.carried[:, None] * torch.tensor(before) + (self.weights[:, None] @ cross)[:, 0]
+        own = variances - (self.whitener @ cross).square().sum(dim=1)
+        between = (means - self.chances @ means).square()
+        return (self.chances @ (own + between)).clamp(min=0).sqrt().numpy()
+
+    @cached_property
+    def taste(self) -> Taste:
+        """The mixture as one normal distribution, with details that are taken as unrelated."""
+        before = self.prior.taste
+        if before and not self.checksums:
+            return before
+        cross = self.gaps.traits @ self.covariance
+        means = self.traits + (self.weights[:, None] @ cross)[:, 0]
+        prior = torch.tensordot(self.chances, self.covariance, dims=1)
+        traits, covariance = self._mixed(means, prior, cross)
+        pulls = (self.chances[:, None] * self.details).T @ self.weights
+        by_name, *by_place = (pull @ t for pull, t in zip(pulls, self.gaps.details, strict=True))
+        carried = float(self.chances @ self.carried)
+        variables = {name: carried * cost for name, cost in self.prior.variables.items()}
+        for name, cost in zip(self.gaps.names, by_name.tolist(), strict=True):
+            variables[name] = variables.get(name, 0.0) + cost
+        return Taste(
+            traits=traits.numpy(),
+            covariance=((covariance + covariance.T) / 2).numpy(),
+            places=carried * self.prior.places + place_costs(*by_place),
+            variables=largest(variables),
+            details=(self.chances @ self.details).numpy(),
+            noise=float(self.chances @ self.noise),
+            answers=(before.answers if before else 0) + len(self.checksums),
+            seen=(*(before.seen if before and before.people == 1 else ()), *self.checksums)[
+                -MAX_SEEN:
+            ],
+        )
+
+
+def largest(variables: dict[str, float]) -> dict[str, float]:
+    """As many of the variables' costs as a taste may hold."""
+    ranked = sorted(variables, key=lambda name: (-np.abs(variables[name]), name))
+    return {name: variables[name] for name in ranked[:MAX_VARIABLES]}

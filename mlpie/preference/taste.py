@@ -1,0 +1,151 @@
+"""What has been learnt of a person's taste, in a form that outlives a run."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlpie.errors import InputError
+from mlpie.formula.operators import Array
+from mlpie.preference.features import PLACES, SYMBOLS, TRAITS, Features
+from mlpie.preference.phi import Model
+
+FORMAT, VERSION = "mlpie-taste", 1
+MAX_BYTES = 1_000_000
+MAX_VARIABLES = 1_000
+MAX_SEEN = 2_000
+MAX_NUMBER = 1e6
+MIN_NOISE = 1e-3
+
+# Groups of features too numerous to be traits. Each has one variance for all its members.
+DETAILS = ("variables", "levels", "symbols by level", "symbols by place")
+
+
+@dataclass(frozen=True, eq=False)
+class Taste:
+    """What each feature of a formula costs its reader, and how sure that is.
+
+    It holds no formula, and of a table only the names of columns.
+    """
+
+    traits: Array  # (TRAITS,)
+    covariance: Array  # (TRAITS, TRAITS)
+    places: Array  # (PLACES, SYMBOLS): what a symbol costs extra at a place.
+    variables: Mapping[str, float]  # What each use of a variable costs extra.
+    details: Array  # (DETAILS,): variances.
+    noise: float  # How far the person's judgement of a small pair wavers, as a cost.
+    answers: int = 0
+    people: int = 1
+    seen: tuple[int, ...] = ()  # Checksums of the answers, so that none is learnt twice.
+
+    def score(self, models: Sequence[Model]) -> Array:
+        """Higher is more readable."""
+        return -Features(models).cost(self.traits, self.places, self.variables)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Taste) and self.to_json() == other.to_json()
+
+    def __hash__(self) -> int:
+        return hash((self.answers, self.noise))
+
+    def to_json(self) -> dict[str, Any]:
+        """No number depends on the order of keys, which a database may change."""
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "answers": self.answers,
+            "people": self.people,
+            "noise": self.noise,
+            "traits": dict(zip(TRAITS, self.traits.tolist(), strict=True)),
+            "variables": dict(self.variables),
+            "places": dict(zip(SYMBOLS, self.places.T.tolist(), strict=True)),
+            "details": dict(zip(DETAILS, self.details.tolist(), strict=True)),
+            "covariance": dict(zip(TRAITS, self.covariance.tolist(), strict=True)),
+            "seen": list(self.seen),
+        }
+
+    @classmethod
+    def from_json(cls, data: Any) -> Taste:
+        """Read what ``to_json`` gave, or a file's text or bytes. Raises InputError."""
+        if isinstance(data, str | bytes):
+            data = _parse(data)
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise InputError("This is not a taste saved by ML-PIE.")
+        if data.get("version") != VERSION:
+            raise InputError("This taste was saved by another version of ML-PIE.")
+        variables, seen = data.get("variables"), data.get("seen")
+        _check("variables", isinstance(variables, dict) and len(variables) <= MAX_VARIABLES)
+        _check("seen", isinstance(seen, list) and len(seen) <= MAX_SEEN)
+        assert variables is not None
+        assert seen is not None
+        _check("seen", all(map(_is_count, seen)))
+        _check("noise", _is_number(data.get("noise")) and data["noise"] >= MIN_NOISE)
+        for key in ("answers", "people"):
+            _check(key, _is_count(data.get(key)))
+        costs = _numbers(data, "variables", list(variables)).tolist()
+        details = _numbers(data, "details", DETAILS)
+        _check("details", bool((details >= 0).all()))
+        covariance = _numbers(data, "covariance", TRAITS, len(TRAITS))
+        _check("covariance", np.array_equal(covariance, covariance.T))
+        _check("covariance", np.linalg.eigvalsh(covariance)[0] > -1e-7)
+        return cls(
+            traits=_numbers(data, "traits", TRAITS),
+            covariance=covariance,
+            places=_numbers(data, "places", SYMBOLS, PLACES).T.copy(),
+            variables=dict(zip(variables, costs, strict=True)),
+            details=details,
+            noise=float(data["noise"]),
+            answers=data["answers"],
+            people=data["people"],
+            seen=tuple(seen),
+        )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        Path(path).write_text(json.dumps(self.to_json()) + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Taste:
+        try:
+            with Path(path).open("rb") as file:
+                return cls.from_json(file.read(MAX_BYTES + 1))
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _parse(text: str | bytes) -> Any:
+    if len(text) > MAX_BYTES:
+        raise InputError(f"A taste file may have at most {MAX_BYTES:,} bytes.")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError("This is not a taste saved by ML-PIE: it is not JSON.") from error
+
+
+def _check(key: str, sound: bool) -> None:
+    if not sound:
+        raise InputError(f"This taste is damaged: its entry “{key}” cannot be used.")
+
+
+def _is_count(value: Any) -> bool:
+    return type(value) is int and 0 <= value < 2**53
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) <= MAX_NUMBER
+
+
+def _numbers(data: dict[str, Any], key: str, names: Sequence[str], width: int = 0) -> Array:
+    """``data[key]`` maps exactly ``names`` to numbers, or to lists of ``width`` numbers."""
+    entry: Any = data.get(key)
+    _check(key, isinstance(entry, dict) and entry.keys() == set(names))
+    rows = [entry[name] for name in names]
+    if width:
+        _check(key, all(isinstance(row, list) and len(row) == width for row in rows))
+    _check(key, all(_is_number(value) for row in (rows if width else [rows]) for value in row))
+    return np.array(rows, dtype=np.float64)
