@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -127,17 +126,15 @@ class Posterior:
             traits=traits.numpy(),
             covariance=((covariance + covariance.T) / 2).numpy(),
             places=carried * self.prior.places + place_costs(*by_place),
-            variables=largest(variables),
+            variables=_largest(variables),
             details=(self.chances @ self.details).numpy(),
             noise=float(self.chances @ self.noise),
-            answers=(before.answers if before else 0) + len(self.checksums),
-            seen=(*(before.seen if before and before.people == 1 else ()), *self.checksums)[
-                -MAX_SEEN:
-            ],
+            answers=(before.answers if before and before.people == 1 else 0) + len(self.checksums),
+            seen=(*(before.seen if before else ()), *self.checksums)[-MAX_SEEN:],
         )
 
 
-def largest(variables: dict[str, float]) -> dict[str, float]:
+def _largest(variables: dict[str, float]) -> dict[str, float]:
     """As many of the variables' costs as a taste may hold."""
-    ranked = sorted(variables, key=lambda name: (-np.abs(variables[name]), name))
+    ranked = sorted(variables, key=lambda name: (-abs(variables[name]), name))
     return {name: variables[name] for name in ranked[:MAX_VARIABLES]}

@@ -110,6 +110,15 @@ class Prior:
     def variables(self) -> dict[str, float]:
         return dict(self.taste.variables) if self.taste else {}
 
+    def collapsed(self) -> "Prior":
+        """One normal distribution with the mixture's mean and covariance."""
+        noise, traits, covariance, details, carried = (
+            np.average(array, axis=0, weights=self.chances, keepdims=True)
+            for array in (self.noise, self.traits, self.covariance, self.details, self.carried)
+        )
+        between = np.cov(self.traits.T, aweights=self.chances, ddof=0)
+        return Prior(np.ones(1), noise, traits, covariance + between, details, carried, self.taste)
+
 
 def hardness(steepness: float) -> Array:
     """(SYMBOLS,): the cost of each symbol by its tier, with multiplication at 1."""
@@ -163,16 +172,15 @@ def prior_from(taste: Taste | None) -> Prior:
     if taste is None:
         return fresh
     drift = np.array([0.02, 0.4])
-    covariance = np.einsum("k,kij->ij", fresh.chances, fresh.covariance)
-    details = np.einsum("k,kg->g", fresh.chances, fresh.details)
+    anyone = fresh.collapsed()
     return Prior(
         chances=np.concatenate([CARRIED * np.array([0.7, 0.3]), (1 - CARRIED) * fresh.chances]),
         noise=np.concatenate([np.hypot(taste.noise, drift), fresh.noise]),
         traits=np.concatenate([[taste.traits] * 2, fresh.traits]),
         covariance=np.concatenate(
-            [taste.covariance + drift[:, None, None] * covariance, fresh.covariance]
+            [taste.covariance + drift[:, None, None] * anyone.covariance, fresh.covariance]
         ),
-        details=np.concatenate([taste.details + drift[:, None] * details, fresh.details]),
+        details=np.concatenate([taste.details + drift[:, None] * anyone.details, fresh.details]),
         carried=np.concatenate([np.ones(2), fresh.carried]),
         taste=taste,
     )
