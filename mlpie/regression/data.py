@@ -32,17 +32,18 @@ class Variable:
     meaning: str = ""
     origin: str | None = None
     position: int | None = None  # The column's place in the user's sheet; 0 is A.
+    first_row: int = 2  # The row of that sheet on which the data starts.
     levels: tuple[str, ...] = ()  # Every level that the column had.
     match_case: bool = False  # Whether "Aa" and "aa" are different levels.
+    yes_no: bool = False  # Whether "yes", "Y" and "TRUE" are all this level.
     date_formats: tuple[str, ...] = ()  # How the file spelled its dates, for strptime.
-    decimal: str = "."  # The file's decimal mark.
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> Variable:
-        return Variable(**{k: tuple(v) if isinstance(v, list) else v for k, v in data.items()})
+        return Variable(**with_tuples(data))
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,6 +157,11 @@ def check_weights(weights: ArrayLike, rows: int) -> Array:
     if not result.any():
         raise InputError("All weights are zero: at least one weight must be above zero.")
     return result
+
+
+def with_tuples(record: dict[str, Any]) -> dict[str, Any]:
+    """JSON gives lists where a frozen record has tuples."""
+    return {key: tuple(item) if isinstance(item, list) else item for key, item in record.items()}
 
 
 def read_record(path: Path, version: int) -> dict[str, Any]:

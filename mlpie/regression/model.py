@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from mlpie.errors import InputError
 from mlpie.formula import Formula, const
 from mlpie.formula.operators import Array
-from mlpie.regression.data import Data
+from mlpie.regression.data import Data, Variable
 
 # What rounding may change: a tenth of the last digit of an R² stated to three decimals,
 # and less than half of the last digit of an error stated to three significant digits.
@@ -116,6 +116,11 @@ class Model:
         """One value for each row of ``columns``, which are keyed by variable name."""
         shape = np.shape(next(iter(columns.values()), 0.0))
         return np.broadcast_to(self.whole.evaluate(columns), shape).copy()
+
+    def uses(self, variables: Sequence[Variable]) -> list[Variable]:
+        """Those of ``variables`` that the model needs."""
+        names = self.whole.variables
+        return [variable for variable in variables if variable.name in names]
 
     def marked(self, *datas: Data) -> Model:
         return replace(self, formula=self.formula.marked(*(data.columns for data in datas)))

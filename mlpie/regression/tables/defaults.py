@@ -1,0 +1,75 @@
+"""Which columns can be used, and which are chosen unless the user says otherwise."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from mlpie.formula.operators import Array
+from mlpie.regression.tables import limits
+from mlpie.regression.tables.cells import tidy
+from mlpie.regression.tables.column import Column
+
+# A column of 1, 2, 3, ... can be a real input (a day, a dose), so its name has to agree.
+_ID_NAME = r"(.* )?(id|uid|uuid|identifier)|id .*"
+_COUNTER_NAME = (
+    r"(.* )?(no|nr|key|code)|index|idx|rownames|number|num|serial|column \d+|unnamed 0|"
+    r"(row|record|obs|observation|sample|case|subject|patient|participant|respondent|customer"
+    r"|order|invoice|serial|item|entry)( number| num)?|"
+)
+_SENTINELS = (-999, -9999, -99999)
+
+
+def assess(column: Column, values: Array) -> Column:
+    """Fill in ``missing``, ``usable``, ``default`` and ``reason``."""
+    present = values[~np.isnan(values)]
+    column = replace(column, missing=len(values) - len(present))
+    if reason := _why_unusable(column, present):
+        return replace(column, usable=False, default=False, reason=reason)
+    if column.kind == "number" and (least := present.min()) in _SENTINELS:
+        note = (
+            f"“{column.name}” has {tidy(least)}, which was read as a number. "
+            "If it stands for a missing value, empty those cells."
+        )
+        column = replace(column, notes=(*column.notes, note))
+    reason = _why_not_default(column, present)
+    return replace(column, default=not reason, reason=reason)
+
+
+def _why_unusable(column: Column, present: Array) -> str:
+    if not present.size:
+        return "it is empty"
+    if present.min() == present.max():
+        return "it is constant"
+    if column.kind != "text":
+        return ""
+    distinct = int(present.max()) + 1
+    if distinct == len(present):
+        return "it has a different text in every row, like an id"
+    if distinct > limits.MAX_CATEGORIES:
+        return f"it has {distinct:,} categories, and the limit is {limits.MAX_CATEGORIES}"
+    return f"it has texts of more than {limits.MAX_NAME_LENGTH} characters"
+
+
+def _why_not_default(column: Column, present: Array) -> str:
+    if column.kind == "number" and column.not_numeric:
+        return f"it mixes numbers and text ({column.not_numeric})"
+    if column.missing > len(present):
+        return f"it is mostly empty ({column.missing:,} of {column.missing + len(present):,} rows)"
+    if column.kind == "category" and len(column.levels) > max(2, len(present) / 2):
+        return "it has a different text in most rows, like an id"
+    if column.kind == "number" and _is_id(column.name, present):
+        return "it looks like an id"
+    return ""
+
+
+def _is_id(name: str, values: Array) -> bool:
+    words = " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    named = re.fullmatch(_ID_NAME, words)
+    if not (named or re.fullmatch(_COUNTER_NAME, words)) or np.any(values % 1):
+        return False
+    if words.startswith("column"):  # It had no name, so only counting the rows gives it away.
+        return bool(np.all(np.diff(values) == 1)) or (
+            words == "column 1" and values.min() >= 0 and bool(np.all(np.diff(values) > 0))
+        )
+    return bool(named) or len(np.unique(values)) == len(values)

@@ -1,0 +1,93 @@
+"""Turn a column into the variables of a formula, and compute their values."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import date, timedelta
+
+import numpy as np
+
+from mlpie.formula.operators import Array
+from mlpie.regression.data import Variable
+from mlpie.regression.tables.cells import YES, level_key, listed
+from mlpie.regression.tables.column import Column
+
+EPOCH = date(1970, 1, 1)  # A table keeps a date as the days since then.
+
+
+def variables_of(column: Column, values: Array, first_row: int, meaning: str) -> list[Variable]:
+    """The variables for the ``values`` that ``column`` has on the rows in use, none missing."""
+    name = column.name
+    plain = Variable(name, name, meaning=meaning, position=column.position, first_row=first_row)
+    if column.kind == "date":
+        year = (EPOCH + timedelta(days=float(np.floor(values.min())))).year
+        origin = date(year, 1, 1).isoformat()
+        meaning = f"days from {origin} to {meaning or name}"
+        dated = replace(plain, origin=origin, date_formats=column.date_formats)
+        return [replace(dated, name=f"{name}_days", meaning=meaning)]
+    if not column.levels:
+        return [replace(plain, meaning=meaning or (column.unit and f"in {column.unit}"))]
+    seen = [column.levels[code] for code in np.flatnonzero(np.bincount(values.astype(np.intp)))]
+    if column.kind == "yes/no":
+        levels = [level for level in seen if level.lower() in YES][-1:]
+    else:  # The second of two indicators would be 1 minus the first.
+        levels = seen[1:] if len(seen) == 2 else seen
+    return [
+        replace(
+            plain,
+            name=f"[{name} = {level}]",
+            level=level,
+            meaning=f"1 if {meaning or name} is {level}, otherwise 0",
+            levels=tuple(seen),
+            match_case=column.match_case,
+            yes_no=column.kind == "yes/no",
+        )
+        for level in levels
+    ]
+
+
+def uniquely_named(variables: list[Variable], taken: Iterable[str]) -> Iterator[Variable]:
+    """Rename any derived variable whose name is ``taken`` by a column, or by another variable."""
+    names = set(taken)
+    for variable in variables:
+        name = variable.name
+        while name != variable.column and name in names:
+            name += "_"
+        names.add(name)
+        yield replace(variable, name=name)
+
+
+def matching_keys(variable: Variable) -> frozenset[str]:
+    """The keys (see ``level_key``) of the texts for which an indicator is 1."""
+    if variable.yes_no:
+        return YES | {"1"}
+    return frozenset({level_key(str(variable.level), variable.match_case)})
+
+
+def encode(variable: Variable, column: Column, values: Array) -> Array:
+    """The variable's values from the column's. A missing value stays NaN."""
+    if variable.origin is not None:
+        return values - (date.fromisoformat(variable.origin) - EPOCH).days
+    if variable.level is None:
+        return values
+    keys = matching_keys(variable)
+    codes = [
+        code
+        for code, level in enumerate(column.levels)
+        if level_key(level, variable.match_case) in keys
+    ]
+    return np.where(np.isnan(values), np.nan, np.isin(values, codes))
+
+
+def describe(variables: list[Variable]) -> list[str]:
+    """A sentence for each column that was encoded."""
+    derived: dict[str, list[Variable]] = {}
+    for variable in variables:
+        if variable.name != variable.column:
+            derived.setdefault(variable.column, []).append(variable)
+    return [
+        f"“{column}” became {group[0].name}, the days since {group[0].origin}."
+        if group[0].origin
+        else f"“{column}” became {listed([variable.name for variable in group])}: "
+        "1 where that holds, and otherwise 0."
+        for column, group in derived.items()
+    ]

@@ -1,0 +1,205 @@
+"""The cells of a file's table, column by column, before anything is read as a number."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from mlpie.errors import InputError
+from mlpie.regression.tables import limits
+from mlpie.regression.tables.cells import Cell, on_lines, quoted, tidy
+from mlpie.regression.tables.delimited import read_delimited
+from mlpie.regression.tables.inference import ColumnReader, sample_of
+from mlpie.regression.tables.layout import Row, Source, find_layout, footer_kind, name_columns
+from mlpie.regression.tables.numbers import is_number, shown_mark
+from mlpie.regression.tables.options import Options
+from mlpie.regression.tables.workbook import read_workbook
+
+_HEAD_ROWS = 200
+_FOOTER_ROWS = 10
+_BLOCK_ROWS = 500
+_BLANK = " \t\r\n\xa0\u200b\ufeff\x1a"
+
+# One column of a block of rows. Texts are joined by NUL, which no cell has: as separate
+# objects, a million rows of them would take four times the file's size.
+_Packed = str | tuple[Cell, ...]
+
+
+def open_source(path: Path, options: Options) -> Source:
+    """A file's kind is told from its first bytes, as its name can mislead."""
+    try:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            magic = file.read(4)
+    except OSError as error:
+        raise InputError(f"The file cannot be opened: {error.strerror}.") from None
+    if size > limits.MAX_BYTES:
+        raise InputError(
+            f"The file has {size / 1e6:,.0f} MB, and the limit is {limits.MAX_BYTES // 10**6} MB."
+        )
+    if magic == b"\xd0\xcf\x11\xe0":
+        raise InputError(
+            "The file is an old xls workbook or has a password. Save it as xlsx or CSV."
+        )
+    if magic == b"PK\x03\x04":
+        return read_workbook(path, options.sheet)
+    return read_delimited(path, options)
+
+
+class Grid:
+    """``names`` and ``units`` have one entry for each column, and ``lines`` one for each row."""
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self.source = source
+        self.options = options
+        self.notes = list(source.notes)
+        self._odd_lines: dict[str, array[int]] = defaultdict(lambda: array("q"))
+        self._blocks: list[list[_Packed]] = []
+        self._empty_rows = 0
+        rows = self._filled_rows(source.rows)
+        head = list(islice(rows, _HEAD_ROWS))
+        if not head:
+            raise InputError("The file is empty.")
+        layout = find_layout(head, options.header)
+        top = layout.first if layout.header is None else layout.header
+        if top:
+            self.notes.append(
+                f"Skipped {on_lines([line for line, _ in head[:top]])} above the table, "
+                f"starting with {quoted(' '.join(map(tidy, head[0][1])))}."
+            )
+        body = head[layout.first :]
+        self.header = self._header(None if layout.header is None else head[top], body)
+        self.names, notes = name_columns(self.header)
+        self.notes += notes
+        self.units = [""] * len(self.names)
+        if layout.units is not None:
+            line, cells = head[layout.units]
+            self.units = [tidy(cell).strip("-()[]") for cell in self._fitted(line, cells)]
+            self.notes.append(f"Line {line} has no numbers, and was taken for the columns' units.")
+        self.lines = self._store(chain(body, rows), layout.numeric)
+        if not len(self.lines):
+            raise InputError("The table has a header but no rows of data.")
+        if empty := int(self.lines[-1] - self.lines[0] + 1 > len(self.lines) and self._empty_rows):
+            self.notes.append(f"Skipped empty lines: {empty:,}.")
+        self.notes += [what % on_lines(lines) for what, lines in self._odd_lines.items()]
+
+    def column(self, position: int) -> list[Cell]:
+        return [*chain.from_iterable(_unpack(block[position]) for block in self._blocks)]
+
+    def release(self, position: int) -> None:
+        """Free the memory of a column that is no longer needed."""
+        for block in self._blocks:
+            block[position] = ()
+
+    def rows(self) -> Iterator[tuple[Cell, ...]]:
+        for block in self._blocks:
+            yield from zip(*map(_unpack, block), strict=True)
+
+    def reader(self) -> ColumnReader:
+        """A reader that knows the decimal mark, if the file's columns agree on one."""
+        samples = (sample_of(_unpack(packed))[:200] for packed in self._blocks[0])
+        numeric = (sample for sample in samples if sum(map(is_number, sample)) > len(sample) / 2)
+        marks = {shown_mark(sample) for sample in numeric} - {None}
+        doubtful = ",." if self.source.separator == ";" or "," in marks else ","
+        decimal = self.options.decimal or (marks.pop() if len(marks) == 1 else None)
+        return ColumnReader(self.lines, decimal, self.options.date_order, doubtful)
+
+    def _filled_rows(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for line, cells in rows:
+            if len(cells) > limits.MAX_COLUMNS:
+                if any(cell != "" for cell in cells[limits.MAX_COLUMNS :]):
+                    raise InputError(
+                        f"Line {line} has {len(cells):,} columns, "
+                        f"and the limit is {limits.MAX_COLUMNS:,}."
+                    )
+                cells = cells[: limits.MAX_COLUMNS]
+            for cell in cells:
+                if isinstance(cell, float) or (
+                    cell.strip(_BLANK) and (cell.isalnum() or tidy(cell))
+                ):
+                    yield line, cells
+                    break
+            else:
+                self._empty_rows += 1
+                if self._empty_rows > limits.MAX_ROWS:
+                    raise InputError(f"The file has more than {limits.MAX_ROWS:,} empty lines.")
+
+    def _header(self, header: Row | None, body: Sequence[Row]) -> list[Cell]:
+        if header is None:
+            self.notes.append("No header was found, so the columns are named by their numbers.")
+            return [""] * max(len(cells) for _, cells in body)
+        cells = list(header[1])
+        # R writes no name above its row names, which are texts or count the rows.
+        firsts = [tidy(row[0]) for _, row in body]
+        row_names = firsts == [str(i + 1) for i in range(len(body))] or (
+            len(set(firsts)) == len(body) and not any(map(is_number, firsts))
+        )
+        longer = all(len(row) == len(cells) + 1 for _, row in body)
+        if len(body) > 2 and row_names and longer and any(row[-1] != "" for _, row in body):
+            self.notes.append("The header is one name short: the first column names the rows.")
+            return ["", *cells]
+        return cells
+
+    def _fitted(self, line: int, cells: Sequence[Cell]) -> Sequence[Cell]:
+        width = len(self.header)
+        if any(map(tidy, cells[width:])):
+            raise InputError(
+                f"Line {line} has {len(cells)} cells, but the header has {width}. "
+                "Put quotation marks around any value that contains the separator."
+            )
+        if len(cells) < width and any(map(tidy, self.header[len(cells) :])):
+            self._odd_lines["The last cells of %s are absent, and count as missing."].append(line)
+        return [*cells[:width], *[""] * (width - len(cells))]
+
+    def _store(self, rows: Iterator[Row], numeric: set[int]) -> np.ndarray:
+        most = min(limits.MAX_ROWS, limits.MAX_CELLS // len(self.header))
+        lines = array("q")
+        waiting: list[Row] = []  # The last rows wait until it is known whether they are a footer.
+        for row in rows:
+            cells = row[1]
+            if cells == self.header:
+                self._odd_lines["Left out %s, where the header is repeated."].append(row[0])
+            elif isinstance(cells[0], str) and cells[0].lower().startswith(
+                ("subtotal", "sub-total")
+            ):
+                self._odd_lines["Left out %s: a subtotal."].append(row[0])
+            else:
+                waiting.append(row)
+            if len(waiting) == _BLOCK_ROWS + _HEAD_ROWS:
+                lines.extend(self._pack(waiting[:_BLOCK_ROWS]))
+                del waiting[:_BLOCK_ROWS]
+            if len(lines) + len(waiting) > most:
+                raise InputError(
+                    f"The table has more than {most:,} rows, which is the limit "
+                    f"for {len(self.header):,} columns."
+                )
+        self._drop_footer(waiting, numeric)
+        if waiting:
+            lines.extend(self._pack(waiting))
+        return np.array(lines, np.int64)
+
+    def _drop_footer(self, rows: list[Row], numeric: set[int]) -> None:
+        notes = []
+        while len(notes) < _FOOTER_ROWS and len(rows) > 1:
+            line, cells = rows[-1]
+            if not (kind := footer_kind(cells, rows[:-1], numeric)):
+                break
+            text = quoted(" ".join(map(tidy, cells)))
+            notes.append(f"Left out line {line}, {kind} below the table: {text}.")
+            rows.pop()
+        self.notes += reversed(notes)
+
+    def _pack(self, rows: Sequence[Row]) -> list[int]:
+        width = len(self.header)
+        even = (cells if len(cells) == width else self._fitted(line, cells) for line, cells in rows)
+        columns = zip(*even, strict=True)
+        is_text = self.source.separator is not None
+        self._blocks.append(["\0".join(cells) if is_text else cells for cells in columns])
+        return [line for line, _ in rows]
+
+
+def _unpack(packed: _Packed) -> Sequence[Cell]:
+    return packed.split("\0") if isinstance(packed, str) else packed

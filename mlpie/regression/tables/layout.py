@@ -1,0 +1,146 @@
+"""Find the header among titles and units, and the totals and footnotes below the data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from mlpie.errors import InputError
+from mlpie.regression.tables import limits
+from mlpie.regression.tables.cells import MISSING_NUMBER, Cell, column_letters, quoted, tidy
+from mlpie.regression.tables.dates import is_date
+from mlpie.regression.tables.numbers import is_number
+
+Row = tuple[int, Sequence[Cell]]  # Its line in the file, and its cells.
+
+_RUN = 3  # So many rows of values in a row are the data, and no longer a preamble.
+_SUMMARY = (
+    r"((grand|sub)[- ]?)?totals?( .*)?|.* total|(sum|average|avg|mean|median|count|min|max|std"
+    r"|stdev|summe|gesamt|gesamtergebnis|totale|totaal|somme|suma|итого|合计|合計):?|total:"
+)
+
+
+class Source(NamedTuple):
+    rows: Iterator[Row]
+    kind: str  # For people, as in "text separated by commas".
+    separator: str | None  # None for a workbook.
+    notes: tuple[str, ...] = ()
+
+
+class Layout(NamedTuple):
+    """Places in the list of the first rows."""
+
+    header: int | None
+    units: int | None
+    first: int  # Of the data.
+    numeric: set[int]  # The columns that hold numbers or dates.
+
+
+def _sort(cell: Cell) -> str:
+    if tidy(cell).lower() in MISSING_NUMBER:
+        return "missing"
+    return "value" if is_number(cell) or is_date(cell) else "text"
+
+
+def find_layout(head: Sequence[Row], header_line: int | None) -> Layout:
+    """``head`` is the first rows that are not empty."""
+    sorts = [[_sort(cell) for cell in cells] for _, cells in head]
+    late = sorts[len(sorts) // 2 :]
+    tally = Counter((column, sort) for row in late for column, sort in enumerate(row))
+    numeric = {c for c, sort in tally if sort == "value" and tally[c, sort] >= tally[c, "text"]}
+    counts = [Counter(sort for c, sort in enumerate(row) if c in numeric) for row in sorts]
+    if header_line is None:
+        header = _find_header(head, sorts, counts)
+    else:
+        header = next((i for i, (line, _) in enumerate(head) if line == header_line), None)
+        if header is None and header_line != 0:
+            raise InputError(f"Line {header_line} cannot be the header: it is empty or too far in.")
+    if header is None:
+        first = 0 if header_line == 0 else _first_wide(head)
+        return Layout(None, None, first, numeric)
+    below = header + 1
+    if below < len(head) - 1 and counts[below]["text"] > counts[below]["value"] * 4:
+        return Layout(header, below, below + 1, numeric)
+    return Layout(header, None, below, numeric)
+
+
+def _filled(cells: Sequence[Cell]) -> list[str]:
+    return [text for text in map(tidy, cells) if text]
+
+
+def _first_wide(head: Sequence[Row]) -> int:
+    widths = [len(_filled(cells)) for _, cells in head]
+    usual = sorted(widths)[len(widths) // 2]
+    return next(i for i, width in enumerate(widths) if width > usual / 2)
+
+
+def _find_header(
+    head: Sequence[Row], sorts: list[list[str]], counts: list[Counter[str]]
+) -> int | None:
+    wide = _first_wide(head)
+    is_data = [count["value"] > count["text"] for count in counts]
+    start = next((i for i in range(wide, len(head)) if all(is_data[i : i + _RUN])), None)
+    if start is None:
+        return wide
+
+    def likeness(i: int) -> tuple[bool, int, bool]:
+        texts = _filled(head[i][1])
+        remark = texts[0].startswith("# ") or texts[0].endswith(":")
+        # A line of units has no more names than the header above it, so the first wins a tie.
+        names = {text for text, sort in zip(head[i][1], sorts[i], strict=True) if sort == "text"}
+        return not remark, len(names), head[i + 1][0] == head[i][0] + 1
+
+    if above := [i for i in range(wide, start) if "text" in sorts[i]]:
+        return max(above, key=likeness)
+    if counts[start]["text"] or _counts_up(head[start][1]):
+        return start  # Some columns are named by numbers, such as years.
+    return start - 1 if start and head[start][0] == head[start - 1][0] + 1 else None
+
+
+def _counts_up(cells: Sequence[Cell]) -> bool:
+    """Whether the numbers are 0, 1, 2, ... or rising years, as in a header."""
+    texts = [tidy(cell) for cell in cells if is_number(cell)]
+    if len(texts) < 2 or not all(re.fullmatch("[0-9]{1,4}", text) for text in texts):
+        return False
+    values = [int(text) for text in texts]
+    years = all(1800 <= a < b <= 2200 for a, b in pairwise(values))
+    return years or values == list(range(len(values)))
+
+
+def name_columns(header: Sequence[object]) -> tuple[list[str], list[str]]:
+    """Distinct names for the cells of a header, and notes. Repeats are named as by pandas."""
+    given = [tidy(cell) for cell in header]
+    taken = set(given)
+    names: list[str] = []
+    notes = []
+    for position, text in enumerate(given):
+        if len(text) > limits.MAX_NAME_LENGTH:
+            raise InputError(
+                f"The name of column {column_letters(position)}, {quoted(text)}, is longer "
+                f"than the limit of {limits.MAX_NAME_LENGTH} characters."
+            )
+        name = stem = text or f"column_{position + 1}"
+        repeat = 0
+        while name in names or (name != text and name in taken):
+            repeat += 1
+            name = f"{stem}.{repeat}"
+        if text and repeat:
+            notes.append(f"More than one column is named “{text}”: the next is called “{name}”.")
+        names.append(name)
+    return names, notes
+
+
+def footer_kind(cells: Sequence[Cell], above: Sequence[Row], numeric: set[int]) -> str:
+    """Say if a last row is "a summary" of the rows ``above`` or "a remark". Data gives ""."""
+    filled = [(column, text) for column, text in enumerate(map(tidy, cells)) if text]
+    column, label = filled[0]
+    if _sort(label) != "text":
+        return ""
+    if any(tidy(row[column]) == label for _, row in above if column < len(row)):
+        return ""  # "Average" is one of this column's categories.
+    if re.fullmatch(_SUMMARY, label.lower()):
+        return "a summary"
+    if len(filled) == 1 and (numeric - {column} or (numeric and label == "```")):
+        return "a remark"
+    return ""

@@ -1,0 +1,239 @@
+"""A table that has been read, and the choice of a target and columns from it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlpie.errors import InputError
+from mlpie.formula.operators import Array
+from mlpie.regression.data import Data, Variable, map_array, read_record, with_tuples
+from mlpie.regression.tables import limits
+from mlpie.regression.tables.cells import counted, listed, on_lines, quoted, tidy
+from mlpie.regression.tables.column import Column
+from mlpie.regression.tables.encoding import describe, encode, uniquely_named, variables_of
+from mlpie.regression.tables.options import AmbiguousTable
+
+VERSION = 1
+PREVIEW_ROWS = 8
+
+Mask = NDArray[np.bool_]
+
+
+def find_name(name: str, names: Sequence[str]) -> str | None:
+    """The one of ``names`` that is ``name``, overlooking spacing and, if need be, case."""
+    wanted = tidy(name)
+    if wanted in names:
+        return wanted
+    alike = [known for known in names if known.lower() == wanted.lower()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def no_such_column(name: str, names: Sequence[str]) -> InputError:
+    close = get_close_matches(tidy(name)[: limits.MAX_NAME_LENGTH], names, n=1)
+    hint = f" Did you mean “{close[0]}”?" if close else ""
+    known = listed([quoted(known) for known in names], most=15)
+    return InputError(f"The table has no column {quoted(name)}.{hint} Its columns are {known}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """``values`` has shape (columns, rows), with NaN for what is missing or unreadable.
+
+    It holds numbers as they are, dates as days since 1970, and categories as their place in
+    the column's ``levels``. ``lines`` gives each row's line in the file, for messages.
+    """
+
+    columns: tuple[Column, ...]
+    values: Array
+    lines: NDArray[np.int64]
+    preview: tuple[tuple[str, ...], ...]
+    file_notes: tuple[str, ...] = ()
+
+    @property
+    def rows(self) -> int:
+        return len(self.lines)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences on how the file was read. ``prepare`` adds what was encoded and left out."""
+        return (*self.file_notes, *(note for column in self.columns for note in column.notes))
+
+    @property
+    def questions(self) -> list[AmbiguousTable]:
+        """One for each option that some column needs before it can be used."""
+        asked = {column.option: column.question for column in reversed(self.columns)}
+        return [AmbiguousTable(question, option) for option, question in asked.items() if option]
+
+    def column(self, name: str) -> Column:
+        found = find_name(name, self.names)
+        if found is None:
+            raise no_such_column(name, self.names)
+        return self.columns[self.names.index(found)]
+
+    def values_of(self, column: Column) -> Array:
+        return self.values[self.names.index(column.name)]
+
+    def default_features(self, target: str | None = None, weights: str | None = None) -> list[str]:
+        taken = [self.column(name).name for name in (target, weights) if name is not None]
+        others = [column for column in self.columns if column.name not in taken]
+        chosen = [column for column in others if column.default]
+        return [column.name for column in chosen or others if column.usable]
+
+    def check(
+        self, target: str, features: Sequence[str] | None = None, weights: str | None = None
+    ) -> None:
+        """Raise the InputError that ``prepare`` would, without copying the table."""
+        self._plan(target, features, weights, {})
+
+    def prepare(
+        self,
+        target: str,
+        features: Sequence[str] | None = None,
+        weights: str | None = None,
+        meanings: Mapping[str, str] | None = None,
+    ) -> Data:
+        """The complete rows, encoded. ``weights`` names a column; ``meanings`` is by column."""
+        variables, keep, notes = self._plan(target, features, weights, meanings or {})
+        x = np.empty((len(variables), np.count_nonzero(keep)))
+        for row, variable in zip(x, variables, strict=True):
+            column = self.column(variable.column)
+            row[:] = encode(variable, column, self.values_of(column)[keep])
+        goal = self.column(target)
+        shares = None if weights is None else self.values_of(self.column(weights))[keep]
+        return Data(tuple(variables), x, self._target(goal, keep), shares, goal.name, tuple(notes))
+
+    def variables(
+        self, columns: Sequence[Column], keep: Mask, meanings: Mapping[str, str]
+    ) -> list[Variable]:
+        """The variables that ``columns`` give on the rows in ``keep``, where none is missing."""
+        variables = []
+        for column in columns:
+            values, meaning = self.values_of(column)[keep], meanings.get(column.name, "")
+            variables += variables_of(column, values, int(self.lines[0]), meaning)
+        rows = int(np.count_nonzero(keep))
+        if len(variables) > (most := min(limits.MAX_VARIABLES, limits.MAX_VALUES // rows)):
+            raise InputError(
+                f"These columns give {len(variables):,} variables, counting one for each category. "
+                f"With {rows:,} rows the limit is {most:,}: choose fewer columns."
+            )
+        return list(uniquely_named(variables, self.names))
+
+    def _plan(
+        self,
+        target: str,
+        features: Sequence[str] | None,
+        weights: str | None,
+        meanings: Mapping[str, str],
+    ) -> tuple[list[Variable], Mask, list[str]]:
+        goal = self._numeric(target, "target", ("number", "yes/no"))
+        scale = [] if weights is None else [self._numeric(weights, "weight column", ("number",))]
+        if goal in scale:
+            raise InputError(f"“{goal.name}” cannot be both the target and the weights.")
+        names = self.default_features(target, weights) if features is None else features
+        chosen = list(dict.fromkeys(self.column(name) for name in names))
+        if goal in chosen:
+            raise InputError(f"“{goal.name}” is the target, so it cannot also be in the formula.")
+        for column in chosen:
+            column.require_usable()
+        keep, notes = self._complete_rows([goal, *chosen, *scale], scale)
+        y = self._target(goal, keep)
+        if y.min() == y.max():
+            raise InputError(
+                f"The target “{goal.name}” is constant ({tidy(y[0])} in every row in use), "
+                "so there is nothing to predict."
+            )
+        if goal.levels:
+            notes.append(f"The target “{goal.name}” counts as 1 for yes and 0 for no.")
+        left_out = {
+            column.name: column.reason or "it was not chosen"
+            for column in self.columns
+            if column not in (goal, *chosen, *scale)
+        }
+        for column in chosen:
+            values = self.values_of(column)[keep]
+            if values.min() == values.max():
+                left_out[column.name] = "it is constant on the rows in use"
+        varying = [column for column in chosen if column.name not in left_out]
+        reasons = [f"“{name}” is left out: {reason}." for name, reason in left_out.items()]
+        if not (variables := self.variables(varying, keep, meanings)):
+            problem = f"There is no column to predict “{goal.name}” from."
+            raise InputError(" ".join([problem, *reasons[:3]]))
+        return variables, keep, [*reasons, *describe(variables), *notes]
+
+    def _numeric(self, name: str, role: str, kinds: Sequence[str]) -> Column:
+        column = self.column(name)
+        column.require_settled()
+        if column.kind not in kinds or (column.kind == "number" and column.not_numeric):
+            raise InputError(
+                f"The {role} “{column.name}” must hold numbers, but {column.not_numeric}."
+            )
+        return column
+
+    def _target(self, goal: Column, keep: Mask) -> Array:
+        yes = Variable(goal.name, goal.name, "yes" if goal.levels else None, yes_no=True)
+        return encode(yes, goal, self.values_of(goal)[keep])
+
+    def _complete_rows(self, used: list[Column], scale: list[Column]) -> tuple[Mask, list[str]]:
+        keep = np.ones(self.rows, bool)
+        causes = []
+
+        def leave_out(rows: Mask, cause: str) -> None:
+            if lines := self.lines[rows & keep].tolist():
+                causes.append((len(lines), f"{cause} ({on_lines(lines)})"))
+                keep[rows] = False
+
+        for column in used:
+            leave_out(np.isnan(self.values_of(column)), f"a missing value in “{column.name}”")
+        for column in scale:
+            weights = self.values_of(column)
+            if (negative := np.flatnonzero(weights < 0)).size:
+                raise InputError(
+                    f"Weights cannot be negative, but line {self.lines[negative[0]]} has "
+                    f"{tidy(weights[negative[0]])} in “{column.name}”."
+                )
+            leave_out(weights == 0, "a weight of zero")
+        if (rows := int(np.count_nonzero(keep))) < limits.MIN_ROWS:
+            count, cause = max(causes, default=(0, ""))
+            why = f", after leaving out {count:,} with {cause}" if count else ""
+            raise InputError(
+                f"Too few rows: at least {limits.MIN_ROWS} are needed, and the table has "
+                f"{counted(rows, 'complete row')}{why}."
+            )
+        return keep, [f"Left out {counted(count, 'row')} with {cause}." for count, cause in causes]
+
+    def save(self, folder: str | Path) -> None:
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        np.save(folder / "values.npy", self.values)
+        np.save(folder / "lines.npy", self.lines)
+        record = {
+            "version": VERSION,
+            "columns": [asdict(column) for column in self.columns],
+            "preview": self.preview,
+            "notes": self.file_notes,
+        }
+        (folder / "table.json").write_text(json.dumps(record))
+
+    @staticmethod
+    def load(folder: str | Path) -> Table:
+        """Read what ``save`` wrote. The arrays are memory-mapped."""
+        folder = Path(folder)
+        record = read_record(folder / "table.json", VERSION)
+        return Table(
+            tuple(Column(**with_tuples(column)) for column in record["columns"]),
+            map_array(folder / "values.npy"),
+            map_array(folder / "lines.npy"),
+            tuple(map(tuple, record["preview"])),
+            tuple(record["notes"]),
+        )
