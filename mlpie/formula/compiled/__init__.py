@@ -1,0 +1,1 @@
+"""Formulas as flat arrays, and numba code that evaluates, differentiates and fits them."""

@@ -1,0 +1,123 @@
+"""A formula as an array of nodes in prefix order.
+
+``span`` counts the nodes of a subtree. So a tree's size is ``tree[0].span``, the first argument
+of node i is at i + 1, and its second follows the first one's span. A set of nodes is the bits of
+one integer, which is why a tree has at most ``MOST_NODES``.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mlpie.formula import Formula, const
+from mlpie.formula.compiled.jit import kernel
+
+Tree = Any  # An array of NODE. Compiled code reads the fields as attributes.
+NODE = np.dtype([("op", "i2"), ("span", "i2"), ("column", "i4"), ("value", "f8")], align=True)
+MOST_NODES = 63
+
+NAMES = (
+    *("add", "sub", "mul", "div", "pdiv", "max", "min"),
+    *("square", "cube", "sqrt", "exp", "log", "plog", "abs", "sin", "cos"),
+    *("const", "var"),
+)
+ADD, SUB, MUL, DIV, PDIV, MAX, MIN = range(7)
+SQUARE, CUBE, SQRT, EXP, LOG, PLOG, ABS, SIN, COS = range(7, 16)
+CONST, VAR = 16, 17
+
+
+def encode(formula: Formula, columns: Mapping[str, int], width: int = MOST_NODES) -> Tree:
+    """``columns`` gives each variable's row in the data. The array has ``width`` nodes."""
+    tree = np.zeros(width, NODE)
+    tree[: formula.size] = [
+        (NAMES.index(node.op), node.size, columns[node.name] if node.op == "var" else 0, node.value)
+        for node in formula.walk()
+    ]
+    return tree
+
+
+def decode(tree: Tree, variables: Sequence[Formula]) -> Formula:
+    """``variables`` holds the leaf for each row of the data."""
+    return _build(iter(tree[: tree["span"][0]].tolist()), variables)
+
+
+def _build(nodes: Iterator[tuple[int, int, int, float]], variables: Sequence[Formula]) -> Formula:
+    op, _, column, value = next(nodes)
+    if op == VAR:
+        return variables[column]
+    if op == CONST:
+        return const(value)
+    first = _build(nodes, variables)
+    return Formula(NAMES[op], (first, _build(nodes, variables)) if op <= MIN else (first,))
+
+
+@kernel
+def second(tree: Tree, i: int) -> int:
+    """The place of node i's second argument, or of its only one."""
+    return i + 1 + (tree[i + 1].span if tree[i].op <= MIN else 0)
+
+
+@kernel
+def parent_of(tree: Tree, i: int) -> int:
+    """Node i must not be the root."""
+    parent = i - 1
+    while parent + tree[parent].span <= i:
+        parent -= 1
+    return parent
+
+
+@kernel
+def sibling_of(tree: Tree, parent: int, i: int) -> int:
+    return second(tree, parent) if i == parent + 1 else parent + 1
+
+
+@kernel
+def constants_of(tree: Tree) -> int:
+    """The set of the nodes that are constants."""
+    found = 0
+    for i in range(tree[0].span):
+        if tree[i].op == CONST:
+            found |= 1 << i
+    return found
+
+
+@kernel
+def put(out: Tree, at: int, op: int, value: float) -> int:
+    """Write an operator or a constant, and return the next place. ``measure`` sets its span."""
+    out[at].op = op
+    out[at].column = 0
+    out[at].value = value
+    return at + 1
+
+
+@kernel
+def copy(out: Tree, at: int, tree: Tree, i: int) -> int:
+    """Write the subtree at i, and return the next place."""
+    span = tree[i].span
+    for offset in range(span):
+        out[at + offset] = tree[i + offset]
+    return at + span
+
+
+@kernel
+def measure(tree: Tree, size: int) -> None:
+    """Set the spans of a tree of ``size`` nodes."""
+    for i in range(size - 1, -1, -1):
+        end = i + 1
+        if tree[i].op < CONST:
+            last = second(tree, i)
+            end = last + tree[last].span
+        tree[i].span = end - i
+
+
+@kernel
+def splice(out: Tree, tree: Tree, site: int, donor: Tree, i: int) -> None:
+    """Write ``tree`` with the donor's subtree at i in place of its own at ``site``."""
+    for at in range(site):
+        out[at] = tree[at]
+    at = copy(out, site, donor, i)
+    for rest in range(site + tree[site].span, tree[0].span):
+        out[at] = tree[rest]
+        at += 1
+    measure(out, at)

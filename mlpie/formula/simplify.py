@@ -1,0 +1,195 @@
+"""Rewrite a formula with fewer nodes, and the same value wherever it is defined.
+
+Sums and products are flattened, so that equal terms and factors meet wherever they stand.
+Constants that are folded may differ in their last digits from the order of the original tree.
+"""
+
+import math
+from collections import Counter
+from functools import reduce
+
+from mlpie.formula.tree import Formula, const
+
+_ONE = const(1)
+_EVEN = ("square", "abs", "sqrt", "log", "plog", "cos")  # These ignore their argument's sign.
+_NEVER_NEGATIVE = ("square", "abs", "sqrt", "exp")
+_UNDONE = {("sqrt", "square"): "abs", ("square", "sqrt"): "abs", ("exp", "log"): "abs"}
+_POWERS = {"square": 2, "cube": 3}
+
+# A product: its coefficient, and the exponent of each factor.
+Product = tuple[float, Counter[Formula]]
+
+
+def simplify(formula: Formula) -> Formula:
+    """The result is never larger, and is ``formula`` itself if nothing can be saved.
+
+    It may use operators that the formula does not: ``x * x`` becomes ``x^2``.
+
+    >>> str(simplify(Formula.parse("x * y + z - z + 2 * y * x")))
+    '3 * x * y'
+    """
+    while (smaller := _step(formula)).size < formula.size:
+        formula = smaller
+    return formula
+
+
+def _step(node: Formula) -> Formula:
+    if not node.args:
+        return node
+    node = node.with_args([_step(arg) for arg in node.args])
+    try:
+        rewritten = _rewrite(node)
+    except ArithmeticError:  # Its constants divide by zero or overflow.
+        return node
+    finite = all(math.isfinite(each.value) for each in rewritten.walk())
+    return rewritten if finite and rewritten.size < node.size else node
+
+
+def _rewrite(node: Formula) -> Formula:
+    op, first = node.op, node.args[0]
+    if all(arg.op == "const" for arg in node.args):
+        return const(float(node.evaluate({})))
+    if op in ("add", "sub"):
+        return _write_sum(_terms(node))
+    if op in ("mul", "div"):
+        return min(_write_product(_factors(node)), _write_sum(_terms(node)), key=_size)
+    if op in ("max", "min"):
+        return _extreme(node)
+    if op == "pdiv":
+        return _protected_quotient(*node.args)
+    if op in _EVEN and first.op == "abs":
+        return node.with_args(first.args)
+    if op == "abs" and first.op in _NEVER_NEGATIVE:
+        return first
+    if (op, first.op) == ("log", "exp"):
+        return first.args[0]
+    if (op, first.op) in _UNDONE:
+        return Formula(_UNDONE[op, first.op], first.args)
+    return node
+
+
+def _size(formula: Formula) -> int:
+    return formula.size
+
+
+def _key(formula: Formula) -> str:
+    """Equal for formulas that differ only in the order of commuting arguments."""
+    keys = [_key(arg) for arg in formula.args]
+    if formula.op in ("add", "mul", "max", "min"):
+        keys.sort()
+    return f"{formula.op}({formula.name!r}{formula.value}{','.join(keys)})"
+
+
+def _protected_quotient(top: Formula, bottom: Formula) -> Formula:
+    if top == const(0) or bottom == _ONE:
+        return top
+    return _ONE if _key(top) == _key(bottom) else Formula("pdiv", (top, bottom))
+
+
+def _extreme(node: Formula) -> Formula:
+    """Each argument of nested maximums, or of nested minimums, once; and one constant."""
+
+    def flat(each: Formula) -> list[Formula]:
+        return [leaf for arg in each.args for leaf in flat(arg)] if each.op == node.op else [each]
+
+    args = flat(node)
+    distinct = list({_key(arg): arg for arg in args if arg.op != "const"}.values())
+    if values := [arg.value for arg in args if arg.op == "const"]:
+        bound = max(values) if node.op == "max" else min(values)
+        above = bound <= 0 and any(arg.op in _NEVER_NEGATIVE for arg in distinct)
+        if not (above and node.op == "max"):
+            distinct.append(const(bound))
+    return reduce(lambda a, b: Formula(node.op, (a, b)), distinct)
+
+
+def _factors(node: Formula) -> Product:
+    coefficient, exponents, seen = 1.0, Counter[Formula](), dict[str, Formula]()
+    stack = [(node, 1)]
+    while stack:
+        each, power = stack.pop()
+        if each.op in ("mul", "div"):
+            stack += [(each.args[1], power if each.op == "mul" else -power), (each.args[0], power)]
+        elif each.op in _POWERS and abs(power) == 1 and each.args[0].op not in ("mul", "div"):
+            stack.append((each.args[0], power * _POWERS[each.op]))
+        elif each.op == "const":
+            coefficient = coefficient * each.value**power if power > 0 else coefficient / each.value**-power
+        else:
+            exponents[seen.setdefault(_key(each), each)] += power
+    return coefficient, Counter({factor: power for factor, power in exponents.items() if power})
+
+
+def _powers(factors: dict[Formula, int]) -> list[Formula]:
+    """Factors with the same positive exponent share it: x² · y² is (x · y)²."""
+    written = []
+    for exponent in dict.fromkeys(factors.values()):
+        same = [factor for factor, power in factors.items() if power == exponent]
+        written += same if exponent == 1 else [_raised(_multiplied(same), exponent)]
+    return written
+
+
+def _raised(base: Formula, exponent: int) -> Formula:
+    for op, power in _POWERS.items():
+        if exponent % power == 0:
+            return Formula(op, (_raised(base, exponent // power),))
+    return base if exponent == 1 else Formula("mul", (base, _raised(base, exponent - 1)))
+
+
+def _multiplied(factors: list[Formula]) -> Formula:
+    return reduce(lambda a, b: Formula("mul", (a, b)), factors)
+
+
+def _write_product(product: Product) -> Formula:
+    coefficient, exponents = product
+    if coefficient == 0:
+        return const(0)
+    above = _powers({factor: power for factor, power in exponents.items() if power > 0})
+    below = _powers({factor: -power for factor, power in exponents.items() if power < 0})
+    top = _multiplied([const(coefficient)] * (coefficient != 1 or not above) + above)
+    return Formula("div", (top, _multiplied(below))) if below else top
+
+
+def _terms(node: Formula) -> list[Product]:
+    """The terms of a sum, with like ones gathered. A constant factor is multiplied out."""
+    gathered: dict[frozenset[tuple[str, int]], Product] = {}
+    stack = [(node, 1.0)]
+    while stack:
+        each, weight = stack.pop()
+        if each.op in ("add", "sub"):
+            sign = 1 if each.op == "add" else -1
+            stack += [(each.args[1], sign * weight), (each.args[0], weight)]
+            continue
+        coefficient, exponents = _factors(each)
+        if list(exponents.values()) == [1] and next(iter(exponents)).op in ("add", "sub"):
+            stack.append((next(iter(exponents)), weight * coefficient))
+            continue
+        like = frozenset((_key(factor), power) for factor, power in exponents.items())
+        before, exponents = gathered.get(like, (0.0, exponents))
+        gathered[like] = before + weight * coefficient, exponents
+    return [term for term in gathered.values() if term[0]]
+
+
+def _write_sum(terms: list[Product]) -> Formula:
+    """The sum as it stands or with its commonest factor taken out, whichever is smaller."""
+    if not terms:
+        return const(0)
+    # A leading minus would cost a factor of -1, and a constant reads best at the end.
+    ordered = sorted(terms, key=lambda term: (term[0] < 0, not term[1]))
+    plain = _write_product(ordered[0])
+    for coefficient, exponents in ordered[1:]:
+        term = _write_product((abs(coefficient), exponents))
+        plain = Formula("sub" if coefficient < 0 else "add", (plain, term))
+
+    shared = Counter(pair for _, exponents in terms for pair in exponents.items())
+    saving = {pair: (count - 1) * (pair[0].size + 1) for pair, count in shared.items()}
+    if not any(saving.values()):
+        return plain
+    factor, power = max(saving, key=saving.__getitem__)
+    inside = [
+        (coefficient, Counter({f: p for f, p in exponents.items() if f != factor}))
+        for coefficient, exponents in terms
+        if exponents[factor] == power
+    ]
+    exponents = Counter({_write_sum(inside): 1})
+    exponents[factor] += power
+    rest = [term for term in terms if term[1][factor] != power]
+    return min(plain, _write_sum([(1.0, exponents), *rest]), key=_size)

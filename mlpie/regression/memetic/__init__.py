@@ -1,0 +1,1 @@
+"""The default search: NSGA-II whose offspring are bred and fitted in compiled code."""
