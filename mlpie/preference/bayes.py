@@ -8,7 +8,7 @@ from mlpie.formula.operators import Array
 from mlpie.preference.base import Answer, BaseEstimator
 from mlpie.preference.belief import Belief
 from mlpie.preference.features import TRAITS
-from mlpie.preference.insights import VARIABLE, Insights, strongest
+from mlpie.preference.insights import Insights, strongest
 from mlpie.preference.phi import Model
 from mlpie.preference.posterior import Posterior
 from mlpie.preference.prior import prior_from
@@ -87,7 +87,7 @@ class Estimator(BaseEstimator):
         deviations = np.concatenate(
             [np.sqrt(taste.covariance.diagonal().clip(0)), posterior.variable_deviations()]
         )
-        keys = [*TRAITS, *(VARIABLE + name for name in gaps.names)]
+        keys = [*TRAITS, *gaps.names]
         settled = len(self.answers) >= SETTLED_ANSWERS
         if settled:
             recent = dict.fromkeys(m for answer in self.answers[-RECENT:] for m in answer[:2])

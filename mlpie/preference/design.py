@@ -36,7 +36,7 @@ class Design:
         features = Features(models)
         number = {name: i for i, name in enumerate(dict.fromkeys([*names, *features.names]))}
         uses = np.zeros((len(models), len(number)))
-        uses[:, [number[name] for name in features.names]] = features.uses()
+        uses[:, [number[name] for name in features.names]] = features.by_name()
         places = torch.tensor(features.places(), dtype=torch.float64)
         carried = features.cost(np.zeros(len(TRAITS)), prior.places, prior.variables)
         traits = torch.tensor(features.traits)

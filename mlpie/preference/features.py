@@ -24,6 +24,7 @@ SHAPES = {
     "buried": "many symbols deep inside",
     "breadth": "many parts side by side",
     "imbalance": "one side much longer than the other",
+    "uneven": "one side much deeper than the other",
     "lean": "the longer part on the right",
     "terms": "more terms added up",
     "brackets": "more brackets",
@@ -41,6 +42,9 @@ TRAITS = (*SHAPES, *SYMBOLS)
 # A place is one of the 31 positions of a binary tree of depth 4, or anywhere deeper.
 PLACES = 32
 LEVELS = 6
+# A variable has two features, each named by one of these and the variable's name.
+HAS, USES = "has:", "uses:"
+
 PLAIN = {"pdiv": "div", "plog": "log"}
 
 _CODES = {op: SYMBOLS.index(PLAIN.get(op, op)) for op in (*OPERATORS, "var", "const")}
@@ -58,7 +62,7 @@ def _symbol_table() -> Integers:
 class Features:
     """The counts of a batch of models. A model's counts do not depend on the rest of the batch.
 
-    ``traits`` has shape (models, TRAITS). ``names`` lists the variables that occur.
+    ``traits`` has shape (models, TRAITS). ``names`` has two entries for each variable that occurs.
     """
 
     def __init__(self, models: Sequence[Model]) -> None:
@@ -74,17 +78,19 @@ class Features:
         is_variable = symbol == _CODES["var"]
         owner = np.repeat(np.arange(len(shown)), [len(model) for model in shown])
 
-        self.names = list(number)
+        self.names = [prefix + name for prefix in (HAS, USES) for name in number]
         self._count = len(shown)
         self._model = owner[trees.formula]
         self._cell = trees.place * len(SYMBOLS) + symbol
-        self._variable = np.array([number[name] for name in used], dtype=np.int64)
-        self._variable_model = self._model[is_variable]
+        variable = np.array([number[name] for name in used], dtype=np.int64)
+        user = trees.formula[is_variable]
+        first = np.sort(np.unique(user * len(number) + variable, return_index=True)[1])
+        self._name = np.concatenate([variable[first], variable + len(number)])
+        self._name_model = owner[np.concatenate([user[first], user])]
 
-        uses = _table(trees.formula[is_variable], self._variable, formulas, len(number))
         counts = _table(trees.formula, symbol, formulas, len(SYMBOLS))
         shapes = trees.shapes() | {
-            "variables": np.count_nonzero(uses, axis=1),
+            "variables": np.bincount(user[first], minlength=formulas),
             "operators": np.count_nonzero(counts[:, : len(PLAIN_OPERATORS)], axis=1),
         }
         each = np.column_stack([*(shapes[name] for name in SHAPES), counts]).astype(np.float64)
@@ -97,9 +103,9 @@ class Features:
         table = _table(self._model, self._cell, self._count, PLACES * len(SYMBOLS))
         return table.reshape(self._count, PLACES, len(SYMBOLS))
 
-    def uses(self) -> Integers:
-        """How often each variable is used: (models, names)."""
-        return _table(self._variable_model, self._variable, self._count, len(self.names))
+    def by_name(self) -> Integers:
+        """(models, names): how many formulas have each variable, and how often it is used."""
+        return _table(self._name_model, self._name, self._count, len(self.names))
 
     def cost(self, traits: Array, places: Array, variables: Mapping[str, float]) -> Array:
         """The counts times these costs. No BLAS is used, as its rounding depends on the batch."""
@@ -107,7 +113,7 @@ class Features:
         return (
             (self.traits * traits).sum(axis=1)
             + np.bincount(self._model, places.ravel()[self._cell], self._count)
-            + np.bincount(self._variable_model, by_name[self._variable], self._count)
+            + np.bincount(self._name_model, by_name[self._name], self._count)
         )
 
 
@@ -147,14 +153,16 @@ class _Trees:
         self.formula, self.level, self.in_functions, self.in_fractions, self.in_term = (
             above.T.copy()
         )
-        self.size = np.ones_like(index)
+        self.size, self.height = np.ones_like(index), np.zeros_like(index)
         for level in reversed(levels):
             np.add.at(self.size, parent[level], self.size[level].copy())
+            np.maximum.at(self.height, parent[level], self.height[level] + 1)
 
     def shapes(self) -> dict[str, Array | Integers]:
         """One entry for each formula."""
         child = self.level > 0
-        lean = np.zeros_like(self.size)
+        lean, slope = np.zeros_like(self.size), np.zeros_like(self.size)
+        slope[self.left] = self.height[self.right] - self.height[self.left]
         lean[self.left] = self.size[self.right] - self.size[self.left]
         tight = self.product[self.parent]
         tight[self.right] |= self.symbol[self.parent[self.right]] == _CODES["sub"]
@@ -163,6 +171,7 @@ class _Trees:
         totals = {
             "buried": self.level,
             "imbalance": np.abs(lean),
+            "uneven": np.abs(slope),
             "lean": lean,
             "terms": self.sum & (self.in_term == 0),
             "brackets": bracketed & child,
@@ -175,7 +184,7 @@ class _Trees:
         np.maximum.at(chain, self.formula, self.in_functions)
         return {
             "size": self.size[: self.roots],
-            "depth": np.count_nonzero(widths, axis=1) - 1,
+            "depth": self.height[: self.roots],
             "breadth": widths.max(axis=1),
             "chain": chain,
             **{name: np.bincount(self.formula, each, self.roots) for name, each in totals.items()},

@@ -10,9 +10,8 @@ import numpy as np
 
 from mlpie.formula import OPERATORS
 from mlpie.formula.operators import Array
-from mlpie.preference.features import SHAPES
+from mlpie.preference.features import HAS, SHAPES, USES
 
-VARIABLE = "variable:"  # Before a variable's name, in a trait's key.
 MOST_TRAITS = 4
 NINETY_PERCENT = 1.645  # Standard deviations to each side.
 
@@ -59,9 +58,11 @@ class Insights:
 
 
 def words(key: str) -> str:
-    """What completes "formulas with ..." for a member of TRAITS, or VARIABLE and a name."""
-    if key.startswith(VARIABLE):
-        return f"the variable {key.removeprefix(VARIABLE)}"
+    """What completes "formulas with ..." for a member of TRAITS, or a variable's feature."""
+    if key.startswith(HAS):
+        return f"the variable {key.removeprefix(HAS)}"
+    if key.startswith(USES):
+        return f"more uses of {key.removeprefix(USES)}"
     if key in OPERATORS:
         return OPERATORS[key].words
     return {**SHAPES, "var": "more uses of variables", "const": "more numbers"}[key]

@@ -17,7 +17,7 @@ from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.preference.bayes import Estimator
 from mlpie.preference.features import PLACES, SYMBOLS, TRAITS
-from mlpie.preference.insights import VARIABLE, shares, words
+from mlpie.preference.insights import shares, words
 from mlpie.preference.phi import Model, phi, size
 from mlpie.preference.posterior import Posterior
 from mlpie.preference.prior import default_prior
@@ -26,7 +26,7 @@ from mlpie.preference.threads import one_thread
 
 Answers = Sequence[tuple[Model, Model, str]]  # Each is (left, right, "left" | "right" | "tie").
 
-MOST_VARIABLES = 100  # Those that most people met are pooled.
+MOST_NAMES = 128  # Of the variables' features, those that most people met are pooled.
 MOST_TRAITS = 12
 PRIOR_PEOPLE = 3  # How people differ is judged as if this many had differed as the default expects.
 PREDICTORS = ("pooled", "default", "size", "phi")
@@ -41,7 +41,7 @@ class _Group:
         self.prior = default_prior().collapsed()
         fits = [Posterior(self.prior, estimator.answers) for estimator in self.estimators]
         met = Counter(name for fit in fits for name in fit.gaps.names)
-        self.names = [name for name, _ in met.most_common(MOST_VARIABLES)]
+        self.names = [name for name, _ in met.most_common(MOST_NAMES)]
         self.gaps: list[Array] = []  # For each person, (answers, costs).
         self.precisions, self.pulls = [], []
         for fit in fits:
@@ -141,7 +141,7 @@ def trait_weights(people: Sequence[Answers]) -> list[dict[str, Any]]:
     table, count = np.array(rows), len(rows)
     mean, spread = table.mean(axis=0), table.std(axis=0, ddof=min(count - 1, 1))
     reach = student.ppf(0.975, count - 1) * spread / np.sqrt(count) if count > 1 else spread + 2
-    keys = [*TRAITS, *(VARIABLE + name for name in group.names)]
+    keys = [*TRAITS, *group.names]
     order = np.argsort(-np.hypot(mean, spread), kind="stable")[:MOST_TRAITS]
     return [
         {

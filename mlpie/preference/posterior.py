@@ -14,8 +14,17 @@ from mlpie.preference.belief import Belief
 from mlpie.preference.design import Design, place_costs
 from mlpie.preference.phi import Model
 from mlpie.preference.prior import Prior
-from mlpie.preference.propagation import chance_of_preference, propagate, threshold
+from mlpie.preference.propagation import (
+    ROUNDS,
+    TRIAL_ROUNDS,
+    chance_of_preference,
+    propagate,
+    threshold,
+)
 from mlpie.preference.taste import MAX_SEEN, MAX_VARIABLES, Taste
+
+# With more answers than this, the special kinds are first tried on a sample of this size.
+TRIAL_ANSWERS = 40
 
 
 class Posterior:
@@ -32,24 +41,38 @@ class Posterior:
             self.checksums = [checksum for checksum in self.checksums if checksum not in known]
         self.gaps, self.ties = gaps, ties
 
-        self._keep(torch.arange(len(prior.chances)))
+        kinds = torch.arange(len(prior.chances))
+        if len(ties) > TRIAL_ANSWERS and not prior.general.all():
+            sample = torch.arange(TRIAL_ANSWERS)
+            general = torch.tensor(prior.general)
+            self._fit(kinds[~general], gaps.rows(sample), ties[sample], TRIAL_ROUNDS)
+            kinds = torch.cat([kinds[general], self.kinds[: max(3, 400 // len(ties))]])
+        self._fit(kinds, gaps, ties, ROUNDS)
+
+    def _fit(self, kinds: Tensor, gaps: Design, ties: Tensor, rounds: int) -> None:
+        self._keep(kinds)
         solution = propagate(
-            torch.tensor(prior.chances),
+            torch.tensor(self.prior.chances)[kinds],
             self._prior_mean(gaps),
             self._prior_covariance(gaps, gaps),
             self.noise.square()[:, None] * gaps.noise,
             ties,
+            rounds,
         )
-        self._keep(solution.kept)
+        self._keep(kinds[solution.kept])
         self.chances, self.weights = solution.chances, solution.weights
         self.whitener = solution.whitener
 
     def _keep(self, kinds: Tensor) -> None:
         prior = self.prior
+        self.kinds = kinds
         self.noise, self.traits, self.covariance, self.details, self.carried = (
-            torch.tensor(array)[kinds]
+            torch.from_numpy(array)[kinds]
             for array in (prior.noise, prior.traits, prior.covariance, prior.details, prior.carried)
         )
+
+    def _typical_noise(self) -> float:
+        return float((self.chances @ self.noise.log()).exp())
 
     def _prior_mean(self, rows: Design) -> Tensor:
         return self.traits @ rows.traits.T + self.carried[:, None] * rows.carried
@@ -77,7 +100,7 @@ class Posterior:
         prior = rows.traits @ torch.tensordot(self.chances, self.covariance, dims=1) @ rows.traits.T
         prior += torch.tensordot(self.chances @ self.details, rows.detail_products(rows), dims=1)
         cost, covariance = self._mixed(means, prior, cross)
-        noise = self.chances @ self.noise.square() * rows.noise
+        noise = self._typical_noise() ** 2 * rows.noise
         return Belief(-cost.numpy(), covariance.numpy(), noise.numpy())
 
     def probability(self, a: Model, b: Model) -> float:
@@ -128,7 +151,7 @@ class Posterior:
             places=carried * self.prior.places + place_costs(*by_place),
             variables=_largest(variables),
             details=(self.chances @ self.details).numpy(),
-            noise=float(self.chances @ self.noise),
+            noise=self._typical_noise(),
             answers=(before.answers if before and before.people == 1 else 0) + len(self.checksums),
             seen=(*(before.seen if before else ()), *self.checksums)[-MAX_SEEN:],
         )

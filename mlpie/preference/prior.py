@@ -5,10 +5,12 @@ The answers then weigh the kinds, so that a person who minds few things is learn
 Costs are scaled so that a typical symbol costs about 1.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mlpie.formula import OPERATORS
 from mlpie.formula.operators import PLAIN_OPERATORS, Array
@@ -32,6 +34,7 @@ _SHAPE_SCALES = {
     "buried": 0.1,
     "breadth": 0.7,
     "imbalance": 0.35,
+    "uneven": 0.7,
     "lean": 0.15,
     "terms": 0.7,
     "brackets": 1.5,
@@ -65,11 +68,15 @@ class Kind:
     levels: float = 0.0
     by_level: float = 0.0
     by_place: float = 0.0
+    quirk: tuple[str, float, float] = ("size", 0.0, 0.0)  # One trait that stands out.
+    general: bool = False  # Can explain most people, so it is always tried on all the answers.
 
 
 def _kinds() -> list[Kind]:
-    blend = {"size": (0.4, 0.25), "phi": (0.3, 0.2), "hardness": (0.3, 0.2)}
-    steep = {"size": (0.05, 0.05), "hardness": (1.0, 0.1), "steepness": 2.2}
+    blend: dict[str, Any] = {"size": (0.4, 0.25), "phi": (0.3, 0.2), "hardness": (0.3, 0.2)}
+    steep: dict[str, Any] = {"size": (0.05, 0.05), "hardness": (1.0, 0.1), "steepness": 2.2}
+    broad = Kind(1, 0.6, **blend, by_hardness=0.3, by_symbol=0.7, shapes=(0.15, 0.5), variables=0.5,
+                 levels=0.2, by_level=0.1, by_place=0.1, general=True)  # fmt: skip
     return [
         Kind(2, 0.2, size=(1, 0.1), by_symbol=0.01),
         Kind(1.5, 0.1, size=(0.05, 0.05), phi=(1, 0.1), by_hardness=0.02, shapes=(0, 0.02)),
@@ -77,14 +84,29 @@ def _kinds() -> list[Kind]:
         Kind(1, 0.3, size=(0.3, 0.2), hardness=(0.7, 0.2), by_hardness=0.5, variables=0.1),
         Kind(1.5, 0.15, **steep, by_hardness=0.7, variables=0.1),
         Kind(1, 0.3, **steep, by_hardness=0.25, variables=0.05, by_level=0.7),
-        Kind(1, 0.5, **steep, by_hardness=0.2, variables=0.05, by_place=0.7),
+        Kind(1, 0.5, **steep, by_hardness=0.2, variables=0.05, by_place=0.7, general=True),
         Kind(1, 0.3, **blend, by_symbol=1.5),
         Kind(1.5, 0.3, size=(0.25, 0.25), shapes=(0.35, 0.7), levels=0.05, by_symbol=0.05),
-        Kind(1, 0.3, size=(0.7, 0.3), hardness=(0.15, 0.2), by_symbol=0.1, variables=1.3),
-        Kind(1, 0.6, **blend, by_hardness=0.3, by_symbol=0.7, shapes=(0.15, 0.5), variables=0.6,
-             levels=0.2, by_level=0.1, by_place=0.1),
-        Kind(1.5, 2.5, **blend, by_hardness=0.3, by_symbol=0.3, shapes=(0.1, 0.3), variables=0.3),
-    ]  # fmt: skip
+        Kind(1, 0.3, size=(0.7, 0.3), hardness=(0.15, 0.2), by_symbol=0.1, variables=1.1),
+        broad,
+        replace(broad, chance=0.7, noise=3.0),
+        Kind(1.5, 2.5, **blend, by_hardness=0.3, by_symbol=0.2, shapes=(0.05, 0.2), variables=0.2),
+        Kind(0.3, 15.0, **blend),  # Answers almost at random.
+    ]
+
+
+def _quirks() -> list[Kind]:
+    """Plain readers but for one symbol, liked or disliked, or for one shape."""
+    plain = Kind(0.25, 0.3, size=(0.6, 0.35), phi=(0.2, 0.25), hardness=(0.2, 0.2), by_symbol=0.1)
+    shapely = Kind(0.2, 0.3, size=(0.4, 0.25), shapes=(0.03, 0.12), by_symbol=0.05)
+    return [
+        *(replace(plain, quirk=(symbol, 0.5, 4.0)) for symbol in SYMBOLS),
+        *(
+            replace(shapely, quirk=(shape, 1.5 * scale * (shape not in _EITHER_WAY), 1.2 * scale))
+            for shape, scale in _SHAPE_SCALES.items()
+            if scale
+        ),
+    ]
 
 
 @dataclass(frozen=True)
@@ -100,6 +122,7 @@ class Prior:
     covariance: Array  # (K, TRAITS, TRAITS)
     details: Array  # (K, DETAILS)
     carried: Array  # (K,)
+    general: NDArray[np.bool_]  # (K,)
     taste: Taste | None = None
 
     @property
@@ -117,7 +140,10 @@ class Prior:
             for array in (self.noise, self.traits, self.covariance, self.details, self.carried)
         )
         between = np.cov(self.traits.T, aweights=self.chances, ddof=0)
-        return Prior(np.ones(1), noise, traits, covariance + between, details, carried, self.taste)
+        one = np.ones(1)
+        return Prior(
+            one, noise, traits, covariance + between, details, carried, one > 0, self.taste
+        )
 
 
 def hardness(steepness: float) -> Array:
@@ -147,6 +173,7 @@ def normal(kind: Kind) -> tuple[Array, Array, Array]:
         (size, kind.size),
         (phi / 15, kind.phi),
         (hard, kind.hardness),
+        (np.eye(len(TRAITS))[TRAITS.index(kind.quirk[0])], kind.quirk[1:]),
     ]:
         mean += weight * direction
         covariance += deviation**2 * np.outer(direction, direction)
@@ -156,11 +183,12 @@ def normal(kind: Kind) -> tuple[Array, Array, Array]:
 
 @cache
 def default_prior() -> Prior:
-    kinds = _kinds()
+    kinds = _kinds() + _quirks()
     traits, covariance, details = map(np.array, zip(*map(normal, kinds), strict=True))
     chances = np.array([kind.chance for kind in kinds])
     noise = np.array([kind.noise for kind in kinds])
-    return Prior(chances / chances.sum(), noise, traits, covariance, details, np.zeros(len(kinds)))
+    general = np.array([kind.general for kind in kinds])
+    return Prior(chances / chances.sum(), noise, traits, covariance, details, 0 * noise, general)
 
 
 def prior_from(taste: Taste | None) -> Prior:
@@ -182,5 +210,6 @@ def prior_from(taste: Taste | None) -> Prior:
         ),
         details=np.concatenate([taste.details + drift[:, None] * anyone.details, fresh.details]),
         carried=np.concatenate([np.ones(2), fresh.carried]),
+        general=np.concatenate([[True, True], fresh.general]),
         taste=taste,
     )

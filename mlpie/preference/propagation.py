@@ -13,7 +13,8 @@ import torch
 from torch import Tensor
 
 SLIP = 0.05  # The chance that an answer is the wrong way round.
-ROUNDS = 8
+ROUNDS = 5
+TRIAL_ROUNDS = 2  # Enough to tell which priors are out of the running.
 DAMPING = 0.8
 NEGLIGIBLE = 9.0  # A prior this far behind the best in log posterior is dropped.
 
@@ -22,7 +23,7 @@ NEGLIGIBLE = 9.0  # A prior this far behind the best in log posterior is dropped
 class Solution:
     """For the K priors that stay in the running, and n answers."""
 
-    kept: Tensor  # (K,): their indices.
+    kept: Tensor  # (K,): their indices, by their rank after the trial rounds.
     chances: Tensor  # (K,): their posterior probabilities.
     weights: Tensor  # (K, n): a mean moves by these, times its covariances with the gaps.
     whitener: Tensor  # (K, n, n): a covariance loses the Gram matrix of these, times the same.
@@ -40,7 +41,7 @@ def chance_of_preference(gap: Tensor, variance: Tensor, margin: Tensor) -> Tenso
 
 
 def propagate(
-    chances: Tensor, mean: Tensor, covariance: Tensor, noise: Tensor, ties: Tensor
+    chances: Tensor, mean: Tensor, covariance: Tensor, noise: Tensor, ties: Tensor, rounds: int
 ) -> Solution:
     """Shapes: chances (K,); the gaps' mean (K, n), covariance (K, n, n), noise variance (K, n)."""
     count = len(ties)
@@ -49,13 +50,13 @@ def propagate(
         return Solution(kept, chances, mean, covariance)
     identity = torch.eye(count, dtype=torch.float64)
     margin = threshold(ties) * noise.sqrt()
-    any_ties = bool(ties.any())
+    undecided = ties if ties.any() else None
     # Each answer is replaced by a normal measurement, its site. The cavity is what all the other
     # sites say of its gap.
     cavity, spread = mean, covariance.diagonal(dim1=1, dim2=2)
     precision = shift = torch.zeros_like(mean)
-    _, slope, curvature = _tilt(cavity, spread + noise, margin, ties if any_ties else None)
-    for turn in range(ROUNDS):
+    _, slope, curvature = _tilt(cavity, spread + noise, margin, undecided)
+    for turn in range(rounds):
         # An answer that looks like a slip would get a negative precision. It keeps its pull only.
         curvature = curvature.clamp(min=1e-4 / (spread + noise))
         growth = 1 / (1 - spread * curvature)
@@ -69,12 +70,12 @@ def propagate(
         weights = (whitener.mT @ white)[..., 0]
         inverse = whitener.square().sum(dim=1)
         cavity, spread = site - weights / inverse, (1 / inverse - blur).clamp(min=0)  # (5.12)
-        fit, slope, curvature = _tilt(cavity, spread + noise, margin, ties if any_ties else None)
+        fit, slope, curvature = _tilt(cavity, spread + noise, margin, undecided)
         pivots = factor.diagonal(dim1=1, dim2=2)
         terms = weights.square() / inverse - white[..., 0].square() - (inverse * pivots**2).log()
         posterior = chances[kept].log() + (fit.log() + terms / 2).sum(dim=1)  # (3.65)
-        stay = _survivors(posterior, count, turn)
-        if len(stay) < len(kept):
+        if turn + 1 == TRIAL_ROUNDS:
+            stay = _survivors(posterior, count)
             kept, posterior, weights, whitener, mean, covariance, noise, margin = (
                 t[stay]
                 for t in (kept, posterior, weights, whitener, mean, covariance, noise, margin)
@@ -85,10 +86,8 @@ def propagate(
     return Solution(kept, posterior.softmax(dim=0), weights, whitener)
 
 
-def _survivors(posterior: Tensor, count: int, turn: int) -> Tensor:
+def _survivors(posterior: Tensor, count: int) -> Tensor:
     """The more answers, the dearer each prior is to follow, and the plainer which ones lead."""
-    if turn < 2:
-        return torch.arange(len(posterior))
     ranked = posterior.argsort(descending=True, stable=True)[: max(3, 400 // count)]
     return ranked[posterior[ranked] > posterior.max() - NEGLIGIBLE]
 

@@ -37,7 +37,7 @@ class Taste:
     traits: Array  # (TRAITS,)
     covariance: Array  # (TRAITS, TRAITS)
     places: Array  # (PLACES, SYMBOLS): what a symbol costs extra at a place.
-    variables: Mapping[str, float]  # What each use of a variable costs extra.
+    variables: Mapping[str, float]  # By HAS or USES and the variable's name.
     details: Array  # (DETAILS,): variances.
     noise: float  # How far the person's judgement of a small pair wavers, as a cost.
     answers: int = 0
