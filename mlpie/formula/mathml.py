@@ -25,9 +25,13 @@ class _Row(NamedTuple):
         return [prefix + self.chunks[0], *self.chunks[1:]]
 
 
-def to_mathml(formula: Formula) -> str:
-    """The result is safe in HTML: names are escaped."""
-    chunks = "".join(f"<mrow>{chunk}</mrow>" for chunk in typeset(formula, _MathML()).chunks)
+def to_mathml(formula: Formula, equal_to: str | None = None) -> str:
+    """The result is safe in HTML: names are escaped. ``equal_to`` names a left-hand side."""
+    notation = _MathML()
+    row = typeset(formula, notation)
+    if equal_to is not None:
+        row = notation.infix(notation.variable(equal_to), "=", row)
+    chunks = "".join(f"<mrow>{chunk}</mrow>" for chunk in row.chunks)
     return f'<math display="block" alttext="{escape(str(formula))}">{chunks}</math>'
 
 

@@ -1,0 +1,5 @@
+import sys
+
+from mlpie.cli import main
+
+sys.exit(main())

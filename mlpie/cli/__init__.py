@@ -1,0 +1,42 @@
+"""The mlpie command. Each subcommand is a module with ``add_arguments`` and ``run``."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from mlpie.errors import InputError
+
+COMMANDS = {
+    "serve": "start the web app and its workers",
+    "fit": "find formulas for a table, in the terminal",
+    "link": "print a new sign-in link",
+    "worker": "start workers for a server on another machine",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser = _Parser(prog="mlpie", description="Find accurate formulas that you can read.")
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        if name in arguments[:1]:  # The others may take seconds to import.
+            module = import_module(f"mlpie.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    try:
+        args = parser.parse_args(arguments or ["--help"])
+        args.run(args)
+    except InputError as error:
+        print("mlpie:", " ".join(str(error).splitlines()), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,27 @@
+"""What the commands that use the database share."""
+
+from importlib import import_module
+
+from mlpie.errors import InputError
+
+ADDRESS_FILE = "address"  # In the home folder: where the server was last started.
+
+
+def open_site(migrate: bool = True) -> None:
+    """Set Django up and, unless told not to, bring the database up to date."""
+    import django
+    from django.core.management import call_command
+    from django.db import OperationalError, connection
+
+    import_module("mlpie.site")
+    try:
+        django.setup()
+        connection.ensure_connection()
+    except OSError as error:
+        raise InputError(
+            f"Cannot use {error.filename}: {error.strerror}. Set MLPIE_HOME."
+        ) from None
+    except OperationalError as error:
+        raise InputError(f"Cannot open the database: {error}") from None
+    if migrate:
+        call_command("migrate", verbosity=0, skip_checks=True)

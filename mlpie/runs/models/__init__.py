@@ -1,0 +1,27 @@
+from mlpie.runs.models.chore import Chore
+from mlpie.runs.models.dataset import Dataset
+from mlpie.runs.models.leased import BACKGROUND, INTERACTIVE, Leased
+from mlpie.runs.models.log import LEARN, Answer, Entry, Pair
+from mlpie.runs.models.results import Checkpoint, Report, Scorecard
+from mlpie.runs.models.run import Run, Setup
+from mlpie.runs.models.taste import SavedTaste
+from mlpie.runs.models.worker import Worker
+
+__all__ = [
+    "BACKGROUND",
+    "INTERACTIVE",
+    "LEARN",
+    "Answer",
+    "Checkpoint",
+    "Chore",
+    "Dataset",
+    "Entry",
+    "Leased",
+    "Pair",
+    "Report",
+    "Run",
+    "SavedTaste",
+    "Scorecard",
+    "Setup",
+    "Worker",
+]

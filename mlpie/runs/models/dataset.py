@@ -1,0 +1,51 @@
+import uuid
+from functools import cached_property
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.db.models.signals import post_delete
+from django.urls import reverse
+from django.utils import timezone
+
+from mlpie.regression.tables.table import Table
+from mlpie.runs.models.files import folder_of, remove_folder
+
+
+class Dataset(models.Model):
+    """A user's table. Its folder holds the file as uploaded and, once read, the columns."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="datasets")
+    created_at = models.DateTimeField("created", default=timezone.now, editable=False)
+    title = models.CharField(max_length=255)
+    filename = models.CharField(max_length=255, blank=True)
+    example = models.CharField(max_length=50, blank=True)
+    options = models.JSONField(default=dict, help_text="What settled the file's ambiguities.")
+    rows = models.PositiveIntegerField(null=True, help_text="Empty until the file is read.")
+    meanings = models.JSONField(default=dict, blank=True, help_text="What each column means.")
+
+    class Meta:
+        ordering = ["-created_at"]
+        verbose_name = "table"
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.pk])
+
+    @property
+    def folder(self) -> Path:
+        return folder_of(self)
+
+    @property
+    def ready(self) -> bool:
+        return self.rows is not None
+
+    @cached_property
+    def table(self) -> Table:
+        return Table.load(self.folder / "table")
+
+
+post_delete.connect(remove_folder, Dataset)

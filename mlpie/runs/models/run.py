@@ -1,0 +1,217 @@
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import Any
+
+from django.conf import settings
+from django.db import models, transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from mlpie.errors import InputError
+from mlpie.formula import Shown
+from mlpie.formula.tree import shown_to_json
+from mlpie.runs.models.leased import BACKGROUND, INTERACTIVE, Leased
+from mlpie.runs.models.log import LEARN, Answer, Pair
+from mlpie.runs.problems import Problem, problem_of
+from mlpie.runs.spec import RunSpec
+from mlpie.runs.work.messages import send_change
+
+MAX_TYPED = 20
+MAX_ANSWERS = 1000
+
+
+class Run(Leased):
+    """A search and the person who steers it. Every change of state is a method here.
+
+    Those methods lock the row and bring this copy up to date. They raise InputError if the run's
+    state does not allow the change.
+    """
+
+    class Status(models.TextChoices):
+        ACTIVE = "active", "Running"
+        PAUSED = "paused"
+        DONE = "done"
+        CANCELLED = "cancelled"
+        FAILED = "failed"
+
+    # A study participant's run has no owner: it is reached through the study alone.
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="runs"
+    )
+    dataset = models.ForeignKey("Dataset", models.CASCADE, null=True, related_name="runs")
+    title = models.CharField(max_length=600)
+    status = models.CharField(max_length=10, choices=Status, default=Status.ACTIVE)
+    error = models.TextField(blank=True)
+    asking = models.BooleanField(help_text="The person has not finished answering.")
+    attended = models.BooleanField(help_text="A person is waiting for the search.")
+    version = models.PositiveIntegerField(default=0, help_text="Grows with every change.")
+    answered = models.PositiveIntegerField("answers", default=0)
+    logged = models.PositiveIntegerField(default=0, help_text="Entries in the log.")
+    budget = models.PositiveBigIntegerField()
+    # What follows is written by the workers.
+    applied = models.PositiveIntegerField(default=0, help_text="Entries that the loop took in.")
+    idle = models.BooleanField(default=False, help_text="The loop waits for the next entry.")
+    slices = models.PositiveIntegerField(default=0)
+    evaluations = models.PositiveBigIntegerField(default=0)
+    insights = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("result", args=[self.pk])
+
+    @classmethod
+    def start(cls, spec: RunSpec, typed: Sequence[Shown] = (), **fields: Any) -> "Run":
+        with transaction.atomic():
+            run = cls.objects.create(
+                asking=spec.asking, attended=spec.asking, budget=spec.pacing.budget, **fields
+            )
+            Setup.objects.create(run=run, spec=spec.to_json())
+            for formulas in typed:
+                run._record("add", formulas=shown_to_json(formulas))
+            run.settle()
+        return run
+
+    @cached_property
+    def spec(self) -> RunSpec:
+        return RunSpec.from_json(self.setup.spec)
+
+    @cached_property
+    def problem(self) -> Problem:
+        return problem_of(self)
+
+    @property
+    def busy(self) -> bool:
+        """Whether the workers have something left to do."""
+        return self.status == Run.Status.ACTIVE and (self.applied < self.logged or not self.idle)
+
+    @property
+    def percent(self) -> int:
+        return min(100, 100 * self.evaluations // self.budget)
+
+    def current_pair(self) -> Pair | None:
+        open_pairs = self.pairs.filter(answer=None, number__lte=self.answered + 1)
+        return open_pairs.order_by("number", "rank").first()
+
+    def last_answer(self) -> Answer | None:
+        return self.answers.filter(retracted_at=None).order_by("pk").last()
+
+    def answer(self, pair_id: int, choice: str, **timing: int | None) -> None:
+        """Store the answer to the current pair. A repeat changes nothing, and is no error."""
+        with self.changing():
+            pair = self.current_pair()
+            if pair is None or pair.pk != pair_id or not self.listening:
+                if self.answers.filter(pair_id=pair_id).exists():
+                    return
+                raise InputError("That pair is no longer the one being asked.")
+            if self.logged >= 3 * MAX_ANSWERS or self.answered >= MAX_ANSWERS:
+                raise InputError("This run has had all the answers it can take. Please finish.")
+            Answer.objects.create(run=self, pair=pair, choice=choice, **timing)
+            if pair.purpose == LEARN:
+                self.answered += 1
+                self._record("answer", pair=pair.number, outcome=choice)
+
+    def undo(self, pair_id: int) -> None:
+        """Retract the latest answer, if it is to that pair, and ask the pair again."""
+        with self.changing():
+            answer = self.last_answer()
+            if answer is None or answer.pair_id != pair_id or not self.listening:
+                return
+            answer.retracted_at = timezone.now()
+            answer.save(update_fields=["retracted_at"])
+            answer.pair.ask_again()
+            if answer.pair.purpose == LEARN:
+                self.answered -= 1
+                self._record("undo", pair=answer.pair.number)
+
+    @property
+    def listening(self) -> bool:
+        return self.asking and self.status == Run.Status.ACTIVE
+
+    def finish(self) -> None:
+        with self.changing():
+            if self.listening:
+                self.asking = False
+                self._record("finish")
+
+    def extend(self, asking: bool = False) -> None:
+        """Add the first budget again, to be spent in the background or with more answers."""
+        with self.changing():
+            self._require("extended", Run.Status.ACTIVE, Run.Status.DONE)
+            if self.asking or (asking and not self.spec.asking):
+                raise InputError("This run cannot be extended in that way now.")
+            self.asking = self.attended = asking
+            self.budget += self.spec.pacing.budget
+            self._record("reopen" if asking else "extend", evaluations=self.spec.pacing.budget)
+
+    def add(self, formulas: Shown) -> None:
+        with self.changing():
+            self._require("given a formula", Run.Status.ACTIVE, Run.Status.DONE)
+            if self.log.filter(kind="add").count() >= MAX_TYPED:
+                raise InputError(f"A run takes at most {MAX_TYPED} formulas of your own.")
+            self._record("add", formulas=shown_to_json(formulas))
+
+    def pause(self) -> None:
+        with self.changing():
+            self._require("paused", Run.Status.ACTIVE, Run.Status.PAUSED)
+            self.status = Run.Status.PAUSED
+
+    def resume(self) -> None:
+        """Go on from the last checkpoint, after a pause or a failure."""
+        with self.changing():
+            self._require("resumed", Run.Status.ACTIVE, Run.Status.PAUSED, Run.Status.FAILED)
+            self.status, self.error = Run.Status.ACTIVE, ""
+
+    def cancel(self) -> None:
+        with self.changing():
+            self._require("cancelled", *(set(Run.Status) - {Run.Status.DONE}))
+            self.status, self.asking = Run.Status.CANCELLED, False
+
+    def fail(self, cause: str) -> None:
+        if self.status != Run.Status.CANCELLED:
+            self.status, self.error = Run.Status.FAILED, cause
+        self.settle()
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        with transaction.atomic():
+            fresh = Run.objects.select_for_update().get(pk=self.pk)
+            for field in self._meta.concrete_fields:
+                setattr(self, field.attname, getattr(fresh, field.attname))
+            yield
+            self.settle()
+
+    def settle(self) -> None:
+        """Save a locked run, queue it if it has work left, and tell its pages to look again."""
+        if self.status == Run.Status.ACTIVE and not self.busy and not self.asking:
+            self.status = Run.Status.DONE
+        queue = (INTERACTIVE if self.attended else BACKGROUND) if self.busy else ""
+        self.set_due(queue, urgent=self.asking)
+        self.version += 1
+        self.save()
+        transaction.on_commit(partial(send_change, str(self.pk), self.version))
+
+    def _record(self, kind: str, **data: Any) -> None:
+        self.status = Run.Status.ACTIVE
+        self.logged += 1
+        self.log.create(number=self.logged, kind=kind, data=data)
+
+    def _require(self, change: str, *allowed: Status) -> None:
+        if self.status not in allowed:
+            raise InputError(f"A run that is {self.status} cannot be {change}.")
+
+
+class Setup(models.Model):
+    """The large and lasting parts of a run, kept out of the row that every click rewrites."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="setup")
+    spec = models.JSONField()
+    legend = models.JSONField(default=dict, help_text="What each variable means.")
+
+    def __str__(self) -> str:
+        return str(self.run)

@@ -1,0 +1,1 @@
+"""Runs on a table: the problem, its chores, and its own pages."""

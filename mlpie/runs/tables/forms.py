@@ -1,0 +1,137 @@
+"""The form that starts a run on a table."""
+
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+
+from mlpie.errors import InputError
+from mlpie.formula import OPERATORS, Shown
+from mlpie.formula.operators import PLAIN_OPERATORS
+from mlpie.regression.examples import EXAMPLES
+from mlpie.regression.settings import DEFAULT_OPERATORS, MAX_SIZE, SearchSettings
+from mlpie.runs.forms import EstimatorForm
+from mlpie.runs.models import Dataset, Run
+from mlpie.runs.tables.task import PACINGS, TableTask
+
+EFFORTS = [(1, "Normal"), (10, "10 times as long"), (100, "100 times as long")]
+PRESETS = [("default", "ML-PIE's own"), ("thesis", "The thesis's: NSGA-II without fitted numbers")]
+
+
+class TableRunForm(EstimatorForm):
+    target = forms.ChoiceField(label="What should the formula predict?")
+    features = forms.MultipleChoiceField(required=False)
+    required = forms.MultipleChoiceField(required=False)
+    weights = forms.ChoiceField(
+        label="Row weights",
+        required=False,
+        help_text="A row of weight 2 counts as two. The column stays out of the formula.",
+    )
+    operators = forms.MultipleChoiceField(
+        label="A formula may use",
+        choices=[(name, OPERATORS[name].words) for name in PLAIN_OPERATORS],
+        initial=DEFAULT_OPERATORS,
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose at least one operator."},
+    )
+    max_size = forms.IntegerField(
+        label="Size limit",
+        min_value=1,
+        max_value=MAX_SIZE,
+        initial=SearchSettings.max_size,
+        help_text="The most columns, numbers and operators in one formula.",
+    )
+    max_nesting = forms.IntegerField(
+        label="Nesting limit",
+        min_value=0,
+        max_value=MAX_SIZE,
+        required=False,
+        help_text="The most functions inside one another: log(x²) has 2. Empty for no limit.",
+    )
+    start = forms.CharField(
+        label="Start from your own formula",
+        required=False,
+        help_text="Use the columns' names, + - * / ^ and functions such as log(…) or max(…, …).",
+    )
+    effort = forms.TypedChoiceField(
+        label="Length of the search",
+        choices=EFFORTS,
+        coerce=int,
+        help_text="After your last answer, a normal search takes some seconds.",
+    )
+    preset = forms.ChoiceField(label="Search method", choices=PRESETS)
+    seed = forms.IntegerField(
+        min_value=0,
+        max_value=2**31 - 1,
+        initial=0,
+        help_text="Decides the held-out rows and the search's random choices.",
+    )
+
+    def __init__(self, dataset: Dataset, data: Any = None) -> None:
+        super().__init__(dataset.owner, data)
+        self.dataset = dataset
+        columns = dataset.table.columns
+        every = [(column.name, column.name) for column in columns]
+        self.set_choices("features", every)
+        self.set_choices("required", every)
+        self.set_choices("target", every)
+        numeric = [column for column in columns if column.kind == "number"]
+        self.set_choices("weights", [("", "None"), *((c.name, c.name) for c in numeric)])
+        likely = [column for column in numeric if column.default] or numeric or columns
+        target = EXAMPLES[dataset.example].target if dataset.example else likely[-1].name
+        # The page leaves out whichever column is the target, so it is ticked like the rest.
+        self.initial |= {"target": target, "features": dataset.table.default_features()}
+        for index, column in enumerate(columns):
+            self.fields[f"meaning{index}"] = forms.CharField(
+                initial=dataset.meanings.get(column.name, ""),
+                max_length=200,
+                required=False,
+                widget=forms.TextInput({"aria-label": f"What {column.name} means"}),
+            )
+
+    def columns(self) -> list[dict[str, Any]]:
+        used, required = (self[name].value() or () for name in ("features", "required"))
+        return [
+            {
+                "column": column,
+                "used": column.name in used,
+                "required": column.name in required,
+                "meaning": self[f"meaning{index}"],
+            }
+            for index, column in enumerate(self.dataset.table.columns)
+        ]
+
+    def start_run(self, asking: bool) -> Run:
+        """Call this on a valid form. Raises InputError if the choices do not suit the table."""
+        data, dataset = self.cleaned_data, self.dataset
+        task = self._task()
+        variables = dataset.table.check(task.target, task.features, task.weights)
+        sources = {variable.name: variable.column for variable in variables}
+        task.search.usable(sources)
+        typed: list[Shown] = [(task.search.read(data["start"], sources),)] if data["start"] else []
+        pacing = PACINGS[data["preset"]]
+        pacing = replace(pacing, budget=pacing.budget * data["effort"])
+        spec = task.spec(self.estimator_settings(), pacing, data["seed"], asking)
+        meanings = {row["column"].name: data[row["meaning"].name] for row in self.columns()}
+        Dataset.objects.filter(pk=dataset.pk).update(meanings=meanings)
+        title = f"{task.target} in {dataset.title}"
+        return Run.start(spec, typed, owner=dataset.owner, dataset=dataset, title=title)
+
+    def _task(self) -> TableTask:
+        data = self.cleaned_data
+        apart = (data["target"], data["weights"])
+        required = [name for name in data["required"] if name not in apart]
+        wanted = {*data["features"], *required}.difference(apart)
+        if not wanted:
+            raise InputError("Tick at least one column, besides the one to predict.")
+        # The thesis has its own operators, unless others were chosen on purpose.
+        as_offered = data["preset"] == "thesis" and "operators" not in self.changed_data
+        search = SearchSettings(
+            preset=data["preset"],
+            operators=() if as_offered else data["operators"],
+            max_size=data["max_size"],
+            max_nesting=data["max_nesting"],
+            required=tuple(required),
+        )
+        features = tuple(name for name in self.dataset.table.names if name in wanted)
+        return TableTask(data["target"], features, data["weights"] or None, data["seed"], search)

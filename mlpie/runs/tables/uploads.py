@@ -1,0 +1,101 @@
+"""Taking in a user's file, and the options that say how to read it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from django import forms
+from django.core.files.storage import FileSystemStorage
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+
+from mlpie.errors import InputError
+from mlpie.regression.examples import EXAMPLES
+from mlpie.regression.tables import limits
+from mlpie.regression.tables.options import CHOICES, AmbiguousTable
+from mlpie.runs.models import Chore, Dataset
+
+READ_DATASET = "mlpie.runs.tables.chores.read_dataset"
+PREDICT = "mlpie.runs.tables.chores.predict"
+SOURCE, PREDICTIONS = "source", "predictions.csv"
+
+
+def _option(name: str, label: str) -> forms.ChoiceField:
+    choices = [("", "As the file suggests"), *CHOICES[name].items()]
+    return forms.ChoiceField(label=label, choices=choices, required=False)
+
+
+class ReadingForm(forms.Form):
+    """How to read a file, where the file does not say."""
+
+    prefix = "read"
+
+    header = forms.IntegerField(
+        label="Line of the column names",
+        help_text="0 if there is none.",
+        min_value=0,
+        max_value=limits.MAX_ROWS,
+        required=False,
+    )
+    sheet = forms.CharField(label="Name of the sheet", max_length=200, required=False, strip=False)
+    separator = _option("separator", "Columns are separated by")
+    decimal = _option("decimal", "The decimal mark is")
+    date_order = _option("date_order", "Dates are written")
+    encoding = _option("encoding", "Text encoding")
+
+    def options(self) -> dict[str, Any]:
+        """Those that were given. Raises InputError."""
+        if not self.is_valid():
+            name, errors = next(iter(self.errors.items()))
+            raise InputError(f"{self[name].label}: {errors[0]}")
+        return {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
+
+
+def question_of(doubt: AmbiguousTable) -> dict[str, Any]:
+    return {"text": str(doubt), "option": doubt.option, "choices": list(doubt.choices.items())}
+
+
+def store(file: UploadedFile | None, folder: Path) -> str:
+    """Keep ``file`` as SOURCE in ``folder``, and return the user's name for it."""
+    if file is None:
+        raise InputError("Choose a file first.")
+    if (file.size or 0) > limits.MAX_BYTES:
+        raise InputError(f"That file is too large. {limits.SUMMARY}")
+    FileSystemStorage(folder).save(SOURCE, file)
+    return str(file.name)
+
+
+def upload(owner: Any, file: UploadedFile | None) -> Dataset:
+    dataset = Dataset(owner=owner)
+    dataset.title = dataset.filename = store(file, dataset.folder)
+    return _read(dataset)
+
+
+def example(owner: Any, key: str) -> Dataset:
+    """The owner's copy of an example table. It may not be ``ready`` yet."""
+    if known := Dataset.objects.filter(owner=owner, example=key).first():
+        return known
+    chosen = EXAMPLES[key]
+    return _read(Dataset(owner=owner, title=chosen.title, example=key, meanings=chosen.meanings))
+
+
+def read_again(dataset: Dataset, options: dict[str, Any]) -> Dataset:
+    """The same file read in another way, as a new dataset: runs need theirs to stay as it is."""
+    again = Dataset(
+        owner=dataset.owner,
+        title=dataset.title,
+        filename=dataset.filename,
+        meanings=dataset.meanings,
+        options=options,
+    )
+    again.folder.mkdir()
+    os.link(dataset.folder / SOURCE, again.folder / SOURCE)
+    return _read(again)
+
+
+def _read(dataset: Dataset) -> Dataset:
+    dataset.folder.mkdir(parents=True, exist_ok=True)
+    with transaction.atomic():
+        dataset.save()
+        Chore.order(READ_DATASET, dataset=dataset)
+    return dataset

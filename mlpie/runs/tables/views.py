@@ -1,0 +1,153 @@
+"""The home page, a table's page, and predictions for a new file."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import ProtectedError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import slugify
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from mlpie.errors import InputError
+from mlpie.regression.examples import EXAMPLES
+from mlpie.regression.tables import limits
+from mlpie.runs.models import Chore, Dataset
+from mlpie.runs.tables import uploads
+from mlpie.runs.tables.forms import TableRunForm
+from mlpie.runs.tables.uploads import ReadingForm
+from mlpie.runs.views.common import file_download, own_run, user_of
+from mlpie.runs.views.result import own_card
+
+RUNS_A_PAGE = 25
+
+
+def _own_dataset(request: HttpRequest, dataset_id: UUID) -> Dataset:
+    return get_object_or_404(Dataset, pk=dataset_id, owner=user_of(request))
+
+
+@require_GET
+def home(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    runs = Paginator(user.runs.all(), RUNS_A_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "examples": EXAMPLES.values(),
+        "limits": limits,
+        "datasets": user.datasets.filter(example=""),
+        "runs": runs,
+        "changing": any(run.busy for run in runs),
+    }
+    return render(request, "tables/home.html", context)
+
+
+@require_POST
+def add_table(request: HttpRequest) -> HttpResponse:
+    if (key := request.POST.get("example")) in EXAMPLES:
+        return redirect(uploads.example(user_of(request), key))
+    try:
+        return redirect(uploads.upload(user_of(request), request.FILES.get("file")))
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("home")
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+def table(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
+    """The preview and the form for a new run or, until the file is read, what holds that up."""
+    chore = Chore.objects.filter(dataset_id=dataset_id).last()  # First, as it ends last.
+    dataset = _own_dataset(request, dataset_id)
+    context = {"dataset": dataset, "chore": chore, "reading": ReadingForm(initial=dataset.options)}
+    if not dataset.ready:
+        return render(request, "tables/reading.html", context)
+    form = TableRunForm(dataset, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            run = form.start_run(asking="alone" not in request.POST)
+            return redirect("compare", run.pk) if run.asking else redirect(run)
+        except InputError as error:
+            form.add_error(None, str(error))
+    questions = [uploads.question_of(doubt) for doubt in dataset.table.questions]
+    context |= {"form": form, "table": dataset.table, "questions": questions}
+    return render(request, "tables/setup.html", context, status=400 if form.errors else 200)
+
+
+@require_POST
+def read_again(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
+    dataset = _own_dataset(request, dataset_id)
+    if dataset.example:
+        raise Http404
+    try:
+        again = uploads.read_again(dataset, ReadingForm(request.POST).options())
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect(dataset)
+    if not dataset.runs.exists():
+        with suppress(ProtectedError):
+            dataset.delete()
+    return redirect(again)
+
+
+@require_http_methods(["GET", "POST"])
+def delete_table(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
+    dataset = _own_dataset(request, dataset_id)
+    if request.method == "GET":
+        loss = f"The file goes for good, and with it every run on it ({dataset.runs.count()})."
+        return render(request, "runs/delete.html", {"thing": dataset, "loss": loss})
+    try:
+        dataset.delete()
+        messages.info(request, "The table is deleted.")
+    except ProtectedError:
+        messages.error(request, "A study uses this table, so it cannot be deleted.")
+    return redirect("home")
+
+
+@require_POST
+def predict(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    run = own_run(request, run_id)
+    key = slugify(request.POST.get("model", ""))
+    if "model" not in own_card(run, key):
+        raise Http404
+    chore = Chore(function=uploads.PREDICT, run=run)
+    try:
+        filename = uploads.store(request.FILES.get("file"), chore.folder)
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect(run)
+    chore.arguments = {"key": key, "filename": filename, "options": {}}
+    return redirect("predictions", chore.start().pk)
+
+
+def _own_predictions(request: HttpRequest, chore_id: UUID) -> Chore:
+    return get_object_or_404(
+        Chore, pk=chore_id, function=uploads.PREDICT, run__owner=user_of(request)
+    )
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+def predictions(request: HttpRequest, chore_id: UUID) -> HttpResponse:
+    chore = _own_predictions(request, chore_id)
+    if request.method == "GET":
+        reading = ReadingForm(initial=chore.arguments["options"])
+        return render(request, "tables/predictions.html", {"chore": chore, "reading": reading})
+    try:
+        if not chore.pending:
+            chore.arguments["options"] = ReadingForm(request.POST).options()
+            chore.result, chore.error = None, ""
+            chore.start()
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("predictions", chore.pk)
+
+
+@require_GET
+def download_predictions(request: HttpRequest, chore_id: UUID) -> HttpResponseBase:
+    chore = _own_predictions(request, chore_id)
+    if "notes" not in (chore.result or {}):
+        raise Http404
+    return file_download(chore.folder / uploads.PREDICTIONS, uploads.PREDICTIONS, "text/csv")

@@ -1,0 +1,39 @@
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+
+from mlpie.runs.models import Run
+
+
+def user_of(request: HttpRequest) -> Any:
+    """The signed-in user: LoginRequiredMiddleware lets nobody else reach these views."""
+    return request.user
+
+
+def own_run(request: HttpRequest, run_id: UUID) -> Run:
+    return get_object_or_404(Run, pk=run_id, owner=user_of(request))
+
+
+def _attachment(filename: str) -> dict[str, str]:
+    return {"Content-Disposition": str(content_disposition_header(True, filename))}
+
+
+def text_download(text: str, filename: str, media_type: str = "text/plain") -> HttpResponse:
+    return HttpResponse(text, f"{media_type}; charset=utf-8", headers=_attachment(filename))
+
+
+def file_download(path: Path, filename: str, media_type: str) -> StreamingHttpResponse:
+    """Under ASGI, Django's FileResponse would hold the whole file in memory."""
+
+    async def chunks() -> AsyncIterator[bytes]:
+        with path.open("rb") as file:
+            while chunk := file.read(1 << 18):
+                yield chunk
+
+    headers = {**_attachment(filename), "Content-Length": str(path.stat().st_size)}
+    return StreamingHttpResponse(chunks(), media_type, headers=headers)

@@ -1,0 +1,58 @@
+"""What an owner can do to a run."""
+
+from collections.abc import Callable
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from mlpie.errors import InputError
+from mlpie.runs.models import Run
+from mlpie.runs.views.common import own_run
+from mlpie.runs.views.result import render_result
+
+CONTROLS: dict[str, Callable[[Run], None]] = {
+    "finish": Run.finish,
+    "pause": Run.pause,
+    "resume": Run.resume,
+    "cancel": Run.cancel,
+    "extend": Run.extend,
+    "reopen": lambda run: run.extend(asking=True),
+}
+
+
+@require_POST
+def control(request: HttpRequest, run_id: UUID, action: str) -> HttpResponse:
+    run = own_run(request, run_id)
+    if action not in CONTROLS:
+        raise Http404
+    try:
+        CONTROLS[action](run)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("compare", run.pk) if action == "reopen" and run.asking else redirect(run)
+
+
+@require_POST
+def add_formula(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    run = own_run(request, run_id)
+    text = request.POST.get("formula", "")
+    try:
+        run.add(run.problem.read(text))
+    except InputError as error:
+        return render_result(request, run, 400, typed_text=text, typed_error=str(error))
+    messages.info(request, "Your formula is marked “yours” in the chart and the list below.")
+    return redirect(run)
+
+
+@require_http_methods(["GET", "POST"])
+def delete(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    run = own_run(request, run_id)
+    if request.method == "POST":
+        run.delete()
+        messages.info(request, "The run is deleted.")
+        return redirect("home")
+    loss = "Its answers and its formulas go for good. The table and your saved taste stay."
+    return render(request, "runs/delete.html", {"thing": run, "loss": loss})

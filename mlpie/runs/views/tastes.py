@@ -1,0 +1,66 @@
+"""The page of saved tastes: export, import, pool and delete."""
+
+import json
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET, require_POST
+
+from mlpie.errors import InputError
+from mlpie.preference.taste import MAX_BYTES, Taste
+from mlpie.runs.models import Chore, SavedTaste
+from mlpie.runs.tastes import POOL_RUNS
+from mlpie.runs.views.common import text_download, user_of
+
+
+@require_GET
+def tastes(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    context = {
+        "tastes": user.tastes.select_related("run"),
+        "latest": user.tastes.filter(personal=True).first(),
+        "runs": user.runs.filter(answered__gt=0),
+        "pooling": Chore.objects.filter(function=POOL_RUNS, arguments__owner=user.pk).last(),
+    }
+    return render(request, "runs/tastes.html", context)
+
+
+@require_GET
+def export(request: HttpRequest, taste_id: UUID) -> HttpResponse:
+    saved = get_object_or_404(user_of(request).tastes, pk=taste_id)
+    return text_download(json.dumps(saved.data) + "\n", "taste.json", "application/json")
+
+
+@require_POST
+def delete(request: HttpRequest, taste_id: UUID) -> HttpResponse:
+    get_object_or_404(user_of(request).tastes, pk=taste_id).delete()
+    return redirect("tastes")
+
+
+@require_POST
+def import_file(request: HttpRequest) -> HttpResponse:
+    file = request.FILES.get("file")
+    try:
+        if file is None:
+            raise InputError("Choose a file first.")
+        data = Taste.from_json(file.read(MAX_BYTES + 1)).to_json()
+        name = f"Imported from {file.name}"
+        SavedTaste.objects.create(owner=user_of(request), name=name, data=data, personal=True)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("tastes")
+
+
+@require_POST
+def pool(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    answered = {str(pk) for pk in user.runs.filter(answered__gt=0).values_list("pk", flat=True)}
+    runs = sorted(answered.intersection(request.POST.getlist("runs")))
+    if len(runs) < 2:
+        messages.error(request, "Choose at least two runs to pool.")
+    else:
+        name = f"Pooled from {len(runs)} runs"
+        Chore.order(POOL_RUNS, arguments={"owner": user.pk, "runs": runs, "name": name})
+    return redirect("tastes")

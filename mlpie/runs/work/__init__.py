@@ -1,0 +1,1 @@
+"""What workers do, and how work reaches them."""

@@ -1,0 +1,64 @@
+"""The thread beside each worker: it renews the lease, shows signs of life and sweeps."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
+from django.utils import timezone
+
+from mlpie.runs.models import Chore, Leased, Run, Worker
+from mlpie.runs.models.worker import BEAT
+
+WORK: tuple[type[Leased], ...] = (Chore, Run)  # In order of precedence.
+OUTAGE = (OperationalError, InterfaceError)
+
+logger = logging.getLogger(__name__)
+_held: set[Leased] = set()
+
+
+@contextmanager
+def holding(row: Leased) -> Iterator[None]:
+    _held.add(row)
+    try:
+        yield
+    finally:
+        _held.discard(row)
+
+
+def start_keeper(queues: Sequence[str]) -> None:
+    threading.Thread(target=_keep, args=[",".join(queues)], name="keeper", daemon=True).start()
+
+
+def sweep() -> None:
+    """Send again what was due a while ago: its message was lost, or its worker died."""
+    now = timezone.now()
+    stale = now - timedelta(seconds=settings.LEASE_SECONDS)
+    for model in WORK:
+        for row in model.unclaimed().filter(sent_at__lt=stale):
+            if model._default_manager.filter(pk=row.pk, sent_at=row.sent_at).update(sent_at=now):
+                row.announcement()()
+
+
+def _keep(queues: str) -> None:
+    worker = Worker(f"{socket.gethostname()}:{os.getpid()}", queues, timezone.now() - BEAT)
+    while True:
+        try:
+            for row in _held.copy():
+                row.renew()
+            if timezone.now() - worker.seen_at >= BEAT:
+                worker.seen_at = timezone.now()
+                worker.save()
+                Worker.objects.filter(seen_at__lt=worker.seen_at - timedelta(minutes=10)).delete()
+            if settings.REDIS_URL:
+                sweep()
+        except OUTAGE as error:
+            logger.warning("The database is out of reach: %s", error)
+            connection.close()
+        time.sleep(settings.LEASE_SECONDS / 4)

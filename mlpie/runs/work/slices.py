@@ -1,0 +1,112 @@
+"""One slice of a run: load the checkpoint, step the loop, and commit what came of it."""
+
+from typing import Any
+
+from django.conf import settings
+
+from mlpie.formula.tree import shown_from_json, shown_to_json
+from mlpie.loop.loop import Loop
+from mlpie.loop.pacing import PAIRS_AHEAD
+from mlpie.runs.models import BACKGROUND, LEARN, Checkpoint, Pair, Run, SavedTaste, Setup
+from mlpie.search.engine import Candidate, State
+from mlpie.search.state import pack, unpack
+
+
+def open_loop(run: Run, state: State | None = None, threads: int = 1) -> Loop:
+    engine = run.problem.engine(state["engine"] if state else None, threads)
+    spec = run.spec
+    return Loop(engine, spec.estimator, spec.pacing, spec.seed, spec.asking, state)
+
+
+def replay(run: Run) -> list[Candidate]:
+    """Run the search again from the spec and the log alone, and return its front."""
+    events = {entry.slice: entry.event for entry in run.log.exclude(slice=None)}
+    loop = open_loop(run)
+    for number in range(run.slices):
+        loop.step(events.get(number))
+    return loop.front()
+
+
+def run_slice(run: Run) -> None:
+    stored = Checkpoint.objects.filter(run=run).values_list("state", flat=True).first()
+    threads = settings.CORES if run.queue == BACKGROUND else 1
+    loop = open_loop(run, unpack(bytes(stored)) if stored else None, threads)
+    entry = run.log.filter(number=run.applied + 1).first()
+    known = len(loop.progress.pairs)
+    loop.step(entry.event if entry else None)
+
+    # All is computed first, since SQLite has one write lock for everyone.
+    checkpoint = _checkpoint(run, loop)
+    legend = None if stored else run.problem.legend()
+    new_pairs = _new_pairs(run, loop, known)
+    coming = _coming_pairs(run, loop)
+    for pair in [*coming, *new_pairs]:
+        sides = shown_from_json(pair.left), shown_from_json(pair.right)
+        pair.prediction = float(loop.estimator.probability(*sides))
+    answered = entry is not None and entry.kind in ("answer", "undo")
+    insights = _insights(run, loop) if answered else run.insights
+    taste = loop.estimator.taste() if answered and run.owner_id else None
+
+    with run.committing() as fresh:
+        checkpoint.save()
+        if legend is not None:
+            Setup.objects.filter(run=run).update(legend=legend)
+        Pair.objects.bulk_create(new_pairs)
+        for pair in coming:
+            pair.save(update_fields=["prediction"])
+        if entry:
+            entry.slice = fresh.slices
+            entry.save(update_fields=["slice"])
+            fresh.applied = entry.number
+        if taste:
+            fields = {"name": f"From {run.title}"[:300], "personal": True, "data": taste.to_json()}
+            SavedTaste.objects.update_or_create(run=run, owner_id=run.owner_id, defaults=fields)
+        fresh.slices, fresh.evaluations = loop.progress.slices, loop.engine.evaluations
+        fresh.idle, fresh.insights = loop.idle, insights
+        fresh.settle()
+
+
+def _checkpoint(run: Run, loop: Loop) -> Checkpoint:
+    front, typed = loop.front(), loop.typed
+    scores = loop.estimator.score(typed) if typed else []
+    return Checkpoint(
+        run=run,
+        slices=loop.progress.slices,
+        state=pack(loop.state()),
+        front=[candidate.to_json() for candidate in front],
+        suggested=loop.engine.suggest(front) if front else 0,
+        typed=[
+            {"formulas": shown_to_json(formulas), "readability": float(score)}
+            for formulas, score in zip(typed, scores, strict=True)
+        ],
+    )
+
+
+def _new_pairs(run: Run, loop: Loop, known: int) -> list[Pair]:
+    pairs = []
+    for number, sides in enumerate(loop.pairs[known:], known + 1):
+        left, right = (shown_to_json(run.problem.present(side)) for side in sides)
+        pairs.append(Pair(run=run, number=number, left=left, right=right))
+    return pairs
+
+
+def _coming_pairs(run: Run, loop: Loop) -> list[Pair]:
+    """The stored pairs that are next for the loop, even if the person is ahead of it."""
+    if not loop.progress.asking:
+        return []
+    told = len(loop.progress.outcomes)
+    window = run.pairs.filter(number__range=(told + 1, told + PAIRS_AHEAD))
+    return list(window.filter(answer__retracted_at=None))
+
+
+def _insights(run: Run, loop: Loop) -> dict[str, Any]:
+    decided = run.answers.filter(
+        retracted_at=None, pair__purpose=LEARN, pair__number__lte=len(loop.progress.outcomes)
+    ).exclude(choice="tie")
+    record = list(decided.values_list("choice", "pair__prediction"))
+    insights = loop.estimator.insights()
+    return {
+        "taste": insights.to_json() if insights else None,
+        "decided": len(record),
+        "predicted": sum(p > 0.5 if choice == "left" else p < 0.5 for choice, p in record),
+    }

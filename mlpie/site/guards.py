@@ -1,0 +1,66 @@
+"""Checks on a connection that must come before Django reads its body."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from channels.auth import AuthMiddlewareStack
+from channels.security.websocket import WebsocketDenier
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+
+from mlpie.regression.tables.limits import MAX_BYTES
+
+Scope = dict[str, Any]
+Receive = Callable[[], Awaitable[dict[str, Any]]]
+Send = Callable[[dict[str, Any]], Awaitable[None]]
+Application = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+MAX_VISITOR_BYTES = 64 * 1024
+
+
+def _header(scope: Scope, name: bytes) -> str:
+    return dict(scope["headers"]).get(name, b"").decode("latin-1")
+
+
+def same_origin(application: Application) -> Application:
+    """Refuse a websocket that a page of another site, or of another port, opens.
+
+    Browsers always name the page's origin, so a client that names none is not one.
+    """
+
+    async def check(scope: Scope, receive: Receive, send: Send) -> None:
+        origin, host = _header(scope, b"origin"), _header(scope, b"host")
+        known = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
+        allowed = known and origin in ("", settings.PUBLIC_URL, f"http://{host}", f"https://{host}")
+        await (application if allowed else WebsocketDenier.as_asgi())(scope, receive, send)
+
+    return check
+
+
+def limited_body(application: Application) -> Application:
+    """Refuse a request that is too large. Django would first spool all of it to disk."""
+
+    async def check_user(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["user"].is_authenticated:
+            await application(scope, receive, send)
+        else:
+            await _refuse(send, 413, "Sign in before sending a file.")
+
+    async def check(scope: Scope, receive: Receive, send: Send) -> None:
+        length = int(_header(scope, b"content-length") or 0)
+        if _header(scope, b"transfer-encoding"):
+            await _refuse(send, 411, "A request must state its length.")
+        elif length > MAX_BYTES + MAX_VISITOR_BYTES:
+            await _refuse(send, 413, f"A file may have at most {MAX_BYTES / 1e6:,.0f} MB.")
+        elif length > MAX_VISITOR_BYTES:
+            await AuthMiddlewareStack(check_user)(scope, receive, send)
+        else:
+            await application(scope, receive, send)
+
+    return check
+
+
+async def _refuse(send: Send, status: int, cause: str) -> None:
+    headers = [(b"content-type", b"text/plain; charset=utf-8"), (b"connection", b"close")]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": cause.encode()})

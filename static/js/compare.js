@@ -1,0 +1,110 @@
+// The comparison page. It shows the server's state and keeps none of its own but the timings.
+
+import { Line } from "./line.js";
+
+const byId = (id) => document.getElementById(id);
+const sides = [...document.querySelectorAll(".side")];
+const KEYS = { ArrowLeft: "left", ArrowRight: "right", ArrowDown: "tie" };
+const OFFLINE = "The server cannot be reached. Your answers so far are safe; trying again…";
+
+let state = { version: -1 };
+let sending = false;
+let askedAt = performance.now(); // When the wait for the current pair began.
+let timing = {};
+
+const line = new Line(byId("compare").dataset.csrf, (reply) => show(reply.state), (down) => {
+  if (down) warn(OFFLINE);
+  else if (byId("trouble").textContent === OFFLINE) warn("");
+});
+
+function warn(text) {
+  if (byId("trouble").textContent !== text) byId("trouble").textContent = text;
+  byId("trouble").hidden = !text;
+}
+
+function show(next) {
+  if (next.version < state.version || state.next) return;
+  const before = state;
+  state = next;
+  if (state.next) return location.replace(state.next);
+  if (state.pair && state.pair.id !== before.pair?.id) showPair(state.pair);
+  if (!state.pair) delete byId("pair").dataset.id;
+  line.eager = !state.pair;
+  byId("pair").classList.toggle("empty", !state.pair);
+  byId("instruction").hidden = !state.pair?.instruction;
+  byId("waiting").hidden = Boolean(state.pair);
+  byId("waiting").querySelector("progress").hidden = !state.waiting;
+  if (state.notice !== before.notice) byId("notice").textContent = state.notice;
+  // Not "disabled", which would take the keyboard's focus away.
+  byId("tie").ariaDisabled = String(!state.pair);
+  byId("undo").ariaDisabled = String(!state.undo);
+  byId("finish").ariaDisabled = String(!state.can_finish);
+  byId("finish").classList.toggle("primary", state.can_finish && state.answered >= state.goal);
+  byId("count").textContent =
+    state.answered < state.goal
+      ? `${state.answered} of about ${state.goal} answered`
+      : `${state.answered} answered`;
+  Object.assign(byId("progress"), { max: state.goal, value: state.answered });
+  if (state.insights !== before.insights) byId("insights").innerHTML = state.insights;
+}
+
+function showPair(pair) {
+  for (const side of sides) side.querySelector(".formula").innerHTML = pair[side.dataset.choice];
+  byId("pair").dataset.id = pair.id;
+  byId("instruction").textContent = pair.instruction;
+  byId("legend").replaceChildren(
+    ...pair.legend.flatMap(([name, meaning]) => [element("dt", name), element("dd", meaning)]),
+  );
+  timing = { shownAt: performance.now(), blurs: 0 };
+  timing.waited = timing.shownAt - askedAt;
+}
+
+function element(tag, textContent) {
+  return Object.assign(document.createElement(tag), { textContent });
+}
+
+async function send(message) {
+  if (sending) return;
+  sending = true;
+  askedAt = performance.now();
+  byId("pair").classList.add("sent");
+  const reply = await line.send(message);
+  byId("pair").classList.remove("sent");
+  sending = false;
+  warn(reply.error ?? "");
+}
+
+function answer(choice) {
+  if (!state.pair) return;
+  send({
+    action: "answer",
+    pair: state.pair.id,
+    choice,
+    think_ms: Math.round(performance.now() - timing.shownAt),
+    wait_ms: Math.round(timing.waited),
+    blurs: timing.blurs,
+  });
+}
+
+const undo = () => state.undo && send({ action: "undo", pair: state.undo });
+
+// The second half of a double click, or a held key, would answer a pair that was never read.
+function onClick(target, act) {
+  target.addEventListener("click", (event) => event.detail < 2 && act());
+}
+for (const side of sides) onClick(side, () => answer(side.dataset.choice));
+onClick(byId("tie"), () => answer("tie"));
+byId("undo").addEventListener("click", undo);
+onClick(byId("finish"), () => state.can_finish && send({ action: "finish" }));
+addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter") event.preventDefault();
+  if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (!(event.key in KEYS || event.key === "Backspace")) return;
+  event.preventDefault();
+  if (event.repeat) return;
+  if (event.key in KEYS) answer(KEYS[event.key]);
+  else undo();
+});
+addEventListener("blur", () => timing.blurs++);
+
+show(JSON.parse(byId("first-state").textContent));

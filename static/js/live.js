@@ -1,0 +1,45 @@
+// Keeps a page current. While an element has data-again="MS", the page is fetched again after
+// that long, and each element marked data-live is replaced if it has changed.
+
+const shown = new Map([...document.querySelectorAll("[data-live]")].map((e) => [e.id, e.outerHTML]));
+let timer;
+let turn = 0;
+
+export async function refresh() {
+  clearTimeout(timer);
+  const mine = ++turn;
+  try {
+    const response = await fetch(location.href);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (mine !== turn) return;
+    if (response.status < 500 && !update(page)) return location.reload();
+  } catch {
+    // The server may be restarting. The next turn tries again.
+  }
+  if (mine === turn) schedule();
+}
+
+// False if the page has become another one.
+function update(page) {
+  if ([...shown.keys()].some((id) => !page.getElementById(id))) return false;
+  const focused = document.activeElement;
+  for (const [id, html] of shown) {
+    const fresh = page.getElementById(id);
+    if (fresh.outerHTML === html) continue;
+    shown.set(id, fresh.outerHTML);
+    const old = document.getElementById(id);
+    const { scrollTop } = old;
+    old.replaceWith(fresh);
+    fresh.scrollTop = scrollTop;
+  }
+  if (!focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
+  dispatchEvent(new Event("refreshed"));
+  return true;
+}
+
+function schedule() {
+  const waits = [...document.querySelectorAll("[data-again]")].map((e) => Number(e.dataset.again));
+  if (waits.length) timer = setTimeout(() => (document.hidden ? schedule() : refresh()), Math.min(...waits));
+}
+
+schedule();

@@ -1,0 +1,1 @@
+"""The comparison page and its websocket, and the studies that use them."""

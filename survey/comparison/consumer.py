@@ -1,0 +1,83 @@
+"""The comparison page's websocket."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncJsonWebsocketConsumer
+from django.core.exceptions import ObjectDoesNotExist
+from django.http import Http404
+
+from mlpie.runs.watch import Watch, watcher
+from survey.comparison.sitting import Message, Sitting
+
+GONE = 4404  # The close code for a run that was deleted.
+
+
+class ComparisonConsumer(AsyncJsonWebsocketConsumer):
+    """Replies to each message, and sends the state unasked whenever it changes."""
+
+    channel_layer_alias = None  # The watcher listens for all sockets, so Redis can break none.
+
+    def __init__(self, sitting_class: type[Sitting] = Sitting) -> None:
+        super().__init__()
+        self.sitting_class = sitting_class
+        self.turn = asyncio.Lock()
+        self.shown: Message = {}
+        self.pusher: asyncio.Task[None] | None = None
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            if self.pusher:
+                self.pusher.cancel()
+                watcher.remove(self.watch)
+
+    async def dispatch(self, message: Message) -> None:
+        # Channels would first wait for the database thread, only to close old connections.
+        await getattr(self, message["type"].replace(".", "_"))(message)
+
+    async def connect(self) -> None:
+        scope = self.scope
+        try:
+            self.sitting = await database_sync_to_async(self.sitting_class.open)(
+                scope["user"], scope["session"], **scope["url_route"]["kwargs"]
+            )
+        except Http404:
+            await self.close()
+            return
+        await self.accept()
+        self.watch = Watch(self.sitting.run.pk, version=0)
+        self.watch.changed.set()
+        watcher.add(self.watch)
+        self.pusher = asyncio.create_task(self._push())
+
+    async def receive(
+        self, text_data: str | None = None, bytes_data: bytes | None = None, **_: Any
+    ) -> None:
+        await self._reply(lambda: self.sitting.receive(text_data or bytes_data or ""))
+
+    async def _push(self) -> None:
+        try:
+            while True:
+                await self.watch.changed.wait()
+                await self._reply(self.sitting.look)
+        except Exception:
+            await self.close()  # The page then connects again.
+            raise
+
+    async def _reply(self, make: Callable[[], Message]) -> None:
+        async with self.turn:
+            self.watch.changed.clear()
+            try:
+                reply = await database_sync_to_async(make)()
+            except ObjectDoesNotExist:
+                await self.close(GONE)
+                return
+            self.watch.version = reply["state"]["version"]
+            shown = {**reply["state"], "version": None}
+            if shown != self.shown or reply.keys() != {"state"}:
+                self.shown = shown
+                await self.send_json(reply)

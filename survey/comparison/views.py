@@ -1,0 +1,30 @@
+from typing import Any
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from survey.comparison.sitting import Sitting
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+def compare(
+    request: HttpRequest,
+    sitting_class: type[Sitting] = Sitting,
+    template: str = "compare/own.html",
+    **route: Any,
+) -> HttpResponse:
+    """GET is the page. POST takes a message, as the websocket at "/ws" + this path does."""
+    sitting = sitting_class.open(request.user, request.session, **route)
+    if request.method == "POST":
+        try:
+            return JsonResponse(sitting.receive(request.read(1 << 16)))
+        except ObjectDoesNotExist:
+            raise Http404 from None
+    state = sitting.state()
+    if state["next"]:
+        return redirect(state["next"])
+    return render(request, template, {"sitting": sitting, "run": sitting.run, "state": state})

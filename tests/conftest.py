@@ -1,0 +1,73 @@
+"""Fixtures for all the tests."""
+
+import pytest
+from django.test import Client
+
+from tests.programs import Postgres, Redis, program
+from tests.server import Server
+
+
+@pytest.fixture
+def alice(django_user_model):
+    """Owns whatever a test makes."""
+    return django_user_model.objects.create_superuser("alice")
+
+
+@pytest.fixture
+def signed_in(alice):
+    client = Client()
+    client.force_login(alice)
+    return client
+
+
+@pytest.fixture
+def outsider(django_user_model):
+    """A client for someone else, who may be a superuser and still see nothing of alice's."""
+    client = Client()
+    client.force_login(django_user_model.objects.create_superuser("outsider"))
+    return client
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One real server for the tests that do not harm it."""
+    with Server(tmp_path_factory.mktemp("home")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """While Playwright runs, Django refuses queries in this thread: keep such tests apart."""
+    from playwright.sync_api import sync_playwright
+
+    path = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser):
+    """A page on which any script error fails the test."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=180_000)  # The first start compiles the search.
+    errors = []
+    with browser.new_context() as context:
+        context.set_default_timeout(180_000)
+        context.on("weberror", lambda error: errors.append(error.error))
+        yield context.new_page()
+    assert not errors
+
+
+@pytest.fixture
+def redis():
+    running = Redis()
+    yield running
+    running.kill()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    running = Postgres()
+    yield running
+    running.stop()
