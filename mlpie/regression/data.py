@@ -36,6 +36,8 @@ class Variable:
     levels: tuple[str, ...] = ()  # Every level that the column had.
     match_case: bool = False  # Whether "Aa" and "aa" are different levels.
     yes_no: bool = False  # Whether "yes", "Y" and "TRUE" are all this level.
+    unit: str = ""  # What stood beside the column's numbers, such as "kg" or "%".
+    decimal: str = "."  # Their decimal mark.
     date_formats: tuple[str, ...] = ()  # How the file spelled its dates, for strptime.
 
     def to_json(self) -> dict[str, Any]:

@@ -62,8 +62,9 @@ def predict_file(
     commas = reader.decimal == "," and grid.source.separator is not None
     separator = ";" if grid.source.separator == ";" or commas else ","
     with Path(destination).open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_MINIMAL)
-        writer.writerow([*map(_written, grid.header), guard_cell(heading)])
+        writer = csv.writer(file, delimiter=separator)
+        header = grid.header if any(grid.header) else grid.names
+        writer.writerow([*map(_written, header), heading])
         for cells, value in zip(grid.rows(), predicted.tolist(), strict=True):
             number = repr(value) if math.isfinite(value) else ""
             writer.writerow([*map(_written, cells), number.replace(".", ",") if commas else number])

@@ -7,7 +7,7 @@ from mlpie.formula.code import NUMPY, SYMPY, to_code
 from mlpie.formula.names import identifiers
 from mlpie.regression.data import Variable
 from mlpie.regression.model import Model
-from mlpie.regression.tables.cells import INVISIBLE, MISSING, MISSING_NUMBER
+from mlpie.regression.tables.cells import INVISIBLE, MISSING
 from mlpie.regression.tables.encoding import matching_keys
 
 _PREDICT = '''\
@@ -43,18 +43,33 @@ def _tidy(value):
 def _column(table, name):
     for key in [name] if name in table else table:
         if _tidy(key) == name:
-            return np.atleast_1d(table[key])
+            values = table[key]
+            return np.atleast_1d(np.asarray(values, None if hasattr(values, "dtype") else object))
     raise KeyError(name)
 '''
 
-_NUMBER = """
-def _number(table, name):
+_NUMBER = r'''
+def _number(table, name, unit="", decimal="."):
+    """Text is read as the table had it, as in "$1,234.50". What is no number is NaN."""
+
+    def read(value):
+        if not isinstance(value, str):
+            return np.nan if value is None or _tidy(value).lower() in _MISSING else float(value)
+        text = unicodedata.normalize("NFKC", _tidy(value)).replace("−", "-").replace("–", "-")
+        scale = 100 if unit == "%" and unit in text else 1
+        text = text.replace(unit, "").strip()
+        text = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", text)
+        text = re.sub(rf"(?!\{decimal})[.,'’ ](?=(\d\d,)*\d{{3}}(?!\d))", "", text)
+        try:
+            return float(text.replace(",", ".")) / scale
+        except ValueError:
+            return np.nan
+
     values = _column(table, name)
     if values.dtype.kind not in "fiub":
-        values = ["nan" if _tidy(v).lower() in _MISSING_NUMBER else v for v in values]
-    values = np.asarray(values, dtype=float)
-    return np.where(np.isinf(values), np.nan, values)
-"""
+        values = np.array([read(value) for value in values])
+    return np.where(np.isinf(values), np.nan, values.astype(float))
+'''
 
 _INDICATOR = '''
 def _indicator(table, name, texts, match_case=False, literal=()):
@@ -75,7 +90,7 @@ def _days(table, name, origin, formats=()):
 
     def count(value):
         text = _tidy(value)
-        if text.lower() in _MISSING_NUMBER:
+        if value is None or text.lower() in _MISSING:
             return np.nan
         for form in formats:
             try:
@@ -112,10 +127,7 @@ def to_python(model: Model, variables: Sequence[Variable], target: str) -> str:
         inputs="\n".join(inputs),
         code=code,
     )
-    markers = (
-        f"\n_MISSING = {_set(MISSING)}\n"
-        f"_MISSING_NUMBER = _MISSING | {_set(MISSING_NUMBER - MISSING)}\n"
-    )
+    markers = f"\n_MISSING = {_set(MISSING)}\n"
     return "\n".join([main, markers, _COLUMN, *needed])
 
 
@@ -130,7 +142,9 @@ def _call(variable: Variable) -> str:
         formats = f", {list(variable.date_formats)!r}" * bool(variable.date_formats)
         return f"_days({start}, {variable.origin!r}{formats})"
     if variable.level is None:
-        return f"_number({start})"
+        unit = f", unit={variable.unit!r}" * bool(variable.unit)
+        decimal = f", decimal={variable.decimal!r}" * (variable.decimal != ".")
+        return f"_number({start}{unit}{decimal})"
     literal = [level for level in variable.levels if level.lower() in MISSING]
     options = ", match_case=True" * variable.match_case + f", literal={literal!r}" * bool(literal)
     return f"_indicator({start}, {sorted(matching_keys(variable))!r}{options})"

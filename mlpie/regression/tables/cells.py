@@ -19,7 +19,8 @@ NO = frozenset({"no", "n", "false", "f", "nein", "non", "não", "nee", "falsch",
 
 # Terminal colours, control characters, invisible spaces, and halves of surrogate pairs.
 INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ud800-\udfff]"
-_NEGATIVE_NUMBER = r"[-+]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?"
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_SIGNED_NUMBER = r"[-+][$€£]?[0-9., \xa0]*([0-9][eE][-+]?[0-9]+)?[%€]?"
 
 
 def tidy(cell: object) -> str:
@@ -75,5 +76,5 @@ def guard_cell(text: str) -> str:
 
     Such text gets an apostrophe before it. Signed numbers stay as they are.
     """
-    risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
-    return "'" + text if risky and not re.fullmatch(_NEGATIVE_NUMBER, text.strip()) else text
+    risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS)
+    return "'" + text if risky and not re.fullmatch(_SIGNED_NUMBER, text.strip()) else text

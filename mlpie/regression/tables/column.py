@@ -22,7 +22,9 @@ class Column:
     usable: bool = True
     default: bool = True
     reason: str = ""
-    unit: str = ""
+    meaning: str = ""  # What the file says of it, as in "in kg".
+    unit: str = ""  # What stood beside its numbers.
+    decimal: str = "."
     levels: tuple[str, ...] = ()  # A category's value is its place in this list.
     match_case: bool = False
     date_formats: tuple[str, ...] = ()

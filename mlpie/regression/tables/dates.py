@@ -75,7 +75,7 @@ def to_dates(cells: Sequence[Cell], order: str) -> Dates:
     texts = pd.Series([tidy(cell) for cell in cells], dtype=object)
     days = np.full(len(texts), np.nan)
     tried: list[str] = []
-    used = []
+    used: list[str] = []
     while True:  # Each round finds the formats of some cells that are still unread.
         unread = texts[np.isnan(days) & (texts != "")]
         sample = unread.iloc[:: len(unread) // _SAMPLE + 1]

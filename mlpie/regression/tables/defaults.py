@@ -26,14 +26,27 @@ def assess(column: Column, values: Array) -> Column:
     column = replace(column, missing=len(values) - len(present))
     if reason := _why_unusable(column, present):
         return replace(column, usable=False, default=False, reason=reason)
-    if column.kind == "number" and (least := present.min()) in _SENTINELS:
-        note = (
-            f"“{column.name}” has {tidy(least)}, which was read as a number. "
-            "If it stands for a missing value, empty those cells."
-        )
-        column = replace(column, notes=(*column.notes, note))
+    if column.kind == "number" and (doubt := _doubt(column.name, present)):
+        column = replace(column, notes=(*column.notes, doubt))
     reason = _why_not_default(column, present)
     return replace(column, default=not reason, reason=reason)
+
+
+def _doubt(name: str, values: Array) -> str:
+    """A note on numbers that may stand for something else."""
+    least = values.min()
+    if least in _SENTINELS:
+        return (
+            f"“{name}” has {tidy(least)}, which was read as a number. "
+            "If it stands for a missing value, empty those cells."
+        )
+    if "date" in _words(name).split() and least > 10_000:
+        return f"“{name}” has numbers such as {tidy(least)}, which are not read as dates."
+    return ""
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def _why_unusable(column: Column, present: Array) -> str:
@@ -64,7 +77,7 @@ def _why_not_default(column: Column, present: Array) -> str:
 
 
 def _is_id(name: str, values: Array) -> bool:
-    words = " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    words = _words(name)
     named = re.fullmatch(_ID_NAME, words)
     if not (named or re.fullmatch(_COUNTER_NAME, words)) or np.any(values % 1):
         return False

@@ -23,7 +23,7 @@ def read_delimited(path: Path, options: Options) -> Source:
     with _open(path, options) as file:
         start = _decoded(file, _SNIFFED_CHARACTERS)
     lines = list(islice(filter(str.strip, re.split("\r\n?|\n", start)), _SNIFFED_LINES))
-    if start.count("\0") > len(start) / 4 > len(start.strip("\0")) / 8:
+    if start.count("\0") > len(start) / 4:
         raise _not_text()
     if re.match(r'\s*(\[\s*[{\[]|\{\s*"|<[?!]|<html|<table|%PDF)', start):
         raise InputError("The file is not a CSV, TSV or xlsx table. Save it as one of those.")
@@ -57,7 +57,7 @@ def _decoded(file: TextIO, characters: int) -> str:
 
 def _find_separator(lines: list[str]) -> str:
     """The separator that splits most lines and leaves the most numbers and dates whole."""
-    scores = {}
+    scores: dict[str, tuple[int, int]] = {}
     for separator in CHOICES["separator"]:
         rows = [_split(line, separator) for line in lines]
         widths = Counter(len(row) for row in rows if len(row) > 1)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Variable
@@ -13,20 +14,27 @@ from mlpie.regression.tables.column import Column
 
 EPOCH = date(1970, 1, 1)  # A table keeps a date as the days since then.
 
+Mask = NDArray[np.bool_]
 
-def variables_of(column: Column, values: Array, first_row: int, meaning: str) -> list[Variable]:
-    """The variables for the ``values`` that ``column`` has on the rows in use, none missing."""
+
+def variables_of(
+    column: Column, values: Array, keep: Mask, first_row: int, meaning: str
+) -> list[Variable]:
+    """The variables that ``column`` gives on the rows in ``keep``, where none is missing."""
     name = column.name
-    plain = Variable(name, name, meaning=meaning, position=column.position, first_row=first_row)
+    plain = Variable(name, name, position=column.position, first_row=first_row)
     if column.kind == "date":
-        year = (EPOCH + timedelta(days=float(np.floor(values.min())))).year
+        year = (EPOCH + timedelta(days=float(np.floor(values[keep].min())))).year
         origin = date(year, 1, 1).isoformat()
         meaning = f"days from {origin} to {meaning or name}"
         dated = replace(plain, origin=origin, date_formats=column.date_formats)
         return [replace(dated, name=f"{name}_days", meaning=meaning)]
     if not column.levels:
-        return [replace(plain, meaning=meaning or (column.unit and f"in {column.unit}"))]
-    seen = [column.levels[code] for code in np.flatnonzero(np.bincount(values.astype(np.intp)))]
+        meaning = meaning or column.meaning
+        return [replace(plain, meaning=meaning, unit=column.unit, decimal=column.decimal)]
+    seen = [
+        column.levels[code] for code in np.flatnonzero(np.bincount(values[keep].astype(np.intp)))
+    ]
     if column.kind == "yes/no":
         levels = [level for level in seen if level.lower() in YES][-1:]
     else:  # The second of two indicators would be 1 minus the first.

@@ -1,5 +1,6 @@
 """Read a DataFrame by the rules for files, and compute a model's variables on new rows."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -48,7 +49,10 @@ def frame_variables(frame: pd.DataFrame) -> list[Variable]:
         for column in table.columns
         if column.name in defaults or (column.kind == "number" and not column.not_numeric)
     ]
-    for column in columns:
+    for column in table.columns:
+        if column not in columns:
+            warnings.warn(f"“{column.name}” is left out: {column.reason}.", stacklevel=3)
+            continue
         column.require_settled()
         if column.missing:
             raise InputError(f"The column “{column.name}” contains NaN, infinity or empty cells.")

@@ -7,13 +7,21 @@ from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mlpie.errors import InputError
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import Cell, on_lines, quoted, tidy
+from mlpie.regression.tables.cells import Cell, counted, on_lines, quoted, tidy
 from mlpie.regression.tables.delimited import read_delimited
 from mlpie.regression.tables.inference import ColumnReader, sample_of
-from mlpie.regression.tables.layout import Row, Source, find_layout, footer_kind, name_columns
+from mlpie.regression.tables.layout import (
+    Row,
+    Source,
+    find_layout,
+    footer_kind,
+    is_subtotal,
+    name_columns,
+)
 from mlpie.regression.tables.numbers import is_number, shown_mark
 from mlpie.regression.tables.options import Options
 from mlpie.regression.tables.workbook import read_workbook
@@ -21,7 +29,6 @@ from mlpie.regression.tables.workbook import read_workbook
 _HEAD_ROWS = 200
 _FOOTER_ROWS = 10
 _BLOCK_ROWS = 500
-_BLANK = " \t\r\n\xa0\u200b\ufeff\x1a"
 
 # One column of a block of rows. Texts are joined by NUL, which no cell has: as separate
 # objects, a million rows of them would take four times the file's size.
@@ -82,8 +89,8 @@ class Grid:
         self.lines = self._store(chain(body, rows), layout.numeric)
         if not len(self.lines):
             raise InputError("The table has a header but no rows of data.")
-        if empty := int(self.lines[-1] - self.lines[0] + 1 > len(self.lines) and self._empty_rows):
-            self.notes.append(f"Skipped empty lines: {empty:,}.")
+        if self._empty_rows:
+            self.notes.append(f"Skipped {counted(self._empty_rows, 'empty line')}.")
         self.notes += [what % on_lines(lines) for what, lines in self._odd_lines.items()]
 
     def column(self, position: int) -> list[Cell]:
@@ -116,12 +123,8 @@ class Grid:
                         f"and the limit is {limits.MAX_COLUMNS:,}."
                     )
                 cells = cells[: limits.MAX_COLUMNS]
-            for cell in cells:
-                if isinstance(cell, float) or (
-                    cell.strip(_BLANK) and (cell.isalnum() or tidy(cell))
-                ):
-                    yield line, cells
-                    break
+            if any(map(tidy, cells)):
+                yield line, cells
             else:
                 self._empty_rows += 1
                 if self._empty_rows > limits.MAX_ROWS:
@@ -154,7 +157,7 @@ class Grid:
             self._odd_lines["The last cells of %s are absent, and count as missing."].append(line)
         return [*cells[:width], *[""] * (width - len(cells))]
 
-    def _store(self, rows: Iterator[Row], numeric: set[int]) -> np.ndarray:
+    def _store(self, rows: Iterator[Row], numeric: set[int]) -> NDArray[np.int64]:
         most = min(limits.MAX_ROWS, limits.MAX_CELLS // len(self.header))
         lines = array("q")
         waiting: list[Row] = []  # The last rows wait until it is known whether they are a footer.
@@ -162,9 +165,7 @@ class Grid:
             cells = row[1]
             if cells == self.header:
                 self._odd_lines["Left out %s, where the header is repeated."].append(row[0])
-            elif isinstance(cells[0], str) and cells[0].lower().startswith(
-                ("subtotal", "sub-total")
-            ):
+            elif is_subtotal(cells):
                 self._odd_lines["Left out %s: a subtotal."].append(row[0])
             else:
                 waiting.append(row)
@@ -182,7 +183,7 @@ class Grid:
         return np.array(lines, np.int64)
 
     def _drop_footer(self, rows: list[Row], numeric: set[int]) -> None:
-        notes = []
+        notes: list[str] = []
         while len(notes) < _FOOTER_ROWS and len(rows) > 1:
             line, cells = rows[-1]
             if not (kind := footer_kind(cells, rows[:-1], numeric)):

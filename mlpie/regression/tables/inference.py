@@ -66,7 +66,7 @@ class ColumnReader:
     def numbers(self, name: str, cells: Sequence[Cell]) -> Read:
         sample = sample_of(cells)
         unit = numbers.shared_unit(sample)
-        column = Column(name, "number", unit=unit * (unit != "%"))
+        column = Column(name, "number", unit=unit, meaning=unit and f"in {unit}")
         mark = numbers.shown_mark(sample) or self.decimal
         if not mark and (place := numbers.two_way_number(cells, self.doubtful_marks)) is not None:
             mark = numbers.shown_mark(set(cells)) or numbers.mark_by_zeros(sample)
@@ -84,10 +84,12 @@ class ColumnReader:
             notes.append(f"In “{name}”, {quoted(grouped[place])} was read as {tidy(value)}.")
         if unit == "%":
             notes.append(f"“{name}” has percentages, read as fractions: 50% is 0.5.")
+            column = replace(column, meaning="as a fraction: 50% is 0.5")
         elif unit:
             notes.append(f"“{name}” was read as numbers, without the unit {quoted(unit)}.")
-        values = numbers.to_numbers(cells, mark or ".", unit)
-        return self._with_strays(replace(column, notes=tuple(notes)), cells, values), values
+        column = replace(column, decimal=mark or ".", notes=tuple(notes))
+        values = numbers.to_numbers(cells, column.decimal, unit)
+        return self._with_strays(column, cells, values), values
 
     def dates(self, name: str, cells: Sequence[Cell]) -> Read:
         read = dates.to_dates(cells, "dmy")
@@ -100,13 +102,15 @@ class ColumnReader:
                 read = other
             elif lead == 0 and differing.size and not self.date_order:
                 question = (
-                    f"{self._at(name, cells, differing[0])} could have the day or the month "
+                    f"{self._at(name, cells, int(differing[0]))} could have the day or the month "
                     "first. Say which date order the file has, or leave that column out."
                 )
                 column = replace(column, question=question, option="date_order")
-        if not column.question and (order := dates.order_of(read.formats)):
-            first = "day" if order == "dmy" else "month"
-            column = replace(column, notes=(f"The dates in “{name}” have the {first} first.",))
+        if read.formats and not column.question:
+            place = int(np.argmin(np.isnan(read.days)))
+            day = np.datetime64(int(read.days[place] // 1), "D")
+            note = f"In “{name}”, {quoted(cells[place])} was read as {day}."
+            column = replace(column, notes=(note,))
         column = replace(column, date_formats=read.formats)
         return self._with_strays(column, cells, read.days), read.days
 
@@ -129,7 +133,9 @@ class ColumnReader:
         if not present:
             return Column(name, "empty", not_numeric="it is empty"), values
         filled = np.flatnonzero(~np.isnan(values))
-        place = next((i for i in filled if not numbers.is_number(cells[i])), filled[0])
+        place = next(
+            (i for i in map(int, filled) if not numbers.is_number(cells[i])), int(filled[0])
+        )
         column = Column(
             name,
             "text",

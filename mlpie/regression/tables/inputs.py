@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Variable
 from mlpie.regression.tables.cells import NO, YES, Cell, level_key, listed, quoted
@@ -26,7 +27,8 @@ def compute_variables(
 ) -> tuple[dict[str, Array], list[str]]:
     """Return the values by variable name, and notes. ``read`` takes a place in ``names``."""
     by_column = {variable.column: variable for variable in variables}
-    values, notes = {}, []
+    values: dict[str, Array] = {}
+    notes: list[str] = []
     for name, example in by_column.items():
         # "Weight" may stand in for "weight", unless the model uses both.
         found = find_name(
@@ -37,6 +39,11 @@ def compute_variables(
         column, raw = read(names.index(found), example)
         column.require_settled()
         notes += column.notes
+        if column.unit != example.unit:
+            units = [quoted(unit) if unit else "no unit" for unit in (column.unit, example.unit)]
+            if column.unit and example.unit:
+                raise InputError(f"“{name}” is in {units[0]}, but the model needs {units[1]}.")
+            notes.append(f"“{name}” has {units[0]} here, and had {units[1]} in the fit.")
         known = {level_key(level, example.match_case) for level in example.levels}
         if example.yes_no:
             known |= YES | NO | {"0", "1"}

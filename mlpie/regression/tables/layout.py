@@ -3,22 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from mlpie.errors import InputError
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.cells import MISSING_NUMBER, Cell, column_letters, quoted, tidy
 from mlpie.regression.tables.dates import is_date
-from mlpie.regression.tables.numbers import is_number
+from mlpie.regression.tables.numbers import is_number, parse_number
 
 Row = tuple[int, Sequence[Cell]]  # Its line in the file, and its cells.
 
 _RUN = 3  # So many rows of values in a row are the data, and no longer a preamble.
-_SUMMARY = (
-    r"((grand|sub)[- ]?)?totals?( .*)?|.* total|(sum|average|avg|mean|median|count|min|max|std"
-    r"|stdev|summe|gesamt|gesamtergebnis|totale|totaal|somme|suma|итого|合计|合計):?|total:"
-)
+_TOTAL = r"(grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|somme|suma|итого|合计|合計"
+_AVERAGE = r"average|avg|mean|median|mittelwert|moyenne"
+_SUMMARY = rf"{_TOTAL}|{_AVERAGE}|totals? .*|.* total|count|min(imum)?|max(imum)?|sd|std|stdev"
+_REMARK = r"[#*`].*|(sources?|notes?|quelle) ?:.*"
 
 
 class Source(NamedTuple):
@@ -38,17 +38,37 @@ class Layout(NamedTuple):
 
 
 def _sort(cell: Cell) -> str:
+    """One of "missing", "text", "date" and "number", the last followed by any unit."""
+    if isinstance(cell, float):
+        return "number"
     if tidy(cell).lower() in MISSING_NUMBER:
         return "missing"
-    return "value" if is_number(cell) or is_date(cell) else "text"
+    if written := parse_number(cell):
+        return "number" + written.unit
+    return "date" if is_date(cell) else "text"
+
+
+def _sort_cells(head: Sequence[Row]) -> tuple[list[list[str]], set[int]]:
+    """Sort each cell as "missing", "text" or "value", and find the columns that hold values.
+
+    A value is of its column's sort, so a header such as 2B or 2024-01 above numbers is text.
+    """
+    sorts = [[_sort(cell) for cell in cells] for _, cells in head]
+    usual = {}
+    for column, late in enumerate(zip_longest(*sorts[len(sorts) // 2 :], fillvalue="missing")):
+        tally = Counter(sort for sort in reversed(late) if sort != "missing")
+        if tally and (commonest := tally.most_common(1)[0][0]) != "text":
+            usual[column] = commonest
+    for row in sorts:
+        for column, sort in enumerate(row):
+            if sort not in ("missing", "text"):
+                row[column] = "value" if usual.get(column, sort).startswith(sort) else "text"
+    return sorts, set(usual)
 
 
 def find_layout(head: Sequence[Row], header_line: int | None) -> Layout:
     """``head`` is the first rows that are not empty."""
-    sorts = [[_sort(cell) for cell in cells] for _, cells in head]
-    late = sorts[len(sorts) // 2 :]
-    tally = Counter((column, sort) for row in late for column, sort in enumerate(row))
-    numeric = {c for c, sort in tally if sort == "value" and tally[c, sort] >= tally[c, "text"]}
+    sorts, numeric = _sort_cells(head)
     counts = [Counter(sort for c, sort in enumerate(row) if c in numeric) for row in sorts]
     if header_line is None:
         header = _find_header(head, sorts, counts)
@@ -60,7 +80,8 @@ def find_layout(head: Sequence[Row], header_line: int | None) -> Layout:
         first = 0 if header_line == 0 else _first_wide(head)
         return Layout(None, None, first, numeric)
     below = header + 1
-    if below < len(head) - 1 and counts[below]["text"] > counts[below]["value"] * 4:
+    has_digits = below < len(head) and any(map(is_number, head[below][1]))
+    if below < len(head) - 1 and counts[below]["text"] and not has_digits:
         return Layout(header, below, below + 1, numeric)
     return Layout(header, None, below, numeric)
 
@@ -131,16 +152,35 @@ def name_columns(header: Sequence[object]) -> tuple[list[str], list[str]]:
     return names, notes
 
 
+def is_subtotal(cells: Sequence[Cell]) -> bool:
+    label = cells[0].lower() if isinstance(cells[0], str) else ""
+    return "total" in label and (
+        label.startswith(("subtotal", "sub-total")) or (label.endswith(" total") and "" in cells)
+    )
+
+
+def _label(cells: Sequence[Cell]) -> tuple[int, str]:
+    """The first filled cell's column and text."""
+    return next((c, text.lower().rstrip(":")) for c, text in enumerate(map(tidy, cells)) if text)
+
+
 def footer_kind(cells: Sequence[Cell], above: Sequence[Row], numeric: set[int]) -> str:
     """Say if a last row is "a summary" of the rows ``above`` or "a remark". Data gives ""."""
-    filled = [(column, text) for column, text in enumerate(map(tidy, cells)) if text]
-    column, label = filled[0]
+    column, label = _label(cells)
     if _sort(label) != "text":
         return ""
-    if any(tidy(row[column]) == label for _, row in above if column < len(row)):
+    if any(_label(row) == (column, label) for _, row in above):
         return ""  # "Average" is one of this column's categories.
-    if re.fullmatch(_SUMMARY, label.lower()):
+    previous, filled = above[-1][1], len(_filled(cells))
+    sparse = filled < len(_filled(previous))
+    if re.fullmatch(_SUMMARY, label) and (  # "Max" alone could be a person.
+        re.fullmatch(_TOTAL, label)
+        or (re.fullmatch(_AVERAGE, label) and len(above) >= limits.MIN_ROWS)
+        or re.fullmatch(_SUMMARY, _label(previous)[1])
+        or column in numeric
+        or sparse
+    ):
         return "a summary"
-    if len(filled) == 1 and (numeric - {column} or (numeric and label == "```")):
+    if filled == 1 and numeric - {column}:
         return "a remark"
-    return ""
+    return "a remark" if re.fullmatch(_REMARK, label) and (sparse or column in numeric) else ""

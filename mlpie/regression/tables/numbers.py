@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -100,6 +100,14 @@ def mark_by_zeros(sample: Sequence[Cell]) -> str | None:
     return None
 
 
+def _plain_numbers(cells: Sequence[Any]) -> Array | None:
+    """The quick way, for texts that Python reads as they stand."""
+    try:
+        return None if "_" in "".join(cells) else np.array(cells, np.float64)
+    except (TypeError, ValueError):
+        return None
+
+
 def to_numbers(cells: Sequence[Cell], mark: str, unit: str) -> Array:
     """The cells' values, with NaN for each that is not a finite number."""
 
@@ -117,6 +125,8 @@ def to_numbers(cells: Sequence[Cell], mark: str, unit: str) -> Array:
         return written.readings[mark if mark in written.readings else other]
 
     other = "," if mark == "." else "."
-    values = np.fromiter(map(convert, cells), np.float64, len(cells))
+    values = _plain_numbers(cells) if mark == "." else None
+    if values is None:
+        values = np.fromiter(map(convert, cells), np.float64, len(cells))
     values[np.isinf(values)] = np.nan
     return values

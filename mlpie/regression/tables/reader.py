@@ -45,7 +45,9 @@ def read_table(
         if column.kind == "empty" and not tidy(grid.header[position]):
             blank.append(column_letters(position))
             continue
-        columns.append(replace(column, position=position, unit=column.unit or grid.units[position]))
+        if grid.units[position] and not column.meaning:
+            column = replace(column, meaning=f"in {grid.units[position]}")
+        columns.append(replace(column, position=position))
         previews.append([shortened(cell) for cell in cells[:PREVIEW_ROWS]])
     if not columns:
         raise InputError("The file has no values.")
@@ -83,5 +85,5 @@ def _ends_in_sums(columns: list[Column], values: Array) -> bool:
         with np.errstate(over="ignore", invalid="ignore"):
             if column.kind != "number" or not np.isclose(row[-1], np.nansum(row[:-1]), 1e-4, 0):
                 return False
-        sums += np.count_nonzero(np.nan_to_num(row[:-1])) > 2
+        sums += int(np.count_nonzero(np.nan_to_num(row[:-1])) > 2)
     return sums > 0

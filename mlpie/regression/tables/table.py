@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +18,11 @@ from mlpie.regression.data import Data, Variable, map_array, read_record, with_t
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.cells import counted, listed, on_lines, quoted, tidy
 from mlpie.regression.tables.column import Column
-from mlpie.regression.tables.encoding import describe, encode, uniquely_named, variables_of
+from mlpie.regression.tables.encoding import Mask, describe, encode, uniquely_named, variables_of
 from mlpie.regression.tables.options import AmbiguousTable
 
 VERSION = 1
 PREVIEW_ROWS = 8
-
-Mask = NDArray[np.bool_]
 
 
 def find_name(name: str, names: Sequence[str]) -> str | None:
@@ -60,7 +59,7 @@ class Table:
     def rows(self) -> int:
         return len(self.lines)
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
@@ -93,7 +92,7 @@ class Table:
     def check(
         self, target: str, features: Sequence[str] | None = None, weights: str | None = None
     ) -> None:
-        """Raise the InputError that ``prepare`` would, without copying the table."""
+        """Raise the InputError that ``prepare`` would, reading as few values as it can."""
         self._plan(target, features, weights, {})
 
     def prepare(
@@ -119,8 +118,8 @@ class Table:
         """The variables that ``columns`` give on the rows in ``keep``, where none is missing."""
         variables = []
         for column in columns:
-            values, meaning = self.values_of(column)[keep], meanings.get(column.name, "")
-            variables += variables_of(column, values, int(self.lines[0]), meaning)
+            values, meaning = self.values_of(column), meanings.get(column.name, "")
+            variables += variables_of(column, values, keep, int(self.lines[0]), meaning)
         rows = int(np.count_nonzero(keep))
         if len(variables) > (most := min(limits.MAX_VARIABLES, limits.MAX_VALUES // rows)):
             raise InputError(
@@ -155,14 +154,17 @@ class Table:
             )
         if goal.levels:
             notes.append(f"The target “{goal.name}” counts as 1 for yes and 0 for no.")
+        used = {column.name for column in (goal, *chosen, *scale)}
         left_out = {
             column.name: column.reason or "it was not chosen"
             for column in self.columns
-            if column not in (goal, *chosen, *scale)
+            if column.name not in used
         }
+        rows = np.flatnonzero(keep)
         for column in chosen:
-            values = self.values_of(column)[keep]
-            if values.min() == values.max():
+            values = self.values_of(column)
+            # The first rows nearly always settle it, and the rest then stays on disk.
+            if all(np.all(values[some] == values[rows[0]]) for some in (rows[:1000], rows)):
                 left_out[column.name] = "it is constant on the rows in use"
         varying = [column for column in chosen if column.name not in left_out]
         reasons = [f"“{name}” is left out: {reason}." for name, reason in left_out.items()]
@@ -194,7 +196,8 @@ class Table:
                 keep[rows] = False
 
         for column in used:
-            leave_out(np.isnan(self.values_of(column)), f"a missing value in “{column.name}”")
+            if column.missing:
+                leave_out(np.isnan(self.values_of(column)), f"a missing value in “{column.name}”")
         for column in scale:
             weights = self.values_of(column)
             if (negative := np.flatnonzero(weights < 0)).size:

@@ -4,7 +4,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from datetime import date
 from itertools import islice
 from pathlib import Path
 
@@ -23,7 +22,15 @@ from mlpie.regression.tables.layout import Row, Source
 from mlpie.regression.tables.numbers import is_number
 from mlpie.regression.tables.options import AmbiguousTable
 
-_DAMAGED = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+_DAMAGED = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    UnicodeError,
+)
 _TOO_LARGE = "Save the table as CSV, which can be larger."
 
 
@@ -50,14 +57,24 @@ def _check_size(path: Path) -> None:
         lengths = []
         for part in archive.infolist():
             if part.filename.lower() == "xl/sharedstrings.xml":
-                lengths = [len(text) for text in re.split(rb"</(?:\w+:)?si>", archive.read(part))]
+                lengths = [
+                    len(text) for text in re.split(rb"</(?:\w+:)?si>", _unpack(archive, part))
+                ]
         for part in archive.infolist():
-            xml = archive.read(part)
+            xml = _unpack(archive, part)
             if b"sheetData" in xml:
                 _check_extent(xml)
                 # Each cell gets its own copy of a shared text.
                 shared = map(int, re.findall(rb't="s"[^<]*<(?:\w+:)?v>(\d{1,9})<', xml))
                 _check_unpacked(sum(lengths[i] for i in shared if i < len(lengths)))
+
+
+def _unpack(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
+    """A part that is larger than it claims fails its checksum, without being unpacked in full."""
+    if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile
+    with archive.open(part) as file:
+        return file.read(part.file_size + 1)
 
 
 def _check_unpacked(size: int) -> None:
@@ -125,4 +142,4 @@ def as_cell(value: object) -> Cell:
         return str(value).upper()
     if isinstance(value, int | float):
         return float(value)
-    return value.isoformat() if isinstance(value, date) else str(value).replace("\0", "")
+    return str(value).replace("\0", "")
