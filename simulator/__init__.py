@@ -1,0 +1,62 @@
+"""EvoGym's voxel physics, batched in Taichi. Taichi is imported at the first simulation.
+
+import simulator
+
+body = [[3, 3, 3, 3], [3, 3, 3, 3], [4, 0, 0, 4]]
+[episode] = simulator.run("Walker-v0", [body], [simulator.Phases(range(10))])
+print(episode.reward, episode.com[-1])
+"""
+
+from simulator.architectures import Architecture, Centralised, Distributed, Messaging, Wiring
+from simulator.backend import available, start
+from simulator.body import Body, as_robot, load_robot, random_robot
+from simulator.brains import BRAINS, MLP, Brain, Encoding, Formulas, Phases, Recorded
+from simulator.constants import Voxel
+from simulator.episodes import Episode, Trajectory, replay, run
+from simulator.errors import InputError, UnavailableError
+from simulator.program import OPERATIONS, Instruction, Program
+from simulator.sensors import SENSORS
+from simulator.tasks import TASKS, Ending, Task, get_task
+from simulator.terrain import TERRAINS, terrain_task
+from simulator.world import Placed, World, load_world
+
+__all__ = [
+    "BRAINS",
+    "MLP",
+    "OPERATIONS",
+    "SENSORS",
+    "TASKS",
+    "TERRAINS",
+    "Architecture",
+    "Body",
+    "Brain",
+    "Centralised",
+    "Distributed",
+    "Encoding",
+    "Ending",
+    "Episode",
+    "Formulas",
+    "InputError",
+    "Instruction",
+    "Messaging",
+    "Phases",
+    "Placed",
+    "Program",
+    "Recorded",
+    "Task",
+    "Trajectory",
+    "UnavailableError",
+    "Voxel",
+    "Wiring",
+    "World",
+    "as_robot",
+    "available",
+    "get_task",
+    "load_robot",
+    "load_world",
+    "random_robot",
+    "replay",
+    "run",
+    "start",
+    "terrain_task",
+]

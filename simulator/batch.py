@@ -1,0 +1,208 @@
+"""Many robots on one task, as the arrays that the kernel works on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from simulator import backend, records
+from simulator.architectures import Wiring
+from simulator.body import Body
+from simulator.brains import BRAINS, Brain
+from simulator.errors import InputError
+from simulator.mesh import NO_ACTUATOR
+from simulator.packing import Seat, Tables, pack
+from simulator.scene import Scene
+from simulator.sensors import sensor_code
+from simulator.tasks import Ending
+
+ALIGNMENT = 64  # bytes; the kernel loads a vector of lanes with one aligned instruction
+
+
+class Arena:
+    """A flat array that is put together from parts."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self._dtype = np.dtype(dtype)
+        self._parts: list[NDArray[Any]] = []
+        self._length = 0
+
+    def add(self, values: ArrayLike) -> int:
+        """Append the values and return their offset."""
+        with np.errstate(over="ignore"):  # a constant beyond single precision is infinite
+            part = np.asarray(values, self._dtype).ravel()
+        self._parts.append(part)
+        self._length += part.size
+        if self._length >= records.MAX_ARRAY_LENGTH:
+            raise InputError("the batch is too large for one launch; split it")
+        return self._length - part.size
+
+    def array(self) -> NDArray[Any]:
+        raw = np.empty(self._length * self._dtype.itemsize + ALIGNMENT, np.uint8)
+        aligned = raw[-raw.ctypes.data % ALIGNMENT :][: self._length * self._dtype.itemsize]
+        return np.concatenate(self._parts, out=aligned.view(self._dtype))
+
+
+@dataclass(frozen=True)
+class Log:
+    """What one launch wrote for each robot: rows from the state before it, one for each step."""
+
+    rows: NDArray[np.float32]  # (robots, steps + 1, records.LOG_COLUMNS)
+    frames: NDArray[np.float32]  # see kernels.progress.write_log
+
+
+class Batch:
+    """Robots in the middle of their episodes. Robot k sits in lane k % lanes of pack k // lanes.
+
+    The state lives in NumPy arrays between launches. A robot's part of it has a meaning only up to
+    the launch in which its episode ends, and only if that was the launch's last step.
+    """
+
+    def __init__(
+        self, scene: Scene, bodies: Sequence[Body], brains: Sequence[Brain], limits: Sequence[int]
+    ) -> None:
+        self.scene = scene
+        meshes = {body: scene.mesh_with(body) for body in dict.fromkeys(bodies)}
+        self.wirings = [
+            brain.architecture.wire(body) for body, brain in zip(bodies, brains, strict=True)
+        ]
+        encodings = [brain.encode(wire) for brain, wire in zip(brains, self.wirings, strict=True)]
+        self._kinds = tuple(dict.fromkeys([*BRAINS, *map(type, brains)]))
+        self._backend = backend.current()
+        self._lanes = lanes = self._backend.layout.lanes
+
+        ints, reals = Arena(np.int32), Arena(np.float32)
+        packs: dict[tuple[Body, ...], tuple[Tables, list[Seat]]] = {}
+        blocks, self.seats = [], []
+        for first in range(0, len(bodies), lanes):
+            members = tuple(bodies[first : first + lanes])
+            if members not in packs:
+                packs[members] = pack([meshes[body] for body in members], scene, lanes)
+            tables, seats = packs[members]
+            blocks.append((ints.add(tables.ints), reals.add(tables.reals) // lanes))
+            self.seats += seats
+        self._ints, self._reals = ints.array(), reals.array().reshape(-1, lanes)
+        self._blocks = np.array(blocks, np.int32)
+
+        plans, numbers = Arena(np.int32), Arena(np.float32)
+        wired: dict[tuple[int, int], dict[str, int]] = {}
+        self._robots = np.zeros(len(bodies), records.int_dtype(records.ROBOT))
+        for robot, (brain, wiring, seat, encoding) in enumerate(
+            zip(brains, self.wirings, self.seats, encodings, strict=True)
+        ):
+            if (key := (id(wiring), id(seat))) not in wired:
+                wired[key] = _plan(wiring, seat, plans)
+            signals = np.zeros(1 + len(wiring.readings) + 2 * wiring.units * wiring.outputs)
+            row = wired[key] | {
+                "steps": 0,
+                "ending": 0,
+                "step_limit": limits[robot],
+                "brain": self._kinds.index(type(brain)),
+                "period": brain.period,
+                "code": plans.add(encoding.code),
+                "signals": numbers.add(signals),
+                "parameters": numbers.add(encoding.parameters),
+                "memory": numbers.add(encoding.memory),
+            }
+            self._robots[robot] = tuple(row[name] for name in records.ROBOT.ints)
+        self._plans, self._numbers = plans.array(), numbers.array()
+
+    def advance(self, steps: int, *, frames: bool = False) -> Log:
+        """Run up to `steps` more steps of every episode that has not ended, in one launch."""
+        count, task = len(self._robots), self.scene.task
+        width = max(map(self._frame_width, range(count))) if frames else 1
+        if count * (steps + 1) * max(width, records.LOG_COLUMNS) >= records.MAX_ARRAY_LENGTH:
+            raise InputError("too many robots and steps for one launch; split the batch")
+        log = Log(
+            np.zeros((count, steps + 1, records.LOG_COLUMNS), np.float32),
+            np.zeros((count, steps + 1, width) if frames else (1, 1, 1), np.float32),
+        )
+        self._backend.launch(
+            self._kinds,
+            self._ints,
+            self._reals if self._lanes > 1 else self._reals.ravel(),
+            self._blocks,
+            self._robots.view(np.int32),
+            self._plans,
+            self._numbers,
+            self.scene.ground,
+            log.rows,
+            log.frames,
+            task.finish_line,
+            task.lowest,
+            int(task.upright),
+            steps,
+        )
+        return log
+
+    def steps(self, robot: int) -> int:
+        """The steps that a robot has done in full."""
+        return int(self._robots["steps"][robot])
+
+    def period(self, robot: int) -> int:
+        return int(self._robots["period"][robot])
+
+    def ending(self, robot: int) -> Ending:
+        return Ending(int(self._robots["ending"][robot]))
+
+    def motion(self, robot: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The positions and velocities of the points of a robot's mesh, in voxels."""
+        tables, lane, rows = self._tables(robot), robot % self._lanes, self.seats[robot].points
+        points, origin = tables.lanes("points"), tables.lanes("status")["origin"][0, :, lane]
+        position, velocity = (points[name][rows, :, lane] for name in ("position", "velocity"))
+        return position.astype(float) + origin, velocity.astype(float)
+
+    def split_frames(
+        self, robot: int, frames: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Return a robot's frames as its mesh's points (frames, points, 2) and its signals."""
+        end = 2 * len(self._tables(robot).shared("points"))
+        points = frames[:, :end].reshape(len(frames), -1, 2)[:, self.seats[robot].points]
+        return points, frames[:, end : self._frame_width(robot)]
+
+    def set_parameters(self, robot: int, values: NDArray[Any]) -> None:
+        """Overwrite the start of the parameters of a robot's brain."""
+        start = self._robots["parameters"][robot]
+        self._numbers[start : start + len(values)] = values
+
+    def copy_robot(self, robot: int, source: Batch) -> None:
+        """Put one robot in the state that it has in a batch made from the same arguments."""
+        number, lane = divmod(robot, self._lanes)
+        rows = slice(*np.r_[self._blocks[:, 1], len(self._reals)][number : number + 2])
+        self._reals[rows, lane] = source._reals[rows, lane]
+        own = slice(*np.r_[self._robots["signals"], len(self._numbers)][robot : robot + 2])
+        self._numbers[own] = source._numbers[own]
+        self._robots[robot] = source._robots[robot]
+
+    def _tables(self, robot: int) -> Tables:
+        ints, reals = self._blocks[robot // self._lanes]
+        return Tables(self._ints[ints:], self._reals[reals:])
+
+    def _frame_width(self, robot: int) -> int:
+        wiring = self.wirings[robot]
+        signals = 1 + len(wiring.readings) + wiring.units * wiring.outputs
+        return 2 * len(self._tables(robot).shared("points")) + signals
+
+
+def _plan(wiring: Wiring, seat: Seat, plans: Arena) -> dict[str, int]:
+    """Add a wiring to the plans, in the rows of its pack, and return its part of a ROBOT row."""
+    voxel_at = np.zeros(wiring.body.voxels.shape, int)
+    voxel_at[wiring.body.filled] = seat.voxels[: wiring.body.filled.sum()]
+    readings = [(voxel_at[cell], sensor_code(sensor)) for cell, sensor in wiring.readings]
+    mesh = seat.mesh
+    driven = mesh.drivers[:, 0] != NO_ACTUATOR
+    drives = np.column_stack([seat.springs[driven], wiring.actions[mesh.drivers[driven]]])
+    return {
+        "units": wiring.units,
+        "inputs": wiring.inputs,
+        "outputs": wiring.outputs,
+        "reading_count": len(readings),
+        "drive_count": len(drives),
+        "readings": plans.add(readings),
+        "drives": plans.add(drives),
+        "sources": plans.add(wiring.sources),
+    }

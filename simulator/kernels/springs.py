@@ -1,0 +1,77 @@
+"""Spring forces at the four Runge-Kutta stages.
+
+Stage 2 is reached with the velocity at the start, and stages 3 and 4 with the velocities that
+stages 1 and 2 yield. So the four stages need only two passes over the springs.
+"""
+
+from __future__ import annotations
+
+import taichi as ti
+
+from simulator.constants import RELAXATION, SUBSTEP
+from simulator.kernels.memory import Pack, Row
+from simulator.kernels.values import Handle, Value, Vec, inline, let
+
+# Added to squared lengths: the ends of a spring that a lane lacks may lie at one place.
+TINY = 1e-12
+
+
+class Spring(Handle):
+    """A spring at the start of a substep, whose rest length then holds for all four stages."""
+
+    def __init__(self, pack: Pack, row: Row) -> None:
+        self.start, self.end = pack.points[row.start], pack.points[row.end]
+        self.span = self.end.position - self.start.position
+        self.inverse_length = inverse_length(self.span)
+        stiffness = let(row.stiffness)
+        # With the rest length r = L + α (goal - L), the tension is k (L - r). Divided by L:
+        self._tension = let(RELAXATION * stiffness * (1.0 - row.goal * self.inverse_length))
+        self._rest_stiffness = let(stiffness - self._tension)  # k r / L
+
+    def force(self) -> Vec:
+        """The force on the start."""
+        return self.span * self._tension
+
+    def force_after(self, stretch: Vec) -> Vec:
+        """The force on the start, once the span has changed by `stretch`.
+
+        The length changes by less than a hundredth, which subtracting two lengths would lose in
+        single precision. A series in the change of its square keeps it, and needs no root.
+        """
+        span = self.span + stretch
+        growth = let((self.span + span).dot(stretch) * (self.inverse_length * self.inverse_length))
+        strain = growth * (0.5 + growth * (-0.375 + growth * 0.3125))  # 1 - L / (length now)
+        return span * (self._tension + self._rest_stiffness * strain)
+
+    def pull_ends(self, force: Vec, next_force: Vec) -> None:
+        self.start.pull, self.start.next_pull, self.end.pull, self.end.next_pull = (
+            self.start.pull + force,
+            self.start.next_pull + next_force,
+            self.end.pull - force,
+            self.end.next_pull - next_force,
+        )
+
+
+def inverse_length(span: Vec) -> Value:
+    return let(1.0 / ti.sqrt(span.dot(span) + TINY))
+
+
+@inline
+def pull_at_stages_1_and_2(pack: Pack) -> None:
+    for group in range(pack.groups.count):
+        for index in ti.ndrange(pack.share(pack.groups[group].last, pack.groups[group].first)):
+            spring = Spring(pack, pack.springs[index])
+            stretch = (spring.end.velocity - spring.start.velocity) * (SUBSTEP / 2)
+            spring.pull_ends(spring.force(), spring.force_after(stretch))
+        pack.sync()
+
+
+@inline
+def pull_at_stages_3_and_4(pack: Pack) -> None:
+    for group in range(pack.groups.count):
+        for index in ti.ndrange(pack.share(pack.groups[group].last, pack.groups[group].first)):
+            spring = Spring(pack, pack.springs[index])
+            stretch_3 = (spring.end.velocity_2 - spring.start.velocity_2) * (SUBSTEP / 2)
+            stretch_4 = (spring.end.velocity_3 - spring.start.velocity_3) * SUBSTEP
+            spring.pull_ends(spring.force_after(stretch_3), spring.force_after(stretch_4))
+        pack.sync()

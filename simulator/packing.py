@@ -1,0 +1,182 @@
+"""Lay the meshes of several robots over each other, as the lanes of one pack.
+
+Points, springs and voxels are sorted by keys that depend on their own body alone. Whatever shares
+its pack, a robot therefore meets its own parts in the same order, between which come only exact
+zeros, and its episode is the same to the last bit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator import records
+from simulator.constants import Voxel
+from simulator.mesh import Ints, Mesh
+from simulator.scene import ROBOT_OWNER, Scene
+
+PARKED = 1e4  # where a lane keeps the points that it lacks: far from everything, above the plane
+SCENERY_KEY = 1 << 40  # sorts after every part of a robot
+LATTICE = 64  # more than the points along any robot's side
+
+
+class Tables:
+    """NumPy views, by column name, of the tables in a pack's two blocks."""
+
+    def __init__(self, ints: NDArray[np.int32], reals: NDArray[np.float32]) -> None:
+        self.ints, self.reals = ints, reals
+        header = ints[: 3 * len(records.PACK_TABLES)].reshape(-1, 3).tolist()
+        self._header = dict(zip(records.PACK_TABLES, header, strict=True))
+
+    @classmethod
+    def zeros(cls, counts: dict[str, int], lanes: int) -> Tables:
+        header, ints, reals = [], 3 * len(records.PACK_TABLES), 0
+        for name, record in records.PACK_TABLES.items():
+            header += [counts[name], ints, reals]
+            rows = counts[name] + records.SPARE_ROWS.get(name, 0)
+            ints += rows * sum(record.ints.values())
+            reals += rows * sum(record.reals.values())
+        block = np.zeros(ints, np.int32)
+        block[: len(header)] = header
+        return cls(block, np.zeros((reals, lanes), np.float32))
+
+    def shared(self, table: str) -> NDArray[np.void]:
+        """The table's whole numbers."""
+        count, start, _ = self._header[table]
+        dtype = records.int_dtype(records.PACK_TABLES[table])
+        return np.ndarray(count, dtype, self.ints[start:].data)
+
+    def lanes(self, table: str) -> NDArray[np.void]:
+        """The table's reals; the last axis of each column is the lane."""
+        count, _, start = self._header[table]
+        dtype = records.real_dtype(records.PACK_TABLES[table], self.reals.shape[1])
+        return np.ndarray(count, dtype, self.reals[start:].data)
+
+
+@dataclass(frozen=True)
+class Seat:
+    """The rows of a pack's tables that hold one mesh."""
+
+    mesh: Mesh
+    points: Ints
+    springs: Ints
+    voxels: Ints
+
+
+def pack(meshes: Sequence[Mesh], scene: Scene, lanes: int) -> tuple[Tables, list[Seat]]:
+    """Return a pack at its start, with mesh k in lane k, and each lane's seat."""
+    distinct = list({id(mesh): mesh for mesh in meshes}.values())
+    point_count, point_rows = _merge([_point_keys(mesh) for mesh in distinct])
+    spring_count, spring_rows = _merge(
+        [
+            (mesh.group * point_count + rows[mesh.ends[:, 0]]) * point_count + rows[mesh.ends[:, 1]]
+            for mesh, rows in zip(distinct, point_rows, strict=True)
+        ]
+    )
+    voxel_count, visiting_rows = _merge([_voxel_keys(mesh) for mesh in distinct])
+
+    inner, rigid = np.ones(voxel_count, bool), np.zeros(voxel_count, bool)
+    groups = np.zeros(spring_count, np.int64)
+    for mesh, voxels, springs in zip(distinct, visiting_rows, spring_rows, strict=True):
+        inner[voxels[mesh.surface != 0]] = False
+        rigid[voxels[mesh.kinds == Voxel.RIGID]] = True
+        groups[springs] = mesh.group
+    surface_first = np.argsort(np.argsort(inner, kind="stable"))
+    group_bounds = np.r_[np.unique(groups, return_index=True)[1], spring_count]
+    surface_count = voxel_count - int(inner.sum())
+
+    tables = Tables.zeros(
+        {
+            "status": 1,
+            "points": point_count,
+            "springs": spring_count,
+            "groups": len(group_bounds) - 1,
+            "voxels": voxel_count,
+            "rigid_voxels": int(rigid.sum()),
+            "near_points": surface_count * (point_count // records.WORD_BITS + 1),
+            "near_voxels": surface_count * (surface_count // records.WORD_BITS + 1),
+        },
+        lanes,
+    )
+    tables.shared("groups")["first"] = group_bounds[:-1]
+    tables.shared("groups")["last"] = group_bounds[1:]
+    tables.lanes("points")["position"] = PARKED
+    tables.lanes("points")["owners"] = -1
+    tables.lanes("status")["origin"] = np.floor(scene.start)[:, None]
+
+    seats = {}
+    for mesh, points, springs, voxels in zip(
+        distinct, point_rows, spring_rows, visiting_rows, strict=True
+    ):
+        seats[id(mesh)] = seat = Seat(mesh, points, springs, surface_first[voxels])
+        rigid_rows = (np.cumsum(rigid) - 1)[voxels[mesh.kinds == Voxel.RIGID]]
+        _fill_shared(tables, seat, rigid_rows)
+        first, *others = (lane for lane, seated in enumerate(meshes) if seated is mesh)
+        _fill_lane(tables, seat, rigid_rows, scene, first)
+        tables.reals[:, others] = tables.reals[:, [first]]
+    owners = tables.shared("voxels")["owner"][:surface_count]
+    tables.shared("status")["surface"] = surface_count
+    tables.shared("status")["robot_surface"] = np.count_nonzero(owners == ROBOT_OWNER)
+    return tables, [seats[id(mesh)] for mesh in meshes]
+
+
+def _merge(keys: list[Ints]) -> tuple[int, list[Ints]]:
+    """Return the number of distinct keys, and each key's rank among them."""
+    known = np.unique(np.concatenate(keys))
+    return len(known), [np.searchsorted(known, each) for each in keys]
+
+
+def _point_keys(mesh: Mesh) -> Ints:
+    keys = SCENERY_KEY + np.arange(len(mesh.points))
+    robot = mesh.owner == ROBOT_OWNER
+    corners = mesh.corners[robot]
+    keys -= corners.max() + 1
+    sites = (mesh.cells[robot] @ [1, LATTICE])[:, None] + [LATTICE, LATTICE + 1, 1, 0]
+    keys[corners] = 4 * sites + mesh.twin[corners]
+    return keys
+
+
+def _voxel_keys(mesh: Mesh) -> Ints:
+    """Keys in EvoGym's visiting order. Voxels with twin corners get rows of their own."""
+    robot = mesh.owner == ROBOT_OWNER
+    in_robot = 256 * (mesh.cells @ [1, -LATTICE]) + mesh.twin[mesh.corners] @ [1, 4, 16, 64]
+    return np.where(robot, in_robot, SCENERY_KEY + np.cumsum(~robot))
+
+
+def _fill_shared(tables: Tables, seat: Seat, rigid_rows: Ints) -> None:
+    mesh = seat.mesh
+    springs, voxels = tables.shared("springs"), tables.shared("voxels")
+    springs["start"][seat.springs], springs["end"][seat.springs] = seat.points[mesh.ends].T
+    corners = seat.points[mesh.corners]
+    voxels["corners"][seat.voxels] = corners
+    voxels["owner"][seat.voxels] = mesh.owner
+    voxels["column"][seat.voxels], voxels["row"][seat.voxels] = mesh.cells.T
+    tables.shared("rigid_voxels")["corners"][rigid_rows] = corners[mesh.kinds == Voxel.RIGID]
+
+
+def _fill_lane(tables: Tables, seat: Seat, rigid_rows: Ints, scene: Scene, lane: int) -> None:
+    mesh, points = seat.mesh, tables.lanes("points")
+    points["position"][seat.points, :, lane] = mesh.points - np.floor(scene.start)
+    points["mobile"][seat.points, lane] = ~mesh.pinned
+    robot, package = mesh.points_of(ROBOT_OWNER), mesh.points_of(scene.package_owner)
+    points["robot_share"][seat.points[robot], lane] = 1 / len(robot)
+    points["package_share"][seat.points[package], lane] = 1 / max(len(package), 1)
+    offsets = mesh.points[robot] - mesh.points[robot].mean(axis=0)
+    points["first_offset"][seat.points[robot], :, lane] = offsets
+    outer = mesh.surface != 0
+    points["owners"][seat.points[mesh.corners[outer]], range(4), lane] = seat.voxels[outer, None]
+
+    springs, voxels = tables.lanes("springs"), tables.lanes("voxels")
+    springs["stiffness"][seat.springs, lane] = mesh.stiffness
+    springs["goal"][seat.springs, lane] = mesh.natural_length
+    springs["natural_length"][seat.springs, lane] = mesh.natural_length
+    voxels["surface"][seat.voxels, lane] = mesh.surface
+    voxels["fixed"][seat.voxels, lane] = mesh.kinds == Voxel.FIXED
+    tables.lanes("rigid_voxels")["rigid"][rigid_rows, lane] = 1
+
+    status = tables.lanes("status")
+    status["active"][0, lane] = 1
+    status["overlap_limit"][0, lane] = np.count_nonzero(outer & (mesh.owner == ROBOT_OWNER))

@@ -1,0 +1,157 @@
+"""The tables that the host fills and the kernels work on.
+
+Robots are simulated in *packs*. On a CPU, a pack has one robot in each lane of the vector
+registers, and every real number below is stored once for each lane. The whole numbers, which say
+what is joined to what, are shared: a pack has every point, spring and voxel that any of its robots
+has, and a robot's lane gives the ones that it lacks no stiffness, mobility or surface.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+PLANAR = 2  # the width of a column that holds x and y
+WORD_BITS = 31  # members of a set that one whole number holds, leaving its sign alone
+MAX_ARRAY_LENGTH = 1 << 30  # the kernels index with 32 bits
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How packs map to hardware."""
+
+    lanes: int  # robots in a pack
+    team: int  # threads that share the work on a pack
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """The columns of a table, each with its width."""
+
+    ints: dict[str, int] = field(default_factory=dict)
+    reals: dict[str, int] = field(default_factory=dict)
+
+
+@cache
+def int_dtype(record: Record) -> np.dtype:
+    return np.dtype([(name, np.int32, _shape(width)) for name, width in record.ints.items()])
+
+
+@cache
+def real_dtype(record: Record, lanes: int) -> np.dtype:
+    columns = record.reals.items()
+    return np.dtype([(name, np.float32, (*_shape(width), lanes)) for name, width in columns])
+
+
+def _shape(width: int) -> tuple[int, ...]:
+    return (width,) if width > 1 else ()
+
+
+POINT = Record(
+    ints={"near_plane": 1},  # whether any lane may reach the plane y = 0 before the next survey
+    reals={
+        "position": PLANAR,  # relative to the lane's origin
+        "velocity": PLANAR,
+        "velocity_2": PLANAR,  # at Runge-Kutta stages 2 and 3
+        "velocity_3": PLANAR,
+        "pull": PLANAR,  # sums over the point's springs; zero between stages
+        "next_pull": PLANAR,
+        "contact": PLANAR,  # force
+        "moved": PLANAR,  # in the last substep, strain limiting included
+        "surveyed_at": PLANAR,  # the position when neighbours were last listed
+        "mobile": 1,  # 1 or 0
+        "robot_share": 1,  # weight in the robot's centre of mass
+        "package_share": 1,
+        "first_offset": PLANAR,  # from the robot's centre of mass, before the first step
+        "owners": 4,  # the surface voxel of which this is corner k, or -1
+    },
+)
+SPRING = Record(
+    ints={"start": 1, "end": 1},
+    reals={"stiffness": 1, "goal": 1, "natural_length": 1},
+)
+GROUP = Record(ints={"first": 1, "last": 1})  # a range of springs that share no point
+VOXEL = Record(
+    ints={
+        "corners": 4,
+        "owner": 1,  # the number of its object
+        "column": 1,
+        "row": 1,
+        "suspects": 1,  # bits: the lanes in which it may be in contact
+    },
+    reals={
+        "low": PLANAR,  # its bounding box
+        "high": PLANAR,
+        "surface": 1,  # bits of its surface sides; 0 for an inner or absent voxel
+        "ground_level": 1,  # no ground within its reach is higher
+        "overlaps": 1,  # with earlier voxels of the robot that are not its neighbours
+        "fixed": 1,
+        "area": 1,
+        "touch": 1,
+        "velocity": PLANAR,
+    },
+)
+RIGID_VOXEL = Record(ints={"corners": 4}, reals={"rigid": 1})
+WORD = Record(ints={"bits": 1})
+STATUS = Record(
+    ints={
+        "robot_surface": 1,  # voxels are ordered: the robots' surface, other surface, inner ones
+        "surface": 1,
+        "stale": 1,  # whether the lists of neighbours must be made again
+    },
+    reals={
+        "origin": PLANAR,  # whole numbers; it follows the robot, to keep single precision fine
+        "active": 1,  # 1 until the lane's episode ends
+        "overlap_limit": 1,
+        "centre": PLANAR,  # the robot's centre of mass
+        "package": PLANAR,
+        "touch": 1,
+        "sound": 1,  # 0 once the lane has blown up
+    },
+)
+
+# A pack is a block of whole numbers and a block of reals. The first starts with one TABLE row for
+# each of its tables, with offsets from the start of the blocks.
+TABLE = Record(ints={"count": 1, "ints": 1, "reals": 1})
+PACK_TABLES = {
+    "status": STATUS,
+    "points": POINT,  # and four spare rows, for the corners of a ground voxel
+    "springs": SPRING,
+    "groups": GROUP,
+    "voxels": VOXEL,  # and one spare row, for a ground voxel
+    "rigid_voxels": RIGID_VOXEL,
+    "near_points": WORD,  # for each surface voxel, the set of points that may enter it
+    "near_voxels": WORD,  # and the set of voxels that may overlap it
+}
+SPARE_ROWS = {"points": 4, "voxels": 1}
+
+# A robot's signals are a zero, its readings, its units' previous outputs, and their new outputs.
+ROBOT = Record(
+    ints={
+        "steps": 1,  # done in full
+        "step_limit": 1,
+        "ending": 1,
+        "brain": 1,  # its place among the kernel's brains
+        "period": 1,
+        "units": 1,
+        "inputs": 1,
+        "outputs": 1,
+        "reading_count": 1,
+        "drive_count": 1,
+        # Offsets into the batch's `plans`:
+        "readings": 1,
+        "drives": 1,
+        "sources": 1,  # the signal behind each input of each unit
+        "code": 1,
+        # Offsets into the batch's `numbers`:
+        "signals": 1,
+        "parameters": 1,
+        "memory": 1,
+    }
+)
+READING = Record(ints={"voxel": 1, "sensor": 1})
+DRIVE = Record(ints={"spring": 1, "outputs": 2})  # the goal follows the mean of two outputs
+
+LOG_COLUMNS = 5  # the robot's centre of mass, the package's, and whether the robot touches anything

@@ -1,0 +1,103 @@
+"""A task's world as the physics needs it: what can move, and a map of what cannot."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.body import Body
+from simulator.constants import Voxel
+from simulator.errors import InputError
+from simulator.mesh import Mesh, join, mesh_of
+from simulator.tasks import ROBOT, Task
+
+Shifts = Mapping[str, tuple[float, float]]
+
+MAX_MOVING_VOXELS = 2000  # the search for nearby points grows with their square
+MAX_SHIFT = 10_000
+ROBOT_OWNER = 0
+SIDE_BITS = 4
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Fixed voxels that touch nothing mobile are `ground`, stored once for a whole batch.
+
+    All other voxels are `scenery`, of which each robot gets its own copy. `ground[column, row]` is
+    0 for an empty cell, and else the object's number shifted by SIDE_BITS, plus its surface bits.
+    """
+
+    task: Task
+    ground: NDArray[np.int32]
+    scenery: tuple[Mesh, ...]
+    start: NDArray[np.float64]  # where the bottom-left corner of a robot's grid begins
+    package_owner: int  # -1 without a package
+    occupied: NDArray[np.int64]  # (n, 2) cells of all objects, relative to the task's start
+    ground_points: NDArray[np.float64]  # (n, 2) corners of the ground's voxels
+
+    def mesh_with(self, robot: Body) -> Mesh:
+        """Return everything that moves, the robot first. Raises InputError if it does not fit."""
+        height, width = robot.voxels.shape
+        covered = ((self.occupied >= 0) & (self.occupied < (width, height))).all(axis=1)
+        if covered.any():
+            column, row = self.occupied[covered][0] + self.task.start
+            raise InputError(
+                f"a {height}×{width} body is too large for {self.task.name}: at the start, its "
+                f"grid covers the voxel in column {column}, row {row}"
+            )
+        mesh = mesh_of(robot).placed(self.start, ROBOT_OWNER)
+        return join([mesh, *self.scenery]) if self.scenery else mesh
+
+
+def scene_of(task: Task, shifts: Shifts | None = None) -> Scene:
+    """Prepare a task, with objects moved from their places by `shifts`. Raises InputError."""
+    names = [ROBOT, *task.world.objects]
+    checked = []
+    for name, shift in (shifts or {}).items():
+        if name not in names:
+            raise InputError(f"cannot shift {name!r}; {task.name} has {', '.join(names)}")
+        offset = np.asarray(shift)
+        if offset.shape != (2,) or offset.dtype.kind not in "iuf" or not (
+            np.abs(offset) <= MAX_SHIFT
+        ).all():
+            raise InputError(f"the shift of {name!r} must be two numbers within ±{MAX_SHIFT}")
+        checked.append((name, (float(offset[0]), float(offset[1]))))
+    return _scene(task, tuple(checked))
+
+
+@lru_cache(maxsize=64)
+def _scene(task: Task, shift_items: tuple[tuple[str, tuple[float, float]], ...]) -> Scene:
+    shifts = dict(shift_items)
+    ground = np.zeros(task.world.size, np.int32)
+    scenery, package_owner = [], -1
+    occupied, ground_points = [np.empty((0, 2), np.int64)], [np.empty((0, 2))]
+    for owner, (name, placed) in enumerate(sorted(task.world.objects.items()), ROBOT_OWNER + 1):
+        shift = np.array(shifts.get(name, (0.0, 0.0)))
+        offset = shift + np.array([placed.column, placed.row])
+        mesh = mesh_of(placed.body).placed(offset, owner)
+        held = np.zeros(len(mesh.points), bool)
+        held[mesh.corners[mesh.kinds != Voxel.FIXED]] = True
+        # A shifted object is off the grid of cells, and a package needs a centre of mass.
+        moving = held[mesh.corners].any(axis=1) | shift.any() | (name == task.package)
+        ground[*placed.cells[~moving].T] = owner << SIDE_BITS | mesh.surface[~moving]
+        ground_points.append(mesh.points[np.unique(mesh.corners[~moving])])
+        occupied.append(placed.cells - task.start)
+        if moving.any():
+            scenery.append(mesh.as_scenery(moving))
+        if name == task.package:
+            package_owner = owner
+    if (count := sum(len(mesh.kinds) for mesh in scenery)) > MAX_MOVING_VOXELS:
+        raise InputError(f"the world has {count} movable voxels; the most is {MAX_MOVING_VOXELS}")
+    return Scene(
+        task=task,
+        ground=ground,
+        scenery=tuple(scenery),
+        start=np.add(task.start, shifts.get(ROBOT, (0.0, 0.0))),
+        package_owner=package_owner,
+        occupied=np.concatenate(occupied),
+        ground_points=np.concatenate(ground_points),
+    )
