@@ -27,6 +27,12 @@ class Pair(models.Model):
     prediction = models.FloatField(
         null=True, help_text="The estimator's probability for the left, before the answer."
     )
+    expected = models.CharField(
+        max_length=5, blank=True, help_text="The attentive or the consistent choice, if any."
+    )
+    repeats = models.PositiveIntegerField(
+        null=True, help_text="The number of the LEARN pair that this one shows with sides swapped."
+    )
 
     class Meta:
         indexes = [models.Index(fields=["run", "number"])]

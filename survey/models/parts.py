@@ -1,0 +1,150 @@
+"""The parts of a study's protocol, and the searches that its blind survey compares with."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.db import models
+from django.db.models.signals import post_delete
+
+from mlpie.loop.pacing import Pacing
+from mlpie.preference.settings import EstimatorSettings
+from mlpie.regression.settings import SearchSettings
+from mlpie.runs.models import Dataset, Run
+from mlpie.runs.spec import RunSpec
+from mlpie.runs.tables.task import HELD_OUT, TableTask
+from survey.models.study import Study, between
+
+# With these, an answer releases about 25 ms of search, and the finish takes a second or two.
+USUAL_BUDGETS = {"default": 60_000, "thesis": 10_000}
+
+
+class Rival(models.TextChoices):
+    """The fixed measures of readability. The values name estimators."""
+
+    SIZE = "size", "size"
+    PHI = "phi", "φ"
+
+
+class Question(models.Model):
+    """A background question. A participant may always leave it unanswered."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="questions")
+    text = models.CharField("question", max_length=300)
+    options = models.TextField(
+        max_length=4000, blank=True, help_text="One on each line. With none, the answer is typed."
+    )
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def option_list(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(str.strip, self.options.splitlines()))))
+
+
+class StudyTable(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="tables")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="study_tables")
+    name = models.CharField(max_length=255, help_text="Participants see it.")
+    introduction = models.TextField(
+        max_length=5000, blank=True, help_text="What participants read before this table's pairs."
+    )
+    target = models.TextField()
+    features = models.JSONField(default=list)
+    meanings = models.JSONField(default=dict, help_text="What each column means.")
+    fixed_pairs = models.JSONField(
+        null=True, help_text="For attention checks and validation, once the baselines are found."
+    )
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def spec(self, condition: "Condition", seed: int, rival: str = "") -> RunSpec:
+        """For a participant's run or, with a ``rival``, a baseline: only the estimator differs."""
+        search = SearchSettings.from_json(condition.search)
+        task = TableTask(self.target, tuple(self.features), None, self.study.seed, search)
+        estimator = EstimatorSettings.from_json({"name": rival} if rival else condition.estimator)
+        return task.spec(estimator, condition.pacing, seed, asking=not rival)
+
+    def describe(self) -> dict[str, Any]:
+        names = ("name", "introduction", "target", "features", "meanings")
+        about = {name: getattr(self, name) for name in names}
+        return {**about, "rows": self.dataset.rows, "held_out": HELD_OUT}
+
+
+class Condition(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="conditions")
+    name = models.CharField(max_length=100, help_text="Participants never see it.")
+    estimator = models.JSONField(default=dict, help_text="EstimatorSettings, with any prior.")
+    search = models.JSONField(default=dict, help_text="SearchSettings.")
+    budget = models.PositiveIntegerField(
+        default=USUAL_BUDGETS["default"], validators=between(2000, 2_000_000)
+    )
+    prior_name = models.CharField(max_length=300, blank=True)
+    prior_removed_at = models.DateTimeField(
+        null=True, help_text="When the prior was deleted, as someone in it had withdrawn."
+    )
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def pacing(self) -> Pacing:
+        budget = self.budget
+        return Pacing(
+            budget,
+            head_start=budget // 10,
+            per_answer=budget // 80,
+            reserve=budget // 4,
+            per_slice=min(max(budget // 15, 500), 4000),
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """It names the prior and does not hold it, since a withdrawal may have to delete that."""
+        estimator = EstimatorSettings.from_json(self.estimator)
+        prior = estimator.prior and {
+            "name": self.prior_name,
+            "people": estimator.prior.people,
+            "answers": estimator.prior.answers,
+        }
+        return {
+            "name": self.name,
+            "estimator": {**vars(estimator), "prior": prior},
+            "search": SearchSettings.from_json(self.search).to_json(),
+            "pacing": asdict(self.pacing),
+        }
+
+
+class Baseline(models.Model):
+    """A search without a person. Conditions that search alike share one run."""
+
+    table = models.ForeignKey(StudyTable, models.CASCADE, related_name="baselines")
+    condition = models.ForeignKey(Condition, models.CASCADE, related_name="baselines")
+    rival = models.CharField(max_length=10, choices=Rival)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="baselines")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["table", "condition", "rival"], name="one_baseline")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.table}, by {self.get_rival_display()}"
+
+
+def remove_run(instance: Any, **_: Any) -> None:
+    """A receiver for post_delete. A study's runs have no owner, so nothing else deletes them."""
+    Run.objects.filter(pk=instance.run_id).delete()
+
+
+post_delete.connect(remove_run, Baseline)
