@@ -168,8 +168,8 @@ def with_tuples(record: dict[str, Any]) -> dict[str, Any]:
 
 def read_record(path: Path, version: int) -> dict[str, Any]:
     record: dict[str, Any] = json.loads(path.read_text())
-    if record["version"] != version:
-        raise InputError("This table was stored by another version of ML-PIE. Upload it again.")
+    if record["version"] > version:
+        raise InputError("This table was stored by a newer version of ML-PIE. Update to read it.")
     return record
 
 

@@ -100,14 +100,14 @@ def from_json(text: str) -> tuple[Model, list[Variable], str]:
     """Read back what ``to_json`` wrote: the model, its variables and its target."""
     try:
         record = json.loads(text)
-        if (record["format"], record["version"]) == (JSON_FORMAT, JSON_VERSION):
+        if record["format"] == JSON_FORMAT and record["version"] <= JSON_VERSION:
             model = Model.from_json(record["model"])
             variables = [Variable.from_json(variable) for variable in record["variables"]]
             model.predict({variable.name: [1.0] for variable in variables})
             return model, variables, str(record["target"])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
-    raise InputError("This is not a model saved by this version of ML-PIE.")
+    raise InputError("This is not a model saved by this or an earlier version of ML-PIE.")
 
 
 FORMS = {

@@ -25,8 +25,8 @@ def test_stored_data_is_the_same_and_versioned(tmp_path):
     loaded = Data.load(tmp_path)
     assert (loaded.variables, loaded.target) == (data.variables, "t")
     np.testing.assert_array_equal([*loaded.x, loaded.y, loaded.weights], [*X.T, *X.T])
-    (tmp_path / "data.json").write_text(json.dumps({"version": 0}))
-    with pytest.raises(InputError, match="another version"):
+    (tmp_path / "data.json").write_text(json.dumps({"version": 99}))
+    with pytest.raises(InputError, match="newer version"):
         Data.load(tmp_path)
 
 

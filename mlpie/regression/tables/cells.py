@@ -3,6 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
 
 Cell = str | float  # Only a workbook or a DataFrame has cells that are numbers already.
 
@@ -45,7 +48,7 @@ def quoted(cell: object) -> str:
     return f"“{shortened(cell)}”"
 
 
-def listed(words: Sequence[object], most: int = 6) -> str:
+def listed(words: Sequence[object] | NDArray[Any], most: int = 6) -> str:
     """Join words as a sentence does.
 
     >>> listed([1, 2, 3]), listed([1, 2, 3, 4], most=2)
@@ -61,7 +64,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def on_lines(lines: Sequence[int]) -> str:
+def on_lines(lines: Sequence[int] | NDArray[Any]) -> str:
     return f"line{'s' * (len(lines) != 1)} {listed(lines)}"
 
 

@@ -28,6 +28,7 @@ _DAYS = [
 ]
 _TIMES = [" %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
 _SAMPLE = 60
+_YEAR_ONE = -719_162  # pandas also takes the year 0000, a placeholder that Python has no date for.
 
 
 class Dates(NamedTuple):
@@ -87,6 +88,6 @@ def to_dates(cells: Sequence[Cell], order: str) -> Dates:
         # Left alone, pandas also takes "now" and a bare year for dates.
         unread = unread[unread.str.match(_SHAPE)]
         read = days_since_epoch(pd.to_datetime(unread, format=form, errors="coerce", utc=True))
-        days[unread.index] = read
+        days[unread.index] = np.where(read < _YEAR_ONE, np.nan, read)
         if not np.isnan(read).all():
             used.append(form)

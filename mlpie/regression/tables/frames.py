@@ -18,7 +18,7 @@ from mlpie.regression.tables.defaults import assess
 from mlpie.regression.tables.inference import ColumnReader, Read
 from mlpie.regression.tables.inputs import compute_variables, read_as
 from mlpie.regression.tables.layout import name_columns
-from mlpie.regression.tables.table import PREVIEW_ROWS, Table
+from mlpie.regression.tables.table import PREVIEW_ROWS, Table, gaps_of
 from mlpie.regression.tables.workbook import as_cell
 
 
@@ -37,7 +37,7 @@ def table_from_frame(frame: pd.DataFrame) -> Table:
         columns.append(assess(replace(column, position=position), values[position]))
     head = frame.head(PREVIEW_ROWS).itertuples(index=False)
     preview = tuple(tuple(shortened(_cell(value)) for value in row) for row in head)
-    return Table(tuple(columns), values, reader.lines, preview, tuple(notes))
+    return Table(tuple(columns), values, gaps_of(values), reader.lines, preview, tuple(notes))
 
 
 def frame_variables(frame: pd.DataFrame) -> list[Variable]:

@@ -1,5 +1,7 @@
 """Read a whole column as numbers, dates or categories, and find out which it is."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -152,6 +154,8 @@ class ColumnReader:
         notes = column.notes
         if merged := sorted(present - set(levels)):
             notes += (f"In “{name}”, letter case is ignored, as in {quoted(merged[0])}.",)
+        if known is None:
+            notes += _look_alike_notes(name, levels, match_case)
         column = replace(column, levels=levels, match_case=match_case, notes=notes)
         return replace(column, kind="yes/no" if _is_yes_no(present) else "category"), values
 
@@ -184,6 +188,16 @@ def _alphabetical(key: str) -> tuple[str, str]:
 def _marker_notes(name: str, markers: set[str]) -> tuple[str, ...]:
     written = [quoted(marker) for marker in sorted(markers) if marker]
     return (f"In “{name}”, {listed(written)} stands for a missing value.",) * bool(written)
+
+
+def _look_alike_notes(name: str, levels: Sequence[str], match_case: bool) -> tuple[str, ...]:
+    """Point out "diesel" beside "diesel.", which may be a slip."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        plain = re.sub(r"[ .,;:_'’]", "", unicodedata.normalize("NFKC", level))
+        if (other := seen.setdefault(level_key(plain, match_case), level)) != level:
+            return (f"In “{name}”, {quoted(other)} and {quoted(level)} are separate categories.",)
+    return ()
 
 
 def _is_yes_no(spellings: set[str]) -> bool:

@@ -13,7 +13,7 @@ from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.defaults import assess
 from mlpie.regression.tables.grid import Grid, open_source
 from mlpie.regression.tables.options import Options
-from mlpie.regression.tables.table import PREVIEW_ROWS, Table
+from mlpie.regression.tables.table import PREVIEW_ROWS, Table, gaps_of
 
 
 def read_table(
@@ -62,7 +62,8 @@ def read_table(
         f"{grid.source.kind}{', with decimal commas' * (reader.decimal == ',')}."
     )
     assessed = tuple(map(assess, columns, values))
-    return Table(assessed, values, lines, tuple(zip(*previews, strict=True)), (summary, *notes))
+    preview = tuple(zip(*previews, strict=True))
+    return Table(assessed, values, gaps_of(values), lines, preview, (summary, *notes))
 
 
 def read_grid(path: str | Path, filename: str | None, options: Options) -> Grid:

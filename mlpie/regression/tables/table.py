@@ -26,11 +26,12 @@ PREVIEW_ROWS = 8
 
 
 def find_name(name: str, names: Sequence[str]) -> str | None:
-    """The one of ``names`` that is ``name``, overlooking spacing and, if need be, case."""
+    """The one of ``names`` that is ``name``, overlooking case and underscores if need be."""
     wanted = tidy(name)
     if wanted in names:
         return wanted
-    alike = [known for known in names if known.lower() == wanted.lower()]
+    loose = wanted.lower().replace("_", " ")
+    alike = [known for known in names if known.lower().replace("_", " ") == loose]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -41,16 +42,23 @@ def no_such_column(name: str, names: Sequence[str]) -> InputError:
     return InputError(f"The table has no column {quoted(name)}.{hint} Its columns are {known}.")
 
 
+def gaps_of(values: Array) -> NDArray[np.uint8]:
+    """One bit for each value, set if it is missing."""
+    return np.packbits(np.isnan(values), axis=1)
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """``values`` has shape (columns, rows), with NaN for what is missing or unreadable.
 
     It holds numbers as they are, dates as days since 1970, and categories as their place in
     the column's ``levels``. ``lines`` gives each row's line in the file, for messages.
+    ``gaps`` is ``gaps_of(values)``: with it, a check leaves most of a stored table on disk.
     """
 
     columns: tuple[Column, ...]
     values: Array
+    gaps: NDArray[np.uint8]
     lines: NDArray[np.int64]
     preview: tuple[tuple[str, ...], ...]
     file_notes: tuple[str, ...] = ()
@@ -91,9 +99,9 @@ class Table:
 
     def check(
         self, target: str, features: Sequence[str] | None = None, weights: str | None = None
-    ) -> None:
-        """Raise the InputError that ``prepare`` would, reading as few values as it can."""
-        self._plan(target, features, weights, {})
+    ) -> list[Variable]:
+        """Return the variables or raise the error that ``prepare`` would, in little memory."""
+        return self._plan(target, features, weights, {})[0]
 
     def prepare(
         self,
@@ -191,13 +199,13 @@ class Table:
         causes = []
 
         def leave_out(rows: Mask, cause: str) -> None:
-            if lines := self.lines[rows & keep].tolist():
+            if len(lines := self.lines[rows & keep]):
                 causes.append((len(lines), f"{cause} ({on_lines(lines)})"))
                 keep[rows] = False
 
         for column in used:
-            if column.missing:
-                leave_out(np.isnan(self.values_of(column)), f"a missing value in “{column.name}”")
+            missing = np.unpackbits(self.gaps[self.names.index(column.name)], count=self.rows)
+            leave_out(missing.view(bool), f"a missing value in “{column.name}”")
         for column in scale:
             weights = self.values_of(column)
             if (negative := np.flatnonzero(weights < 0)).size:
@@ -219,6 +227,7 @@ class Table:
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         np.save(folder / "values.npy", self.values)
+        np.save(folder / "gaps.npy", self.gaps)
         np.save(folder / "lines.npy", self.lines)
         record = {
             "version": VERSION,
@@ -236,6 +245,7 @@ class Table:
         return Table(
             tuple(Column(**with_tuples(column)) for column in record["columns"]),
             map_array(folder / "values.npy"),
+            map_array(folder / "gaps.npy"),
             map_array(folder / "lines.npy"),
             tuple(map(tuple, record["preview"])),
             tuple(record["notes"]),

@@ -97,8 +97,8 @@ def test_dates(tmp_path, form):
 
 
 def test_time_zones_and_mixed_spellings(tmp_path):
-    cells = ["1970-01-02T06:00+06:00", "3 Jan 1970", "1970-01-04", "now"]
-    np.testing.assert_array_equal(beside_y(tmp_path, cells).values[0], [1, 2, 3, np.nan])
+    cells = ["1970-01-02T06:00+06:00", "3 Jan 1970", "1970-01-04", "now", "0000-01-01"]
+    np.testing.assert_array_equal(beside_y(tmp_path, cells).values[0], [1, 2, 3, np.nan, np.nan])
 
 
 def test_an_ambiguous_date_stops_only_a_fit_that_uses_it(tmp_path):
@@ -157,6 +157,12 @@ def test_columns_chosen_by_default(tmp_path, name, cells, usable, reason):
     column = beside_y(tmp_path, cells, name=name).columns[0]
     assert (column.usable, column.default) == (usable, not reason)
     assert reason in column.reason
+
+
+def test_categories_that_look_alike_are_pointed_out(tmp_path):
+    for slip in ("diesel.", "ｄｉｅｓｅｌ"):
+        table = beside_y(tmp_path, ["diesel", slip, "gas"])
+        assert f"“diesel” and “{slip}” are separate categories" in said(table)
 
 
 def test_guard_cell():

@@ -51,6 +51,7 @@ def test_bad_choices_name_the_cause(table, choice, cause):
 def test_every_column_is_used_or_accounted_for(table):
     data = table.prepare(" PRICE ")
     used = {variable.column for variable in data.variables}
+    assert tuple(table.check("price")) == data.variables
     assert used == {"sold", "city", "garden", "area", "change", "w"}
     for name in set(table.names) - used - {"price"}:
         assert f"“{name}” is left out: it " in said(data)
@@ -78,6 +79,13 @@ def test_a_column_can_be_constant_on_the_rows_in_use(tmp_path):
 
 def test_an_id_is_used_if_nothing_else_is_there(tmp_path):
     assert beside_y(tmp_path, range(12), name="index").prepare("y").names == ("index",)
+
+
+def test_a_name_may_differ_in_case_and_underscores_if_only_one_fits(tmp_path):
+    table = read(tmp_path, [["Floor Area", "ab", "AB"], [1, 2, 3]])
+    assert [table.column(name).name for name in ("floor_area", "AB")] == ["Floor Area", "AB"]
+    with pytest.raises(InputError, match="no column “Ab”"):
+        table.column("Ab")
 
 
 def test_derived_names_avoid_the_columns(tmp_path):
