@@ -97,8 +97,9 @@ class BaseEstimator(ABC):
         listed = list(members)
         shuffled = [listed[i] for i in rng.permutation(len(listed))]
         if self.settings.pair_choice != "informative":
-            shuffled = self._in_turn(shuffled)
-        # With more models than answers, some pair among them is sure to be new.
+            shown = {model for answer in self.answers for model in answer[:2]}
+            shuffled = sorted((shuffled[i] for i in self.in_turn(shuffled)), key=shown.__contains__)
+        # So many models make more pairs than have been answered.
         shortlist = shuffled[: max(SHORTLIST, int((2 * len(self.answers)) ** 0.5) + 2)]
         if self.settings.pair_choice == "informative":
             merit = self.belief(shortlist).gains(np.ones(len(shortlist)))
@@ -112,12 +113,11 @@ class BaseEstimator(ABC):
         i, j = rng.permutation(np.unravel_index(merit.argmax(), merit.shape))
         return members[shortlist[i]], members[shortlist[j]]
 
-    def _in_turn(self, models: list[Shown]) -> list[Shown]:
-        """The thesis's order: formulas not yet shown come first, by chance or by uncertainty."""
-        if self.settings.pair_choice == "uncertainty":
-            models = [models[i] for i in np.argsort(-self.uncertainty(models), kind="stable")]
-        shown = {model for answer in self.answers for model in answer[:2]}
-        return sorted(models, key=shown.__contains__)
+    def in_turn(self, shuffled: Sequence[Model]) -> list[int]:
+        """The indices in the order of the thesis's rules (8.4.4): as they are, or by uncertainty."""
+        if self.settings.pair_choice == "random":
+            return list(range(len(shuffled)))
+        return np.argsort(-self.uncertainty(shuffled), kind="stable").tolist()
 
 
 def merit_of_order(count: int) -> Array:

@@ -1,19 +1,27 @@
 """Choose the next pair of a live run."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from mlpie.formula import Shown, as_shown
+from mlpie.formula import Formula, Shown, as_shown
 from mlpie.formula.operators import Array
 from mlpie.preference.base import SHORTLIST, BaseEstimator, merit_of_order
 from mlpie.preference.belief import Belief
+from mlpie.preference.features import PLAIN
 from mlpie.preference.phi import Model, size
 
 Pair = Sequence[Model]
 
-GLANCE = 25  # Symbols in a formula that can still be taken in at a glance.
+GLANCE = 20  # The symbols in a model that can be taken in at a glance.
+STALE = 0.8  # The share of its appeal that a model keeps, each time it is in a recent pair.
+RECENT = 4
+MOST_PENDING = 8
+
+# The constants that make an operator pointless, as its first and as its second argument.
+_IDLE = {"add": ({0}, {0}), "sub": ((), {0}), "mul": ({0, 1}, {0, 1}), "div": ({0}, {1})}
 
 
 def choose_pair(
@@ -27,55 +35,85 @@ def choose_pair(
     """The indices of two ``models`` to show, or None if they make no new pair.
 
     Larger ``quality`` is better. ``asked`` is every pair so far, and ``pending`` those that await
-    an answer. A pair that differs from an earlier one only in sides or constants is not new.
+    an answer. Models that differ only in their constants count as one, and a model with a dead
+    part is never shown.
     """
     shown = [as_shown(model) for model in models]
     quality = np.asarray(quality, dtype=np.float64)
-    skeletons = [_skeleton(model) for model in shown]
-    sizes = {size(model) for model in shown}
-    old = {
-        frozenset(map(_skeleton, pair))
-        for pair in [*asked, *pending]
-        if all(size(model) in sizes for model in pair)
-    }
-    best = {skeletons[i]: int(i) for i in np.argsort(quality, kind="stable")}
-    distinct = rng.permutation(sorted(best.values()))
-    for members in _shortlists(distinct):
+    best: dict[Hashable, int] = {}
+    for i in np.argsort(-quality, kind="stable").tolist():
+        if not any(map(has_dead_part, shown[i])):
+            best.setdefault(_skeleton(shown[i]), i)
+    skeletons = {i: skeleton for skeleton, i in best.items()}
+    members: list[int] = rng.permutation(list(skeletons)).tolist()
+    if len(members) < 2:
+        return None
+
+    informative = estimator.settings.pair_choice == "informative"
+    counted = asked[-RECENT:] if informative else asked
+    times = Counter(_skeleton(model) for pair in counted for model in pair)
+    if not informative:
+        order = estimator.in_turn([shown[i] for i in members])
+        members = sorted((members[k] for k in order), key=lambda i: times[skeletons[i]])
+    # So many models make more pairs than have been asked.
+    members = members[: max(SHORTLIST, int((2 * (len(asked) + len(pending))) ** 0.5) + 2)]
+    if informative:
+        fresh = STALE ** np.array([times[skeletons[i]] for i in members])
         merit = _merit(estimator, [shown[i] for i in members], quality[members], pending)
-        merit[np.tril_indices(len(members))] = -1
-        while merit.max() >= 0:
-            row, column = np.unravel_index(merit.argmax(), merit.shape)
-            i, j = int(members[row]), int(members[column])
-            if frozenset((skeletons[i], skeletons[j])) not in old:
-                return i, j
-            merit[row, column] = -1
+        merit *= np.outer(fresh, fresh)
+    else:
+        merit = merit_of_order(len(members))
+    merit[np.tril_indices(len(members))] = -1
+
+    by_sizes = defaultdict(list)
+    for pair in [*asked, *pending]:
+        by_sizes[frozenset(map(size, pair))].append(pair)
+    while merit.max() >= 0:
+        place = np.unravel_index(merit.argmax(), merit.shape)
+        i, j = members[place[0]], members[place[1]]
+        alike = by_sizes[frozenset([size(shown[i]), size(shown[j])])]
+        if all(set(map(_skeleton, pair)) != {skeletons[i], skeletons[j]} for pair in alike):
+            return i, j
+        merit[place] = -1
     return None
 
 
-def _shortlists(members: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
-    if len(members) > SHORTLIST:
-        yield members[:SHORTLIST]
-    if len(members) > 1:
-        yield members
+def has_dead_part(formula: Formula) -> bool:
+    """Whether it has a part such as x − x, 2 + 3, or the 1 · x that rounding can leave.
+
+    An engine's pool has no subtler ones.
+    """
+    for node in formula.walk():
+        if not node.args:
+            continue
+        op, first, last = PLAIN.get(node.op, node.op), node.args[0], node.args[-1]
+        if first.op == last.op == "const" or (op in ("sub", "div", "max", "min") and first == last):
+            return True
+        for arg, idle in zip(node.args, _IDLE.get(op, ()), strict=False):
+            if arg.op == "const" and arg.value in idle:
+                return True
+    return False
 
 
 def _merit(
     estimator: BaseEstimator, models: list[Shown], quality: Array, pending: Sequence[Pair]
 ) -> Array:
+    """What each pair would teach about the order of these models, if it is quick to judge."""
     count = len(models)
-    belief = estimator.belief([*models, *(model for pair in pending for model in pair)])
+    belief = estimator.belief([*models, *(m for pair in pending[-MOST_PENDING:] for m in pair)])
     for first in range(count, len(belief.mean), 2):
         belief = belief.expecting(first, first + 1)
     belief = Belief(belief.mean[:count], belief.covariance[:count, :count], belief.noise[:count])
-    if estimator.settings.pair_choice != "informative":
-        return merit_of_order(count)
-    ease = 1 / (1 + (np.array([size(model) for model in models]) / GLANCE) ** 4)
-    return belief.gains(np.ones(count)) * np.outer(ease, ease)
+    # The best model counts twice as much as the worst.
+    relevance = 1 + (quality[:, None] > quality).mean(axis=1)
+    sizes = np.array([size(model) for model in models])
+    ease = 1 / (1 + (sizes / max(GLANCE, np.median(sizes))) ** 4)
+    return belief.gains(relevance) * np.outer(ease, ease)
 
 
 def _skeleton(model: Model) -> Hashable:
     """Equal for models that differ only in their constants."""
     nodes = list(as_shown(model))
-    for node in nodes:
+    for node in nodes:  # The list grows as it is read.
         nodes += node.args
     return tuple([node.op for node in nodes]), tuple([node.name for node in nodes])
