@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from channels.auth import AuthMiddlewareStack
-from channels.security.websocket import WebsocketDenier
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
@@ -31,10 +30,18 @@ def same_origin(application: Application) -> Application:
     async def check(scope: Scope, receive: Receive, send: Send) -> None:
         origin, host = _header(scope, b"origin"), _header(scope, b"host")
         known = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
-        allowed = known and origin in ("", settings.PUBLIC_URL, f"http://{host}", f"https://{host}")
-        await (application if allowed else WebsocketDenier.as_asgi())(scope, receive, send)
+        # Under TLS, a plain page of the same host may be anyone's.
+        own = settings.PUBLIC_URL if settings.SECURE_SSL_REDIRECT else f"http://{host}"
+        allowed = known and origin in ("", settings.PUBLIC_URL, own)
+        await (application if allowed else refuse_socket)(scope, receive, send)
 
     return check
+
+
+async def refuse_socket(scope: Scope, receive: Receive, send: Send) -> None:
+    """Answer the handshake with 403. Channels' own denier would first connect to Redis."""
+    await receive()
+    await send({"type": "websocket.close"})
 
 
 def limited_body(application: Application) -> Application:

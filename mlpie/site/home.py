@@ -8,6 +8,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+SECRET_KEY_FILE = "secret-key"
+
 
 def home_folder() -> Path:
     folder = Path(os.environ.get("MLPIE_HOME") or user_data_path("mlpie")).expanduser().resolve()
@@ -17,7 +19,7 @@ def home_folder() -> Path:
 
 def secret_key(home: Path) -> str:
     """The key kept in ``home``, made on first use and readable by this user alone."""
-    path = home / "secret-key"
+    path = home / SECRET_KEY_FILE
     if not path.exists():
         with tempfile.NamedTemporaryFile("w", dir=home) as draft:
             draft.write(secrets.token_urlsafe(64))

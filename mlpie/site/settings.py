@@ -1,37 +1,42 @@
 """Django's settings. docs/deployment.md lists the environment variables that they read."""
 
+import math
 import os
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-import dj_database_url
+from django.http.request import split_domain_port
 
+from mlpie.site import environment
 from mlpie.site.home import home_folder, secret_key
 
 HOME = home_folder()
-REDIS_URL = os.environ.get("REDIS_URL", "")
-PUBLIC_URL = os.environ.get("MLPIE_URL", "").rstrip("/")
-LEASE_SECONDS = float(os.environ.get("MLPIE_LEASE_SECONDS", 6))
-CORES = int(os.environ.get("MLPIE_CORES") or os.cpu_count() or 1)
+REDIS_URL = environment.redis_url()
+PUBLIC_URL = environment.public_url()
+LEASE_SECONDS = environment.positive("MLPIE_LEASE_SECONDS", 6)
+CORES = math.ceil(environment.positive("MLPIE_CORES", os.cpu_count() or 1))
+SEATS = math.ceil(environment.positive("MLPIE_SEATS", 25 * CORES))
+DATABASE_POOL = math.ceil(environment.positive("MLPIE_DATABASE_POOL", 16))  # See asgi.py.
 
 DEBUG = False
 SECRET_KEY = os.environ.get("MLPIE_SECRET_KEY") or secret_key(HOME)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(str(urlsplit(PUBLIC_URL).hostname))
+    ALLOWED_HOSTS.append(split_domain_port(PUBLIC_URL.partition("://")[2])[0])
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 if PUBLIC_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^health/"]  # A container asks over plain HTTP.
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "mlpie.runs",
     "survey",
+    "survey.review",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -57,13 +62,17 @@ ASGI_APPLICATION = "mlpie.site.asgi.application"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
-    for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator", "OPTIONS": options}
+    for name, options in [
+        ("MinimumLength", {"min_length": 12}),
+        ("CommonPassword", {}),
+        ("UserAttributeSimilarity", {}),
+    ]
 ]
 
 database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "db.sqlite3"}
 if os.environ.get("DATABASE_URL"):
-    database = dict(dj_database_url.config())
+    database = environment.database_from_url()
 database["CONN_MAX_AGE"] = None
 if "sqlite" in database["ENGINE"]:
     # Under SQLite's defaults, most writes fail when several processes share the file.
@@ -72,10 +81,6 @@ if "sqlite" in database["ENGINE"]:
         "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
     }
-elif pool := int(os.environ.get("MLPIE_DATABASE_POOL", 0)):
-    # The web server takes each request in a new thread, which cannot keep a connection.
-    database |= {"CONN_MAX_AGE": 0, "CONN_HEALTH_CHECKS": True}
-    database.setdefault("OPTIONS", {})["pool"] = {"min_size": 2, "max_size": pool}
 DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
@@ -116,7 +121,11 @@ if REDIS_URL:
     }
 CELERY_BROKER_URL = REDIS_URL or "memory://"
 # A lost message costs a few seconds, since the sweeper sends it again. So nothing waits for Redis.
-CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "max_retries": 0}
+CELERY_BROKER_TRANSPORT_OPTIONS = {
+    "socket_connect_timeout": 2,
+    "max_retries": 0,
+    "global_keyprefix": os.environ.get("MLPIE_REDIS_PREFIX", ""),
+}
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True

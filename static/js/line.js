@@ -53,6 +53,10 @@ export class Line {
         location.reload();
         return new Promise(() => {});
       }
+      if (response.status === 429) {
+        await pause(1000 * response.headers.get("Retry-After"));
+        return null;
+      }
       if (!response.ok) throw new Error(response.statusText);
       return this.#hear(await response.json());
     } catch {

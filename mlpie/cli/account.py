@@ -1,0 +1,69 @@
+"""mlpie account."""
+
+import argparse
+
+from mlpie.cli import link
+from mlpie.cli.site import ADDRESS_FILE, open_site
+from mlpie.errors import InputError
+
+ACTIONS = {
+    "add": "make an account for a researcher, and print its sign-in link",
+    "disable": "sign an account out and keep it out; its data stays",
+    "enable": "let a disabled account sign in again",
+    "list": "list the accounts",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    for name, summary in ACTIONS.items():
+        action = actions.add_parser(name, help=summary)
+        if name != "list":
+            action.add_argument("account", metavar="NAME")
+
+
+def run(args: argparse.Namespace) -> None:
+    open_site()
+    from django.conf import settings
+    from django.contrib.auth.models import User
+
+    from mlpie.site.signin import owner
+
+    owner()  # So that no researcher can take its name.
+    if args.action == "list":
+        for user in User.objects.order_by("username"):
+            print(user.username if user.is_active else f"{user.username} (disabled)")
+    elif args.action != "add":
+        _switch(args.account, active=args.action == "enable")
+    else:
+        args.account = _add(args.account)
+        if (settings.HOME / ADDRESS_FILE).exists():
+            link.run(args)
+        else:
+            print(f"Once the server runs, `mlpie link {args.account}` prints the sign-in link.")
+
+
+def _add(name: str) -> str:
+    from django.contrib.auth.models import User
+    from django.core.exceptions import ValidationError
+
+    from mlpie.site.accounts import enrol
+
+    user = User(username=name)
+    try:
+        user.full_clean(exclude=["password"])
+    except ValidationError as error:
+        raise InputError(f"Cannot add {name!r}. {error.messages[0]}") from None
+    enrol(user)
+    return user.username
+
+
+def _switch(name: str, active: bool) -> None:
+    from django.contrib.auth.models import User
+
+    from mlpie.site.signin import OWNER
+
+    if name == OWNER and not active:
+        raise InputError("The owner's account cannot be disabled.")
+    if not User.objects.filter(username=name).update(is_active=active):
+        raise InputError(f"There is no account {name!r}.")
