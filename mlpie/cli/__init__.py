@@ -11,8 +11,12 @@ from mlpie.errors import InputError
 COMMANDS = {
     "serve": "start the web app and its workers",
     "fit": "find formulas for a table, in the terminal",
+    "study": "rehearse a study with simulated participants",
     "link": "print a new sign-in link",
     "worker": "start workers for a server on another machine",
+    "account": "add, list, disable or enable researchers' accounts",
+    "backup": "save the database and the files to one archive",
+    "restore": "bring back the data of an archive",
 }
 
 

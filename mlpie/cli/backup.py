@@ -1,0 +1,18 @@
+"""mlpie backup."""
+
+import argparse
+from pathlib import Path
+
+from mlpie.cli.site import open_site
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("archive", type=Path, help="the .zip file to write; it must not exist")
+
+
+def run(args: argparse.Namespace) -> None:
+    open_site(migrate=False)  # A backup changes nothing, not even just after an upgrade.
+    from mlpie.site.backup.archive import back_up
+
+    back_up(args.archive)
+    print(f"Wrote {args.archive} ({args.archive.stat().st_size / 1e6:,.1f} MB).")

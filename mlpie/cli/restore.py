@@ -1,0 +1,24 @@
+"""mlpie restore."""
+
+import argparse
+from pathlib import Path
+
+from mlpie.cli.site import open_site
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("archive", type=Path, help="a file that mlpie backup wrote")
+    parser.add_argument(
+        "--replace",
+        action="store_true",
+        help="replace the data that is there, after saving it to an archive of its own",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    open_site(migrate=False)
+    from mlpie.site.backup.archive import restore
+
+    if saved := restore(args.archive, args.replace):
+        print(f"The data that was there is saved in {saved}.")
+    print(f"Restored {args.archive}. Unfinished runs go on when the server starts.")
