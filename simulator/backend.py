@@ -90,7 +90,7 @@ class Backend:
                     # Exact IEEE arithmetic: every layout then gives the same bits.
                     fast_math=False,
                     # LLVM does this work faster, and knows what a team's barrier means.
-                    advanced_optimization=False,
+                    cfg_optimization=False,
                     cache_loop_invariant_global_vars=False,
                 )
         except RuntimeError as error:

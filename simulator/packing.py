@@ -79,11 +79,11 @@ def pack(meshes: Sequence[Mesh], scene: Scene, lanes: int) -> tuple[Tables, list
     voxel_count, visiting_rows = _merge([_voxel_keys(mesh) for mesh in distinct])
 
     inner, rigid = np.ones(voxel_count, bool), np.zeros(voxel_count, bool)
-    groups = np.zeros(spring_count, np.int64)
+    groups, lengths = np.zeros(spring_count, np.int64), np.zeros(spring_count)
     for mesh, voxels, springs in zip(distinct, visiting_rows, spring_rows, strict=True):
         inner[voxels[mesh.surface != 0]] = False
         rigid[voxels[mesh.kinds == Voxel.RIGID]] = True
-        groups[springs] = mesh.group
+        groups[springs], lengths[springs] = mesh.group, mesh.natural_length
     surface_first = np.argsort(np.argsort(inner, kind="stable"))
     group_bounds = np.r_[np.unique(groups, return_index=True)[1], spring_count]
     surface_count = voxel_count - int(inner.sum())
@@ -103,6 +103,7 @@ def pack(meshes: Sequence[Mesh], scene: Scene, lanes: int) -> tuple[Tables, list
     )
     tables.shared("groups")["first"] = group_bounds[:-1]
     tables.shared("groups")["last"] = group_bounds[1:]
+    tables.lanes("groups")["natural_length"] = lengths[group_bounds[:-1], None]
     tables.lanes("points")["position"] = PARKED
     tables.lanes("points")["owners"] = -1
     tables.lanes("status")["origin"] = np.floor(scene.start)[:, None]
@@ -172,7 +173,6 @@ def _fill_lane(tables: Tables, seat: Seat, rigid_rows: Ints, scene: Scene, lane:
     springs, voxels = tables.lanes("springs"), tables.lanes("voxels")
     springs["stiffness"][seat.springs, lane] = mesh.stiffness
     springs["goal"][seat.springs, lane] = mesh.natural_length
-    springs["natural_length"][seat.springs, lane] = mesh.natural_length
     voxels["surface"][seat.voxels, lane] = mesh.surface
     voxels["fixed"][seat.voxels, lane] = mesh.kinds == Voxel.FIXED
     tables.lanes("rigid_voxels")["rigid"][rigid_rows, lane] = 1

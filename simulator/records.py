@@ -70,9 +70,11 @@ POINT = Record(
 )
 SPRING = Record(
     ints={"start": 1, "end": 1},
-    reals={"stiffness": 1, "goal": 1, "natural_length": 1},
+    reals={"stiffness": 1, "goal": 1, "inverse_length": 1},
 )
-GROUP = Record(ints={"first": 1, "last": 1})  # a range of springs that share no point
+GROUP = Record(  # a range of springs of one length that share no point
+    ints={"first": 1, "last": 1}, reals={"natural_length": 1}
+)
 VOXEL = Record(
     ints={
         "corners": 4,

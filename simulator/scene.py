@@ -61,9 +61,11 @@ def scene_of(task: Task, shifts: Shifts | None = None) -> Scene:
         if name not in names:
             raise InputError(f"cannot shift {name!r}; {task.name} has {', '.join(names)}")
         offset = np.asarray(shift)
-        if offset.shape != (2,) or offset.dtype.kind not in "iuf" or not (
-            np.abs(offset) <= MAX_SHIFT
-        ).all():
+        if (
+            offset.shape != (2,)
+            or offset.dtype.kind not in "iuf"
+            or not (np.abs(offset) <= MAX_SHIFT).all()
+        ):
             raise InputError(f"the shift of {name!r} must be two numbers within ±{MAX_SHIFT}")
         checked.append((name, (float(offset[0]), float(offset[1]))))
     return _scene(task, tuple(checked))

@@ -127,7 +127,10 @@ def _screen(pack: Pack, index: Value) -> None:
         while bits:
             position = pack.points[word * WORD_BITS + take_lowest_bit(bits)].position
             suspect = suspect | lies_in(position, outline)
-    voxel.suspects = lane_bits(suspect & in_play(pack, voxel))
+    suspect = suspect & in_play(pack, voxel)
+    voxel.suspects = 0
+    if any_lane(suspect):
+        voxel.suspects = lane_bits(suspect)
 
     if index < pack.robot_surface:
         overlaps = pack.filled(0.0)

@@ -19,13 +19,16 @@ TINY = 1e-12
 class Spring(Handle):
     """A spring at the start of a substep, whose rest length then holds for all four stages."""
 
-    def __init__(self, pack: Pack, row: Row) -> None:
+    def __init__(self, pack: Pack, row: Row, *, measured: bool) -> None:
         self.start, self.end = pack.points[row.start], pack.points[row.end]
         self.span = self.end.position - self.start.position
-        self.inverse_length = inverse_length(self.span)
         stiffness = let(row.stiffness)
+        self.inverse_length = inverse = let(
+            row.inverse_length if measured else inverse_length(self.span)
+        )
+        self._inverse_square = let(inverse * inverse)
         # With the rest length r = L + α (goal - L), the tension is k (L - r). Divided by L:
-        self._tension = let(RELAXATION * stiffness * (1.0 - row.goal * self.inverse_length))
+        self._tension = let(RELAXATION * stiffness * (1.0 - row.goal * inverse))
         self._rest_stiffness = let(stiffness - self._tension)  # k r / L
 
     def force(self) -> Vec:
@@ -39,9 +42,10 @@ class Spring(Handle):
         single precision. A series in the change of its square keeps it, and needs no root.
         """
         span = self.span + stretch
-        growth = let((self.span + span).dot(stretch) * (self.inverse_length * self.inverse_length))
-        strain = growth * (0.5 + growth * (-0.375 + growth * 0.3125))  # 1 - L / (length now)
-        return span * (self._tension + self._rest_stiffness * strain)
+        growth = let((self.span + span).dot(stretch) * self._inverse_square)
+        # 1 - L / (length now) is growth times this:
+        series = (0.5 - 0.375 * growth) + 0.3125 * (growth * growth)
+        return span * (self._tension + (self._rest_stiffness * growth) * series)
 
     def pull_ends(self, force: Vec, next_force: Vec) -> None:
         self.start.pull, self.start.next_pull, self.end.pull, self.end.next_pull = (
@@ -60,9 +64,11 @@ def inverse_length(span: Vec) -> Value:
 def pull_at_stages_1_and_2(pack: Pack) -> None:
     for group in range(pack.groups.count):
         for index in ti.ndrange(pack.share(pack.groups[group].last, pack.groups[group].first)):
-            spring = Spring(pack, pack.springs[index])
+            row = pack.springs[index]
+            spring = Spring(pack, row, measured=False)
             stretch = (spring.end.velocity - spring.start.velocity) * (SUBSTEP / 2)
             spring.pull_ends(spring.force(), spring.force_after(stretch))
+            row.inverse_length = spring.inverse_length
         pack.sync()
 
 
@@ -70,7 +76,7 @@ def pull_at_stages_1_and_2(pack: Pack) -> None:
 def pull_at_stages_3_and_4(pack: Pack) -> None:
     for group in range(pack.groups.count):
         for index in ti.ndrange(pack.share(pack.groups[group].last, pack.groups[group].first)):
-            spring = Spring(pack, pack.springs[index])
+            spring = Spring(pack, pack.springs[index], measured=True)
             stretch_3 = (spring.end.velocity_2 - spring.start.velocity_2) * (SUBSTEP / 2)
             stretch_4 = (spring.end.velocity_3 - spring.start.velocity_3) * SUBSTEP
             spring.pull_ends(spring.force_after(stretch_3), spring.force_after(stretch_4))

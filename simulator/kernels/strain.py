@@ -13,27 +13,32 @@ from simulator.constants import (
 from simulator.kernels.memory import Pack
 from simulator.kernels.neighbours import DRIFT
 from simulator.kernels.springs import inverse_length
-from simulator.kernels.values import Value, Vec, any_lane, clamp, greatest, inline, let
+from simulator.kernels.values import Value, Vec, any_lane, clamp, greatest, inline
 
 
-def _excess(span: Vec, natural_length: Value, limit: float) -> Value:
-    """The share of a spring's length that is past its limit; negative if it is too short."""
-    natural = let(natural_length * inverse_length(span))
-    return 1.0 - clamp(1.0, natural * (1 - limit), natural * (1 + limit))
+def _excess(span: Vec, shortest: Value, longest: Value) -> Value:
+    """The share of a spring's length that is past its limits; negative if it is too short."""
+    inverse = inverse_length(span)
+    return 1.0 - clamp(1.0, shortest * inverse, longest * inverse)
 
 
 @inline
 def limit_strain(pack: Pack) -> None:
     """Correct all springs at once, from the same positions, and see how far points have drifted."""
     for group in range(pack.groups.count):
+        shortest = pack.groups[group].natural_length * (1 - STRAIN_LIMIT)
+        longest = pack.groups[group].natural_length * (1 + STRAIN_LIMIT)
         for index in ti.ndrange(pack.share(pack.groups[group].last, pack.groups[group].first)):
             spring = pack.springs[index]
             start, end = pack.points[spring.start], pack.points[spring.end]
             span = end.position - start.position
-            excess = _excess(span, spring.natural_length, STRAIN_LIMIT)
-            correction = span * ti.select(spring.stiffness > 0.0, excess, 0.0)
-            start.pull += correction
-            end.pull -= correction
+            square = span.dot(span)
+            strained = (square < shortest * shortest) | (square > longest * longest)
+            strained = strained & (spring.stiffness > 0.0)
+            if any_lane(strained):
+                correction = span * ti.select(strained, _excess(span, shortest, longest), 0.0)
+                start.pull += correction
+                end.pull -= correction
         pack.sync()
 
     drift = pack.filled(0.0)
@@ -61,7 +66,8 @@ def limit_rigid_strain(pack: Pack) -> None:
         for side in ti.static(range(4)):
             start, end = corners[side], corners[(side + 1) % 4]
             span = end.position - start.position
-            correction = span * (gain * _excess(span, 1.0, RIGID_STRAIN_LIMIT))
+            excess = _excess(span, 1 - RIGID_STRAIN_LIMIT, 1 + RIGID_STRAIN_LIMIT)
+            correction = span * (gain * excess)
             start.position += correction
             end.position -= correction
             start.moved += correction

@@ -107,7 +107,7 @@ def tanh(value: Value) -> Value:
 
 
 def any_lane(condition: Value) -> Value:
-    return let(lane_bits(condition) != 0)
+    return let(_union(ti.select(condition, 1, 0)) != 0)
 
 
 def lane_bits(condition: Value) -> Value:
@@ -115,9 +115,16 @@ def lane_bits(condition: Value) -> Value:
     condition = let(condition)
     if not condition.is_tensor():
         return let(ti.select(condition, 1, 0))
-    lanes = range(condition.get_shape()[0])
-    bits = let(ti.select(condition, ti.Vector([1 << lane for lane in lanes]), 0))
-    return let(reduce(operator.or_, (element(bits, lane) for lane in lanes)))
+    bits = ti.Vector([1 << lane for lane in range(condition.get_shape()[0])])
+    return _union(ti.select(condition, bits, 0))
+
+
+def _union(bits: Value) -> Value:
+    """The bitwise or of all lanes. Taichi misreads single lanes of a vector of conditions."""
+    bits = let(bits)
+    if not bits.is_tensor():
+        return bits
+    return let(reduce(operator.or_, (element(bits, lane) for lane in range(bits.get_shape()[0]))))
 
 
 def take_lowest_bit(bits: Value) -> Value:
