@@ -15,6 +15,7 @@ from tests.programs import ROOT, free_port
 class Server:
     def __init__(self, home, *arguments, **environment):
         self.home = home
+        home.mkdir(exist_ok=True)
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.arguments = arguments or ("--workers", "1")
@@ -25,7 +26,7 @@ class Server:
         command = ["serve", "--no-browser", "--port", str(self.port), *self.arguments]
         self.process = psutil.Popen(
             [sys.executable, "-m", "mlpie", *command],
-            cwd=ROOT,
+            cwd=self.home,
             env=self.environment,
             stdout=subprocess.PIPE,
             text=True,

@@ -34,7 +34,7 @@ NUMPY = Dialect(
 SYMPY = Dialect(
     "**",
     lambda op: "sympy." + {"abs": "Abs", "max": "Max", "min": "Min"}.get(op, op),
-    "sympy.Piecewise((-1, {} < 0), (1, True))",
+    "sympy.sign(2 * sympy.sign({}) + 1)",
 )
 SPREADSHEET = Dialect("^", lambda op: "LN" if op == "log" else op.upper(), "IF({} < 0, -1, 1)")
 

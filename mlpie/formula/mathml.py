@@ -66,7 +66,13 @@ class _MathML:
         )
 
     def power(self, base: _Row, exponent: _Row) -> _Row:
-        return _Row([f"<msup>{base.whole()}{exponent.whole()}</msup>"], base.lines)
+        if len(base.chunks) == 1:
+            return _Row([f"<msup>{base.whole()}{exponent.whole()}</msup>"], base.lines)
+        # The base is fenced. With the exponent on its closing fence, it can still wrap.
+        last = base.chunks[-1]
+        fence = last.rindex("<mo ")
+        raised = f"{last[:fence]}<msup>{last[fence:]}{exponent.whole()}</msup>"
+        return _Row([*base.chunks[:-1], raised], base.lines)
 
     def root(self, inner: _Row) -> _Row:
         return _Row([f"<msqrt>{inner.whole()}</msqrt>"], inner.lines)

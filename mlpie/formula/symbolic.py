@@ -15,7 +15,7 @@ def _abs(u: Any) -> Any:
 
 
 def _protected_division(a: Any, b: Any) -> Any:
-    sign = 2 * sympy.Heaviside(b, 1) - 1
+    sign = sympy.sign(2 * sympy.sign(b) + 1)  # Zero counts as positive.
     return sign * a / sympy.Max(_abs(b), PROTECTION, evaluate=False)
 
 
@@ -44,7 +44,7 @@ def to_sympy(node: Formula) -> Any:
         return sympy.Symbol(node.name)
     if node.op == "const":
         whole = node.value.is_integer() and abs(node.value) < 1e15
-        return sympy.Integer(int(node.value)) if whole else sympy.Float(repr(node.value), "")
+        return sympy.Integer(int(node.value)) if whole else sympy.Float(node.value)
     args = [to_sympy(arg) for arg in node.args]
     if node.op in ("log", "sqrt") and not node.positive:
         args = [_abs(*args)]

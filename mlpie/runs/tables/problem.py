@@ -10,7 +10,7 @@ from typing import Any
 
 from mlpie.errors import InputError
 from mlpie.formula import Shown, var
-from mlpie.regression.data import Data
+from mlpie.regression.data import Data, Variable
 from mlpie.regression.exports import FORMS, spreadsheet_key
 from mlpie.regression.model import Model
 from mlpie.regression.report import Points, Scores, shown_model
@@ -23,6 +23,12 @@ from mlpie.search.engine import Engine, State
 
 MEASURE_YARDSTICKS = "mlpie.runs.tables.chores.measure_yardsticks"
 MARKED_ROWS = 20_000  # On a larger table a pair keeps all its bars, and no click scans the rows.
+
+
+def explain(variable: Variable, meaning: str) -> str:
+    """A variable's line in a legend, given what its column means. It may be empty."""
+    how = variable.meaning  # How it comes from the column, unless it is the column itself.
+    return f"{how} ({meaning})" if how and meaning else how or meaning
 
 
 class TableProblem(Problem):
@@ -71,14 +77,8 @@ class TableProblem(Problem):
     def legend(self) -> dict[str, str]:
         legend = {}
         for variable, values in zip(self.train.variables, self.train.x, strict=True):
-            meaning = self.dataset.meanings.get(variable.column, "")
-            if variable.level is not None:
-                how = f"1 if {variable.column} is {variable.level}, otherwise 0"
-            elif variable.origin is not None:
-                how = f"days from {variable.origin} to {variable.column}"
-            else:
-                how = "" if meaning else f"a column, from {values.min():g} to {values.max():g}"
-            legend[variable.name] = f"{how} ({meaning})" if how and meaning else how or meaning
+            line = explain(variable, self.dataset.meanings.get(variable.column, ""))
+            legend[variable.name] = line or f"a column, from {values.min():g} to {values.max():g}"
         return legend
 
     def present(self, formulas: Shown) -> Shown:

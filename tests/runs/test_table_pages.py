@@ -1,0 +1,120 @@
+"""From the home page to a started run."""
+
+import pytest
+from django.urls import reverse
+
+from mlpie.runs.models import Dataset, Run
+from tests.runs.tools import FEATURES, answer, as_file, cars, drain, make_dataset
+
+
+def upload(client, content, name="cars.csv"):
+    response = client.post(reverse("add-table"), {"file": as_file(content, name)})
+    drain()
+    return client.get(response.url)
+
+
+def submit(client, dataset, **changes):
+    """Send the form as a browser would with nothing touched, but for ``changes``."""
+    form = client.get(dataset.get_absolute_url()).context["form"]
+    values = {
+        name: next(iter(f.choices))[0] for name, f in form.fields.items() if hasattr(f, "choices")
+    }
+    values |= {"required": []} | {f.name: f.value() for f in form if f.value() is not None}
+    return client.post(dataset.get_absolute_url(), values | changes)
+
+
+def test_the_defaults_start_a_run_on_the_last_column(signed_in, dataset):
+    response = submit(signed_in, dataset, meaning1="kW at the wheels")
+    run = Run.objects.get()
+    assert response.url == reverse("compare", args=[run.pk])
+    assert (run.problem.task.target, run.problem.task.features) == ("use", FEATURES)
+    assert run.problem.legend()["power"] == "kW at the wheels"
+
+
+def test_boston_leaves_race_out_and_says_so(signed_in):
+    assert "column on race" in signed_in.get("/").text
+    signed_in.post(reverse("add-table"), {"example": "boston"})
+    drain()
+    submit(signed_in, Dataset.objects.get())
+    task = Run.objects.get().problem.task
+    assert (task.target, len(task.features), "B" in task.features) == ("MEDV", 12, False)
+
+
+def test_advanced_choices_reach_the_search(signed_in, dataset):
+    choices = {"operators": ["add", "mul"], "max_size": 9, "required": ["fuel"], "seed": 4}
+    submit(signed_in, dataset, **choices, start="power + [fuel = diesel]", alone="", effort=10)
+    run = Run.objects.get()
+    search = run.problem.task.search
+    assert (search.operators, search.max_size, search.required) == (("add", "mul"), 9, ("fuel",))
+    assert (run.asking, run.spec.seed, run.log.get().kind) == (False, 4, "add")
+
+
+def test_the_thesis_preset_brings_its_own_operators(signed_in, dataset):
+    submit(signed_in, dataset, preset="thesis", estimator="thesis")
+    run = Run.objects.get()
+    assert ("plog" in run.problem.task.search.operators, run.budget) == (True, 10_000)
+
+
+def test_the_latest_taste_starts_the_next_run(signed_in, run):
+    answer(run, 3)
+    other = make_dataset(run.owner, cars().replace("power", "torque"))
+    submit(signed_in, other)
+    assert other.runs.get().spec.estimator.prior.answers == 3
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"target": "fuel"}, "must hold numbers"),
+        ({"target": "absent"}, "valid choice"),
+        ({"features": ["use"]}, "at least one column"),
+        ({"operators": []}, "at least one operator"),
+        ({"start": "power +"}, "The formula ends"),
+        ({"start": "(" * 900}, "levels deep"),
+        ({"max_size": 1000}, "Size limit"),
+    ],
+)
+def test_a_wrong_choice_names_its_cause(signed_in, dataset, changes, cause):
+    response = submit(signed_in, dataset, **changes)
+    assert (response.status_code, cause in response.text, Run.objects.count()) == (400, True, 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (cars(rows=4), "Too few rows"),
+        ("a,use\n" + "".join(f"{i * i},7\n" for i in range(20)), "constant"),
+    ],
+    ids=["short", "constant"],
+)
+def test_a_table_that_cannot_be_fitted_says_why(signed_in, alice, text, cause):
+    assert cause in submit(signed_in, make_dataset(alice, text), target="use").text
+
+
+@pytest.mark.parametrize("content", [b"", b"\x89PNG\r\n\x1a\n\0\0\0", b"PK\x03\x04broken"])
+def test_an_unreadable_file_says_why(signed_in, content):
+    assert "Cannot read “cars.csv”" in upload(signed_in, content).text
+
+
+def test_a_file_past_the_limit_is_not_kept(signed_in, monkeypatch):
+    monkeypatch.setattr("mlpie.regression.tables.limits.MAX_BYTES", 100)
+    assert "too large" in upload(signed_in, cars()).text
+    assert not Dataset.objects.exists()
+
+
+def test_an_ambiguous_file_asks_and_is_read_as_answered(signed_in):
+    page = upload(signed_in, cars().replace("power", "Stärke").encode("cp1252"))
+    assert 'name="read-encoding" value="cp1252"' in page.text
+    url = reverse("read-again", args=[Dataset.objects.get().pk])
+    signed_in.post(url, {"read-encoding": "cp1252"})
+    drain()
+    assert "Stärke" in Dataset.objects.get().table.names
+
+
+def test_deleting_a_table_removes_its_runs_and_files(
+    signed_in, run, django_capture_on_commit_callbacks
+):
+    folder = run.dataset.folder
+    with django_capture_on_commit_callbacks(execute=True):
+        signed_in.post(reverse("dataset-delete", args=[run.dataset_id]))
+    assert (Run.objects.count(), folder.exists()) == (0, False)
