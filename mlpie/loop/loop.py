@@ -9,13 +9,11 @@ import numpy as np
 
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_from_json, shown_to_json
-from mlpie.loop.pacing import PAIRS_AHEAD, Event, Outcome, Pacing
+from mlpie.loop.pacing import PAIRS_AHEAD, SHOWN_DIGITS, Event, Outcome, Pacing
 from mlpie.preference.pairs import choose_pair
 from mlpie.preference.registry import make_estimator
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.search.engine import Candidate, Engine, State
-
-SHOWN_DIGITS = 3
 
 Pair = tuple[Shown, Shown]
 

@@ -9,6 +9,7 @@ from mlpie.formula import Shown
 Outcome = Literal["left", "right", "tie"]
 
 PAIRS_AHEAD = 2  # Pair k is chosen when answer k − 2 is known, so that a click need not wait.
+SHOWN_DIGITS = 3  # Significant digits of the constants in a pair.
 
 
 @dataclass(frozen=True)

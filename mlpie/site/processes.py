@@ -15,7 +15,7 @@ def web(descriptor: str) -> None:
     from django.urls import reverse
 
     from mlpie.site.asgi import application
-    from survey.comparison.sitting import MAX_MESSAGE_BYTES
+    from survey.comparison.dialogue import MAX_MESSAGE_BYTES
 
     reverse("home")  # Imports the views now, and not during the first request.
     config = uvicorn.Config(

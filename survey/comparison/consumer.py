@@ -9,10 +9,13 @@ from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.core.exceptions import ObjectDoesNotExist
 from django.http import Http404
 
+from mlpie.runs.throttle import MESSAGES
 from mlpie.runs.watch import Watch, watcher
-from survey.comparison.sitting import Message, Sitting
+from survey.comparison.dialogue import Dialogue, Message
+from survey.comparison.sitting import Sitting
 
 GONE = 4404  # The close code for a run that was deleted.
+MAX_SOCKETS = 20  # For each run in each process, since every change is sent to them all.
 
 
 class ComparisonConsumer(AsyncJsonWebsocketConsumer):
@@ -20,7 +23,7 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
 
     channel_layer_alias = None  # The watcher listens for all sockets, so Redis can break none.
 
-    def __init__(self, sitting_class: type[Sitting] = Sitting) -> None:
+    def __init__(self, sitting_class: type[Dialogue] = Sitting) -> None:
         super().__init__()
         self.sitting_class = sitting_class
         self.turn = asyncio.Lock()
@@ -48,15 +51,22 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
         except Http404:
             await self.close()
             return
+        if len(watcher.watches.get(self.sitting.key, ())) >= MAX_SOCKETS:
+            await self.close()  # The page then uses HTTP.
+            return
         await self.accept()
-        self.watch = Watch(self.sitting.run.pk, version=0)
+        self.watch = Watch(self.sitting.key, version=0)
         self.watch.changed.set()
-        watcher.add(self.watch)
+        if self.sitting.watched:
+            watcher.add(self.watch)
         self.pusher = asyncio.create_task(self._push())
 
     async def receive(
         self, text_data: str | None = None, bytes_data: bytes | None = None, **_: Any
     ) -> None:
+        # Past the limit a message waits, and the socket is not read: nothing is lost or repeated.
+        while wait := await asyncio.to_thread(MESSAGES.take, self.sitting.key):
+            await asyncio.sleep(wait)
         await self._reply(lambda: self.sitting.receive(text_data or bytes_data or ""))
 
     async def _push(self) -> None:

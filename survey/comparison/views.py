@@ -6,6 +6,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
+from mlpie.runs.throttle import MESSAGES, too_many
+from survey.comparison.dialogue import Dialogue
 from survey.comparison.sitting import Sitting
 
 
@@ -13,13 +15,15 @@ from survey.comparison.sitting import Sitting
 @require_http_methods(["GET", "POST"])
 def compare(
     request: HttpRequest,
-    sitting_class: type[Sitting] = Sitting,
+    sitting_class: type[Dialogue] = Sitting,
     template: str = "compare/own.html",
     **route: Any,
 ) -> HttpResponse:
     """GET is the page. POST takes a message, as the websocket at "/ws" + this path does."""
     sitting = sitting_class.open(request.user, request.session, **route)
     if request.method == "POST":
+        if wait := MESSAGES.take(sitting.key):
+            return too_many(request, wait)
         try:
             return JsonResponse(sitting.receive(request.read(1 << 16)))
         except ObjectDoesNotExist:
@@ -27,4 +31,4 @@ def compare(
     state = sitting.state()
     if state["next"]:
         return redirect(state["next"])
-    return render(request, template, {"sitting": sitting, "run": sitting.run, "state": state})
+    return render(request, template, {"sitting": sitting, "state": state})

@@ -473,6 +473,12 @@ class Migration(migrations.Migration):
                 ("features", models.JSONField(default=list)),
                 ("meanings", models.JSONField(default=dict, help_text="What each column means.")),
                 (
+                    "legend",
+                    models.JSONField(
+                        default=dict, help_text="What each variable means; set on opening."
+                    ),
+                ),
+                (
                     "fixed_pairs",
                     models.JSONField(
                         help_text="For attention checks and validation, once the baselines are found.",

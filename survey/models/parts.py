@@ -11,6 +11,7 @@ from mlpie.preference.settings import EstimatorSettings
 from mlpie.regression.settings import SearchSettings
 from mlpie.runs.models import Dataset, Run
 from mlpie.runs.spec import RunSpec
+from mlpie.runs.tables.problem import explain
 from mlpie.runs.tables.task import HELD_OUT, TableTask
 from survey.models.study import Study, between
 
@@ -55,6 +56,7 @@ class StudyTable(models.Model):
     target = models.TextField()
     features = models.JSONField(default=list)
     meanings = models.JSONField(default=dict, help_text="What each column means.")
+    legend = models.JSONField(default=dict, help_text="What each variable means; set on opening.")
     fixed_pairs = models.JSONField(
         null=True, help_text="For attention checks and validation, once the baselines are found."
     )
@@ -64,6 +66,11 @@ class StudyTable(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def explain_variables(self) -> dict[str, str]:
+        """The legend. Raises InputError if the columns do not suit the table."""
+        variables = self.dataset.table.check(self.target, self.features)
+        return {v.name: explain(v, self.meanings.get(v.column, "")) for v in variables}
 
     def spec(self, condition: "Condition", seed: int, rival: str = "") -> RunSpec:
         """For a participant's run or, with a ``rival``, a baseline: only the estimator differs."""
