@@ -1,0 +1,137 @@
+"""Writing a study's tables, codebook and protocol to a file. A worker does it."""
+
+import csv
+import io
+import json
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TextIO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from mlpie.regression.tables.cells import guard_cell
+from mlpie.runs.models import Chore
+from survey.models import Study
+from survey.review import rows
+from survey.review.codebook import NOTES, codebook
+from survey.review.records import Records
+from survey.review.rows import Row
+
+WRITE_EXPORT = "survey.review.export.write_export"
+FILES = {"csv": ("study.zip", "application/zip"), "json": ("study.json", "application/json")}
+VERSION = 1
+
+# With these, anyone who reads a published export could claim payment or course credit.
+_SECRETS = ("completion_code", "completion_url")
+# Where the list separator is a semicolon, a spreadsheet starts a cell at these, quoted or not.
+_INNER_FORMULA = r'(?<=[;\t\r\n])(?=[ "]*[-=+@])'
+
+
+def answer_rows(study: Study, simulated: bool = False) -> Iterator[Row]:
+    """The rows of answers.csv: one for each stored answer."""
+    return Export(Records(study, simulated)).table("answers")
+
+
+def survey_rows(study: Study, simulated: bool = False) -> Iterator[Row]:
+    """The rows of survey.csv: one for each pair of the blind survey."""
+    return Export(Records(study, simulated)).table("survey")
+
+
+class Export:
+    """Rows pass through one at a time. Only an ``identified`` export has the recruiter's ids."""
+
+    def __init__(self, records: Records, identified: bool = False) -> None:
+        self.records, self.identified = records, identified
+        self.codebook = codebook(records.study, identified)
+        self.written: Counter[str] = Counter()
+
+    def table(self, name: str) -> Iterator[Row]:
+        for row in rows.TABLES[name](self.records):
+            self.written[name] += 1
+            yield {column: _plain(row[column]) for column in self.codebook[name]}
+
+    def about(self) -> dict[str, Any]:
+        study = self.records.study
+        protocol = study.protocol or study.describe()
+        hidden = {} if self.identified else dict.fromkeys(_SECRETS)
+        removed = study.conditions.exclude(prior_removed_at=None)
+        return {
+            "format": "mlpie-study",
+            "version": VERSION,
+            "notes": NOTES,
+            "opened_at": _plain(study.opened_at),
+            "withdrawals": study.withdrawals,
+            "priors_removed_at": {each.name: _plain(each.prior_removed_at) for each in removed},
+            "includes_simulated": self.records.simulated,
+            "protocol": protocol | hidden,
+        }
+
+    def write_csv(self, path: Path) -> None:
+        """A ZIP archive with a CSV file for each table, codebook.csv and protocol.json."""
+        entries = (
+            {"table": name, "column": column, "meaning": meaning}
+            for name, columns in self.codebook.items()
+            for column, meaning in columns.items()
+        )
+        with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+            archive.writestr("protocol.json", json.dumps(self.about(), indent=2))
+            _add_csv(archive, "codebook", ["table", "column", "meaning"], entries)
+            for name, columns in self.codebook.items():
+                _add_csv(archive, name, columns, self.table(name))
+
+    def write_json(self, path: Path) -> None:
+        """One object: what ``about`` gives, the codebook, and a list of rows for each table."""
+        with path.open("w", encoding="utf-8") as file:
+            file.write(json.dumps({**self.about(), "codebook": self.codebook}).removesuffix("}"))
+            for name in self.codebook:
+                _add_list(file, name, self.table(name))
+            file.write("}\n")
+
+
+def export_path(chore: Chore) -> Path:
+    return chore.folder / FILES[chore.arguments["form"]][0]
+
+
+def write_export(chore: Chore) -> dict[str, int]:
+    """Returns the number of rows in each table."""
+    export = Export(Records.of(chore), chore.arguments["identified"])
+    write = {"csv": export.write_csv, "json": export.write_json}[chore.arguments["form"]]
+    chore.folder.mkdir(parents=True, exist_ok=True)
+    draft = chore.folder / f"draft-{chore.lease}"
+    try:
+        write(draft)
+        draft.replace(export_path(chore))
+    finally:
+        if not Chore.objects.filter(pk=chore.pk).exists():  # Someone withdrew meanwhile.
+            shutil.rmtree(chore.folder, ignore_errors=True)
+    return export.written
+
+
+def _add_csv(archive: ZipFile, name: str, columns: Iterable[str], table: Iterable[Row]) -> None:
+    member = archive.open(f"{name}.csv", "w", force_zip64=True)
+    with io.TextIOWrapper(member, "utf-8-sig", newline="") as file:  # Excel needs the mark.
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        writer.writerows(map(_cell, row.values()) for row in table)
+
+
+def _add_list(file: TextIO, name: str, table: Iterable[Row]) -> None:
+    file.write(f',\n"{name}": [')
+    for number, row in enumerate(table):
+        file.write(f"{',' * bool(number)}\n{json.dumps(row)}")
+    file.write("]")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="milliseconds")
+    return None if value == "" else value
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return re.sub(_INNER_FORMULA, "'", guard_cell(value))
+    return int(value) if isinstance(value, bool) else value

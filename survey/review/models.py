@@ -1,0 +1,78 @@
+"""What the review adds to a study's record. All of it goes when a participant withdraws."""
+
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Exists, OuterRef
+from django.db.models.signals import post_delete, pre_delete
+from django.utils import timezone
+
+from mlpie.runs.models import Chore
+from survey.models import Participant, Study
+
+MAX_REASON = 500
+
+
+class Decisions(models.QuerySet["Decision"]):
+    def exclusions(self, subject: str) -> Self:
+        """Those that stand: nothing was decided about the same thing since."""
+        same = {name: OuterRef(name) for name in ("subject", "item")}
+        later = Decision.objects.filter(pk__gt=OuterRef("pk"), **same)
+        return self.filter(~Exists(later), subject=subject, excludes=True)
+
+
+class Decision(models.Model):
+    """An entry in the audit log. The log only grows, and it alone says what is excluded."""
+
+    class Subject(models.TextChoices):
+        PERSON = "person"
+        ANSWER = "answer"
+        SURVEY = "survey", "Survey answer"
+
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="decisions")
+    subject = models.CharField(max_length=10, choices=Subject)
+    item = models.PositiveBigIntegerField(help_text="The Participant's, Answer's or BlindItem's id")
+    excludes = models.BooleanField(help_text="Otherwise it restores.")
+    reason = models.CharField(max_length=MAX_REASON)
+    researcher = models.CharField(max_length=150, help_text="A name, which outlives the account.")
+    created_at = models.DateTimeField("decided", default=timezone.now)
+
+    objects = Decisions.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+        indexes = [models.Index(fields=["subject", "item"])]
+
+    def __str__(self) -> str:
+        return f"{'Excluded' if self.excludes else 'Restored'} {self.subject} {self.item}"
+
+
+class Job(models.Model):
+    """An owner's latest export or pooling of a study, and whose data its chore may hold."""
+
+    class Kind(models.TextChoices):
+        EXPORT = "export"
+        POOL = "pool"
+
+    chore = models.OneToOneField(Chore, models.CASCADE, primary_key=True, related_name="job")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="jobs")
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=10, choices=Kind)
+    simulated = models.BooleanField(help_text="Simulated participants were asked for.")
+    participants = models.ManyToManyField(Participant, related_name="jobs")
+
+    def __str__(self) -> str:
+        return self.get_kind_display()
+
+
+def _remove_jobs(instance: Participant, **_: Any) -> None:
+    Job.objects.filter(participants=instance).delete()
+
+
+def _remove_chore(instance: Job, **_: Any) -> None:
+    Chore.objects.filter(pk=instance.chore_id).delete()
+
+
+pre_delete.connect(_remove_jobs, Participant)
+post_delete.connect(_remove_chore, Job)

@@ -1,0 +1,107 @@
+"""The queries behind every count, chart and export, so that they cannot disagree."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+
+from mlpie.errors import InputError
+from mlpie.regression.tables.cells import tidy
+from mlpie.runs.models import Answer, Chore
+from survey.models import BlindItem, Participant, Round, Study
+from survey.review.models import MAX_REASON, Decision, Job
+
+Rows = QuerySet[Any, Any]
+
+PERSON, ANSWER, SURVEY = Decision.Subject.values
+# From each kind of row to its participant's id.
+PERSON_OF = {PERSON: "pk", ANSWER: "run__round__participant", SURVEY: "round__participant"}
+
+
+@dataclass(frozen=True)
+class Records:
+    """A study's data. With a ``job``, only the people and answers there were at its ordering."""
+
+    study: Study
+    simulated: bool = False  # Whether simulated participants count beside the real ones.
+    job: Job | None = None
+
+    @classmethod
+    def of(cls, chore: Chore) -> "Records":
+        return cls(chore.job.study, chore.job.simulated, chore.job)
+
+    def people(self) -> Rows:
+        return self._members().annotate(excluded=self._excluded(PERSON))
+
+    def rounds(self) -> Rows:
+        return Round.objects.filter(participant__in=self._members())
+
+    def answers(self) -> Rows:
+        """Every stored answer. It is ``accepted`` unless undone, or it or its giver is excluded."""
+        rows = Answer.objects.filter(run__round__participant__in=self._members())
+        if self.job:
+            rows = rows.filter(created_at__lte=self.job.chore.created_at)
+        return self._judged(rows, ANSWER, Q(retracted_at=None))
+
+    def items(self) -> Rows:
+        """The blind survey's pairs. One is ``accepted`` if answered or identical, unless excluded."""
+        rows = BlindItem.objects.filter(round__participant__in=self._members())
+        return self._judged(rows, SURVEY, ~Q(choice="") | Q(identical=True))
+
+    def decisions(self) -> Rows:
+        return Decision.objects.filter(participant__in=self._members())
+
+    def counts(self) -> dict[str, dict[str, int]]:
+        """The rows of the export's three main tables, and how many of them are accepted."""
+        tables = {
+            "participants": (self.people(), Q(excluded=False)),
+            "answers": (self.answers(), Q(accepted=True)),
+            "survey": (self.items(), Q(accepted=True)),
+        }
+        return {
+            name: rows.aggregate(rows=Count("pk"), counted=Count("pk", filter=accepted))
+            for name, (rows, accepted) in tables.items()
+        }
+
+    def decide(
+        self, subject: str, ids: Iterable[int], excludes: bool, reason: str, researcher: str
+    ) -> int:
+        """Exclude or restore this study's rows with those ids, and return how many that changed."""
+        if not 0 < len(reason := tidy(reason)) <= MAX_REASON:
+            raise InputError(f"Give a reason, of at most {MAX_REASON} characters.")
+        rows = {PERSON: self.people, ANSWER: self.answers, SURVEY: self.items}[subject]()
+        entry = {"excludes": excludes, "reason": reason, "researcher": researcher}
+        with transaction.atomic():
+            self.study.lock()  # Or a double click would be logged twice.
+            changing = rows.filter(pk__in=ids, excluded=not excludes)
+            made = Decision.objects.bulk_create(
+                Decision(subject=subject, item=item, participant_id=person, **entry)
+                for item, person in changing.values_list("id", PERSON_OF[subject])
+            )
+        return len(made)
+
+    def order(self, kind: str, function: str, owner: Any, **arguments: Any) -> Job:
+        """Have a worker call ``function``, in place of the owner's last job of that kind."""
+        with transaction.atomic():
+            self.study.lock()
+            self.study.jobs.filter(kind=kind, owner=owner).delete()
+            chore = Chore.order(function, arguments=arguments)
+            job = self.study.jobs.create(
+                chore=chore, owner=owner, kind=kind, simulated=self.simulated
+            )
+            job.participants.add(*self._members().values_list("pk", flat=True))
+        return job
+
+    def _members(self) -> QuerySet[Participant]:
+        people = self.job.participants if self.job else self.study.participants
+        return people.all() if self.simulated else people.filter(simulated=False)
+
+    def _excluded(self, subject: str, path: str = "pk") -> Q:
+        log = Decision.objects.filter(participant__study=self.study)
+        return Q(**{f"{path}__in": log.exclusions(subject).values("item")})
+
+    def _judged(self, rows: Rows, subject: str, stands: Q) -> Rows:
+        excluded, giver = self._excluded(subject), self._excluded(PERSON, PERSON_OF[subject])
+        return rows.annotate(excluded=excluded, accepted=stands & ~excluded & ~giver)

@@ -1,0 +1,137 @@
+"""Intervals and tests in which the unit is the person, since one person's answers go together.
+
+Each person's answers are first reduced to their mean, so everyone counts once. Every interval is
+at 95% and agrees with its two-sided p. This runs in the web process, which does not load SciPy.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mlpie.formula.operators import Array
+
+ALPHA = 0.05
+FEWEST_FOR_A_TREND = 10
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """With too few people for an interval, ``low``, ``high`` and ``p`` are None."""
+
+    value: float
+    people: int
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+
+
+class Shares:
+    """For each of one or more people, a mean of answers that each score from 0 to 1."""
+
+    def __init__(self, values: ArrayLike) -> None:
+        self.values = np.asarray(values, dtype=np.float64)
+        self.people = len(self.values)
+        self.mean = float(self.values.mean())
+        widest = self.mean * (1 - self.mean)
+        seen = self.people * self.values.var() / widest if widest else self.people
+        # A few people may happen to agree. One more, who varies as much as anyone can, keeps
+        # the variance from vanishing, and brings a degree of freedom.
+        dispersion = min(1.0, (seen + 1) / self.people)
+        self.effective = float(self.people / dispersion)  # So many coin flips would tell as much.
+
+    def estimate(self) -> Estimate:
+        """Wilson's score interval on the effective sample size, and the test against one half."""
+        if self.people < 2:
+            return Estimate(self.mean, self.people)
+        student = Student(self.people)
+        pull = student.critical**2 / self.effective
+        centre = (self.mean + pull / 2) / (1 + pull)
+        reach = (pull * self.mean * (1 - self.mean) + pull**2 / 4) ** 0.5 / (1 + pull)
+        p = student.p((2 * self.mean - 1) * self.effective**0.5)
+        return Estimate(self.mean, self.people, max(centre - reach, 0), min(centre + reach, 1), p)
+
+    @property
+    def variance(self) -> float:
+        """Of the mean. As in Agresti and Caffo's interval, a flip of each kind is added."""
+        centre = (self.mean * self.effective + 1) / (self.effective + 2)
+        return centre * (1 - centre) / self.effective
+
+
+def difference(first: Shares, second: Shares) -> Estimate:
+    """Welch's comparison of two groups that have nobody in common: first minus second."""
+    gap, people = first.mean - second.mean, first.people + second.people
+    if min(first.people, second.people) < 2:
+        return Estimate(gap, people)
+    variance = first.variance + second.variance
+    freedom = variance**2 / sum(group.variance**2 / group.people for group in (first, second))
+    student = Student(freedom)
+    reach = student.critical * variance**0.5
+    low, high = max(gap - reach, -1), min(gap + reach, 1)
+    return Estimate(gap, people, low, high, student.p(gap / variance**0.5))
+
+
+def mean_of(values: ArrayLike, within: tuple[float, float] = (-1, 1)) -> Estimate:
+    """Student's interval and test against 0, for a finely graded figure from each person."""
+    each = np.asarray(values, dtype=np.float64)
+    mean, people = float(each.mean()), len(each)
+    if np.ptp(each) < 1e-12:
+        return Estimate(mean, people)
+    error, student = float(each.std(ddof=1)) / people**0.5, Student(people - 1)
+    reach = student.critical * error
+    low, high = max(mean - reach, within[0]), min(mean + reach, within[1])
+    return Estimate(mean, people, low, high, student.p(mean / error))
+
+
+def trend(x: ArrayLike, y: ArrayLike) -> Estimate | None:
+    """The least-squares slope over people, with the HC3 standard error.
+
+    None with few people, where the slope would rest on one of them, or where y does not vary.
+    """
+    across, up = np.asarray(x, dtype=np.float64), np.asarray(y, dtype=np.float64)
+    people = len(across)
+    if people < FEWEST_FOR_A_TREND or not np.ptp(across):
+        return None
+    across, up = across - across.mean(), up - up.mean()
+    weights = across / (across @ across)
+    slope = float(weights @ up)
+    leverage = 1 / people + weights * across
+    if leverage.max() > 1 - 1e-9:
+        return None
+    parts = weights * (up - slope * across) / (1 - leverage)
+    error = float(np.linalg.norm(parts))
+    if error < 1e-12:
+        return None
+    student = Student(people - 2)
+    reach = student.critical * error
+    return Estimate(slope, people, slope - reach, slope + reach, student.p(slope / error))
+
+
+def holm(values: Sequence[float]) -> list[float]:
+    """Holm's correction of several p values, in the order given."""
+    order = np.argsort(values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.sort(values) * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1).tolist()
+
+
+class Student:
+    """Student's t, for at least one degree of freedom ν.
+
+    The angle atan(t / √ν) has a density proportional to cos^(ν − 1), which is summed on a grid.
+    """
+
+    def __init__(self, freedom: float) -> None:
+        self._scale = freedom**0.5
+        edges = np.linspace(min(np.pi / 2, 10 / self._scale), 0, 2001)
+        mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
+        self._angles: Array = edges
+        self._tails: Array = np.concatenate([[0], mass / mass[-1]])
+
+    @property
+    def critical(self) -> float:
+        return float(self._scale * np.tan(np.interp(ALPHA, self._tails, self._angles)))
+
+    def p(self, t: float) -> float:
+        return float(np.interp(-np.arctan(abs(t) / self._scale), -self._angles, self._tails))
