@@ -11,7 +11,7 @@ import numpy as np
 from mlpie.errors import InputError
 from mlpie.regression.data import Variable
 from mlpie.regression.model import Model
-from mlpie.regression.tables.cells import Cell, counted, guard_cell, on_lines, tidy
+from mlpie.regression.tables.cells import Cell, counted, guard_cell, on_lines, quoted, tidy
 from mlpie.regression.tables.inference import Read
 from mlpie.regression.tables.inputs import compute_variables, read_as
 from mlpie.regression.tables.options import Options
@@ -37,9 +37,14 @@ def predict_file(
     reader = grid.reader()
 
     def read(position: int, variable: Variable) -> Read:
-        column, values = read_as(variable, grid.column(position), reader)
+        cells = grid.cells.column(position)
+        column, values = read_as(variable, cells, reader)
         if np.isnan(values).all():
-            raise InputError(f"The column “{column.name}” has no value that the model can use.")
+            wanted = "category" if variable.level else column.kind
+            raise InputError(
+                f"The column “{column.name}” has no {wanted} that can be read: "
+                f"line {grid.lines[0]} has {quoted(cells[0])}."
+            )
         return column, values
 
     columns, notes = compute_variables(model.uses(variables), grid.names, read)
@@ -51,7 +56,7 @@ def predict_file(
         (incomplete, "a value is missing"),
         (~incomplete & ~np.isfinite(predicted), "the formula has no finite value"),
     ]:
-        if lines := grid.lines[rows].tolist():
+        if len(lines := grid.lines[rows]):
             notes.append(
                 f"No prediction for {counted(len(lines), 'row')} where {cause} ({on_lines(lines)})."
             )
@@ -65,7 +70,7 @@ def predict_file(
         writer = csv.writer(file, delimiter=separator)
         header = grid.header if any(grid.header) else grid.names
         writer.writerow([*map(_written, header), heading])
-        for cells, value in zip(grid.rows(), predicted.tolist(), strict=True):
+        for cells, value in zip(grid.cells.rows(), predicted.tolist(), strict=True):
             number = repr(value) if math.isfinite(value) else ""
             writer.writerow([*map(_written, cells), number.replace(".", ",") if commas else number])
     done = int(np.count_nonzero(np.isfinite(predicted)))

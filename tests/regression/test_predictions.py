@@ -78,7 +78,7 @@ def test_unusable_files_name_the_cause(predict, tmp_path):
     area = Model(var("area"))
     with pytest.raises(InputError, match="no column “area”"):
         predict("size,city\n1,Oslo\n", area)
-    with pytest.raises(InputError, match="“area” has no value"):
+    with pytest.raises(InputError, match="no number that can be read: line 2 has “large”"):
         predict("area,b\nlarge,1\n", area)
     with pytest.raises(AmbiguousTable, match="1,234"):
         predict('area,b\n"1,234",1\n', area)

@@ -19,20 +19,19 @@ from mlpie.regression.tables.layout import (
     Source,
     find_layout,
     footer_kind,
+    is_header,
     is_subtotal,
     name_columns,
 )
 from mlpie.regression.tables.numbers import is_number, shown_mark
 from mlpie.regression.tables.options import Options
+from mlpie.regression.tables.store import CellStore
 from mlpie.regression.tables.workbook import read_workbook
 
 _HEAD_ROWS = 200
+_TITLE_ROWS = 3
 _FOOTER_ROWS = 10
 _BLOCK_ROWS = 500
-
-# One column of a block of rows. Texts are joined by NUL, which no cell has: as separate
-# objects, a million rows of them would take four times the file's size.
-_Packed = str | tuple[Cell, ...]
 
 
 def open_source(path: Path, options: Options) -> Source:
@@ -56,6 +55,10 @@ def open_source(path: Path, options: Options) -> Source:
     return read_delimited(path, options)
 
 
+def _quoted_row(cells: Sequence[Cell]) -> str:
+    return quoted(" ".join(map(tidy, cells)))
+
+
 class Grid:
     """``names`` and ``units`` have one entry for each column, and ``lines`` one for each row."""
 
@@ -64,7 +67,7 @@ class Grid:
         self.options = options
         self.notes = list(source.notes)
         self._odd_lines: dict[str, array[int]] = defaultdict(lambda: array("q"))
-        self._blocks: list[list[_Packed]] = []
+        self.cells = CellStore(only_text=source.separator is not None)
         self._empty_rows = 0
         rows = self._filled_rows(source.rows)
         head = list(islice(rows, _HEAD_ROWS))
@@ -75,7 +78,7 @@ class Grid:
         if top:
             self.notes.append(
                 f"Skipped {on_lines([line for line, _ in head[:top]])} above the table, "
-                f"starting with {quoted(' '.join(map(tidy, head[0][1])))}."
+                f"starting with {_quoted_row(head[0][1])}."
             )
         body = head[layout.first :]
         self.header = self._header(None if layout.header is None else head[top], body)
@@ -85,7 +88,7 @@ class Grid:
         if layout.units is not None:
             line, cells = head[layout.units]
             self.units = [tidy(cell).strip("-()[]") for cell in self._fitted(line, cells)]
-            self.notes.append(f"Line {line} has no numbers, and was taken for the columns' units.")
+            self.notes.append(f"Line {line} was taken for units, not data: {_quoted_row(cells)}.")
         self.lines = self._store(chain(body, rows), layout.numeric)
         if not len(self.lines):
             raise InputError("The table has a header but no rows of data.")
@@ -93,21 +96,9 @@ class Grid:
             self.notes.append(f"Skipped {counted(self._empty_rows, 'empty line')}.")
         self.notes += [what % on_lines(lines) for what, lines in self._odd_lines.items()]
 
-    def column(self, position: int) -> list[Cell]:
-        return [*chain.from_iterable(_unpack(block[position]) for block in self._blocks)]
-
-    def release(self, position: int) -> None:
-        """Free the memory of a column that is no longer needed."""
-        for block in self._blocks:
-            block[position] = ()
-
-    def rows(self) -> Iterator[tuple[Cell, ...]]:
-        for block in self._blocks:
-            yield from zip(*map(_unpack, block), strict=True)
-
     def reader(self) -> ColumnReader:
         """A reader that knows the decimal mark, if the file's columns agree on one."""
-        samples = (sample_of(_unpack(packed))[:200] for packed in self._blocks[0])
+        samples = (sample_of(cells)[:200] for cells in self.cells.column_starts())
         numeric = (sample for sample in samples if sum(map(is_number, sample)) > len(sample) / 2)
         marks = {shown_mark(sample) for sample in numeric} - {None}
         doubtful = ",." if self.source.separator == ";" or "," in marks else ","
@@ -135,13 +126,17 @@ class Grid:
             self.notes.append("No header was found, so the columns are named by their numbers.")
             return [""] * max(len(cells) for _, cells in body)
         cells = list(header[1])
+        if cells[0] == "#" and all(len(row) == len(cells) - 1 for _, row in body):
+            return cells[1:]  # As NumPy writes a header.
         # R writes no name above its row names, which are texts or count the rows.
         firsts = [tidy(row[0]) for _, row in body]
         row_names = firsts == [str(i + 1) for i in range(len(body))] or (
             len(set(firsts)) == len(body) and not any(map(is_number, firsts))
         )
         longer = all(len(row) == len(cells) + 1 for _, row in body)
-        if len(body) > 2 and row_names and longer and any(row[-1] != "" for _, row in body):
+        # Decimal commas without quotation marks would also make each row longer.
+        sound = self.source.separator != "," or any("." in tidy(c) for _, r in body for c in r[1:])
+        if len(body) > 2 and row_names and longer and sound and any(r[-1] != "" for _, r in body):
             self.notes.append("The header is one name short: the first column names the rows.")
             return ["", *cells]
         return cells
@@ -157,11 +152,25 @@ class Grid:
             self._odd_lines["The last cells of %s are absent, and count as missing."].append(line)
         return [*cells[:width], *[""] * (width - len(cells))]
 
+    def _one_table(self, rows: Iterator[Row], numeric: set[int]) -> Iterator[Row]:
+        """Refuse another header, with numbers below it, that follows closely on an empty line."""
+        last, gap, suspect = 0, -_TITLE_ROWS, 0
+        for line, cells in rows:
+            if suspect and any(map(is_number, cells)):
+                raise InputError(
+                    f"Line {suspect} looks like the header of a second table. "
+                    "Save each table as a file or a sheet of its own."
+                )
+            last, gap = line, line if 0 < last < line - 1 else gap
+            if line < gap + _TITLE_ROWS and cells != self.header and is_header(cells, numeric):
+                suspect = line
+            yield line, cells
+
     def _store(self, rows: Iterator[Row], numeric: set[int]) -> NDArray[np.int64]:
         most = min(limits.MAX_ROWS, limits.MAX_CELLS // len(self.header))
         lines = array("q")
         waiting: list[Row] = []  # The last rows wait until it is known whether they are a footer.
-        for row in rows:
+        for row in self._one_table(rows, numeric):
             cells = row[1]
             if cells == self.header:
                 self._odd_lines["Left out %s, where the header is repeated."].append(row[0])
@@ -188,19 +197,11 @@ class Grid:
             line, cells = rows[-1]
             if not (kind := footer_kind(cells, rows[:-1], numeric)):
                 break
-            text = quoted(" ".join(map(tidy, cells)))
-            notes.append(f"Left out line {line}, {kind} below the table: {text}.")
+            notes.append(f"Left out line {line}, {kind} below the table: {_quoted_row(cells)}.")
             rows.pop()
         self.notes += reversed(notes)
 
     def _pack(self, rows: Sequence[Row]) -> list[int]:
         width = len(self.header)
-        even = (cells if len(cells) == width else self._fitted(line, cells) for line, cells in rows)
-        columns = zip(*even, strict=True)
-        is_text = self.source.separator is not None
-        self._blocks.append(["\0".join(cells) if is_text else cells for cells in columns])
+        self.cells.add([row[1] if len(row[1]) == width else self._fitted(*row) for row in rows])
         return [line for line, _ in rows]
-
-
-def _unpack(packed: _Packed) -> Sequence[Cell]:
-    return packed.split("\0") if isinstance(packed, str) else packed

@@ -187,7 +187,7 @@ def _alphabetical(key: str) -> tuple[str, str]:
 
 def _marker_notes(name: str, markers: set[str]) -> tuple[str, ...]:
     written = [quoted(marker) for marker in sorted(markers) if marker]
-    return (f"In “{name}”, {listed(written)} stands for a missing value.",) * bool(written)
+    return (f"In “{name}”, missing values are written as {listed(written)}.",) * bool(written)
 
 
 def _look_alike_notes(name: str, levels: Sequence[str], match_case: bool) -> tuple[str, ...]:

@@ -15,9 +15,14 @@ from mlpie.regression.tables.numbers import is_number, parse_number
 Row = tuple[int, Sequence[Cell]]  # Its line in the file, and its cells.
 
 _RUN = 3  # So many rows of values in a row are the data, and no longer a preamble.
+_NARROW = 3  # Columns.
 _TOTAL = r"(grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|somme|suma|итого|合计|合計"
 _AVERAGE = r"average|avg|mean|median|mittelwert|moyenne"
 _SUMMARY = rf"{_TOTAL}|{_AVERAGE}|totals? .*|.* total|count|min(imum)?|max(imum)?|sd|std|stdev"
+_UNIT = (
+    r"[-–]|[(\[].*[)\]]|.{0,6}[/%°$€£²³].{0,6}|[kMcmµμn]?(m[23]?|g|s|[lL]|W|Wh|J|N|V|A|Pa|Hz|mol)"
+    r"|K|h|min|sec|bar|psi|ppm|rpm|deg ?[CF]?|ft|lbs?|USD|EUR|GBP|days|years"
+)
 _REMARK = r"[#*`].*|(sources?|notes?|quelle) ?:.*"
 
 
@@ -105,18 +110,35 @@ def _find_header(
     if start is None:
         return wide
 
-    def likeness(i: int) -> tuple[bool, int, bool]:
-        texts = _filled(head[i][1])
-        remark = texts[0].startswith("# ") or texts[0].endswith(":")
-        # A line of units has no more names than the header above it, so the first wins a tie.
-        names = {text for text, sort in zip(head[i][1], sorts[i], strict=True) if sort == "text"}
-        return not remark, len(names), head[i + 1][0] == head[i][0] + 1
+    def likeness(i: int) -> tuple[bool, int, bool, int]:
+        remark = re.fullmatch("# .*|.*:", _filled(head[i][1])[0])
+        names = {text for _, text in _texts(head, sorts, i)}
+        # Of two full lines, the first is a title in a narrow table. In a wide one the second
+        # describes the columns, unless an empty line parts the two.
+        leads = len(names) > _NARROW and head[i + 1][0] == head[i][0] + 1
+        return not remark, len(names), leads, -i if leads else i
 
-    if above := [i for i in range(wide, start) if "text" in sorts[i]]:
+    above = [i for i in range(wide, start) if "text" in sorts[i]]
+    # A row of data can have no readable number, but its categories come again below.
+    below = {pair for i in range(start, len(head)) if is_data[i] for pair in _texts(head, sorts, i)}
+    above = [i for i in above if not _texts(head, sorts, i) & below] or above
+    if len(above) > 1 and _are_units(head[above[-1]], head[above[-2]]):
+        above.pop()
+    if above:
         return max(above, key=likeness)
     if counts[start]["text"] or _counts_up(head[start][1]):
         return start  # Some columns are named by numbers, such as years.
     return start - 1 if start and head[start][0] == head[start - 1][0] + 1 else None
+
+
+def _texts(head: Sequence[Row], sorts: list[list[str]], i: int) -> set[tuple[int, Cell]]:
+    return {(c, cell) for c, cell in enumerate(head[i][1]) if sorts[i][c] == "text"}
+
+
+def _are_units(row: Row, previous: Row) -> bool:
+    texts = _filled(row[1])
+    units = sum(bool(re.fullmatch(_UNIT, text)) for text in texts)
+    return row[0] == previous[0] + 1 and units > len(texts) / 2
 
 
 def _counts_up(cells: Sequence[Cell]) -> bool:
@@ -150,6 +172,11 @@ def name_columns(header: Sequence[object]) -> tuple[list[str], list[str]]:
             notes.append(f"More than one column is named “{text}”: the next is called “{name}”.")
         names.append(name)
     return names, notes
+
+
+def is_header(cells: Sequence[Cell], numeric: set[int]) -> bool:
+    """Whether a row has text in each of several columns that hold values."""
+    return len(numeric) > 1 and all(c < len(cells) and _sort(cells[c]) == "text" for c in numeric)
 
 
 def is_subtotal(cells: Sequence[Cell]) -> bool:

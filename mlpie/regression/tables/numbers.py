@@ -34,6 +34,8 @@ class Written(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def parse_number(text: str) -> Written | None:
+    if re.fullmatch(r"-?[0-9]+\.(?![0-9]{3}$)[0-9]+", text):  # The usual case, quickly.
+        return Written({".": float(text)}, "")
     text = unicodedata.normalize("NFKC", tidy(text)).translate(_SIGNS)
     bracketed = text.startswith("(") and text.endswith(")")
     match = re.fullmatch(_WRITTEN, text[1:-1] if bracketed else text)

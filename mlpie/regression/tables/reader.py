@@ -8,7 +8,15 @@ import numpy as np
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import column_letters, counted, listed, quoted, shortened, tidy
+from mlpie.regression.tables.cells import (
+    column_letters,
+    counted,
+    listed,
+    on_lines,
+    quoted,
+    shortened,
+    tidy,
+)
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.defaults import assess
 from mlpie.regression.tables.grid import Grid, open_source
@@ -39,12 +47,17 @@ def read_table(
     columns: list[Column] = []
     previews, blank = [], []
     for position, name in enumerate(grid.names):
-        cells = grid.column(position)
-        grid.release(position)
+        cells = grid.cells.column(position)
         column, values[len(columns)] = reader.read(name, cells)
         if column.kind == "empty" and not tidy(grid.header[position]):
             blank.append(column_letters(position))
             continue
+        filled = np.flatnonzero(~np.isnan(values[len(columns)]))
+        if not tidy(grid.header[position]) and 0 < len(filled) < len(cells) / 2:
+            grid.notes.append(
+                f"Column {column_letters(position)} has no name, but has a value on "
+                f"{on_lines(grid.lines[filled])}. Check that no cells have slipped sideways."
+            )
         if grid.units[position] and not column.meaning:
             column = replace(column, meaning=f"in {grid.units[position]}")
         columns.append(replace(column, position=position))

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlpie.errors import InputError
-from mlpie.regression.tables import limits
+from mlpie.regression.tables import limits, store
 from mlpie.regression.tables.options import AmbiguousTable
 from mlpie.regression.tables.reader import read_table
 from tests.regression.sample_tables import (
@@ -59,6 +59,7 @@ LAYOUTS = {
     "padded title": ([["Houses", *[""] * 6], *CLEAN], "Skipped line 1"),
     "details": ([["Rate", 100], ["Gain", 2], ["Day", date(2024, 1, 1)], *CLEAN], "1, 2 and 3"),
     "groups": ([["a", "a", "a", "a", "b", "b", "b"], *CLEAN], "Skipped line 1"),
+    "descriptions": ([HEADER, [f"the {name}" for name in HEADER], *ROWS], "Line 2"),
     "units": ([HEADER, ["no.", "day", "name", "y/n", "m2", "%", "$"], *ROWS], "units"),
     "empty rows": ([*CLEAN[:5], [], [""] * 7, [" "], *CLEAN[5:]], "3 empty lines"),
     "empty columns": ([["", *row[:3], "", *row[3:]] for row in CLEAN], "A and E"),
@@ -116,7 +117,8 @@ def test_preview_has_the_first_rows_as_text(tmp_path):
     assert table.names == tuple(HEADER)
 
 
-def test_a_long_file_keeps_its_rows_and_line_numbers(tmp_path):
+def test_a_long_file_keeps_its_rows_and_line_numbers(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "_MEMORY_BYTES", 5000)
     rows = [[row, row / 4] for row in range(2000)]
     rows[1500][1] = "oops"
     table = read(tmp_path, [["x", "y"], *rows, ["Total", 1]])
@@ -143,6 +145,28 @@ def test_headers(tmp_path, header, names):
     np.testing.assert_array_equal(table.values.T, values)
 
 
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Station,Oslo\nOperator,Kari\nx,y",
+        "Made in March, final\n\nx,y",
+        "x,y\nm,kg",
+        "In,Out\nx,y\n(feet),(stone)",
+        "# x y",
+    ],
+)
+def test_the_header_of_a_narrow_table(tmp_path, top):
+    rows = as_csv([[n, n * n] for n in range(12)], "," if "," in top else " ")
+    table = read(tmp_path, f"{top}\n{rows}")
+    assert (table.names, table.rows) == (("x", "y"), 12)
+
+
+def test_a_first_row_without_numbers_is_not_the_header(tmp_path):
+    table = read(tmp_path, [["c", "y"], ["a", "pending"], *(["ab"[n % 2], n] for n in range(12))])
+    assert table.names == ("c", "y")
+    assert "“a pending”" in said(table)
+
+
 def test_the_header_line_can_be_given(tmp_path):
     rows = [[5, 3], *([row, row * row] for row in range(12))]
     assert read(tmp_path, rows).rows == 13
@@ -155,6 +179,11 @@ def test_a_last_row_of_data_is_no_footer(tmp_path, last):
     labels = ["Average", *(f"name {letter}" for letter in "abcdefghijk"), last]
     rows = [[label, row, row * row] for row, label in enumerate(labels)]
     assert read(tmp_path, [["name", "x", "y"], *rows]).rows == 13
+
+
+def test_a_value_beyond_the_named_columns_is_reported(tmp_path):
+    table = read(tmp_path, "x,y,\n1,900,\n2,1,600\n3,800,\n")
+    assert "Column C has no name, but has a value on line 3" in said(table)
 
 
 def test_short_rows_are_reported(tmp_path):
@@ -170,6 +199,8 @@ def test_short_rows_are_reported(tmp_path):
         ("\n,,\n \n", "is empty"),
         ("a,b\n", "no rows of data"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "Line 3 has 3 cells, but the header has 2"),
+        ("city,y\nOslo,1,5\nRome,2,5\nBern,3,5\n", "Line 2 has 3 cells"),
+        ("a,b\n1,2\n3,4\n5,6\n\nMore\nc,d\n7,8\n9,0\n1,2", "Line 7 looks like the header"),
         ('a,b\n1,2\n3,"4\n5,6\n', "Line 3 has a quotation mark"),
         (b"\x89PNG\r\n\x1a\n\0\0", "not text"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "old xls workbook or has a password"),
