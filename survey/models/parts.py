@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models.signals import post_delete
 
 from mlpie.loop.pacing import Pacing
-from mlpie.preference.settings import EstimatorSettings
+from mlpie.preference.settings import ESTIMATORS, PAIR_CHOICES, EstimatorSettings
 from mlpie.regression.settings import SearchSettings
 from mlpie.runs.models import Dataset, Run
 from mlpie.runs.spec import RunSpec
@@ -72,6 +72,10 @@ class StudyTable(models.Model):
         variables = self.dataset.table.check(self.target, self.features)
         return {v.name: explain(v, self.meanings.get(v.column, "")) for v in variables}
 
+    @property
+    def target_meaning(self) -> str:
+        return self.meanings.get(self.target, "")
+
     def spec(self, condition: "Condition", seed: int, rival: str = "") -> RunSpec:
         """For a participant's run or, with a ``rival``, a baseline: only the estimator differs."""
         search = SearchSettings.from_json(condition.search)
@@ -103,6 +107,16 @@ class Condition(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def summary(self) -> str:
+        estimator = EstimatorSettings.from_json(self.estimator)
+        start = f", starting from “{self.prior_name}”" if estimator.prior else ""
+        method = "The thesis's" if self.search.get("preset") == "thesis" else "ML-PIE's"
+        return (
+            f"{ESTIMATORS[estimator.name]}{start}. {PAIR_CHOICES[estimator.pair_choice]}. "
+            f"{method} search, of {self.budget:,} formulas."
+        )
 
     @property
     def pacing(self) -> Pacing:

@@ -1,0 +1,1 @@
+"""The pages on which a researcher designs, previews, opens and closes a study."""

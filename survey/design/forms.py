@@ -1,0 +1,179 @@
+"""The forms that edit a draft. Each part's form takes the researcher, the part and the data."""
+
+from copy import deepcopy
+from typing import Any
+
+from django import forms
+from django.core.validators import URLValidator
+
+from mlpie.errors import InputError
+from mlpie.preference.settings import EstimatorSettings
+from mlpie.regression.settings import SearchSettings
+from mlpie.runs.forms import EstimatorForm
+from mlpie.runs.tables.forms import TableRunForm
+from survey.models import Condition, Question, Study, StudyTable
+from survey.models.parts import USUAL_BUDGETS
+from survey.models.study import PROTOCOL_FIELDS
+from survey.taking.extras import FIRST_PLACE
+
+KEEP = "keep"
+UNPROTECTED = {"pdiv": "div", "plog": "log"}
+
+
+class StudyForm(forms.ModelForm):
+    class Meta:
+        model = Study
+        fields = PROTOCOL_FIELDS
+
+    def clean_completion_url(self) -> str:
+        url = self.cleaned_data["completion_url"]
+        if url:
+            URLValidator(["https", "http"])(url.replace("{id}", "id"))
+        return url
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        data = self.cleaned_data
+        if data["max_answers"] < data["min_answers"]:
+            self.add_error("max_answers", "This cannot be below the least.")
+        extra = data["attention_checks"] + data["repeated_pairs"] + data["validation_pairs"]
+        if data["min_answers"] < (needed := extra + FIRST_PLACE - 1):
+            self.add_error("min_answers", f"{extra} extra pairs need at least {needed} answers.")
+        if "{id}" in data["completion_url"] and not data["id_parameter"]:
+            self.add_error("id_parameter", "The completion address has {id}, so this is needed.")
+
+    def save(self, commit: bool = True) -> Study:
+        """Only the protocol's own fields are written."""
+        Study.objects.filter(pk=self.instance.pk).update(**self.cleaned_data)
+        return self.instance
+
+
+class QuestionForm(forms.ModelForm):
+    class Meta:
+        model = Question
+        fields = ("text", "options")
+        widgets = {"options": forms.Textarea({"rows": 6})}
+
+    def __init__(self, user: Any, question: Question, data: Any) -> None:
+        super().__init__(data, instance=question)
+
+
+class TableForm(forms.ModelForm):
+    target = forms.ChoiceField(label="What the formulas predict")
+    features = forms.MultipleChoiceField(label="Columns", required=False)
+
+    class Meta:
+        model = StudyTable
+        fields = ("name", "introduction", "target", "features")
+        widgets = {"introduction": forms.Textarea({"rows": 4})}
+
+    def __init__(self, user: Any, table: StudyTable, data: Any) -> None:
+        super().__init__(data, instance=table)
+        self.usable = [column for column in table.dataset.table.columns if column.usable]
+        names = [(column.name, column.name) for column in self.usable]
+        for name, choices in (("target", [("", "Choose a column"), *names]), ("features", names)):
+            field = self.fields[name]
+            assert isinstance(field, forms.ChoiceField)
+            field.choices = choices
+        for index, column in enumerate(self.usable):
+            self.fields[f"meaning{index}"] = forms.CharField(
+                label=f"What {column.name} means",
+                initial=table.meanings.get(column.name, column.meaning),
+                max_length=200,
+                required=False,
+            )
+
+    def columns(self) -> list[tuple[str, bool, forms.BoundField]]:
+        """Each column's name, whether it is ticked, and the field for its meaning."""
+        used = self["features"].value() or ()
+        return [(c.name, c.name in used, self[f"meaning{i}"]) for i, c in enumerate(self.usable)]
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        data = self.cleaned_data
+        data["features"] = [name for name in data["features"] if name != data["target"]]
+        self.instance.meanings = {name: data[field.name] for name, _, field in self.columns()}
+        try:
+            self.instance.dataset.table.check(data["target"], data["features"])
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+def _borrowed(name: str, **changes: Any) -> forms.Field:
+    field = deepcopy(TableRunForm.base_fields[name])
+    vars(field).update(changes)
+    return field
+
+
+class ConditionForm(EstimatorForm):
+    name = forms.CharField(max_length=100, help_text="Participants never see it.")
+    preset = _borrowed("preset")
+    operators = _borrowed(
+        "operators", required=False, initial=(), help_text="With none ticked: the method's own."
+    )
+    max_size = _borrowed("max_size")
+    max_nesting = _borrowed("max_nesting")
+    budget = forms.IntegerField(
+        label="Formulas tried for each person and table",
+        required=False,
+        validators=Condition._meta.get_field("budget").validators,
+        help_text=(
+            f"Empty for the method's usual: {USUAL_BUDGETS['default']:,}, or "
+            f"{USUAL_BUDGETS['thesis']:,} for the thesis's. More makes participants wait longer."
+        ),
+    )
+
+    def __init__(self, user: Any, condition: Condition, data: Any) -> None:
+        super().__init__(user, data)
+        self.instance = condition
+        self.estimator = EstimatorSettings.from_json(condition.estimator)
+        search = SearchSettings.from_json(condition.search)
+        kept = [(KEEP, f"{condition.prior_name} (as copied)")] if self.estimator.prior else []
+        saved = [(key, taste.name) for key, taste in self.tastes.items()]
+        self.set_choices("taste", [("", "None: learn it afresh"), *kept, *saved])
+        self.fields["estimator"].help_text = "Only the Bayesian one can start from a saved taste."
+        usual_pairs = EstimatorSettings(self.estimator.name).pair_choice
+        usual_operators = search.operators == SearchSettings(search.preset).operators
+        self.initial = {
+            **vars(self.estimator),
+            **vars(search),
+            "name": condition.name,
+            "estimator": self.estimator.name,
+            "taste": KEEP if kept else "",
+            # What is usual stays unsaid, so that it follows a change of estimator or method.
+            "pair_choice": self.estimator.pair_choice.removeprefix(usual_pairs),
+            "operators": [UNPROTECTED.get(o, o) for o in search.operators if not usual_operators],
+            "budget": None
+            if condition.budget == USUAL_BUDGETS[search.preset]
+            else condition.budget,
+        }
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        data, condition = self.cleaned_data, self.instance
+        rivals = condition.study.conditions.exclude(pk=condition.pk)
+        if rivals.filter(name=data["name"]).exists():
+            self.add_error("name", "Another condition has this name.")
+            return
+        if data["taste"] and data["estimator"] != "bayes":
+            self.add_error("taste", "Only the Bayesian estimator can start from a saved taste.")
+            return
+        try:
+            estimator = self.estimator_settings().to_json()
+            limits = {name: data[name] for name in ("operators", "max_size", "max_nesting")}
+            condition.search = SearchSettings(data["preset"], **limits).to_json()
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+        if data["taste"] == KEEP:
+            estimator["prior"] = condition.estimator["prior"]
+        else:
+            condition.prior_name = self.tastes[data["taste"]].name if data["taste"] else ""
+        condition.name, condition.estimator = data["name"], estimator
+        condition.prior_removed_at = None
+        condition.budget = data["budget"] or USUAL_BUDGETS[data["preset"]]
+
+    def save(self) -> None:
+        self.instance.save()

@@ -1,0 +1,49 @@
+"""Opening, closing, copying and deleting a study."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from mlpie.errors import InputError
+from survey.models import Study
+from survey.models.study import PROTOCOL_FIELDS
+from survey.taking.baselines import start_baselines
+
+
+def open_study(study: Study) -> None:
+    """Freeze a draft's protocol and start its baselines. Raises InputError."""
+    with study.editing():
+        if not (study.tables.exists() and study.conditions.exists()):
+            raise InputError("A study needs at least one table and one condition.")
+        for table in study.tables.all():
+            if not table.dataset.ready:
+                raise InputError(f"The table “{table}” is still being read. Try again shortly.")
+            table.legend = table.explain_variables()
+            table.save()
+        study.protocol = study.describe()
+        study.status, study.opened_at = Study.Status.OPEN, timezone.now()
+        study.save()
+        start_baselines(study)
+
+
+def set_open(study: Study, is_open: bool) -> None:
+    """Stop or restart recruiting. Whoever has begun can finish either way."""
+    opened = Study.objects.filter(pk=study.pk).exclude(status=Study.Status.DRAFT)
+    opened.update(status=Study.Status.OPEN if is_open else Study.Status.CLOSED)
+
+
+def copy_study(study: Study, owner: Any) -> Study:
+    """A new draft with the same protocol, its own links and no participants."""
+    fields = {name: getattr(study, name) for name in PROTOCOL_FIELDS}
+    with transaction.atomic():
+        copy = Study.objects.create(**fields | {"title": f"{study.title[:193]} (copy)"})
+        copy.owners.add(owner)
+        for part in [*study.questions.all(), *study.tables.all(), *study.conditions.all()]:
+            part.pk, part.study = None, copy
+            part.save(force_insert=True)
+        copy.tables.update(fixed_pairs=None)
+        copy.conditions.filter(prior_removed_at__isnull=False).update(
+            prior_removed_at=None, prior_name=""
+        )
+    return copy

@@ -1,0 +1,140 @@
+"""The list of studies, a study's own page, and what its buttons do."""
+
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Count, Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from mlpie.errors import InputError
+from mlpie.regression.examples import EXAMPLES
+from mlpie.runs.models import Run
+from mlpie.runs.views.common import user_of
+from survey.design import launch
+from survey.design.presets import PRESETS
+from survey.models import Participant, Study
+from survey.taking.baselines import baseline_runs
+from survey.taking.entrance import link_of
+
+
+def own_study(user: Any, study_id: UUID) -> Study:
+    if not user.is_authenticated:
+        raise Http404
+    return get_object_or_404(Study, pk=study_id, owners=user)
+
+
+@require_http_methods(["GET", "POST"])
+def studies(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    if request.method == "POST":
+        preset = PRESETS.get(request.POST.get("preset", ""))
+        if preset is None:
+            raise Http404
+        study = preset.create(user)
+        if preset.advice:
+            messages.info(request, preset.advice)
+        return redirect(study)
+    done = Q(participants__step=Participant.Step.DONE, participants__simulated=False)
+    listed = user.studies.annotate(completed=Count("participants", filter=done))
+    context = {"studies": listed.order_by("-created_at"), "presets": PRESETS}
+    return render(request, "studies/list.html", context)
+
+
+@never_cache
+@require_GET
+def overview(request: HttpRequest, study_id: UUID) -> HttpResponse:
+    user = user_of(request)
+    study = own_study(user, study_id)
+    runs = baseline_runs(study)
+    origin = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+    real = study.participants.filter(simulated=False)
+    completed = real.filter(step=Participant.Step.DONE).count()
+    context = {
+        "study": study,
+        "link": origin + link_of(study, simulated=False),
+        "test_link": origin + link_of(study, simulated=True),
+        "local": not settings.PUBLIC_URL,
+        "preparing": any(run.busy for run in runs),
+        "percent": sum(run.percent for run in runs) // max(len(runs), 1),
+        "failure": next((run for run in runs if run.status == Run.Status.FAILED), None),
+        "completed": completed,
+        "under_way": real.holding_a_place(study).count() - completed,
+        "dropped_out": real.dropped_out(study).count(),
+        "simulated": study.participants.filter(simulated=True).count(),
+        "datasets": user.datasets.filter(example="", rows__isnull=False),
+        "examples": EXAMPLES.values(),
+    }
+    return render(request, "studies/study.html", context)
+
+
+@require_POST
+def act(request: HttpRequest, study_id: UUID) -> HttpResponse:
+    user = user_of(request)
+    study = own_study(user, study_id)
+    try:
+        match request.POST.get("action"):
+            case "open" if study.draft:
+                launch.open_study(study)
+            case "open" | "close" as action:
+                launch.set_open(study, action == "open")
+            case "copy":
+                study = launch.copy_study(study, user)
+                messages.info(request, "This is the copy. It is a draft, so you can change it.")
+            case "retry":
+                for run in baseline_runs(study):
+                    if run.status == Run.Status.FAILED:
+                        run.resume()
+            case "clear-simulated":
+                study.participants.filter(simulated=True).delete()
+            case "add-owner":
+                study.owners.add(_account(request.POST.get("account", "")))
+            case "remove-owner":
+                _remove_owner(study, request.POST.get("account", ""))
+                if not study.owners.filter(pk=user.pk).exists():
+                    return redirect("studies")
+            case _:
+                raise Http404
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(study)
+
+
+def _account(name: str) -> User:
+    name = name.replace("\0", "").strip()
+    user = User.objects.filter(username=name, is_active=True).first()
+    if user is None:
+        raise InputError(f"There is no account “{name[:150]}” on this server.")
+    return user
+
+
+def _remove_owner(study: Study, name: str) -> None:
+    with transaction.atomic():
+        study.lock()
+        owners = list(study.owners.all())
+        if all(owner.username == name for owner in owners):
+            raise InputError("A study needs at least one owner.")
+        study.owners.remove(*(owner for owner in owners if owner.username == name))
+
+
+@require_http_methods(["GET", "POST"])
+def delete(request: HttpRequest, study_id: UUID) -> HttpResponse:
+    study = own_study(user_of(request), study_id)
+    if study.status == Study.Status.OPEN:
+        messages.error(request, "Close the study before deleting it.")
+        return redirect(study)
+    if request.method == "GET":
+        loss = (
+            f"It goes for good, with all its participants ({study.participants.count()}), their "
+            "answers, and every taste that was pooled from them."
+        )
+        return render(request, "runs/delete.html", {"thing": study, "loss": loss})
+    study.delete()
+    messages.info(request, "The study is deleted.")
+    return redirect("studies")

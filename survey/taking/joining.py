@@ -1,0 +1,92 @@
+"""Who may join, and to which condition and order of tables."""
+
+import random
+from collections import Counter
+from itertools import product
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F
+
+from mlpie.errors import InputError
+from survey.models import Participant, Study
+from survey.taking.baselines import ready
+
+PREPARING = "This study is being prepared. Please try again in a minute."
+
+
+def table_orders(count: int) -> list[list[int]]:
+    """A Williams design: each table takes each place, and follows each other, equally often."""
+    first = [(step + 1) // 2 if step % 2 else -step // 2 for step in range(count)]
+    orders = [[(index + shift) % count for index in first] for shift in range(count)]
+    return orders + [order[::-1] for order in orders if count % 2 and count > 1]
+
+
+def obstacle(study: Study, simulated: bool) -> str:
+    """Why a newcomer cannot join now, or "". The test link knows no quota and no closing."""
+    if study.draft:
+        return "This study has not opened yet."
+    if not simulated and study.status == Study.Status.CLOSED:
+        return "This study is closed. Thank you for your interest."
+    real = study.participants.filter(simulated=False)
+    if not simulated and real.holding_a_place(study).count() >= study.quota:
+        return "This study has all the participants it needs. Thank you for your interest."
+    return "" if ready(study) else PREPARING
+
+
+def known(
+    study: Study, simulated: bool, recruiter_id: str = "", token: UUID | None = None
+) -> Participant | None:
+    """The participant with that recruiter's id or, without one, with that token."""
+    peers = study.participants.filter(simulated=simulated)
+    if recruiter_id:
+        return peers.filter(recruiter_id=recruiter_id).first()
+    return peers.filter(token=token).first() if token else None
+
+
+def join(study: Study, simulated: bool, recruiter_id: str, token: UUID) -> Participant:
+    """Record a consent. Doing so twice makes one participant. Raises InputError."""
+    with transaction.atomic():
+        study.lock()  # Or two people could take the last place, or the same one in the balance.
+        if participant := known(study, simulated, recruiter_id, token):
+            return participant
+        if cause := obstacle(study, simulated):
+            raise InputError(cause)
+        if Participant.objects.filter(token=token).exists():
+            raise InputError("This page was out of date. Please open the study's link again.")
+        condition, order = _emptiest_cell(study, simulated)
+        steps = Participant.Step
+        return study.participants.create(
+            token=token,
+            recruiter_id=recruiter_id,
+            simulated=simulated,
+            condition_id=condition,
+            order=order,
+            consent_version=study.consent_version,
+            step=steps.QUESTIONS if study.questions.exists() else steps.PRACTICE,
+        )
+
+
+def _emptiest_cell(study: Study, simulated: bool) -> tuple[int, int]:
+    """The rarest condition, in the order that is rarest within it. Ties are drawn by lot."""
+    holders = study.participants.filter(simulated=simulated).holding_a_place(study)
+    taken = list(holders.values_list("condition_id", "order"))
+    cells = Counter(taken)
+    conditions = Counter(condition for condition, _ in taken)
+    orders = Counter(order for _, order in taken)
+    every = product(
+        study.conditions.values_list("pk", flat=True),
+        range(len(table_orders(study.tables.count()))),
+    )
+    return min(every, key=lambda c: (conditions[c[0]], cells[c], orders[c[1]], random.random()))
+
+
+def withdraw(participant: Participant) -> None:
+    """Delete the person's consent, answers and runs, and every taste that was learnt from them."""
+    with transaction.atomic():
+        participant.study.lock()
+        # A worker or another tab that is writing to one of these finishes first.
+        list(participant.rounds.select_related("run").select_for_update(of=["run"]))
+        _, deleted = Participant.objects.filter(pk=participant.pk).delete()
+        if deleted and not participant.simulated:
+            Study.objects.filter(pk=participant.study_id).update(withdrawals=F("withdrawals") + 1)

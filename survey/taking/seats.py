@@ -1,0 +1,91 @@
+"""The waiting room. The server has so many seats, shared by all its studies.
+
+A participant holds one from their first table until their last search is done. One who falls
+silent loses it, and gets the next free one on coming back.
+"""
+
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Case, F, Q, When
+from django.utils import timezone
+
+from mlpie.runs.models import Run
+from survey.models import Participant, Round, Study
+from survey.taking.joining import table_orders
+
+Step = Participant.Step
+
+SEAT_PATIENCE = timedelta(minutes=3)
+LINE_PATIENCE = timedelta(minutes=1)  # Then others go past, but the place in line is kept.
+SIGN_OF_LIFE = timedelta(seconds=15)  # Stored no more often, to spare each answer a write.
+
+
+def touch(participant: Participant) -> None:
+    """Note that they are here. If they were away for too long, their seat is gone."""
+    now = timezone.now()
+    if now - participant.seen_at < SIGN_OF_LIFE:
+        return
+    kept = Case(When(seen_at__gt=now - SEAT_PATIENCE, then=F("seated")), default=False)
+    Participant.objects.filter(pk=participant.pk).update(seen_at=now, seated=kept)
+    participant.refresh_from_db(fields=["seen_at", "seated", "step", "position"])
+
+
+def queue(participant: Participant, origin: Participant.Step, **changes: object) -> None:
+    """Go from ``origin`` to the waiting room, and straight through it if there is a seat."""
+    participant.move(origin, step=Step.WAITING, queued_at=timezone.now(), **changes)
+    admit(participant)
+
+
+def admit(participant: Participant) -> None:
+    """Let a waiting participant in, if they hold a seat or the next free one is theirs."""
+    touch(participant)
+    if participant.step != Step.WAITING or not _may_sit(participant):
+        return
+    with transaction.atomic():
+        # All who take a seat, in any study, lock the same row.
+        Study.objects.select_for_update(no_key=True).only("pk").earliest("created_at")
+        participant.refresh_from_db(fields=["step", "position", "seated", "queued_at", "waited_ms"])
+        if participant.step != Step.WAITING or not _may_sit(participant):
+            return
+        now = timezone.now()
+        waited = (now - (participant.queued_at or now)) // timedelta(milliseconds=1)
+        begun = participant.rounds.filter(position=participant.position).exists()
+        if not begun:
+            _start_round(participant)
+        participant.move(
+            Step.WAITING,
+            step=Step.COMPARING if begun else Step.INTRODUCTION,
+            seated=True,
+            seen_at=now,
+            waited_ms=participant.waited_ms + waited,
+        )
+
+
+def ahead_of(participant: Participant) -> int:
+    """The line is in order of consent, so whoever comes back from a pause is near its head."""
+    here = Participant.objects.filter(step=Step.WAITING, seen_at__gt=timezone.now() - LINE_PATIENCE)
+    return here.filter(pk__lt=participant.pk, seated=False).count()
+
+
+def _may_sit(participant: Participant) -> bool:
+    if participant.seated:
+        return True
+    free = settings.SEATS - _taken(timezone.now())
+    return free > 0 and ahead_of(participant) < free
+
+
+def _taken(now: datetime) -> int:
+    searching = Round.objects.filter(run__queue__gt="").values("participant_id")
+    present = Q(seen_at__gt=now - SEAT_PATIENCE) | Q(pk__in=searching)
+    return Participant.objects.filter(present, seated=True).count()
+
+
+def _start_round(participant: Participant) -> None:
+    """The search begins at once, so its head start passes while they read the introduction."""
+    tables = list(participant.study.tables.select_related("dataset"))
+    table = tables[table_orders(len(tables))[participant.order][participant.position - 1]]
+    spec = table.spec(participant.condition, (participant.seed + participant.position) % 2**31)
+    run = Run.start(spec, dataset=table.dataset, title=f"{participant.code} on {table.name}")
+    participant.rounds.create(position=participant.position, table=table, run=run)
