@@ -25,7 +25,8 @@ def installed(tmp_path_factory):
 
 def test_the_wheel_serves_its_own_pages_and_files(installed, tmp_path):
     server = Server(tmp_path, "--workers", "0", PYTHONPATH=str(installed))
-    with server, server.client() as client:
+    with server:
+        client = server.client()
         page = client.get("/").text
         files = {*re.findall('"(/static/[^"]+)"', page + client.get("/admin/").text)}
         files |= {"/static/fonts/stix-two-math.woff2", "/static/plotly/plotly.min.js"}
