@@ -76,7 +76,7 @@ ANSWERS = {
     "repeats_number": "For a repeat, the number of the pair that it repeats.",
     **_HOW,
     "undone": "The participant took this answer back.",
-    "accepted": "It counts in results: not undone, and neither it nor its giver is excluded.",
+    "accepted": "It counts: it is not undone, and neither it nor its giver is excluded.",
 }
 SURVEY = {
     "item_id": "Unique.",
@@ -95,7 +95,7 @@ SURVEY = {
     "choice": "left, right, or tie for “equal”. Empty if it was not answered.",
     "outcome": "own, other or equal; identical if the two read the same and were not asked.",
     **_HOW,
-    "accepted": "It counts in results: it has an outcome, and neither it nor its giver is excluded.",
+    "accepted": "It counts: it has an outcome, and neither it nor its giver is excluded.",
 }
 DECISIONS = {
     "decided_at": "When the researcher decided. The latest decision about a thing stands.",

@@ -9,8 +9,9 @@ from mlpie.errors import InputError
 from mlpie.formula.tree import shown_from_json
 from mlpie.runs.models import LEARN, Chore, SavedTaste
 from survey.models import VALIDATION, Influence
+from survey.review.charts import Chart, chart
 from survey.review.records import ANSWER, PERSON_OF, Records, Rows
-from survey.review.statistics import mean_of
+from survey.review.statistics import Estimate, mean_of
 
 FIT_PRIOR = "survey.review.pooling.fit_prior"
 PREDICTORS = {
@@ -75,3 +76,18 @@ def accuracy_rows(accuracy: list[dict[str, float]]) -> list[dict[str, Any]]:
         }
         for key, label in PREDICTORS.items()
     ]
+
+
+def trait_chart(traits: list[dict[str, Any]]) -> Chart:
+    """The group's mean for each trait, over a dot for each person."""
+    means = [Estimate(t["mean"], len(t["people"]), t["low"], t["high"]) for t in traits]
+    return chart(
+        "rows",
+        "",
+        "Share of what sways a person (right of 0 is harder)",
+        [trait["words"] for trait in traits],
+        {"The group's mean": means},
+        percent=True,
+        reference=0,
+        dots=[[round(weight, 3) for weight in trait["people"]] for trait in traits],
+    )

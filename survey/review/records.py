@@ -27,6 +27,7 @@ class Records:
     study: Study
     simulated: bool = False  # Whether simulated participants count beside the real ones.
     job: Job | None = None
+    person: int | None = None  # The id of the only participant to look at.
 
     @classmethod
     def of(cls, chore: Chore) -> "Records":
@@ -46,7 +47,7 @@ class Records:
         return self._judged(rows, ANSWER, Q(retracted_at=None))
 
     def items(self) -> Rows:
-        """The blind survey's pairs. One is ``accepted`` if answered or identical, unless excluded."""
+        """The blind survey's pairs: ``accepted`` if answered or identical, unless excluded."""
         rows = BlindItem.objects.filter(round__participant__in=self._members())
         return self._judged(rows, SURVEY, ~Q(choice="") | Q(identical=True))
 
@@ -95,8 +96,10 @@ class Records:
         return job
 
     def _members(self) -> QuerySet[Participant]:
-        people = self.job.participants if self.job else self.study.participants
-        return people.all() if self.simulated else people.filter(simulated=False)
+        people = (self.job or self.study).participants.all()
+        if self.person:
+            return people.filter(pk=self.person)
+        return people if self.simulated else people.filter(simulated=False)
 
     def _excluded(self, subject: str, path: str = "pk") -> Q:
         log = Decision.objects.filter(participant__study=self.study)

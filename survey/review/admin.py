@@ -1,0 +1,59 @@
+"""Studies in the admin. A superuser who is not an owner sees nothing of one."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest
+from django.urls import URLPattern, path
+
+from mlpie.runs.admin import OwnRecords
+from survey.models import Participant, Study
+from survey.review.views import jobs, overview, people
+from survey.review.views.common import for_owners
+
+PAGES = {
+    "change/": (overview.now, "review_live"),
+    "people/": (people.people, "review_people"),
+    "people/<slug:code>/": (people.person, "review_person"),
+    "results/": (overview.results, "review_results"),
+    "taste/": (jobs.taste, "review_taste"),
+    "export/": (jobs.export, "review_export"),
+    "export/file/": (jobs.download, "review_download"),
+    "log/": (people.log, "review_log"),
+}
+
+
+@admin.register(Study)
+class StudyAdmin(OwnRecords):
+    """The list is the admin's own. In place of its form, a study has the review's pages."""
+
+    owner_lookup = "owners"
+    list_display = ["title", "status", "joined", "completed", "quota", "opened_at"]
+    list_filter = ["status"]
+    search_fields = ["title"]
+    ordering = ["-created_at"]
+    fields = ["title"]
+
+    def get_urls(self) -> list[URLPattern]:
+        guard = self.admin_site.admin_view
+        pages = [
+            path(f"<uuid:study_id>/{route}", guard(for_owners(view)), name=name)
+            for route, (view, name) in PAGES.items()
+        ]
+        return pages + super().get_urls()
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        real = Q(participants__simulated=False)
+        done = real & Q(participants__step=Participant.Step.DONE)
+        counts = {"joined": real, "completed": done}
+        studies = super().get_queryset(request)
+        return studies.annotate(**{k: Count("participants", filter=q) for k, q in counts.items()})
+
+    @admin.display(ordering="joined")
+    def joined(self, study: Any) -> int:
+        return study.joined
+
+    @admin.display(ordering="completed")
+    def completed(self, study: Any) -> int:
+        return study.completed

@@ -1,0 +1,35 @@
+"""Charts as the JSON that static/js/review.js draws."""
+
+from collections.abc import Mapping, Sequence
+from html import escape
+from typing import Any
+
+from survey.review.statistics import Estimate
+
+Chart = dict[str, Any]
+Series = Mapping[str, Sequence[Estimate | None]]  # For each name, a point or a gap at each label.
+
+
+def chart(
+    kind: str, x_title: str, y_title: str, labels: Sequence[str], series: Series, **options: Any
+) -> Chart:
+    """``kind`` is points, lines, bars, or rows for points that lie on their side.
+
+    The options are ``percent``, a ``reference`` value, and ``dots``: values to strew at each label.
+    """
+    return {
+        "kind": kind,
+        "x": x_title,
+        "y": y_title,
+        "labels": [_text(label) for label in labels],
+        "series": [
+            {"name": _text(name), "points": [point and vars(point) for point in points]}
+            for name, points in series.items()
+        ],
+        **options,
+    }
+
+
+def _text(words: str) -> str:
+    """Plotly reads tags and links in text, and researchers name the conditions and columns."""
+    return escape(words, quote=False)

@@ -1,0 +1,88 @@
+"""What is happening in a study now. The page asks again every few seconds, so this stays cheap."""
+
+from collections import Counter
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+from django.db.models import Count, Min
+from django.utils import timezone
+
+from mlpie.runs.models import BACKGROUND, INTERACTIVE, Chore, Run, Worker
+from survey.models import Participant
+from survey.review.records import Records
+from survey.review.rows import COMPLETED, DROPPED_OUT, IN_PROGRESS, STATUSES, standings
+
+LATEST_ANSWERS = 500
+LISTED_PEOPLE = 50
+# What each queue serves, and how long work may wait in it before that is worth a warning.
+QUEUES = {
+    INTERACTIVE: ("Participants' searches", timedelta(seconds=5)),
+    BACKGROUND: ("Baselines, exports and pooling", timedelta(minutes=5)),
+}
+
+
+def progress(records: Records) -> dict[str, Any]:
+    """Who is at which step and in which condition, and the latest to be seen."""
+    fields = ("code", "step", "study", "condition", "position", "seen_at", "simulated")
+    people = list(standings(records, records.people().only(*fields).order_by("-seen_at")))
+    at_step = Counter((person.step, person.status) for person in people)
+    in_condition = Counter((person.condition_id, person.status) for person in people)
+    statuses = Counter(person.status for person in people)
+    present = [person for person in people if person.status == IN_PROGRESS][:LISTED_PEOPLE]
+    rounds = records.rounds().filter(participant__in=present)
+    fields = ("participant", "position", "table__name", "run__answered", "run__status")
+    reached = {(row["participant"], row["position"]): row for row in rounds.values(*fields)}
+    return {
+        "completed": statuses[COMPLETED],
+        "in_progress": statuses[IN_PROGRESS],
+        "dropped_out": statuses[DROPPED_OUT],
+        "steps": [
+            (step.label, at_step[step, IN_PROGRESS], at_step[step, DROPPED_OUT])
+            for step in Participant.Step
+            if step != Participant.Step.DONE
+        ],
+        "conditions": [
+            (name, [in_condition[pk, status] for status in STATUSES])
+            for pk, name in records.study.conditions.values_list("pk", "name")
+        ],
+        "present": [(person, reached.get((person.pk, person.position))) for person in present],
+        "failed": records.rounds().filter(run__status=Run.Status.FAILED).count(),
+    }
+
+
+def timing(records: Records) -> list[tuple[str, list[float] | None]]:
+    """The median, the 95th percentile and the greatest of each kind of time, in ms."""
+    latest = records.answers().order_by("-pk").values_list("think_ms", "wait_ms")[:LATEST_ANSWERS]
+    waited = records.people().filter(waited_ms__gt=0).values_list("waited_ms", flat=True)
+    times = {
+        "Thinking about a pair": [think for think, _ in latest if think is not None],
+        "Waiting for a pair": [wait for _, wait in latest if wait is not None],
+        "In the waiting room": list(waited),
+    }
+    return [
+        (label, np.percentile(each, [50, 95, 100]).tolist() if each else None)
+        for label, each in times.items()
+    ]
+
+
+def workers() -> list[dict[str, Any]]:
+    """For each queue, over the whole server: all studies share the workers."""
+    now, health = timezone.now(), []
+    for queue, (label, patience) in QUEUES.items():
+        due = [
+            model.unclaimed().filter(queue=queue).aggregate(count=Count("pk"), since=Min("due_at"))
+            for model in (Run, Chore)
+        ]
+        longest = now - min(each["since"] or now for each in due)
+        alive = Worker.alive(queue).count()
+        health.append(
+            {
+                "label": label,
+                "alive": alive,
+                "due": sum(each["count"] for each in due),
+                "longest_ms": longest / timedelta(milliseconds=1),
+                "trouble": "No worker" if not alive else "Behind" if longest > patience else "",
+            }
+        )
+    return health

@@ -1,0 +1,69 @@
+"""The pages whose work a worker does: the export, and the group's taste."""
+
+from dataclasses import replace
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.views.decorators.http import require_GET, require_http_methods
+
+from mlpie.runs.models import SavedTaste
+from mlpie.runs.views.common import file_download, user_of
+from survey.review import pooling
+from survey.review.codebook import NOTES, codebook
+from survey.review.export import FILES, WRITE_EXPORT, export_path
+from survey.review.models import Job
+from survey.review.records import Records
+from survey.review.views.common import address, show
+
+
+@require_http_methods(["GET", "POST"])
+def export(request: HttpRequest, records: Records) -> HttpResponse:
+    if request.method == "POST":
+        form = "json" if request.POST.get("form") == "json" else "csv"
+        options = {"form": form, "identified": "identified" in request.POST}
+        records.order(Job.Kind.EXPORT, WRITE_EXPORT, user_of(request), **options)
+        return redirect(address(records, "review_export"))
+    return show(
+        request,
+        records,
+        "review_export",
+        "export",
+        job=_latest(request, records, Job.Kind.EXPORT),
+        counts=records.counts(),
+        codebook=codebook(records.study),
+        notes=NOTES,
+    )
+
+
+@require_GET
+def download(request: HttpRequest, records: Records) -> HttpResponseBase:
+    job = _latest(request, records, Job.Kind.EXPORT)
+    if job is None or job.chore.result is None:
+        raise Http404
+    name, media_type = FILES[job.chore.arguments["form"]]
+    stem = "identified-" * job.chore.arguments["identified"] + f"{job.chore.created_at:%Y-%m-%d}"
+    return file_download(export_path(job.chore), f"{stem}-{name}", media_type)
+
+
+@require_http_methods(["GET", "POST"])
+def taste(request: HttpRequest, records: Records) -> HttpResponse:
+    if request.method == "POST":
+        records.order(Job.Kind.POOL, pooling.FIT_PRIOR, user_of(request))
+        return redirect(address(records, "review_taste"))
+    job, fitted = _latest(request, records, Job.Kind.POOL), {}
+    if job and (result := job.chore.result):
+        fitted = {
+            "result": result,
+            "stale": pooling.basis(replace(records, simulated=job.simulated)) != result["basis"],
+            "saved": SavedTaste.objects.defer("data").filter(pk=job.pk).first(),
+            "accuracy": pooling.accuracy_rows(result["accuracy"]),
+            "traits": pooling.trait_chart(result["traits"]),
+        }
+    return show(request, records, "review_taste", "taste", job=job, **fitted)
+
+
+def _latest(request: HttpRequest, records: Records, kind: str) -> Job | None:
+    return (
+        records.study.jobs.select_related("chore").filter(kind=kind, owner=user_of(request)).first()
+    )

@@ -1,0 +1,42 @@
+"""The study as a whole: what is happening, and what came of it."""
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_GET
+
+from survey.review import live
+from survey.review.blind import BlindSurvey
+from survey.review.learning import Learning
+from survey.review.records import Records
+from survey.review.views.common import show, whole_number
+
+
+@require_GET
+def now(request: HttpRequest, records: Records) -> HttpResponse:
+    return show(
+        request,
+        records,
+        "review_live",
+        "live",
+        **live.progress(records),
+        answers=records.answers().count(),
+        timing=live.timing(records),
+        latest=live.LATEST_ANSWERS,
+        workers=live.workers(),
+    )
+
+
+@require_GET
+def results(request: HttpRequest, records: Records) -> HttpResponse:
+    tables = dict(records.study.tables.values_list("pk", "name"))
+    table = whole_number(request.GET.get("table"))
+    table = table if table in tables else None
+    return show(
+        request,
+        records,
+        "review_results",
+        "results",
+        tables=tables,
+        table=table,
+        survey=BlindSurvey(records, table).summary(),
+        learning=Learning(records, table).summary(),
+    )
