@@ -1,0 +1,127 @@
+"""mlpie study rehearse."""
+
+import argparse
+import asyncio
+import json
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import Any
+
+import httpx
+
+from mlpie.cli.site import open_site
+from mlpie.errors import InputError
+from survey.rehearsal.bots import Tally, percentile, rehearse
+from survey.rehearsal.sandbox import sandbox
+
+LIMITS = {"bots": (1, 500), "think": (0, 60), "answers": (5, 300), "seats": (1, 500)}
+USUAL_ANSWERS = 12
+PROGRESS_SECONDS = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="actions", required=True, metavar="ACTION")
+    summary = "send simulated participants through a study over HTTP and websockets"
+    add = actions.add_parser("rehearse", help=summary, description=f"S{summary[1:]}.").add_argument
+    add("--bots", type=int, default=10, metavar="N", help="how many (default: %(default)s)")
+    add("--think", type=float, default=4.0, metavar="S", help="mean seconds an answer (default: 4)")
+    add("--link", metavar="URL", help="your own study's test link (default: a throwaway study)")
+    add("--answers", type=int, metavar="N", help=f"in the throwaway study ({USUAL_ANSWERS})")
+    add("--seats", type=int, metavar="N", help="on the throwaway server (25 a core)")
+    add("--json", action="store_true", help="print the figures as JSON")
+
+
+def run(args: argparse.Namespace) -> None:
+    _check(args)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that all is cleared away.
+    figures = _through_link(args) if args.link else _through_throwaway(args)
+    print(json.dumps(figures) if args.json else _in_words(figures))
+    if figures["completed"] < args.bots or figures["exported"] not in (
+        None,
+        figures["acknowledged"],
+    ):
+        raise SystemExit(1)
+
+
+def _check(args: argparse.Namespace) -> None:
+    for name, (low, high) in LIMITS.items():
+        if (value := getattr(args, name)) is not None and not low <= value <= high:
+            raise InputError(f"--{name} must be from {low} to {high}.")
+    if args.link is None:
+        return
+    if args.answers or args.seats:
+        raise InputError("--answers and --seats are for the throwaway study, not for a --link.")
+    with suppress(httpx.InvalidURL):
+        url = httpx.URL(args.link)
+        if url.scheme in ("http", "https") and url.host and url.path.startswith("/join/"):
+            return
+    raise InputError("--link must be a study's test link, such as https://HOST/join/KEY/.")
+
+
+def _through_link(args: argparse.Namespace) -> dict[str, Any]:
+    open_site(migrate=False)
+    return _figures(args.link, args)
+
+
+def _through_throwaway(args: argparse.Namespace) -> dict[str, Any]:
+    if args.seats:
+        os.environ["MLPIE_SEATS"] = str(args.seats)
+    _say("Starting a throwaway server.")
+    with sandbox():
+        open_site()
+        from survey.rehearsal.stage import staged
+
+        with staged() as stage:
+            return _figures(stage.link(stage.new_study(args.answers or USUAL_ANSWERS)), args)
+
+
+def _figures(link: str, args: argparse.Namespace) -> dict[str, Any]:
+    from survey.rehearsal.stage import exported
+
+    tally = asyncio.run(_rehearse(link, args))
+    for cause, count in tally.failures.items():
+        _say(f"{count} could not finish: {cause}")
+    rows = exported(tally.tokens)
+    return {
+        "participants": len(tally.tokens),
+        "completed": tally.completed,
+        "acknowledged": len(tally.acknowledged),
+        "exported": None if rows is None else len(rows),
+        "ack_p99_ms": percentile(tally.ack_ms, 99),
+        "next_pair_p95_ms": percentile(tally.next_pair_ms, 95),
+        "survey_wait_p95_ms": percentile(tally.survey_wait_ms, 95),
+        "waited_for_a_seat": len(tally.waiting_room_ms),
+        "waiting_room_max_ms": percentile(tally.waiting_room_ms, 100),
+    }
+
+
+async def _rehearse(link: str, args: argparse.Namespace) -> Tally:
+    tally = Tally()
+    crowd = asyncio.create_task(rehearse(link, args.bots, args.think, tally))
+    while not (await asyncio.wait([crowd], timeout=PROGRESS_SECONDS))[0]:
+        joined, answers = len(tally.tokens), len(tally.acknowledged)
+        _say(f"{joined} joined, {answers:,} answers, {tally.completed} of {args.bots} completed.")
+    await crowd
+    return tally
+
+
+def _in_words(figures: dict[str, Any]) -> str:
+    labels = {
+        "participants": "Simulated participants",
+        "completed": "Completed",
+        "acknowledged": "Answers acknowledged",
+        "exported": "Answers in the export",
+        "ack_p99_ms": "Acknowledgement, p99 (ms)",
+        "next_pair_p95_ms": "Next pair, p95 (ms)",
+        "survey_wait_p95_ms": "Wait for the blind survey, p95 (ms)",
+        "waited_for_a_seat": "Waited for a seat",
+        "waiting_room_max_ms": "Longest wait for a seat (ms)",
+    }
+    known = {name: value for name, value in figures.items() if value is not None}
+    return "\n".join(f"{labels[name]:<37}{value:>9,.0f}" for name, value in known.items())
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""Simulated participants, who go through a study over real HTTP and websockets."""

@@ -1,0 +1,89 @@
+"""A throwaway server and study, and the count of what a rehearsal left in the export."""
+
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+from django.db import connection
+from django.urls import reverse
+
+from mlpie.errors import InputError
+from mlpie.runs.models import INTERACTIVE, Worker
+from survey.design.launch import open_study
+from survey.design.presets import PRESETS
+from survey.models import Participant, Study
+from survey.review.export import answer_rows, survey_rows
+from survey.taking.entrance import link_of
+
+START_SECONDS = 600  # The first start compiles the search.
+
+
+@dataclass(frozen=True)
+class Stage:
+    """`mlpie serve` on loopback, on this process's own home and database."""
+
+    process: subprocess.Popen[str]
+    origin: str
+
+    def new_study(self, answers: int, budget: int | None = None) -> Study:
+        """The short preset, opened, with one extra pair of each kind."""
+        study = PRESETS["short"].create(User.objects.earliest("pk"))
+        study.min_answers = study.max_answers = answers
+        study.repeated_pairs = study.validation_pairs = 1
+        study.save()
+        if budget:
+            study.conditions.update(budget=budget)
+        deadline = time.monotonic() + START_SECONDS
+        while study.tables.filter(dataset__rows=None).exists() or not Worker.alive(INTERACTIVE):
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                raise InputError("The rehearsal's workers did not start.")
+            time.sleep(0.2)
+        open_study(study)
+        return study
+
+    def link(self, study: Study) -> str:
+        return self.origin + link_of(study, simulated=True)
+
+
+@contextmanager
+def staged() -> Iterator[Stage]:
+    command = [sys.executable, "-P", "-m", "mlpie", "serve", "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout is not None
+        try:
+            addresses = (re.search("http://[^/]+", line) for line in process.stdout)
+            if not (found := next(filter(None, addresses), None)):
+                raise InputError("The rehearsal's server did not start.")
+            yield Stage(process, found[0])
+        finally:
+            process.terminate()
+            process.communicate()
+            connection.close()
+
+
+def exported(tokens: list[str]) -> list[tuple[str, int, str]] | None:
+    """Those participants' answers in the real export, as (path of the page, pair id, choice).
+
+    None if their study is not in this database.
+    """
+    if Participant._meta.db_table not in connection.introspection.table_names():
+        return None
+    people = {each.code: each for each in Participant.objects.filter(token__in=tokens)}
+    if not people:
+        return None
+    study = next(iter(people.values())).study
+    answers = []
+    for rows, page, key in (
+        (answer_rows, "comparisons", "pair_id"),
+        (survey_rows, "survey", "position"),
+    ):
+        for row in rows(study, simulated=True):
+            if row["participant"] in people and row["choice"]:
+                path = reverse(page, args=[people[row["participant"]].token, row["round"]])
+                answers.append((path, row[key], row["choice"]))
+    return answers
