@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
+from django.test import override_settings
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
@@ -18,8 +19,6 @@ from mlpie.site.signin import BAD_LINKS
 from tests.programs import ROOT, free_port, listening, program, until
 from tests.runs.tools import answer, cars
 from tests.server import Server
-
-VISITOR = "127.0.0.1"
 
 
 @contextmanager
@@ -71,12 +70,14 @@ def answer_over(socket, count):
         state = json.loads(socket.recv(180))["state"]
 
 
-def test_a_run_moves_to_the_full_deployment_and_back(run, signed_in, postgres, redis, tmp_path):
+def test_a_run_moves_to_the_full_deployment_and_back(
+    run, signed_in, postgres, redis, tmp_path, capfd
+):
     port = free_port()
     url = f"https://localhost:{port}"
     database_url = postgres.new_database("deployment")
     variables = {"MLPIE_URL": url, "DATABASE_URL": database_url, "REDIS_URL": redis.url}
-    web, second_web = (Server(tmp_path / "data", "--workers", "0", **variables) for _ in range(2))
+    web = Server(tmp_path / "data", "--workers", "0", **variables)
     mlpie = [sys.executable, "-m", "mlpie"]
 
     def command(*arguments):
@@ -89,7 +90,6 @@ def test_a_run_moves_to_the_full_deployment_and_back(run, signed_in, postgres, r
 
     with ExitStack() as stack:
         stack.enter_context(web)
-        stack.enter_context(second_web)
         for queue in ("interactive", "background"):
             worker = [*mlpie, "worker", queue, "--processes", "1"]
             stack.enter_context(running(worker, tmp_path / "workers.log", env=web.environment))
@@ -118,16 +118,13 @@ def test_a_run_moves_to_the_full_deployment_and_back(run, signed_in, postgres, r
         headers = {"X-CSRFToken": client.cookies["csrftoken"], "Origin": url}
         assert client.post("/tables/", files=upload, headers=headers).status_code == 302
 
-        # One count for both web processes, whatever address a visitor claims.
-        for number in range(BAD_LINKS.amount):
-            client.get("/sign-in/wrong/", headers={"X-Forwarded-For": f"192.0.2.{number}"})
-        forwarded = {"X-Forwarded-Proto": "https", "X-Forwarded-For": VISITOR}
-        wrong = f"{second_web.url}/sign-in/wrong/"
-        assert plain.get(wrong, headers=forwarded).status_code == 429
-        assert (
-            plain.get(wrong, headers=forwarded | {"X-Forwarded-For": "192.0.2.1"}).status_code
-            == 302
-        )
+        # This process shares the server's counts, whatever address a visitor claims to the proxy.
+        with override_settings(REDIS_URL=redis.url):
+            for _ in range(BAD_LINKS.amount):
+                signed_in.get("/sign-in/wrong/", REMOTE_ADDR="127.0.0.1")
+        claim = {"X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.1"}
+        assert client.get("/sign-in/wrong/", headers=claim).status_code == 429
+        assert plain.get(f"{web.url}/sign-in/wrong/", headers=claim).status_code == 302
 
         def socket(origin):
             address = f"wss://localhost:{port}/ws/runs/{run.pk}/compare/"
@@ -152,6 +149,9 @@ def test_a_run_moves_to_the_full_deployment_and_back(run, signed_in, postgres, r
         assert command("backup", tmp_path / "postgres.zip").returncode == 0
         assert "in use" in command("restore", "--replace", tmp_path / "sqlite.zip").stderr
     assert (tmp_path / "proxy.log").read_text() == ""
+    assert "192.0.2.1" not in capfd.readouterr().err
+    done = command("restore", "--replace", tmp_path / "postgres.zip")
+    assert "is saved in" in done.stdout, done.stderr
 
     restore(tmp_path / "postgres.zip", replace=True)
     restored = answer(Run.objects.get(), 1)

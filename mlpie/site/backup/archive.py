@@ -64,8 +64,10 @@ def restore(path: Path, replace: bool = False) -> Path | None:
         raise
     except OSError as error:
         raise InputError(f"Cannot restore {path}: {error.strerror}.") from None
-    except (*DAMAGE, *BAD_ROWS):
-        raise InputError(f"{path} is damaged, or is no backup. Nothing was changed.") from None
+    except (*DAMAGE, *BAD_ROWS) as error:
+        raise InputError(
+            f"{path} is damaged, or is no backup ({error}). Nothing was changed."
+        ) from None
     call_command("migrate", verbosity=0, skip_checks=True)
     return saved
 

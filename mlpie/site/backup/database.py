@@ -87,7 +87,8 @@ def dump(model: type[Model]) -> Iterator[bytes]:
 def rebuilding(migrations: Migrations) -> Iterator[Tables]:
     """Replace our tables with the empty ones of ``migrations``. Any error undoes it all."""
     old, new = tables_after(applied_migrations()), tables_after(migrations)
-    cascade = " CASCADE" if connection.vendor == "postgresql" else ""
+    postgres = connection.vendor == "postgresql"
+    cascade = " CASCADE" if postgres else ""
     with connection.constraint_checks_disabled(), transaction.atomic():
         for table in [*old, MigrationRecorder.Migration._meta.db_table]:
             _execute([f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)}{cascade}"])
@@ -96,6 +97,8 @@ def rebuilding(migrations: Migrations) -> Iterator[Tables]:
         plan = executor.migration_plan(leaves, clean_start=True)
         executor.migrate(leaves, [s for s in plan if (s[0].app_label, s[0].name) in migrations])
         _execute(connection.ops.sql_flush(no_style(), list(new)))  # Migrations may add rows.
+        if postgres:  # A migration that adds a foreign key leaves it immediate.
+            _execute(["SET CONSTRAINTS ALL DEFERRED"])
         yield new
         connection.check_constraints()
         _execute(connection.ops.sequence_reset_sql(no_style(), list(new.values())))
