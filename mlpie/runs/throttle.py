@@ -97,7 +97,9 @@ class Counter:
         if self.redis and now >= self.resting_until:
             try:
                 steps = self.redis.pipeline()
-                steps.set(label, 0, ex=seconds, nx=True).incr(label).pttl(label)
+                steps.set(label, 0, ex=seconds, nx=True)
+                steps.incr(label)
+                steps.pttl(label)
                 _, shared, milliseconds = steps.execute()
                 return shared, milliseconds / 1000
             except RedisError as error:

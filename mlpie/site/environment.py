@@ -38,7 +38,7 @@ def public_url() -> str:
 def database_from_url() -> dict[str, Any]:
     """DATABASE_URL as an entry of Django's DATABASES."""
     try:
-        database = dict(dj_database_url.parse(os.environ["DATABASE_URL"]))
+        database: dict[str, Any] = dict(dj_database_url.parse(os.environ["DATABASE_URL"]))
     except ValueError:
         database = {}
     if database.get("ENGINE") not in ENGINES or database["NAME"] in ("", ":memory:"):

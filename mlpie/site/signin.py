@@ -79,7 +79,7 @@ class SignIn(LoginView):
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         form = self.get_form()
-        name = form.fields["username"].to_python(request.POST.get("username"))
+        name = str(form.fields["username"].to_python(request.POST.get("username")))
         browser = request.get_signed_cookie(BROWSER_COOKIE, None, salt=_SALT + name)
         network = network_of(request)
         wait = GUESSES.take(name, browser or network) or (not browser and ATTEMPTS.take(network))

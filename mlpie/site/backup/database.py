@@ -39,7 +39,7 @@ def tables_after(migrations: Migrations) -> Tables:
         raise InputError(
             f"That data is from a later release (it has {'.'.join(unknown[0])}). Upgrade ML-PIE."
         )
-    state = loader.project_state(migrations)  # type: ignore[arg-type]
+    state = loader.project_state(migrations)
     models = state.apps.get_models(include_auto_created=True)
     return {m._meta.db_table: m for m in models if m._meta.managed and not m._meta.proxy}
 
@@ -135,7 +135,7 @@ def _as_text(value: object) -> str:
     return DjangoJSONEncoder().default(value)
 
 
-def _stored(field: Any, value: object) -> object:
+def _stored(field: Any, value: object) -> Any:
     if value is None and field.null:
         return None
     return field.get_db_prep_value(field.to_python(value), connection)
