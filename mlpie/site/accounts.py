@@ -51,7 +51,8 @@ class AccountAdmin(admin.ModelAdmin):
         if not user.is_active:
             return "None, as the account is not active."
         return format_html(
-            "<code>{}</code><br>Send it to this person alone. It lets them choose a password, "
+            '<code style="word-break: break-all; user-select: all">{}</code><br>'
+            "Send it to this person alone. It lets them choose a password, "
             "and works for 12 hours or until they do.",
             user.link,
         )

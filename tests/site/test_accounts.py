@@ -22,7 +22,7 @@ def bob(signed_in):
 
 def test_an_invited_researcher_chooses_a_password_which_ends_the_link(signed_in, client):
     page = signed_in.post("/admin/auth/user/add/", {"username": "bob"}, follow=True)
-    link = re.search(r"<code>(http\S+)</code>", page.text)[1]
+    link = re.search(r">(http\S+)</code>", page.text)[1]
     assert client.get(link).url == "/password/"
     assert "too short" in set_password(client, "few letters").text
     assert set_password(client, FIRST).url == "/"
