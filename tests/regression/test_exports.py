@@ -146,7 +146,7 @@ def test_the_spreadsheet_formula_points_into_the_users_sheet(tmp_path):
 def test_a_category_stays_text_in_code(tmp_path):
     level = "z\"), 1) & '); exit() # \\"
     data = beside_y(tmp_path, ["a", level] * 5).prepare("y")
-    model = Model(var(data.names[0]))
+    model = Model(var(data.names[1]))
     assert '"z""), 1) & \'); exit() # \\"' in export("spreadsheet", model, data)
     assert run("python", model, data)["predict"]({"x": [level, "a"]}).tolist() == [1, 0]
     assert by_text(model, data).tolist() == by_sympy(model, data).tolist() == [0, 1] * 5

@@ -35,10 +35,9 @@ def variables_of(
     seen = [
         column.levels[code] for code in np.flatnonzero(np.bincount(values[keep].astype(np.intp)))
     ]
+    levels = seen
     if column.kind == "yes/no":
         levels = [level for level in seen if level.lower() in YES][-1:]
-    else:  # The second of two indicators would be 1 minus the first.
-        levels = seen[1:] if len(seen) == 2 else seen
     return [
         replace(
             plain,

@@ -60,7 +60,7 @@ def test_every_column_is_used_or_accounted_for(table):
 def test_weights_and_meanings(table):
     data = table.prepare("price", ["area", "city", "id"], "w", {"area": "floor area"})
     assert data.weights.tolist() == [1, 2] * 8
-    assert data.names == ("area", "[city = Oslo]", "id")  # Zürich has weight zero.
+    assert data.names == ("area", "[city = New York]", "[city = Oslo]", "id")
     assert data.variables[0].meaning == "floor area"
     assert "8 rows with a weight of zero" in said(data)
     assert "w" not in table.default_features("price", "w")
@@ -119,7 +119,7 @@ def test_an_estimator_keeps_every_numeric_column():
     frame["size"] = pd.Categorical([4, 4, 6])
     with pytest.warns(UserWarning, match="“t” is left out"):
         names = [variable.name for variable in frame_variables(frame)]
-    assert names == ["id", "k", "[on = TRUE]", "[size = 6]"]
+    assert names == ["id", "k", "[on = TRUE]", "[size = 4]", "[size = 6]"]
     with pytest.raises(InputError, match="NaN"):
         frame_variables(pd.DataFrame({"a": [1, None, 2]}))
 
