@@ -23,7 +23,6 @@ FOLD = 128
 # More answers would change little once this share of recently shown pairs is in doubt.
 SETTLED_DOUBT = 0.08
 SETTLED_ANSWERS = 10
-RECENT = 20
 
 
 class Estimator(BaseEstimator):
@@ -88,10 +87,7 @@ class Estimator(BaseEstimator):
             [np.sqrt(taste.covariance.diagonal().clip(0)), posterior.variable_deviations()]
         )
         keys = [*TRAITS, *gaps.names]
-        settled = len(self.answers) >= SETTLED_ANSWERS
-        if settled:
-            recent = dict.fromkeys(m for answer in self.answers[-RECENT:] for m in answer[:2])
-            settled = len(recent) > 2 and self.belief(list(recent)).doubt() < SETTLED_DOUBT
+        settled = len(self.answers) >= SETTLED_ANSWERS and posterior.doubt() < SETTLED_DOUBT
         return Insights(
             len(self.answers), strongest(keys, costs, deviations, gaps.spreads()), settled
         )

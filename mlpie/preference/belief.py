@@ -37,12 +37,17 @@ class Belief:
         gaps = np.subtract.outer(self.mean, self.mean)
         return _rate(gaps, variance) * _of_differences(moves.T @ moves)
 
+    def sureness(self) -> Array:
+        """(n, n): by how many standard deviations each pair's answer is expected to be clear."""
+        variance = _of_differences(self.covariance) + np.add.outer(self.noise, self.noise)
+        return np.abs(np.subtract.outer(self.mean, self.mean)) / np.sqrt(variance)
+
     def doubt(self) -> float:
         """The expected share of pairs that the mean puts in the wrong order."""
-        upper = np.triu_indices(len(self.mean), 1)
-        gaps = np.abs(np.subtract.outer(self.mean, self.mean))[upper]
-        deviations = np.sqrt(_of_differences(self.covariance)[upper]) + 1e-12
-        return float(np.mean(1 - np.tanh(0.85 * gaps / deviations)) / 2)  # Φ(−z), within 0.01.
+        deviations = np.sqrt(_of_differences(self.covariance))
+        distinct = deviations > 1e-6
+        z = np.abs(np.subtract.outer(self.mean, self.mean))[distinct] / deviations[distinct]
+        return float(np.sum(1 - np.tanh(0.85 * z))) / (2 * max(len(z), 1))  # Φ(−z), within 0.01.
 
 
 def _of_differences(covariance: Array) -> Array:

@@ -12,7 +12,6 @@ import torch
 from torch import Tensor
 
 from mlpie.formula.operators import Array
-from mlpie.preference.base import Answer
 from mlpie.preference.features import LEVELS, PLACES, SYMBOLS, TRAITS, Features
 from mlpie.preference.phi import Model
 from mlpie.preference.prior import Prior, hardness
@@ -37,25 +36,35 @@ class Design:
         number = {name: i for i, name in enumerate(dict.fromkeys([*names, *features.names]))}
         uses = np.zeros((len(models), len(number)))
         uses[:, [number[name] for name in features.names]] = features.by_name()
-        places = torch.tensor(features.places(), dtype=torch.float64)
         carried = features.cost(np.zeros(len(TRAITS)), prior.places, prior.variables)
         traits = torch.tensor(features.traits)
-        by_level, scales = _layout()
-        levels = by_level @ places
-        details = levels.sum(dim=2), (levels * scales).flatten(1), (places * scales).flatten(1)
+        level_of, scales = _layout()
+        model, place, symbol = map(
+            torch.from_numpy, (features.model, features.place, features.symbol)
+        )
+        level, scale = level_of[place], scales[symbol]
+
+        def table(columns: Tensor, width: int, amounts: Tensor) -> Tensor:
+            cells = amounts.new_zeros(len(models) * width)
+            return cells.scatter_add_(0, model * width + columns, amounts).view(-1, width)
+
+        details = (
+            table(level, LEVELS, torch.ones_like(scale)),
+            table(level * len(SYMBOLS) + symbol, LEVELS * len(SYMBOLS), scale),
+            table(place * len(SYMBOLS) + symbol, PLACES * len(SYMBOLS), scale),
+        )
         noise = (traits[:, TRAITS.index("size")] + 2) / (2 * TYPICAL_SIZE + 4)
         return Design(
             traits, (torch.tensor(uses), *details), list(number), torch.tensor(carried), noise
         )
 
-    @staticmethod
-    def of_answers(answers: Sequence[Answer], prior: Prior) -> Design:
-        both = Design.of_models([model for answer in answers for model in answer[:2]], prior)
+    def differences(self) -> Design:
+        """Row 1 less row 0, row 3 less row 2, and so on."""
         traits, carried, *details = (
-            t[1::2] - t[::2] for t in (both.traits, both.carried, *both.details)
+            t[1::2] - t[::2] for t in (self.traits, self.carried, *self.details)
         )
         return Design(
-            traits, tuple(details), both.names, carried, both.noise[1::2] + both.noise[::2]
+            traits, tuple(details), self.names, carried, self.noise[1::2] + self.noise[::2]
         )
 
     def rows(self, chosen: Tensor) -> Design:
@@ -83,10 +92,11 @@ class Design:
 
     def checksums(self, ties: Tensor) -> list[int]:
         """Equal for answers that say the same of the same symbols, in any process."""
-        counts = torch.cat([self.traits, self.details[3].sign(), ties[:, None]], dim=1)
+        by_level = (self.details[2] * 100).round()
+        counts = torch.cat([self.traits, by_level, ties[:, None]], dim=1)
         keys = torch.tensor([zlib.crc32(name.encode(errors="replace")) for name in self.names])
         named = (self.details[0].long() * keys.long()).sum(dim=1).tolist()
-        rows = counts.numpy().astype("<i2")
+        rows = counts.numpy().astype("<i4")
         return [zlib.crc32(row, start % 2**32) for row, start in zip(rows, named, strict=True)]
 
 
@@ -94,11 +104,11 @@ def place_costs(levels: Tensor, by_level: Tensor, by_place: Tensor) -> Array:
     """Add up weights on the last three details as costs of shape (PLACES, SYMBOLS)."""
     level_of, scales = _layout()
     table = levels[:, None] + by_level.view(LEVELS, -1) * scales
-    return (level_of.T @ table + by_place.view(PLACES, len(SYMBOLS)) * scales).numpy()
+    return (table[level_of] + by_place.view(PLACES, len(SYMBOLS)) * scales).numpy()
 
 
 @cache
 def _layout() -> tuple[Tensor, Tensor]:
-    """Which level each place is on, (LEVELS, PLACES); and how much each symbol's cost varies."""
+    """The level of each place, and how much each symbol's cost varies."""
     level = torch.tensor([(place + 1).bit_length() - 1 for place in range(PLACES)])
-    return (torch.arange(LEVELS)[:, None] == level).double(), torch.tensor(hardness(2.2))
+    return level, torch.tensor(hardness(2.2))

@@ -63,6 +63,7 @@ class Features:
     """The counts of a batch of models. A model's counts do not depend on the rest of the batch.
 
     ``traits`` has shape (models, TRAITS). ``names`` has two entries for each variable that occurs.
+    ``model``, ``place`` and ``symbol`` have one entry for each node.
     """
 
     def __init__(self, models: Sequence[Model]) -> None:
@@ -80,8 +81,8 @@ class Features:
 
         self.names = [prefix + name for prefix in (HAS, USES) for name in number]
         self._count = len(shown)
-        self._model = owner[trees.formula]
-        self._cell = trees.place * len(SYMBOLS) + symbol
+        self.model = owner[trees.formula]
+        self.place, self.symbol = trees.place, symbol
         variable = np.array([number[name] for name in used], dtype=np.int64)
         user = trees.formula[is_variable]
         first = np.sort(np.unique(user * len(number) + variable, return_index=True)[1])
@@ -94,14 +95,9 @@ class Features:
             "operators": np.count_nonzero(counts[:, : len(PLAIN_OPERATORS)], axis=1),
         }
         each = np.column_stack([*(shapes[name] for name in SHAPES), counts]).astype(np.float64)
-        self.traits = np.zeros((len(shown), len(TRAITS)))
         cells = owner[:, None] * len(TRAITS) + np.arange(len(TRAITS))
-        self.traits.flat = np.bincount(cells.ravel(), each.ravel(), self.traits.size)
-
-    def places(self) -> Integers:
-        """How often each symbol stands at each place: (models, PLACES, SYMBOLS)."""
-        table = _table(self._model, self._cell, self._count, PLACES * len(SYMBOLS))
-        return table.reshape(self._count, PLACES, len(SYMBOLS))
+        sums = np.bincount(cells.ravel(), each.ravel(), len(shown) * len(TRAITS))
+        self.traits = sums.reshape(-1, len(TRAITS)).astype(np.float64)
 
     def by_name(self) -> Integers:
         """(models, names): how many formulas have each variable, and how often it is used."""
@@ -112,7 +108,7 @@ class Features:
         by_name = np.array([variables.get(name, 0.0) for name in self.names])
         return (
             (self.traits * traits).sum(axis=1)
-            + np.bincount(self._model, places.ravel()[self._cell], self._count)
+            + np.bincount(self.model, places[self.place, self.symbol], self._count)
             + np.bincount(self._name_model, by_name[self._name], self._count)
         )
 

@@ -10,7 +10,6 @@ from mlpie.formula import Formula, Shown, as_shown
 from mlpie.formula.operators import Array
 from mlpie.preference.base import SHORTLIST, BaseEstimator, merit_of_order
 from mlpie.preference.belief import Belief
-from mlpie.preference.features import PLAIN
 from mlpie.preference.phi import Model, size
 
 Pair = Sequence[Model]
@@ -20,8 +19,16 @@ STALE = 0.8  # The share of its appeal that a model keeps, each time it is in a 
 RECENT = 4
 MOST_PENDING = 8
 
+# Answers to pairs at even odds cannot show that a taste is wrong, or that a person is guessing.
+# So once little is in doubt, every few pairs one is asked whose answer seems clear.
+CHECK_EVERY = 4
+CHECK_DOUBT = 0.1
+CHECK_SURENESS = 1.5
+
 # The constants that make an operator pointless, as its first and as its second argument.
-_IDLE = {"add": ({0}, {0}), "sub": ((), {0}), "mul": ({0, 1}, {0, 1}), "div": ({0}, {1})}
+_IDLE_FIRST = {("add", 0), ("mul", 0), ("mul", 1), ("div", 0), ("pdiv", 0)}
+_IDLE_LAST = {("add", 0), ("sub", 0), ("mul", 0), ("mul", 1), ("div", 1), ("pdiv", 1)}
+_CANCELLING = {"sub", "div", "pdiv", "max", "min"}
 
 
 def choose_pair(
@@ -59,7 +66,8 @@ def choose_pair(
     members = members[: max(SHORTLIST, int((2 * (len(asked) + len(pending))) ** 0.5) + 2)]
     if informative:
         fresh = STALE ** np.array([times[skeletons[i]] for i in members])
-        merit = _merit(estimator, [shown[i] for i in members], quality[members], pending)
+        checking = len(asked) % CHECK_EVERY == CHECK_EVERY - 1
+        merit = _merit(estimator, [shown[i] for i in members], quality[members], pending, checking)
         merit *= np.outer(fresh, fresh)
     else:
         merit = merit_of_order(len(members))
@@ -83,20 +91,24 @@ def has_dead_part(formula: Formula) -> bool:
 
     An engine's pool has no subtler ones.
     """
-    for node in formula.walk():
-        if not node.args:
-            continue
-        op, first, last = PLAIN.get(node.op, node.op), node.args[0], node.args[-1]
-        if first.op == last.op == "const" or (op in ("sub", "div", "max", "min") and first == last):
-            return True
-        for arg, idle in zip(node.args, _IDLE.get(op, ()), strict=False):
-            if arg.op == "const" and arg.value in idle:
-                return True
-    return False
+    if not formula.args:
+        return False
+    op, first, last = formula.op, formula.args[0], formula.args[-1]
+    if first.op == "const":
+        dead = last.op == "const" or (op, first.value) in _IDLE_FIRST
+    elif last.op == "const":
+        dead = (op, last.value) in _IDLE_LAST
+    else:
+        dead = op in _CANCELLING and first.size == last.size and first == last
+    return dead or any(map(has_dead_part, formula.args))
 
 
 def _merit(
-    estimator: BaseEstimator, models: list[Shown], quality: Array, pending: Sequence[Pair]
+    estimator: BaseEstimator,
+    models: list[Shown],
+    quality: Array,
+    pending: Sequence[Pair],
+    checking: bool,
 ) -> Array:
     """What each pair would teach about the order of these models, if it is quick to judge."""
     count = len(models)
@@ -108,7 +120,10 @@ def _merit(
     relevance = 1 + (quality[:, None] > quality).mean(axis=1)
     sizes = np.array([size(model) for model in models])
     ease = 1 / (1 + (sizes / max(GLANCE, np.median(sizes))) ** 4)
-    return belief.gains(relevance) * np.outer(ease, ease)
+    merit = belief.gains(relevance) * np.outer(ease, ease)
+    if checking and belief.doubt() < CHECK_DOUBT:
+        merit[belief.sureness() < CHECK_SURENESS] *= 1e-6
+    return merit
 
 
 def _skeleton(model: Model) -> Hashable:

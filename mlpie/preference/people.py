@@ -7,6 +7,7 @@ shares code with the estimators' features.
 import random
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 
@@ -60,8 +61,8 @@ class Person:
         # Rounded, so that the same weights in another order make a tie.
         return -np.round([float(sum(map(cost, as_shown(model)))) for model in models], 9)
 
-    def answer(self, left: Model, right: Model) -> str:
-        """One of "left", "right" and "tie". The same pair always gets the same answer."""
+    def answer(self, left: Model, right: Model) -> Literal["left", "right", "tie"]:
+        """The same pair always gets the same answer."""
         first, second = self.score([left, right])
         if first == second:
             return "tie"

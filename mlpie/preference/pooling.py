@@ -104,7 +104,7 @@ def leave_one_out(people: Sequence[Answers]) -> dict[str, Any]:
             results.append(None)
             continue
         others = group.costs(precision - group.precisions[i], pull - group.pulls[i])
-        margins = {
+        margins: dict[str, Array | list[float]] = {
             "pooled": group.gaps[i] @ others,
             "default": group.gaps[i] @ group.start,
             "size": [size(other) - size(preferred) for preferred, other, _ in estimator.answers],

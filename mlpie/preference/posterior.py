@@ -23,8 +23,10 @@ from mlpie.preference.propagation import (
 )
 from mlpie.preference.taste import MAX_SEEN, MAX_VARIABLES, Taste
 
-# With more answers than this, the special kinds are first tried on a sample of this size.
-TRIAL_ANSWERS = 40
+# With more answers than this, the special kinds are first tried on the first so many.
+# Later pairs were chosen to be near ties, and by themselves would tell the kinds apart badly.
+TRIAL_ANSWERS = 36
+RECENT_MODELS = 32
 
 
 class Posterior:
@@ -32,7 +34,9 @@ class Posterior:
 
     def __init__(self, prior: Prior, answers: Sequence[Answer]) -> None:
         self.prior = prior
-        gaps = Design.of_answers(answers, prior)
+        shown = Design.of_models([model for answer in answers for model in answer[:2]], prior)
+        self.recent = shown.rows(torch.arange(2 * len(answers))[-RECENT_MODELS:])
+        gaps = shown.differences()
         ties = torch.tensor([answer.tie for answer in answers], dtype=torch.bool)
         self.checksums = gaps.checksums(ties)
         if prior.taste and (known := set(prior.taste.seen).intersection(self.checksums)):
@@ -46,7 +50,7 @@ class Posterior:
             sample = torch.arange(TRIAL_ANSWERS)
             general = torch.tensor(prior.general)
             self._fit(kinds[~general], gaps.rows(sample), ties[sample], TRIAL_ROUNDS)
-            kinds = torch.cat([kinds[general], self.kinds[: max(3, 400 // len(ties))]])
+            kinds = torch.cat([kinds[general], self.kinds[: max(3, 300 // len(ties))]])
         self._fit(kinds, gaps, ties, ROUNDS)
 
     def _fit(self, kinds: Tensor, gaps: Design, ties: Tensor, rounds: int) -> None:
@@ -79,7 +83,9 @@ class Posterior:
 
     def _prior_covariance(self, rows: Design, columns: Design) -> Tensor:
         details = torch.tensordot(self.details, rows.detail_products(columns), dims=1)
-        return details + rows.traits @ self.covariance @ columns.traits.T
+        left = (rows.traits @ self.covariance).flatten(0, 1)
+        details.view(len(left), len(columns.traits)).addmm_(left, columns.traits.T)
+        return details
 
     def _mixed(self, means: Tensor, prior: Tensor, learnt: Tensor) -> tuple[Tensor, Tensor]:
         """The mixture's mean and covariance.
@@ -94,7 +100,13 @@ class Posterior:
         return mean, prior + between.T @ between - explained.T @ explained
 
     def belief(self, models: Sequence[Model]) -> Belief:
-        rows = Design.of_models(models, self.prior, self.gaps.names)
+        return self._belief(Design.of_models(models, self.prior, self.gaps.names))
+
+    def doubt(self) -> float:
+        """Of all pairs among the models last shown, the share expected to be ranked wrongly."""
+        return self._belief(self.recent).doubt()
+
+    def _belief(self, rows: Design) -> Belief:
         cross = self._prior_covariance(self.gaps, rows)
         means = self._prior_mean(rows) + (self.weights[:, None] @ cross)[:, 0]
         prior = rows.traits @ torch.tensordot(self.chances, self.covariance, dims=1) @ rows.traits.T
@@ -105,13 +117,12 @@ class Posterior:
 
     def probability(self, a: Model, b: Model) -> float:
         """That ``a`` is preferred, given that one of the two is."""
-        rows = Design.of_models([a, b], self.prior, self.gaps.names)
-        sign = torch.tensor([-1.0, 1.0], dtype=torch.float64)
-        cross = self._prior_covariance(self.gaps, rows) @ sign
-        gap = self._prior_mean(rows) @ sign + (self.weights * cross).sum(dim=1)
-        explained = (self.whitener @ cross[..., None]).square().sum(dim=(1, 2))
-        variance = (self._prior_covariance(rows, rows) @ sign @ sign - explained).clamp(min=0)
-        noise = self.noise.square() * rows.noise.sum()
+        pair = Design.of_models([a, b], self.prior, self.gaps.names).differences()
+        cross = self._prior_covariance(self.gaps, pair)
+        gap = self._prior_mean(pair).flatten() + (self.weights[:, None] @ cross).flatten()
+        explained = (self.whitener @ cross).square().sum(dim=(1, 2))
+        variance = (self._prior_covariance(pair, pair).flatten() - explained).clamp(min=0)
+        noise = self.noise.square() * pair.noise
         margin = threshold(self.ties) * noise.sqrt()
         first, second = (
             float(self.chances @ chance_of_preference(side, variance + noise, margin))

@@ -91,7 +91,7 @@ def _kinds() -> list[Kind]:
         broad,
         replace(broad, chance=0.7, noise=3.0),
         Kind(1.5, 2.5, **blend, by_hardness=0.3, by_symbol=0.2, shapes=(0.05, 0.2), variables=0.2),
-        Kind(0.3, 15.0, **blend),  # Answers almost at random.
+        Kind(0.6, 15.0, **blend),  # Answers almost at random.
     ]
 
 

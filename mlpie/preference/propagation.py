@@ -16,7 +16,7 @@ SLIP = 0.05  # The chance that an answer is the wrong way round.
 ROUNDS = 5
 TRIAL_ROUNDS = 2  # Enough to tell which priors are out of the running.
 DAMPING = 0.8
-NEGLIGIBLE = 9.0  # A prior this far behind the best in log posterior is dropped.
+NEGLIGIBLE = 7.0  # A prior this far behind the best in log posterior is dropped.
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,10 @@ def chance_of_preference(gap: Tensor, variance: Tensor, margin: Tensor) -> Tenso
 def propagate(
     chances: Tensor, mean: Tensor, covariance: Tensor, noise: Tensor, ties: Tensor, rounds: int
 ) -> Solution:
-    """Shapes: chances (K,); the gaps' mean (K, n), covariance (K, n, n), noise variance (K, n)."""
+    """Shapes: chances (K,); the gaps' mean (K, n), covariance (K, n, n), noise variance (K, n).
+
+    The diagonal of ``covariance`` is overwritten.
+    """
     count = len(ties)
     kept = torch.arange(len(chances))
     if not count:
@@ -53,7 +56,8 @@ def propagate(
     undecided = ties if ties.any() else None
     # Each answer is replaced by a normal measurement, its site. The cavity is what all the other
     # sites say of its gap.
-    cavity, spread = mean, covariance.diagonal(dim1=1, dim2=2)
+    variance = covariance.diagonal(dim1=1, dim2=2).clone()
+    cavity, spread = mean, variance
     precision = shift = torch.zeros_like(mean)
     _, slope, curvature = _tilt(cavity, spread + noise, margin, undecided)
     for turn in range(rounds):
@@ -64,11 +68,12 @@ def propagate(
         precision = precision.lerp(curvature * growth, step)
         shift = shift.lerp((slope + curvature * cavity) * growth, step)
         site, blur = shift / precision, 1 / precision
-        factor = torch.linalg.cholesky(covariance + torch.diag_embed(blur))
+        covariance.diagonal(dim1=1, dim2=2).copy_(variance + blur)
+        factor = torch.linalg.cholesky(covariance.mT)  # Symmetric, and this layout saves a copy.
         whitener = torch.linalg.solve_triangular(factor, identity, upper=False)
         white = whitener @ (site - mean)[..., None]
         weights = (whitener.mT @ white)[..., 0]
-        inverse = whitener.square().sum(dim=1)
+        inverse = torch.linalg.vector_norm(whitener, dim=1).square()
         cavity, spread = site - weights / inverse, (1 / inverse - blur).clamp(min=0)  # (5.12)
         fit, slope, curvature = _tilt(cavity, spread + noise, margin, undecided)
         pivots = factor.diagonal(dim1=1, dim2=2)
@@ -80,15 +85,15 @@ def propagate(
                 t[stay]
                 for t in (kept, posterior, weights, whitener, mean, covariance, noise, margin)
             )
-            cavity, spread, slope, curvature, precision, shift = (
-                t[stay] for t in (cavity, spread, slope, curvature, precision, shift)
+            variance, cavity, spread, slope, curvature, precision, shift = (
+                t[stay] for t in (variance, cavity, spread, slope, curvature, precision, shift)
             )
     return Solution(kept, posterior.softmax(dim=0), weights, whitener)
 
 
 def _survivors(posterior: Tensor, count: int) -> Tensor:
     """The more answers, the dearer each prior is to follow, and the plainer which ones lead."""
-    ranked = posterior.argsort(descending=True, stable=True)[: max(3, 400 // count)]
+    ranked = posterior.argsort(descending=True, stable=True)[: max(3, 360 // count)]
     return ranked[posterior[ranked] > posterior.max() - NEGLIGIBLE]
 
 

@@ -20,7 +20,7 @@ FORMAT, VERSION = "mlpie-taste", 1
 MAX_BYTES = 1_000_000
 MAX_VARIABLES = 1_000
 MAX_SEEN = 2_000
-MAX_NUMBER = 1e6
+MAX_NUMBER = 1e4
 MIN_NOISE = 1e-3
 
 # Groups of features too numerous to be traits. Each has one variance for all its members.
@@ -77,13 +77,12 @@ class Taste:
             data = _parse(data)
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise InputError("This is not a taste saved by ML-PIE.")
-        if data.get("version") != VERSION:
-            raise InputError("This taste was saved by another version of ML-PIE.")
-        variables, seen = data.get("variables"), data.get("seen")
+        _check("version", _is_count(data.get("version")))
+        if data["version"] > VERSION:
+            raise InputError("This taste was saved by a newer version of ML-PIE.")
+        variables, seen = data.get("variables", ""), data.get("seen", "")
         _check("variables", isinstance(variables, dict) and len(variables) <= MAX_VARIABLES)
         _check("seen", isinstance(seen, list) and len(seen) <= MAX_SEEN)
-        assert variables is not None
-        assert seen is not None
         _check("seen", all(map(_is_count, seen)))
         _check("noise", _is_number(data.get("noise")) and data["noise"] >= MIN_NOISE)
         for key in ("answers", "people"):
