@@ -1,0 +1,189 @@
+"""mlpie evolve."""
+
+import argparse
+import hashlib
+import json
+import math
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+import simulator
+from mlpie.control.bodies.fixed import Drawn
+from mlpie.control.presets import parse_spec, presets, read_spec
+from mlpie.control.spec import Spec
+from mlpie.errors import InputError
+from mlpie.site.home import home_folder
+
+if TYPE_CHECKING:
+    from mlpie.control.folder import FolderSearch
+
+LOG_SECONDS = 10  # Between lines of progress, where standard error is not a terminal.
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("spec", nargs="?", type=Path, metavar="SPEC.toml", help="a spec of your own")
+    what.add_argument("--preset", metavar="NAME", help="a spec that comes with ML-PIE")
+    what.add_argument("--list", action="store_true", help="list the presets")
+    add = parser.add_argument
+    add("--seconds", type=float, metavar="S", help="stop after this much searching")
+    add("--evaluations", type=int, metavar="N", help="the budget, in place of the spec's")
+    add("--seed", type=int, default=0, metavar="N", help="chooses the course of the search")
+    add("--body", type=Path, metavar="FILE", help="an EvoGym robot (npz), in place of the spec's")
+    add("--out", type=Path, metavar="FOLDER", help="where the checkpoint and the results go")
+    add("--fresh", action="store_true", help="start again, and not from the checkpoint")
+    add("--threads", type=int, metavar="N", help="the cores to use (default: all)")
+    add("--transfer", action="store_true", help="then try other tasks and unseen terrain")
+    add("--sensors", action="store_true", help="then try with each sensor disabled")
+    add("--json", action="store_true", help="print the result as JSON")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.list:
+        for name, preset in presets().items():
+            print(f"{name:22}{preset.title}. {preset.summary}")
+        return
+    _check(args)
+    spec = _spec(args)
+    from mlpie.control.folder import FolderSearch
+
+    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    search = FolderSearch(args.out or _own_folder(args, spec), spec, args.seed, args.fresh)
+    if done := search.engine.evaluations:
+        console.print(f"Going on from {done:,} evaluations. Use --fresh to start again.")
+    spec.task.warm_up(args.threads)
+    _search(search, args.seconds, console)
+    result = search.report()
+    for kind in ("transfer", "sensors"):
+        if getattr(args, kind):
+            result[kind] = _retest(search, kind, console)
+    print(json.dumps(result) if args.json else _as_text(result))
+
+
+def _check(args: argparse.Namespace) -> None:
+    if args.seconds is not None and not 0 < args.seconds < math.inf:
+        raise InputError("--seconds must be a number above 0.")
+    if args.seed < 0:
+        raise InputError("--seed must be a whole number from 0.")
+    if args.threads is not None and not 1 <= args.threads <= 1024:
+        raise InputError("--threads must be a whole number from 1 to 1,024.")
+
+
+def _spec(args: argparse.Namespace) -> Spec:
+    if args.spec is None:
+        spec = read_spec({"preset": args.preset})
+    else:
+        try:
+            spec = parse_spec(args.spec.read_text(encoding="utf-8-sig"))
+        except (OSError, UnicodeError) as error:
+            raise InputError(f"Cannot read {args.spec}: {error}.") from error
+    if args.body:
+        try:
+            body = Drawn.of(simulator.load_robot(args.body))
+        except simulator.InputError as error:
+            raise InputError(f"{error}.") from error
+        options = spec.to_json()
+        spec = Spec.from_json(options | {"task": options["task"] | {"body": body}})
+    return spec if args.evaluations is None else replace(spec, evaluations=args.evaluations)
+
+
+def _own_folder(args: argparse.Namespace, spec: Spec) -> Path:
+    """The same command finds the same folder, and no other command does."""
+    digest = hashlib.sha256(json.dumps([spec.to_json(), args.seconds]).encode()).hexdigest()
+    name = args.preset or args.spec.stem
+    return home_folder() / "evolve" / f"{name}-seed{args.seed}-{digest[:8]}"
+
+
+@contextmanager
+def _interruptions() -> Iterator[list[int]]:
+    """Note a first Ctrl-C, so that the slice can end and be saved. A second stops at once."""
+    noted: list[int] = []
+
+    def note(number: int, frame: object) -> None:
+        noted.append(number)
+        signal.signal(signal.SIGINT, before)
+
+    before = signal.signal(signal.SIGINT, note)
+    try:
+        yield noted
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _search(search: "FolderSearch", seconds: float | None, console: Console) -> None:
+    engine, logged = search.engine, -math.inf
+    columns = BarColumn(20), TimeRemainingColumn(), TextColumn("{task.description}")
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    with bar, _interruptions() as interrupted:
+        row = bar.add_task("", total=1)
+        for _ in search.slices(seconds):
+            best = engine.best()
+            assert best is not None
+            line = (
+                f"{engine.evaluations:,} evaluations, {engine.evaluations / search.seconds:,.0f} "
+                f"a second; best reward {best.reward:.2f}, size {best.size}"
+            )
+            share = (
+                engine.evaluations / engine.spec.evaluations,
+                search.seconds / (seconds or math.inf),
+            )
+            bar.update(row, completed=max(share), description=line)
+            if not console.is_terminal and search.seconds >= logged + LOG_SECONDS:
+                console.print(line)
+                logged = search.seconds
+            if interrupted:
+                break
+        search.save()
+    if interrupted:
+        console.print(f"Stopped at {engine.evaluations:,} evaluations. The same command goes on.")
+        raise KeyboardInterrupt
+
+
+def _retest(search: "FolderSearch", kind: str, console: Console) -> dict[str, dict[str, float]]:
+    from mlpie.control.retests import conditions, entrants, retest
+
+    groups, results = entrants(search.engine), {}
+    specs = conditions(search.engine.spec, kind)
+    for number, (name, spec) in enumerate(specs.items(), 1):
+        console.print(f"Testing {kind}, {number} of {len(specs)}: {name}")
+        results[name] = retest(spec, groups)
+    search.write(f"{kind}.json", json.dumps(results).encode())
+    return {
+        name: {group: winner["reward"] for group, winner in winners.items()}
+        for name, winners in results.items()
+    }
+
+
+def _as_text(result: dict[str, Any]) -> str:
+    best = result["best"]
+    lines = ["reward  size  controller"]
+    for each in result["front"]:
+        lines.append(f"{each['reward']:6.2f}  {each['size']:4}  {'; '.join(each['formulas'])}")
+    lines += [
+        "",
+        f"The best of {result['evaluations']:,} evaluations earns {best['reward']:.2f}, and "
+        f"{best['checked_reward']:.2f} in episodes that the search never saw.",
+        *(
+            f"  {name} = {text}"
+            for name, text in zip(best["outputs"], best["formulas"], strict=True)
+        ),
+    ]
+    if best["in_use"] is not None and best["in_use"] < 1:
+        lines.append(f"  {best['in_use']:.0%} of its graph or program is in use.")
+    if best["body"]:
+        lines += ["  " + " ".join(".#o-|"[code] for code in row) for row in best["body"]]
+        lines.append("  (# rigid, o soft, - horizontal actuator, | vertical actuator)")
+    for kind, heading in (("transfer", "Best reward on"), ("sensors", "Best reward without")):
+        if table := result.get(kind):
+            groups = next(iter(table.values()))
+            lines += ["", f"{heading:22}" + "".join(f"{group:>12}" for group in groups)]
+            for name, rewards in table.items():
+                lines.append(f"{name:22}" + "".join(f"{each:12.2f}" for each in rewards.values()))
+    return "\n".join([*lines, "", f"The policy and the results are in {result['folder']}"])

@@ -1,0 +1,1 @@
+"""The controller problem: tasks, bodies, brains and descriptors, under any algorithm."""

@@ -1,0 +1,28 @@
+"""The algorithms on offer. A new one is a subclass of `Algorithm`, and its line in ALGORITHMS."""
+
+from mlpie.control.descriptors import DESCRIPTORS
+from mlpie.search.algorithms.base import Algorithm
+from mlpie.search.algorithms.elites import Elites
+from mlpie.search.algorithms.genetic import Genetic
+from mlpie.search.algorithms.pareto import Pareto
+from mlpie.search.algorithms.strategy import Strategy
+from mlpie.search.options import Choice, Several, option
+
+
+class MapElites(Elites):
+    archives: tuple[str, ...] = option(
+        ("brain", "body", "behaviour"),
+        "The descriptors, each with an archive.",
+        Several(Choice(DESCRIPTORS), least=1),
+    )
+    sample_from: tuple[str, ...] = option(
+        (), "The archives that parents come from; none means all.", Several(Choice(DESCRIPTORS))
+    )
+
+
+ALGORITHMS: dict[str, type[Algorithm]] = {
+    "nsga2": Pareto,
+    "ga": Genetic,
+    "es": Strategy,
+    "map-elites": MapElites,
+}

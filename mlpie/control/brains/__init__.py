@@ -1,0 +1,19 @@
+"""Brains: genomes whose genes stand for a controller.
+
+A new one is a subclass of `FormulaGenome` or of `OpaqueBrain`, and its line in BRAINS.
+"""
+
+from mlpie.control.brains.mlp import Perceptron
+from mlpie.control.brains.phases import Phases
+from mlpie.search.genomes.base import FunctionGenome
+from mlpie.search.genomes.cartesian import Cartesian
+from mlpie.search.genomes.forest import Forest
+from mlpie.search.genomes.linear import Linear
+
+BRAINS: dict[str, type[FunctionGenome]] = {
+    "trees": Forest,
+    "cgp": Cartesian,
+    "lgp": Linear,
+    "mlp": Perceptron,
+    "phases": Phases,
+}

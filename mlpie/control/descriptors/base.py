@@ -1,0 +1,22 @@
+"""What every descriptor provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from numpy.typing import ArrayLike
+
+from mlpie.control.tasks.base import Agent, Task, Trial
+from mlpie.search.genomes.base import FunctionGenome
+
+
+class Descriptor(ABC):
+    task: type[Task] = Task  # The kind of task whose agents it can measure.
+    simplex = False  # Whether its measures never add up to more than 1.
+
+    @abstractmethod
+    def axes(self, task: Task, brain: FunctionGenome) -> tuple[str, ...]:
+        """A label for each measure."""
+
+    @abstractmethod
+    def measure(self, agents: Sequence[Agent], trials: Sequence[Trial]) -> ArrayLike:
+        """Shape (agents, axes), within [0, 1]. No row depends on the other agents."""

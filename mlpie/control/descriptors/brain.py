@@ -1,0 +1,19 @@
+"""How a brain is built (thesis 12.3.2). Each kind of brain has its own two measures."""
+
+from collections.abc import Sequence
+
+from numpy.typing import ArrayLike
+
+from mlpie.control.descriptors.base import Descriptor
+from mlpie.control.tasks.base import Agent, Task, Trial
+from mlpie.search.genomes.base import FunctionGenome
+
+
+class Structure(Descriptor):
+    simplex = True
+
+    def axes(self, task: Task, brain: FunctionGenome) -> tuple[str, ...]:
+        return brain.structure_axes
+
+    def measure(self, agents: Sequence[Agent], trials: Sequence[Trial]) -> ArrayLike:
+        return [agent.structure() for agent in agents]

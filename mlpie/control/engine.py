@@ -1,0 +1,237 @@
+"""Any algorithm on any task, as the ``Engine`` that the loop drives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlpie.control import evaluation
+from mlpie.control.solution import Solution
+from mlpie.control.spec import Spec
+from mlpie.errors import InputError
+from mlpie.formula import OPERATORS, Shown
+from mlpie.search.algorithms.base import Space, fittest
+from mlpie.search.algorithms.pareto import ranked
+from mlpie.search.algorithms.population import Member, Population
+from mlpie.search.engine import Candidate, Readability, State
+from mlpie.search.genomes.base import Genes
+from mlpie.search.genomes.formulas import FormulaGenome, applied
+from mlpie.search.nsga2 import staircase
+from mlpie.search.readability import by_size
+
+POOL = 100
+GOOD_ENOUGH = 0.95  # Of the way from the front's worst reward to its best.
+MOST_HISTORY = 1000
+
+
+@dataclass
+class _Round:
+    """The genes that are being evaluated: a generation, or its finalists."""
+
+    seed: int = 0
+    share: float = 1.0
+    waiting: list[Genes] = field(default_factory=list)
+    done: list[Member] = field(default_factory=list)
+
+
+class ControlEngine:
+    """A generation may be cut anywhere, so how the budget is sliced never changes the result.
+
+    ``evaluate`` may be anything that gives what ``evaluation.evaluate`` gives. If it raises, the
+    engine is still sound, and the same call can be made again for the evaluations that are left.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        seed: int,
+        evaluate: evaluation.Evaluate = evaluation.evaluate,
+        state: State | None = None,
+    ) -> None:
+        self.spec = spec
+        self._evaluate = evaluate
+        self._rng = np.random.default_rng(seed)
+        self.evaluations = 0
+        self.population = Population()
+        self._round = _Round()
+        self._record: list[Member] = []  # The front so far, whatever the algorithm kept.
+        self._arrivals: list[Member] = []  # A person's own, for the next generation.
+        self._history: list[dict[str, Any]] = []
+        if state:
+            self._restore(state)
+
+    @property
+    def variables(self) -> Sequence[str]:
+        return self.spec.task.ports.inputs
+
+    @property
+    def operators(self) -> Sequence[str]:
+        """Those of the brain, and those that simplifying can bring in."""
+        brain = self.spec.brain
+        used = {"add", "sub", "mul", "square", "cube", "abs"}
+        if isinstance(brain, FormulaGenome):
+            leaf = brain.terminals[0]
+            used |= {applied(function, leaf, leaf).op for function in brain.operators}
+        return [name for name in OPERATORS if name in used]
+
+    @property
+    def due(self) -> int:
+        """The evaluations that complete the present round. Slices of this length waste no lane."""
+        return len(self._round.waiting) or self.spec.algorithm.brood
+
+    def advance(self, evaluations: int, readability: Readability = by_size) -> None:
+        space, goal = self._space(readability), self.evaluations + evaluations
+        while self.evaluations < goal:
+            if not self._round.waiting:
+                self._begin(space)
+            now = self._round
+            genes = now.waiting[: goal - self.evaluations]
+            now.done += evaluation.tried(self._evaluate, self.spec, genes, now.seed, now.share)
+            now.waiting = now.waiting[len(genes) :]
+            self.evaluations += len(genes)
+            if not now.waiting:
+                self._end(space)
+
+    def add(self, formulas: Shown) -> None:
+        """Try the formulas on the best body so far. They breed if the genome can spell them."""
+        brain, best = self.spec.brain, self.best()
+        if not isinstance(brain, FormulaGenome):
+            raise InputError("This search is for networks or waves, and cannot take formulas.")
+        host = Solution(self.spec, best.genes if best else self.spec.genome.create(self._rng))
+        genes = host.with_formulas(formulas).genes
+        body = {name: each for name, each in genes.items() if name != "formulas"}
+        bred = [{"brain": own, **body}] if (own := brain.adopt(formulas)) else []
+        typed, *arrivals = evaluation.tried(self._evaluate, self.spec, [genes, *bred], seed=0)
+        self._record.append(typed)
+        self._arrivals += arrivals
+
+    def finish(self, readability: Readability = by_size) -> None:
+        """Nothing is polished: formulas were simplified before they earned their rewards."""
+
+    def best(self) -> Member | None:
+        """The highest reward so far, and of equals the smallest."""
+        found = sorted(self._record + self._fresh(), key=lambda member: member.size)
+        return fittest(found, 1)[0] if found else None
+
+    def front(self, readability: Readability = by_size) -> list[Candidate]:
+        return self.candidates(self.front_members(readability), readability)
+
+    def front_members(self, readability: Readability = by_size) -> list[Member]:
+        return _front(self._known(), self._space(readability))
+
+    def pool(self, readability: Readability = by_size) -> list[Candidate]:
+        if not self.spec.readable:
+            return []
+        by_formulas: dict[Shown, Member] = {}
+        for member in fittest(known := self._known(), len(known)):
+            by_formulas.setdefault(member.shown, member)
+        members = ranked(self._space(readability), list(by_formulas.values()), POOL)
+        return self.candidates(members, readability)
+
+    def suggest(self, front: Sequence[Candidate]) -> int:
+        """The most readable of those that earn nearly the best reward."""
+        rewards = np.array([candidate.quality for candidate in front] or [0.0])
+        return int(np.argmax(rewards >= rewards.max() - (1 - GOOD_ENOUGH) * np.ptp(rewards)))
+
+    def candidates(
+        self, members: Sequence[Member], readability: Readability = by_size
+    ) -> list[Candidate]:
+        """``Solution.from_detail`` turns a candidate's detail into something to play or export."""
+        return [
+            Candidate(each.shown, each.reward, -float(cost), self.solution(each).detail())
+            for each, cost in zip(members, self.costs(readability, members), strict=True)
+        ]
+
+    def solution(self, member: Member) -> Solution:
+        pinned = {"formulas": member.formulas} if member.formulas else {}
+        return Solution(self.spec, member.genes | pinned)
+
+    def history(self) -> list[dict[str, Any]]:
+        """Rows of "evaluations", "best", its "size", "median" and each archive's "coverage".
+
+        The median is that of the population, or of all archives' elites. The last row is of now.
+        """
+        past = [row for row in self._history if row["evaluations"] < self.evaluations]
+        return [*past, self._row()] if self.best() else []
+
+    def state(self) -> State:
+        return {
+            "rng": self._rng.bit_generator.state,
+            "evaluations": self.evaluations,
+            "population": self.population.state(),
+            "round": {**vars(self._round), "done": _to_json(self._round.done)},
+            "record": _to_json(self._record),
+            "arrivals": _to_json(self._arrivals),
+            "history": list(self._history),
+        }
+
+    def _restore(self, state: State) -> None:
+        self._rng.bit_generator.state = state["rng"]
+        self.evaluations = state["evaluations"]
+        self.population = Population.from_state(state["population"])
+        self._round = _Round(**{**state["round"], "done": _from_json(state["round"]["done"])})
+        self._record, self._arrivals = _from_json(state["record"]), _from_json(state["arrivals"])
+        self._history = list(state["history"])
+
+    def _begin(self, space: Space) -> None:
+        """The first generation is never screened, so that there is a result from the start."""
+        genes = self.spec.algorithm.ask(self._rng, space, self.population)
+        share = self.spec.screening if self.evaluations else 1.0
+        self._round = _Round(int(self._rng.integers(2**31)), share, genes)
+
+    def _end(self, space: Space) -> None:
+        algorithm, ended = self.spec.algorithm, self._round
+        if ended.share < 1:
+            finalists = algorithm.promising(space, ended.done, self.spec.finalist_count)
+            self._round = _Round(ended.seed, 1.0, [member.genes for member in finalists])
+            return
+        algorithm.tell(space, self.population, ended.done + self._arrivals)
+        rivals = self._record + ended.done
+        kept = _front(rivals, space) + _front(rivals, self._space(by_size))
+        self._record, self._arrivals, self._round = list(dict.fromkeys(kept)), [], _Round()
+        spacing = self.evaluations / MOST_HISTORY
+        if not self._history or self.evaluations - self._history[-1]["evaluations"] >= spacing:
+            self._history.append(self._row())
+
+    def _row(self) -> dict[str, Any]:
+        best = self.best()
+        assert best is not None
+        members = self.population.everyone() or self._known()
+        return {
+            "evaluations": self.evaluations,
+            "best": best.reward,
+            "size": best.size,
+            "median": float(np.median([member.reward for member in members])),
+            "coverage": {name: each.coverage for name, each in self.population.archives.items()},
+        }
+
+    def _fresh(self) -> list[Member]:
+        """Those that have had a full trial in a round that is not over."""
+        return self._round.done if self._round.share == 1 else []
+
+    def _known(self) -> list[Member]:
+        return self._record + self.population.everyone() + self._fresh()
+
+    def _space(self, readability: Readability) -> Space:
+        return Space(self.spec.genome, partial(self.costs, readability), self.spec.regions)
+
+    def costs(self, readability: Readability, members: Sequence[Member]) -> NDArray[np.float64]:
+        if readability is by_size or not self.spec.readable or not members:
+            return np.array([member.size for member in members], np.float64)
+        return -readability([member.shown for member in members])
+
+
+def _front(members: list[Member], space: Space) -> list[Member]:
+    steps = staircase([-member.reward for member in members], space.cost(members))
+    return [members[index] for index in steps]
+
+
+def _to_json(members: list[Member]) -> list[dict[str, Any]]:
+    return [member.to_json() for member in members]
+
+
+def _from_json(data: list[dict[str, Any]]) -> list[Member]:
+    return [Member(**each) for each in data]

@@ -1,0 +1,68 @@
+"""Evaluation as a pure function from JSON to JSON, so that any worker can do any part of it."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict
+
+import numpy as np
+
+from mlpie.control.descriptors import DESCRIPTORS
+from mlpie.control.solution import Solution, spec_of
+from mlpie.control.spec import Spec
+from mlpie.formula.tree import shown_to_json
+from mlpie.search.algorithms.population import Member
+from mlpie.search.genomes.base import Genes
+
+PACK = 16  # The simulator runs this many robots for the price of a few.
+MEASURE_DIGITS = 6
+
+
+class Batch(TypedDict):
+    spec: dict[str, Any]
+    seed: int
+    share: float  # Below 1 for a brief trial.
+    genes: list[Genes]
+
+
+Outcome = dict[str, Any]  # The fields of a Member, but for its genes.
+Evaluate = Callable[[Batch], list[Outcome]]
+
+
+def evaluate(batch: Batch) -> list[Outcome]:
+    """An outcome for each of the genes, which does not depend on the rest of the batch."""
+    spec = spec_of(batch["spec"])
+    agents = [Solution(spec, genes).agent for genes in batch["genes"]]
+    trials = spec.task.evaluate(agents, batch["seed"], batch["share"])
+    measures = {
+        name: np.round(np.asarray(DESCRIPTORS[name].measure(agents, trials)), MEASURE_DIGITS)
+        for name in spec.algorithm.descriptors
+    }
+    outcomes = []
+    for index, (genes, agent, trial) in enumerate(zip(batch["genes"], agents, trials, strict=True)):
+        formulas = shown_to_json(agent.controller.formulas)
+        acts = json.dumps([formulas or genes["brain"], spec.task.describe_body(agent.body)])
+        outcomes.append(
+            {
+                "reward": trial.reward,
+                "size": agent.controller.size,
+                "key": hashlib.blake2b(acts.encode(), digest_size=8).hexdigest(),
+                "formulas": formulas,
+                "measures": {name: rows[index].tolist() for name, rows in measures.items()},
+            }
+        )
+    return outcomes
+
+
+def split(batch: Batch, parts: int) -> list[Batch]:
+    """At most ``parts`` batches of whole packs, whose outcomes in turn are those of ``batch``."""
+    genes = batch["genes"]
+    size = PACK * -(-len(genes) // (PACK * parts))
+    return [{**batch, "genes": genes[at : at + size]} for at in range(0, len(genes), size)]
+
+
+def tried(
+    evaluate: Evaluate, spec: Spec, genes: Sequence[Genes], seed: int, share: float = 1.0
+) -> list[Member]:
+    outcomes = evaluate(Batch(spec=spec.to_json(), seed=seed, share=share, genes=list(genes)))
+    return [Member(each, **outcome) for each, outcome in zip(genes, outcomes, strict=True)]

@@ -1,0 +1,74 @@
+"""Specs in TOML. A new preset is a new file in this folder, with a title and a summary.
+
+A spec may name a ``preset`` to start from. Its tables then change that preset's options one by
+one, except that a table of another ``kind`` replaces the preset's.
+"""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from mlpie.control.spec import Spec
+from mlpie.errors import InputError
+from mlpie.search.options import Choice, OptionError
+
+MAX_CHARACTERS = 100_000
+
+
+class Preset(NamedTuple):
+    title: str
+    summary: str
+    options: dict[str, Any]
+
+    @property
+    def spec(self) -> Spec:
+        return read_spec(self.options)
+
+
+@cache
+def presets() -> dict[str, Preset]:
+    found = {}
+    for file in sorted(files(__name__).iterdir(), key=lambda file: file.name):
+        if file.name.endswith(".toml"):
+            options = tomllib.loads(file.read_text(encoding="utf-8"))
+            title, summary = options.pop("title"), options.pop("summary")
+            found[file.name.removesuffix(".toml")] = Preset(title, summary, options)
+    return found
+
+
+def read_spec(options: Mapping[str, Any]) -> Spec:
+    """Raises OptionError, which names the field and the allowed values."""
+    return Spec.from_json(_resolved(options))
+
+
+def parse_spec(text: str) -> Spec:
+    """Read TOML. Raises InputError."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"A spec may have at most {MAX_CHARACTERS:,} characters.")
+    try:
+        options = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The spec is not valid TOML: {error}.") from error
+    return read_spec(options)
+
+
+def _resolved(options: Mapping[str, Any]) -> dict[str, Any]:
+    own = dict(options)
+    if "preset" not in own:
+        return own
+    try:
+        name = Choice(presets()).read(own.pop("preset"))
+    except OptionError as error:
+        raise error.within("preset") from None
+    return _merged(presets()[name].spec.to_json(), own)
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = base | changes
+    for name, old in base.items():
+        new = changes.get(name)
+        if isinstance(old, dict) and isinstance(new, dict):
+            merged[name] = _merged(old, new) if new.get("kind", old["kind"]) == old["kind"] else new
+    return merged

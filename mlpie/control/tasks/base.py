@@ -1,0 +1,99 @@
+"""What every kind of task provides. It is all that the engine knows of one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlpie.control.brains.base import Controller
+from mlpie.search.genomes.base import Genes, Genome, Ports
+from mlpie.search.options import Part
+
+
+@dataclass(frozen=True, eq=False)
+class Agent:
+    """What genes grow into."""
+
+    controller: Controller
+    body: Any = None  # Of the task's own type.
+    structure: Callable[[], tuple[float, float]] = lambda: (0.0, 0.0)  # Of its brain's genes.
+
+
+class Trial(NamedTuple):
+    reward: float  # Finite.
+    episode: Any = None  # Of the task's own type, for descriptors to measure.
+
+
+class Port(NamedTuple):
+    """What a reader needs to know of an input or an output."""
+
+    meaning: str
+    sensor: str = ""
+    offset: tuple[int, int] | None = None  # Rows down and columns right of the reading voxel.
+    cell: tuple[int, int] | None = None  # The row and column, if it is the same for all readers.
+
+
+class Task(Part, ABC):
+    """The web process makes these too, so heavy imports stay inside the methods that simulate."""
+
+    @property
+    @abstractmethod
+    def ports(self) -> Ports: ...
+
+    @abstractmethod
+    def legend(self) -> dict[str, Port]:
+        """Every input and output, by name."""
+
+    @abstractmethod
+    def seconds(self, share: float = 1.0) -> float:
+        """Roughly the CPU time of one agent in ``evaluate``."""
+
+    @abstractmethod
+    def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[Trial]:
+        """An agent's trial depends on that agent and the seed alone, never on the others.
+
+        A ``share`` below 1 asks for a brief trial: about that share of one episode.
+        """
+
+    @abstractmethod
+    def checked_reward(self, agent: Agent) -> float:
+        """The reward in episodes that no search has seen."""
+
+    @abstractmethod
+    def record(self, agent: Agent) -> dict[str, Any]:
+        """One episode as JSON for a player, with "kind" (which player) and "reward"."""
+
+    @abstractmethod
+    def demonstrate(self, agent: Agent) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """What the controller read and put out in an episode, each with a row for a decision."""
+
+    @abstractmethod
+    def files(self, agent: Agent) -> dict[str, bytes]:
+        """What runs the agent without ML-PIE, by file name. "policy.py" is among them."""
+
+    def warm_up(self, threads: int | None) -> None:
+        """Load and compile what ``evaluate`` needs. No ``threads`` means every core."""
+
+    @property
+    def body_genome(self) -> Genome | None:
+        """What evolves beside the brain."""
+        return None
+
+    def build_body(self, genes: Genes) -> Any:
+        """``genes`` are of the ``body_genome``, or None."""
+        return None
+
+    def describe_body(self, body: Any) -> Any:
+        """A body as JSON."""
+        return None
+
+    def transfers(self) -> Mapping[str, "Task"]:
+        """Other tasks that its agents can attempt, by name."""
+        return {}
+
+    def impairments(self) -> Mapping[str, "Task"]:
+        """The same task with one sensor reading zero, by that sensor's name."""
+        return {}

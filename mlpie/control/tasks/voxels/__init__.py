@@ -1,0 +1,1 @@
+"""Voxel robots on the simulator."""

@@ -1,0 +1,214 @@
+"""A robot of voxels travels to the right, in one of EvoGym's worlds or on generated terrain."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import simulator
+from mlpie.control.bodies import BODIES
+from mlpie.control.bodies.base import BodyPlan
+from mlpie.control.bodies.fixed import Biped
+from mlpie.control.tasks.base import Agent, Port, Task, Trial
+from mlpie.control.tasks.voxels import export, legend, replay
+from mlpie.errors import InputError
+from mlpie.search.genomes.base import Genes, Genome, Ports
+from mlpie.search.options import Choice, OptionError, Real, Section, Several, Whole, option
+from simulator.scene import scene_of
+
+ARCHITECTURES = ("distributed", "messaging", "directional", "centralised")
+CHECKED_STARTS = 5
+CHECKED_SEED = 2**32  # No search draws it.
+
+# CPU time for a control step, measured on an AMD EPYC: of one voxel, and of one that is scenery.
+VOXEL_SECONDS, SCENERY_SECONDS = 0.35e-6, 0.5e-6
+AGENT_SECONDS = 1e-3
+
+# The sixteen unseen terrains of thesis 4.3, as (kind, height, spacing).
+UNSEEN = (
+    *product(("hilly", "stepped"), (1, 2), (10, 15, 25)),
+    *product(("uphill", "downhill"), (1,), (10, 20)),
+)
+UNSEEN_SEED = 1
+
+
+class Voxels(Task):
+    label = "Voxel robot"
+
+    world: str = option(
+        "Walker-v0",
+        "A task of EvoGym, or a kind of generated terrain.",
+        Choice([*simulator.TASKS, *simulator.TERRAINS]),
+    )
+    body: BodyPlan = option(Biped(), "The robot's shape and materials.", Section(BODIES))
+    architecture: str = option(
+        "distributed",
+        "A brain in each voxel reads its eight neighbours' sensors (distributed) or its four "
+        "neighbours' messages (messaging, directional); or one brain runs all (centralised).",
+        Choice(ARCHITECTURES),
+    )
+    sensors: tuple[str, ...] = option(
+        ("area", "velocity_x", "velocity_y"),
+        "What each voxel senses.",
+        Several(Choice(simulator.SENSORS)),
+    )
+    disabled: tuple[str, ...] = option(
+        (), "Sensors that read zero.", Several(Choice(simulator.SENSORS))
+    )
+    channels: int = option(1, "The values in a message.", Whole(0, 8))
+    period: int = option(5, "The steps between two decisions.", Whole(1, 100))
+    steps: int = option(0, "The length of an episode; 0 is the world's own.", Whole(0, 10_000))
+    starts: int = option(
+        1, "Episodes, from slightly different places. The worst is the reward.", Whole(1, 16)
+    )
+    terrain_height: float = option(1.0, "Voxels that generated terrain rises.", Real(0, 5))
+    terrain_spacing: float = option(10.0, "Voxels from one rise to the next.", Real(5, 100))
+    terrain_seed: int = option(0, "Chooses the generated terrain.", Whole(0, 2**31))
+
+    def check(self) -> None:
+        if self.architecture == "centralised" and self.body_genome:
+            raise OptionError(
+                "architecture",
+                f"must be one of {', '.join(ARCHITECTURES[:-1])} if the body evolves.",
+            )
+        if not set(self.disabled) <= set(self.sensors):
+            raise OptionError("disabled", f"must be among {', '.join(self.sensors)}.")
+        try:
+            scene_of(self.course).mesh_with(self._example)
+        except simulator.InputError as error:
+            raise OptionError("world", f"{error}.") from error
+
+    @cached_property
+    def course(self) -> simulator.Task:
+        if self.world in simulator.TASKS:
+            return simulator.get_task(self.world)
+        height, spacing = self.terrain_height, self.terrain_spacing
+        return simulator.terrain_task(
+            self.world, height=height, spacing=spacing, seed=self.terrain_seed
+        )
+
+    @cached_property
+    def wiring(self) -> simulator.Architecture:
+        if self.architecture == "centralised":
+            return simulator.Centralised(self.sensors, self.disabled)
+        if self.architecture == "distributed":
+            return simulator.Distributed(self.sensors, self.disabled)
+        directional = self.architecture == "directional"
+        return simulator.Messaging(self.sensors, self.disabled, self.channels, directional)
+
+    @cached_property
+    def _example(self) -> simulator.Body:
+        """The body, or one that fills the grid of those that evolve."""
+        full = np.full(self.body.shape, simulator.Voxel.HORIZONTAL)
+        return simulator.Body.of(full) if self.body_genome else self.body.build(None)
+
+    @cached_property
+    def ports(self) -> Ports:
+        wiring, body = self.wiring, self._example
+        copied = self.architecture != "centralised"
+        return Ports(wiring.input_names(body), wiring.output_names(body), self.body.shape, copied)
+
+    @property
+    def body_genome(self) -> Genome | None:
+        return self.body if isinstance(self.body, Genome) else None
+
+    def build_body(self, genes: Genes) -> simulator.Body:
+        return self.body.build(genes)
+
+    def describe_body(self, body: simulator.Body) -> list[list[int]]:
+        return body.voxels.tolist()
+
+    def legend(self) -> dict[str, Port]:
+        return {name: legend.port(name) for name in (*self.ports.inputs, *self.ports.outputs)}
+
+    def seconds(self, share: float = 1.0) -> float:
+        # Different bodies that share a pack each pay for the whole grid.
+        voxels = np.prod(self.body.shape) if self.body_genome else self.body.voxel_count
+        scenery = sum(len(mesh.kinds) for mesh in scene_of(self.course).scenery)
+        step = float(voxels * VOXEL_SECONDS + scenery * SCENERY_SECONDS)
+        return AGENT_SECONDS + step * self._steps(share) * (self.starts if share == 1 else 1)
+
+    def warm_up(self, threads: int | None) -> None:
+        try:
+            simulator.start(threads=threads)
+        except simulator.UnavailableError as error:
+            raise InputError(str(error)) from error
+        simulator.run(self.course, [self._example], [simulator.Phases(0.0)], steps=1)
+
+    def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[Trial]:
+        """The first start is the world's own, and is the one that is measured and replayed."""
+        shifts = [0.0, *_shifts(seed, self.starts - 1 if share == 1 else 0)]
+        runs = self._run(agents, shifts, share)
+        return [
+            Trial(min(episode.reward for episode in episodes), episodes[0])
+            for episodes in zip(*runs, strict=True)
+        ]
+
+    def checked_reward(self, agent: Agent) -> float:
+        runs = self._run([agent], _shifts(CHECKED_SEED, CHECKED_STARTS))
+        return float(np.median([episode.reward for [episode] in runs]))
+
+    def recorded(self, agent: Agent) -> simulator.Episode:
+        return self._run([agent], [0.0], record=True)[0][0]
+
+    def record(self, agent: Agent) -> dict[str, Any]:
+        return replay.to_json(self.recorded(agent))
+
+    def demonstrate(self, agent: Agent) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        trajectory = self.recorded(agent).trajectory
+        assert trajectory is not None
+        inputs, outputs = trajectory.inputs[:: self.period], trajectory.outputs[:: self.period]
+        return np.concatenate(inputs), np.concatenate(outputs)
+
+    def files(self, agent: Agent) -> dict[str, bytes]:
+        brain = agent.controller.simulated(self.wiring, self.period)
+        return export.files(self.course, self._steps(1), agent, brain)
+
+    def transfers(self) -> Mapping[str, Task]:
+        """EvoGym's other tasks and the unseen terrains, but for those that the body cannot fit."""
+        changes: dict[str, dict[str, Any]] = {
+            name: {"world": name, "steps": 0} for name in simulator.TASKS if name != self.world
+        }
+        for kind, height, spacing in UNSEEN:
+            changes[f"{kind} {height}/{spacing}"] = {
+                "world": kind,
+                "terrain_height": height,
+                "terrain_spacing": spacing,
+                "terrain_seed": self.terrain_seed ^ UNSEEN_SEED,
+            }
+        tasks = {}
+        for name, change in changes.items():
+            try:
+                tasks[name] = replace(self, starts=1, **change)
+            except OptionError:
+                continue
+        return tasks
+
+    def impairments(self) -> Mapping[str, Task]:
+        working = [sensor for sensor in self.sensors if sensor not in self.disabled]
+        return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
+
+    def _steps(self, share: float) -> int:
+        return max(1, round(share * (self.steps or self.course.steps)))
+
+    def _run(
+        self, agents: Sequence[Agent], shifts: list[float], share: float = 1, record: bool = False
+    ) -> list[list[simulator.Episode]]:
+        """For each shift to the right, an episode of each agent."""
+        bodies, steps = [agent.body for agent in agents], self._steps(share)
+        brains = [agent.controller.simulated(self.wiring, self.period) for agent in agents]
+        return [
+            simulator.run(
+                self.course, bodies, brains, steps=steps, shifts={"robot": (x, 0)}, record=record
+            )
+            for x in shifts
+        ]
+
+
+def _shifts(seed: int, count: int) -> list[float]:
+    """Less than a voxel each. The motion is chaotic, so that is enough to undo a lucky run."""
+    return np.random.default_rng(seed).uniform(0.05, 0.95, count).tolist()

@@ -1,0 +1,1 @@
+"""Ask/tell algorithms, which maximise a reward over the genes of any genome."""

@@ -1,0 +1,86 @@
+"""CVT MAP-Elites with one archive or several (thesis algorithm 2.5, 10.3.2 and 12.3.2)."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlpie.search.algorithms.base import MEMBERS, Algorithm, Region, Space
+from mlpie.search.algorithms.population import Archive, Member, Population
+from mlpie.search.genomes.base import Genes, Rng, pick
+from mlpie.search.options import Flag, OptionError, Whole, option
+
+SAMPLES_PER_CELL = 20
+LLOYD_STEPS = 20
+
+
+class Elites(Algorithm):
+    """A problem declares ``archives`` and ``sample_from`` as options, with its own descriptors."""
+
+    label = "Quality-diversity (MAP-Elites)"
+
+    archives: tuple[str, ...] = ()
+    sample_from: tuple[str, ...] = ()
+    joined: bool = option(False, "Keep one archive over all the descriptors together.", Flag())
+    cells: int = option(1024, "The cells of each archive.", Whole(2, 4096))
+    offspring: int = option(64, "How many children each generation has.", MEMBERS)
+
+    def check(self) -> None:
+        if self.joined and self.sample_from:
+            raise OptionError("sample_from", "must be empty, as joined keeps only one archive.")
+        if not set(self.sample_from) <= set(self.archives):
+            raise OptionError("sample_from", f"must be among {', '.join(self.archives)}.")
+
+    @property
+    def brood(self) -> int:
+        return self.offspring
+
+    @property
+    def descriptors(self) -> tuple[str, ...]:
+        return self.archives
+
+    def ask(self, rng: Rng, space: Space, population: Population) -> list[Genes]:
+        if not population.archives:
+            return [space.genome.create(rng) for _ in range(self.offspring)]
+        sources = {name: population.archives[name] for name in self.sample_from}
+        parents = Population(archives=sources or population.archives).everyone()
+        return [
+            space.genome.vary(rng, pick(rng, parents).genes, pick(rng, parents).genes)
+            for _ in range(self.offspring)
+        ]
+
+    def tell(self, space: Space, population: Population, offspring: Sequence[Member]) -> None:
+        if not population.archives:
+            for names in [self.archives] if self.joined else [(each,) for each in self.archives]:
+                cells = centroids(tuple(space.regions[name] for name in names), self.cells)
+                population.archives["+".join(names)] = Archive(list(names), cells)
+        for archive in population.archives.values():
+            for member in offspring:
+                archive.add(member)
+
+
+@cache
+def centroids(regions: tuple[Region, ...], cells: int) -> NDArray[np.float64]:
+    """The same for every seed, so that the archives of different runs can be compared."""
+    from ribs.archives import k_means_centroids
+    from threadpoolctl import threadpool_limits
+
+    rng, count = np.random.default_rng(0), SAMPLES_PER_CELL * cells
+    samples = np.hstack(
+        [
+            rng.dirichlet(np.ones(dimensions + 1), count)[:, 1:]
+            if simplex
+            else rng.random((count, dimensions))
+            for dimensions, simplex in regions
+        ]
+    )
+    with threadpool_limits(1):  # Threads would add in another order each time.
+        found, _ = k_means_centroids(
+            centroids=cells,
+            ranges=[(0, 1)] * samples.shape[1],
+            samples=samples,
+            seed=0,
+            k_means_kwargs={"max_iter": LLOYD_STEPS},
+        )
+    return np.asarray(found, np.float64)

@@ -1,0 +1,125 @@
+"""Multi-tree genetic programming (thesis 11.2.2), with small edits as a further mutation."""
+
+import math
+
+from mlpie.formula import Formula, Shown, const, var
+from mlpie.formula.tree import shown_from_json, shown_to_json
+from mlpie.search.genomes.base import Genes, Rng, pick
+from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied, census
+from mlpie.search.options import OptionError, Real, Several, Whole, option
+from mlpie.search.trees import replaced, subtree
+
+CONSTANT_SHARE = 0.25  # Of the leaves, where constants are free.
+EDIT_DEPTH = 1  # Of what an edit grows.
+
+
+class Forest(FormulaGenome):
+    """Genes are the trees themselves. A leaf has depth 0."""
+
+    label = "Formula trees"
+
+    constants: tuple[float, ...] = option(
+        (), "The numbers that formulas are made of; none means any.", Several(Real(-1e6, 1e6))
+    )
+    max_size: int = option(25, "The most nodes in all formulas together.", Whole(1, 2000))
+    min_depth: int = option(1, "The least depth that a first tree aims at.", Whole(0, 10))
+    first_depth: int = option(3, "The greatest depth of a first tree.", Whole(0, 10))
+    max_depth: int = option(8, "The greatest depth of any tree.", Whole(0, 30))
+    crossover: float = option(0.1, "The chance of crossover, in place of mutation.", Real())
+    edits: float = option(
+        0.9, "The share of mutations that change one node, and not a subtree of each tree.", Real()
+    )
+
+    def check(self) -> None:
+        if not self.min_depth <= self.first_depth <= self.max_depth:
+            raise OptionError(
+                "first_depth",
+                f"must be from min_depth to max_depth, {self.min_depth} to {self.max_depth}.",
+            )
+
+    def formulas(self, genes: Genes) -> Shown:
+        return shown_from_json(genes)
+
+    def adopt(self, formulas: Shown) -> Genes | None:
+        small = sum(formula.size for formula in formulas) <= self.max_size
+        return shown_to_json(formulas) if small else None
+
+    def structure(self, genes: Genes) -> tuple[float, float]:
+        nodes = (node for tree in self.formulas(genes) for node in tree.walk())
+        return census((node.op for node in nodes if node.args), self.max_size)
+
+    def least(self, rng: Rng) -> Genes:
+        return [self._leaf(rng).to_json() for _ in self.ports.outputs]
+
+    def draw(self, rng: Rng) -> Genes:
+        """Ramped half-and-half."""
+        depths = rng.integers(self.min_depth, self.first_depth + 1, len(self.ports.outputs))
+        return [self._grown(rng, depth, rng.random() < 0.5).to_json() for depth in depths.tolist()]
+
+    def draw_child(self, rng: Rng, first: Genes, other: Genes) -> Genes:
+        if rng.random() < self.crossover:
+            if len(first) > 1 and rng.random() < 0.5:
+                return [pick(rng, pair) for pair in zip(first, other, strict=True)]
+            pairs = zip(self.formulas(first), self.formulas(other), strict=True)
+            trees = [self._crossed(rng, *pair) for pair in pairs]
+        elif rng.random() < self.edits:
+            trees = list(self.formulas(first))
+            which = int(rng.integers(len(trees)))
+            place = int(rng.integers(trees[which].size))
+            edited = self._edited(rng, subtree(trees[which], place))
+            trees[which] = replaced(trees[which], place, edited)
+        else:
+            trees = [self._mutated(rng, tree) for tree in self.formulas(first)]
+        return [
+            tree.to_json() if tree.depth <= self.max_depth else parent
+            for tree, parent in zip(trees, first, strict=True)
+        ]
+
+    def _crossed(self, rng: Rng, tree: Formula, donor: Formula) -> Formula:
+        gift = subtree(donor, int(rng.integers(donor.size)))
+        return replaced(tree, int(rng.integers(tree.size)), gift)
+
+    def _mutated(self, rng: Rng, tree: Formula) -> Formula:
+        new = self._grown(rng, int(rng.integers(min(self.first_depth, 3) + 1)), full=False)
+        return replaced(tree, int(rng.integers(tree.size)), new)
+
+    def _edited(self, rng: Rng, node: Formula) -> Formula:
+        """Tune a constant, put a function above the node, drop its own, or exchange it."""
+        draw = rng.random()
+        if node.op == "const" and not self.constants and draw < 0.8:
+            return const(node.value * math.exp(rng.normal(0, 0.3))).rounded(2)
+        if draw < 0.15 and "mul" in self.operators:
+            return Formula("mul", (self._constant(rng), node))
+        if draw < 0.5:
+            new = self._grown(rng, int(rng.integers(EDIT_DEPTH + 1)), full=True)
+            function = pick(rng, self.operators)
+            swapped = ARITY[function] == 2 and rng.random() < 0.5
+            return applied(function, *((new, node) if swapped else (node, new)))
+        if not node.args:
+            return self._leaf(rng)
+        if draw < 0.75:
+            return pick(rng, node.args)
+        second = node.args[1] if len(node.args) == 2 else self._leaf(rng)
+        return applied(pick(rng, self.operators), node.args[0], second)
+
+    def _grown(self, rng: Rng, depth: int, full: bool) -> Formula:
+        if not depth:
+            return self._leaf(rng)
+        function = pick(rng, self.operators)
+        args = [
+            self._grown(rng, depth - 1 if full or rng.random() < 0.5 else 0, full)
+            for _ in range(ARITY[function])
+        ]
+        return applied(function, args[0], args[-1])
+
+    def _leaf(self, rng: Rng) -> Formula:
+        if self.constants:
+            return pick(rng, self.terminals)
+        free = rng.random() < CONSTANT_SHARE
+        return self._constant(rng) if free else var(pick(rng, self.ports.inputs))
+
+    def _constant(self, rng: Rng) -> Formula:
+        """A free constant has either sign, and a magnitude from 0.1 to 30."""
+        if self.constants:
+            return const(pick(rng, self.constants))
+        return const(pick(rng, (-1, 1)) * 10 ** rng.uniform(-1, 1.5)).rounded(2)

@@ -1,0 +1,92 @@
+"""Genomes whose genes stand for formulas, one for each output."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Self
+
+from mlpie.formula import OPERATORS, Formula, Shown, const, var
+from mlpie.search.genomes.base import FunctionGenome, Genes, Ports, Rng
+from mlpie.search.options import Choice, OptionError, Real, Several, Whole, option
+
+ATTEMPTS = 100
+MOST_NODES = 2000
+ARITY = {name: operator.arity for name, operator in OPERATORS.items()}
+
+
+def applied(function: str, first: Formula, second: Formula) -> Formula:
+    """A function of ARITY as a formula. One with a single argument ignores ``second``."""
+    return Formula(function, (first, second)[: ARITY[function]])
+
+
+def census(functions: Iterable[str], room: int) -> tuple[float, float]:
+    """The shares of ``room`` that functions of one and of two arguments take (thesis 12.3.2)."""
+    arities = [ARITY[function] for function in functions]
+    return arities.count(1) / room, arities.count(2) / room
+
+
+class FormulaGenome(FunctionGenome):
+    """A subclass makes and varies genes freely; those with too many nodes are made again."""
+
+    operators: tuple[str, ...] = option(
+        ("add", "sub", "mul", "pdiv", "abs", "sin", "cos", "max", "min"),
+        "The functions that formulas are made of; pdiv and plog are protected.",
+        Several(Choice(ARITY), least=1),
+    )
+    constants: tuple[float, ...] = option(
+        (0.1, 1.0), "The numbers that formulas are made of.", Several(Real(-1e6, 1e6))
+    )
+    max_size: int = option(
+        200, "The most nodes in all formulas together, written out.", Whole(1, MOST_NODES)
+    )
+
+    structure_axes = ("functions of one argument", "functions of two arguments")
+
+    def on(self, ports: Ports) -> Self:
+        if self.max_size < len(ports.outputs):
+            raise OptionError(
+                "max_size", f"must be at least {len(ports.outputs)}, a node for each output."
+            )
+        if not ports.inputs:
+            raise OptionError("kind", "formulas need a task with at least one sensor.")
+        return super().on(ports)
+
+    @abstractmethod
+    def formulas(self, genes: Genes) -> Shown:
+        """As the genes spell them, not simplified."""
+
+    @abstractmethod
+    def draw(self, rng: Rng) -> Genes: ...
+
+    @abstractmethod
+    def draw_child(self, rng: Rng, first: Genes, other: Genes) -> Genes: ...
+
+    @abstractmethod
+    def least(self, rng: Rng) -> Genes:
+        """Genes with one node for each output, for when no random ones are small enough."""
+
+    def in_use(self, genes: Genes) -> float:
+        """The share of the genes' nodes or lines that some output depends on."""
+        return 1.0
+
+    def adopt(self, formulas: Shown) -> Genes | None:
+        """Genes for these formulas, if it can spell them."""
+        return None
+
+    def create(self, rng: Rng) -> Genes:
+        return self._small(lambda: self.draw(rng)) or self.least(rng)
+
+    def vary(self, rng: Rng, first: Genes, other: Genes) -> Genes:
+        return self._small(lambda: self.draw_child(rng, first, other)) or first
+
+    def _small(self, make: Callable[[], Genes]) -> Genes | None:
+        for _ in range(ATTEMPTS):
+            genes = make()
+            if sum(formula.size for formula in self.formulas(genes)) <= self.max_size:
+                return genes
+        return None
+
+    @cached_property
+    def terminals(self) -> tuple[Formula, ...]:
+        """The inputs, and then the constants."""
+        return (*map(var, self.ports.inputs), *map(const, self.constants))
