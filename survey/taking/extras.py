@@ -53,7 +53,7 @@ def follow_answer(run: Run, table: StudyTable, extras: dict[int, Extra]) -> None
     for place, extra in extras.items():
         if place == run.answered + PAIRS_AHEAD:
             _store(run, table, place, extra)
-        elif (extra.purpose, extra.source) == (REPEAT, run.answered):
+        if (extra.purpose, extra.source) == (REPEAT, run.answered):
             # After a chain of undos, the choice to be repeated may be another.
             waiting = run.pairs.filter(purpose=REPEAT, repeats=extra.source, answer=None)
             waiting.update(expected=MIRRORED[_standing(run, extra.source)[2]])

@@ -3,6 +3,7 @@
 import json
 from datetime import timedelta
 
+from django.apps import apps
 from django.db.models import F
 from django.test import Client
 
@@ -49,6 +50,11 @@ def age(participant, minutes):
     """As if they had been away for so much longer."""
     rows = Participant.objects.filter(pk=participant.pk)
     rows.update(seen_at=F("seen_at") - timedelta(minutes=minutes))
+
+
+def everything():
+    """Every row of every table."""
+    return {model: list(model._base_manager.values()) for model in apps.get_models()}
 
 
 class Visitor:
