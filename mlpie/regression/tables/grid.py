@@ -126,7 +126,7 @@ class Grid:
             self.notes.append("No header was found, so the columns are named by their numbers.")
             return [""] * max(len(cells) for _, cells in body)
         cells = list(header[1])
-        if cells[0] == "#" and all(len(row) == len(cells) - 1 for _, row in body):
+        if body and cells[0] == "#" and all(len(row) == len(cells) - 1 for _, row in body):
             return cells[1:]  # As NumPy writes a header.
         # R writes no name above its row names, which are texts or count the rows.
         firsts = [tidy(row[0]) for _, row in body]

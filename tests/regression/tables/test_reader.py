@@ -198,6 +198,7 @@ def test_short_rows_are_reported(tmp_path):
         ("", "is empty"),
         ("\n,,\n \n", "is empty"),
         ("a,b\n", "no rows of data"),
+        ("#", "no rows of data"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "Line 3 has 3 cells, but the header has 2"),
         ("city,y\nOslo,1,5\nRome,2,5\nBern,3,5\n", "Line 2 has 3 cells"),
         ("a,b\n1,2\n3,4\n5,6\n\nMore\nc,d\n7,8\n9,0\n1,2", "Line 7 looks like the header"),
