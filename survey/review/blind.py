@@ -20,7 +20,7 @@ from survey.review.statistics import Estimate, trend
 
 SCORES = {"own": 1.0, "equal": 0.5, "other": 0.0, "identical": -1.0}
 VERDICTS = {"own": "Their own", "equal": "Equal", "other": "The other"}
-PREFERENCE, ANSWERS = "Preference for their own model", "Answers given on the table"
+PREFERENCE, ANSWERS = "Preference for their own", "Answers given on the table"
 
 
 class BlindSurvey:

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.review_intervals import coverage
-from survey.review.statistics import Shares, Student, difference, holm, trend
+from survey.review.statistics import Shares, Student, difference, holm, mean_of, trend
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 2.5, 7, 40, 5000])
@@ -66,6 +66,14 @@ def test_a_trend_has_the_hc3_interval():
     assert trend([20] * 12, y) is None
     assert trend([20] * 11 + [21], y) is None
     assert trend(x, [1] * 12) is None
+
+
+def test_a_mean_has_students_interval():
+    gains = [0.05, -0.02, 0.11, 0.04, 0.07]
+    truth, estimate = stats.ttest_1samp(gains, 0), mean_of(gains)
+    expected = (*truth.confidence_interval(), truth.pvalue)
+    assert (estimate.low, estimate.high, estimate.p) == pytest.approx(expected, rel=1e-4)
+    assert mean_of([0.1, 0.1]).p is mean_of([0.1]).p is None
 
 
 def test_holm():

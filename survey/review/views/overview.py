@@ -37,6 +37,7 @@ def results(request: HttpRequest, records: Records) -> HttpResponse:
         "results",
         tables=tables,
         table=table,
+        excluded=records.people().filter(excluded=True).count(),
         survey=BlindSurvey(records, table).summary(),
         learning=Learning(records, table).summary(),
     )

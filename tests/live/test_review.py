@@ -1,0 +1,56 @@
+"""A researcher reviews a study in Chromium, on a real server."""
+
+from zipfile import ZipFile
+
+from playwright.sync_api import expect
+
+FILL = """
+from django.contrib.auth.models import User
+from benchmarks.simulated_study import empty_study, fill_study
+from mlpie.site.signin import OWNER
+
+study = empty_study(User.objects.get(username=OWNER))
+study.conditions.filter(name="Bayesian").update(name="<i>A</i>")
+fill_study(study, people=10, answers=24)
+print(study.pk)
+"""
+
+
+def test_from_the_live_view_to_the_export(server, page):
+    study = server.manage("shell", "--no-imports", "-c", FILL).strip()
+
+    def go(tab):
+        page.get_by_label("This study").get_by_role("link", name=tab).click()
+
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(server.link)
+    page.get_by_role("link", name="Review", exact=True).click()
+    page.locator(f'a[href*="{study}"]').click()
+    expect(page.locator(".figures")).to_contain_text("240")
+
+    go("People")
+    page.get_by_role("link", name="Speeding").click()
+    page.get_by_label("Tick everyone").check()
+    page.get_by_label("Reason").fill("Too fast")
+    page.get_by_label("Reason").press("Enter")  # It must not choose between the two buttons.
+    page.get_by_role("button", name="Exclude ticked").click()
+    expect(page.get_by_role("status")).to_have_text("Excluded 1 participant.")
+
+    go("Results")
+    expect(page.locator(".finding")).to_contain_text("among 9 people")
+    expect(page.locator("#misprediction .legendtext").first).to_have_text("<i>A</i>")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+    go("Group taste")
+    page.get_by_role("button", name="Pool the accepted answers").click()
+    expect(page.locator("#traits .point").first).to_be_visible()
+
+    go("Export")
+    page.get_by_role("button", name="Prepare the export").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the CSV export").click()
+    assert len(ZipFile(download.value.path()).read("answers.csv").splitlines()) == 1 + 240
+
+    (web,) = server.children("web")
+    loaded = " ".join(region.path for region in web.memory_maps())
+    assert not any(f"/{name}/" in loaded for name in ("torch", "pandas", "scipy", "sklearn"))
