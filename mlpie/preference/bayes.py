@@ -20,7 +20,7 @@ from mlpie.preference.threads import one_thread
 # prior, this many at a time.
 FOLD = 128
 
-# More answers would change little once this share of recently shown pairs is in doubt.
+# More answers would change little once less than this share of the ranking is in doubt.
 SETTLED_DOUBT = 0.08
 SETTLED_ANSWERS = 10
 

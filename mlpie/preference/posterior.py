@@ -26,7 +26,7 @@ from mlpie.preference.taste import MAX_SEEN, MAX_VARIABLES, Taste
 # With more answers than this, the special kinds are first tried on the first so many.
 # Later pairs were chosen to be near ties, and by themselves would tell the kinds apart badly.
 TRIAL_ANSWERS = 36
-RECENT_MODELS = 32
+SAMPLE = 40  # The most shown models by which doubt is measured.
 
 
 class Posterior:
@@ -35,7 +35,7 @@ class Posterior:
     def __init__(self, prior: Prior, answers: Sequence[Answer]) -> None:
         self.prior = prior
         shown = Design.of_models([model for answer in answers for model in answer[:2]], prior)
-        self.recent = shown.rows(torch.arange(2 * len(answers))[-RECENT_MODELS:])
+        self.sample = shown.rows(torch.arange(0, 2 * len(answers), 1 + 2 * len(answers) // SAMPLE))
         gaps = shown.differences()
         ties = torch.tensor([answer.tie for answer in answers], dtype=torch.bool)
         self.checksums = gaps.checksums(ties)
@@ -103,8 +103,8 @@ class Posterior:
         return self._belief(Design.of_models(models, self.prior, self.gaps.names))
 
     def doubt(self) -> float:
-        """Of all pairs among the models last shown, the share expected to be ranked wrongly."""
-        return self._belief(self.recent).doubt()
+        """Of all pairs among the models shown, the share expected to be ranked wrongly."""
+        return self._belief(self.sample).doubt()
 
     def _belief(self, rows: Design) -> Belief:
         cross = self._prior_covariance(self.gaps, rows)
@@ -123,7 +123,7 @@ class Posterior:
         explained = (self.whitener @ cross).square().sum(dim=(1, 2))
         variance = (self._prior_covariance(pair, pair).flatten() - explained).clamp(min=0)
         noise = self.noise.square() * pair.noise
-        margin = threshold(self.ties) * noise.sqrt()
+        margin = threshold(self.ties, noise)
         first, second = (
             float(self.chances @ chance_of_preference(side, variance + noise, margin))
             for side in (gap, -gap)

@@ -29,10 +29,15 @@ class Solution:
     whitener: Tensor  # (K, n, n): a covariance loses the Gram matrix of these, times the same.
 
 
-def threshold(ties: Tensor) -> float:
-    """The gap below which a person cannot tell, in units of their noise, from how often it is."""
-    share = float(ties.sum()) / (len(ties) + 2)
-    return 2.5 * float(torch.special.ndtri(torch.tensor(0.5 + share / 2)))
+def threshold(ties: Tensor, noise: Tensor) -> Tensor:
+    """The gap below which a person cannot tell, from how often they could not.
+
+    The gaps that they judge vary by their ``noise``, a variance, and by a few times as much
+    again for a precise person, who also calls a small real difference a tie.
+    """
+    share = ties.double().sum() / (len(ties) + 2)
+    deviation = noise.sqrt()
+    return torch.special.ndtri(0.5 + share / 2) * (deviation + (5 * deviation).clamp(max=2.5))
 
 
 def chance_of_preference(gap: Tensor, variance: Tensor, margin: Tensor) -> Tensor:
@@ -52,7 +57,7 @@ def propagate(
     if not count:
         return Solution(kept, chances, mean, covariance)
     identity = torch.eye(count, dtype=torch.float64)
-    margin = threshold(ties) * noise.sqrt()
+    margin = threshold(ties, noise)
     undecided = ties if ties.any() else None
     # Each answer is replaced by a normal measurement, its site. The cavity is what all the other
     # sites say of its gap.

@@ -58,7 +58,7 @@ def test_one_gross_slip_changes_little():
 
 def test_cannot_tell_draws_two_scores_together_whichever_side_is_first():
     a, b = parse("x + y", "log(x) + y")
-    estimator, mirrored = Estimator(), Estimator()
+    estimator, mirrored = (told(Estimator(), answers_of(Person("size"), 3)) for _ in range(2))
     before = -np.diff(estimator.score([a, b]))[0]
     for _ in range(3):
         estimator.tell_tie(a, b)

@@ -14,7 +14,7 @@ def test_it_agrees_with_importance_sampling(tied):
     gaps = gaps[np.argsort(gaps @ [1.0, 0.6, -0.2])]
     ties = np.arange(12) < tied
     means, deviations, noise = np.array([[1, 0, 0], [0.6, 0.6, 0]]), np.array([0.5, 1.0]), 0.5
-    margin = threshold(torch.tensor(ties)) * noise
+    margin = float(threshold(torch.tensor(ties), torch.tensor(noise**2)))
 
     evidence, expected = [], []
     for mean, deviation in zip(means, deviations, strict=True):
