@@ -42,7 +42,8 @@ def sine_actions(body: Any, phases: Any, steps: int) -> Any:
 def _answer(job: dict[str, Any]) -> dict[str, Any]:
     import gymnasium
 
-    env: Any = gymnasium.make(f"evogym.envs:{job['task']}", body=np.array(job["body"])).unwrapped
+    robot: Any = {key: np.array(job[key]) for key in ("body", "connections") if key in job}
+    env: Any = gymnasium.make(f"evogym.envs:{job['task']}", **robot).unwrapped
     for name, (right, up) in job["shifts"].items():
         env.sim.translate_object(right / 10, up / 10, name)
     env.reset()

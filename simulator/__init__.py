@@ -15,6 +15,7 @@ from simulator.constants import Voxel
 from simulator.episodes import Episode, Trajectory, replay, run
 from simulator.errors import InputError, UnavailableError
 from simulator.program import OPERATIONS, Instruction, Program
+from simulator.records import Layout
 from simulator.sensors import SENSORS
 from simulator.tasks import TASKS, Ending, Task, get_task
 from simulator.terrain import TERRAINS, terrain_task
@@ -38,6 +39,7 @@ __all__ = [
     "Formulas",
     "InputError",
     "Instruction",
+    "Layout",
     "Messaging",
     "Phases",
     "Placed",

@@ -123,6 +123,12 @@ class Centralised(Architecture):
 
     placement: tuple[tuple[str, tuple[Cell, ...]], ...] = ()
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        placed = dict(self.placement).items()
+        placement = tuple((sensor, tuple(map(tuple, cells))) for sensor, cells in placed)
+        object.__setattr__(self, "placement", placement)
+
     def _readings(self, body: Body) -> list[Reading]:
         voxels, placement = _cells(body.filled), dict(self.placement)
         for sensor, cells in placement.items():

@@ -8,6 +8,7 @@ import importlib.util
 import io
 import os
 import sys
+import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -30,7 +31,7 @@ Kinds = tuple[type[Brain], ...]
 
 @dataclass
 class Backend:
-    """Where this process simulates. Taichi works only in the thread that started it."""
+    """Where this process simulates."""
 
     arch: str
     layout: Layout
@@ -39,6 +40,9 @@ class Backend:
 
     def launch(self, kinds: Kinds, *arguments: Any) -> None:
         """Run the kernel for these kinds of brain; the last argument is the number of steps."""
+        if _owner is not self:
+            self._init()
+        _check_caller()
         if kinds not in self._kernels:
             names = " ".join(f"{kind.__module__}.{kind.__qualname__}" for kind in kinds)
             stamp = self._cache() / f"{hashlib.sha256(names.encode()).hexdigest()[:16]}.compiled"
@@ -53,14 +57,14 @@ class Backend:
         self._kernels[kinds](*arguments)
 
     def _compile(self, kinds: Kinds, arguments: tuple[Any, ...]) -> Callable[..., None]:
-        """Return the kernel, after a launch of no steps has made Taichi compile or load it."""
+        """Return the kernel, after an empty launch has made Taichi compile or load it."""
         from simulator.kernels.episode import build
 
         kernel = build(self.layout, kinds)
         with warnings.catch_warnings():
             # The kernels call plain Python on purpose, to build their expressions.
             warnings.filterwarnings("ignore", ".*Calling non-taichi function", SyntaxWarning)
-            kernel(*arguments[:-1], 0)
+            kernel(*arguments[:-1], -1)
         return kernel
 
     def _cache(self) -> Path:
@@ -71,7 +75,9 @@ class Backend:
         return platformdirs.user_cache_path("mlpie") / "kernels" / digest.hexdigest()[:16]
 
     def _init(self) -> None:
+        global _owner, _caller
         ti = _taichi()
+        _check_caller()
         self._kernels.clear()
         try:
             with contextlib.redirect_stdout(io.StringIO()):
@@ -87,17 +93,29 @@ class Backend:
                     # Lanes reach LLVM as whole vectors. Split up, they are put together again
                     # only four wide on any processor newer than Taichi's LLVM.
                     real_matrix_scalarize=self.layout.lanes == 1,
-                    # Exact IEEE arithmetic: every layout then gives the same bits.
+                    # Exact IEEE arithmetic, which Kahan's summation needs; it is no slower.
                     fast_math=False,
-                    # LLVM does this work faster, and knows what a team's barrier means.
+                    # These keep memory in registers, knowing nothing of a team's barriers.
                     cfg_optimization=False,
                     cache_loop_invariant_global_vars=False,
                 )
         except RuntimeError as error:
             raise UnavailableError(f"Taichi cannot start on {self.arch}: {error}") from error
+        _owner, _caller = self, (os.getpid(), threading.get_ident())
 
 
-_current: Backend | None = None
+_current: Backend | None = None  # for new batches
+_owner: Backend | None = None  # the one that Taichi is now set up for
+_caller: tuple[int, int] | None = None  # the process and thread in which Taichi runs
+
+
+def _check_caller() -> None:
+    """Taichi would hang after a fork, and abort in a second thread."""
+    if _caller not in (None, (os.getpid(), threading.get_ident())):
+        raise UnavailableError(
+            "Taichi was started in another thread, or before this process was forked. Simulate in "
+            "one thread, and start worker processes before it or with the 'spawn' method."
+        )
 
 
 def available() -> bool:
@@ -106,31 +124,37 @@ def available() -> bool:
 
 
 def start(*, threads: int | None = None, layout: Layout | None = None) -> Backend:
-    """Start Taichi, or start it anew. The first simulation does this by itself.
+    """Choose where later simulations run. The first one does this by itself.
 
     It takes a CUDA GPU if there is one, and else the CPU; the variable TI_ARCH overrides that.
     `threads` is for the CPU, and is by default the number of cores that the process may use.
     """
     global _current
     ti = _taichi()
-    arch = os.environ.get("TI_ARCH")
-    if arch is None:
-        arch = "cuda" if ti.lang.misc.is_arch_supported(ti.cuda) else ti.cpu.name
-    if arch not in CPU_ARCHS + GPU_ARCHS:
-        raise UnavailableError(f"TI_ARCH is {arch!r}; use {', '.join(CPU_ARCHS + GPU_ARCHS)}")
     if threads is None:
         affinity = getattr(os, "sched_getaffinity", None)
         threads = len(affinity(0)) if affinity else os.cpu_count() or 1
     if threads < 1:
         raise InputError(f"threads must be at least 1, not {threads}")
+    arch = os.environ.get("TI_ARCH")
+    if arch is None and layout is None and ti.lang.misc.is_arch_supported(ti.cuda):
+        with contextlib.suppress(UnavailableError):  # a driver may be there without a GPU
+            _current = _open("cuda", None, threads)
+            return _current
+    _current = _open(ti.cpu.name if arch is None else arch, layout, threads)
+    return _current
+
+
+def _open(arch: str, layout: Layout | None, threads: int) -> Backend:
+    if arch not in CPU_ARCHS + GPU_ARCHS:
+        raise UnavailableError(f"TI_ARCH is {arch!r}; use {', '.join(CPU_ARCHS + GPU_ARCHS)}")
     on_cpu = arch in CPU_ARCHS
     layout = layout or (Layout(CPU_LANES, team=1) if on_cpu else Layout(1, team=GPU_TEAM))
-    if layout.team > 1 if on_cpu else layout.lanes > 1:
-        raise InputError("a CPU has no teams of threads, and a GPU has no lanes")
-    _current = None
+    if not (layout.lanes in (1, 4, 8, 16) and (layout.team if on_cpu else layout.lanes) == 1):
+        raise InputError("a CPU takes 1, 4, 8 or 16 lanes and no team; a GPU takes one lane")
     backend = Backend(arch, layout, threads)
-    backend._init()
-    _current = backend
+    if not on_cpu:  # the CPU waits for its first launch, so that a process can still be forked
+        backend._init()
     return backend
 
 

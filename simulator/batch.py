@@ -121,6 +121,14 @@ class Batch:
             np.zeros((count, steps + 1, records.LOG_COLUMNS), np.float32),
             np.zeros((count, steps + 1, width) if frames else (1, 1, 1), np.float32),
         )
+        if self._backend.arch == "vulkan" and steps > 1:
+            # Vulkan drivers cut long launches short, and Mesa's software driver does so silently.
+            for step in range(steps):
+                part, first = self.advance(1, frames=frames), min(step, 1)
+                log.rows[:, step + first : step + 2] = part.rows[:, first:]
+                if frames:
+                    log.frames[:, step + first : step + 2] = part.frames[:, first:]
+            return log
         self._backend.launch(
             self._kinds,
             self._ints,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import zipfile
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -119,8 +118,9 @@ def load_robot(path: str | Path) -> Body:
         with np.load(path, allow_pickle=False) as arrays:
             if "arr_0" not in arrays:
                 raise InputError("it has no array arr_0, the grid of voxels")
-            return as_robot(Body.of(arrays["arr_0"], arrays.get("arr_1")))
-    except (OSError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+            voxels, links = arrays["arr_0"], arrays.get("arr_1")
+        return as_robot(Body.of(voxels, links if np.size(links) else None))
+    except Exception as error:  # zipfile, zlib and NumPy raise a dozen kinds on a damaged file
         raise InputError(f"{path} is not a usable robot file: {error}") from error
 
 

@@ -59,7 +59,7 @@ class _Episodes:
         self.observation_space = Box(-OBSERVATION_BOUND, OBSERVATION_BOUND, shape, np.float64)
 
     def restart(self, chosen: NDArray[np.bool_]) -> None:
-        for index in np.flatnonzero(chosen):
+        for index in np.flatnonzero(chosen).tolist():
             self._batch.copy_robot(index, self._start)
             self._states[index] = self._snapshot(index)
         self.over = self.over & ~chosen
@@ -78,7 +78,7 @@ class _Episodes:
 
         rewards = np.zeros(len(outputs))
         terminated, truncated = np.zeros_like(self.over), np.zeros_like(self.over)
-        for index in np.flatnonzero(~self.over):
+        for index in np.flatnonzero(~self.over).tolist():
             ending = self._batch.ending(index)
             path = log[index, [0, 0 if ending.voids_step else 1]]
             [rewards[index]] = self._scene.task.rewards(path[:, :2], path[:, 2:4], ending)

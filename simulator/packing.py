@@ -160,7 +160,9 @@ def _fill_shared(tables: Tables, seat: Seat, rigid_rows: Ints) -> None:
 
 def _fill_lane(tables: Tables, seat: Seat, rigid_rows: Ints, scene: Scene, lane: int) -> None:
     mesh, points = seat.mesh, tables.lanes("points")
-    points["position"][seat.points, :, lane] = mesh.points - np.floor(scene.start)
+    exact = mesh.points - np.floor(scene.start)
+    points["position"][seat.points, :, lane] = exact
+    points["position_error"][seat.points, :, lane] = exact - exact.astype(np.float32)
     points["mobile"][seat.points, lane] = ~mesh.pinned
     robot, package = mesh.points_of(ROBOT_OWNER), mesh.points_of(scene.package_owner)
     points["robot_share"][seat.points[robot], lane] = 1 / len(robot)

@@ -24,7 +24,7 @@ class Operation(NamedTuple):
 
 
 def _divide_protected(ti: Any, a: Any, b: Any) -> Any:
-    return ti.select(b < 0, -a, a) / ti.max(ti.abs(b), PROTECTION)
+    return ti.select(b < 0, -a, a) / ti.select(ti.abs(b) < PROTECTION, PROTECTION, ti.abs(b))
 
 
 OPERATIONS = {

@@ -53,6 +53,7 @@ POINT = Record(
     ints={"near_plane": 1},  # whether any lane may reach the plane y = 0 before the next survey
     reals={
         "position": PLANAR,  # relative to the lane's origin
+        "position_error": PLANAR,  # what rounding has left out of the position
         "velocity": PLANAR,
         "velocity_2": PLANAR,  # at Runge-Kutta stages 2 and 3
         "velocity_3": PLANAR,

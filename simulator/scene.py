@@ -84,7 +84,7 @@ def _scene(task: Task, shift_items: tuple[tuple[str, tuple[float, float]], ...])
         held = np.zeros(len(mesh.points), bool)
         held[mesh.corners[mesh.kinds != Voxel.FIXED]] = True
         # A shifted object is off the grid of cells, and a package needs a centre of mass.
-        moving = held[mesh.corners].any(axis=1) | shift.any() | (name == task.package)
+        moving = np.logical_or(held[mesh.corners].any(axis=1), shift.any() or name == task.package)
         ground[*placed.cells[~moving].T] = owner << SIDE_BITS | mesh.surface[~moving]
         ground_points.append(mesh.points[np.unique(mesh.corners[~moving])])
         occupied.append(placed.cells - task.start)

@@ -104,9 +104,16 @@ def load_world(path: str | Path) -> World:
     try:
         if Path(path).stat().st_size > MAX_WORLD_FILE_BYTES:
             raise InputError(f"it is too large: over {MAX_WORLD_FILE_BYTES:,} bytes")
-        return World.from_json(json.loads(Path(path).read_bytes(), object_pairs_hook=_no_repeats))
+        text = Path(path).read_bytes()
+        return World.from_json(json.loads(text, object_pairs_hook=_no_repeats, parse_float=_number))
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a usable world file: {error}") from error
+
+
+def _number(text: str) -> float:
+    """Read 4.0 as 4: tools that hold voxel codes in arrays of floats write them so."""
+    value = float(text)
+    return int(value) if value.is_integer() else value
 
 
 def _no_repeats(members: list[tuple[str, Any]]) -> dict[str, Any]:

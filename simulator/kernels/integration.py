@@ -48,10 +48,17 @@ def integrate(pack: Pack) -> None:
         travel = velocity + (velocity_2 + velocity_3) * 2.0 + velocity_4
         moved = travel * (point.mobile * (SUBSTEP / 6))
         point.velocity = velocity + (early_gain + late_gain) * point.mobile
-        point.position += moved
+        move(point, moved)
         point.moved = moved
         point.pull = point.next_pull = point.contact = 0.0
     pack.sync()
+
+
+def move(point: Row, distance: Vec) -> None:
+    """Add to a position by Kahan's summation, which doubles the time that EvoGym is followed."""
+    before, owed = point.position, distance + point.position_error
+    after = before + owed
+    point.position, point.position_error = after, owed - (after - before)
 
 
 @inline

@@ -10,6 +10,7 @@ from simulator.constants import (
     STRAIN_CORRECTION,
     STRAIN_LIMIT,
 )
+from simulator.kernels.integration import move
 from simulator.kernels.memory import Pack
 from simulator.kernels.neighbours import DRIFT
 from simulator.kernels.springs import inverse_length
@@ -45,10 +46,9 @@ def limit_strain(pack: Pack) -> None:
     for index in ti.ndrange(pack.share(pack.points.count)):
         point = pack.points[index]
         correction = point.pull * (STRAIN_CORRECTION * point.mobile)
-        position = point.position + correction
-        away = position - point.surveyed_at
+        away = point.position + correction - point.surveyed_at
         drift = greatest(away.x * away.x, away.y * away.y, drift)
-        point.position = position
+        move(point, correction)
         point.moved += correction
         point.pull = 0.0
     if any_lane(drift * pack.status.active > DRIFT * DRIFT):
