@@ -22,9 +22,10 @@ class Dialect:
     power: str
     function: Callable[[str], str]  # From an operator's name to the function's.
     sign: str | None  # A template for -1 below zero and 1 otherwise; None keeps pdiv and plog.
+    less: str = "(1 * ({} < {}))"  # A template for 1 if the first is below the second, and else 0.
 
 
-TEXT = Dialect("^", str, None)
+TEXT = Dialect("^", str, None, "({} < {})")
 PYTHON = Dialect("**", str, "(1 - 2 * ({} < 0))")
 NUMPY = Dialect(
     "**",
@@ -35,6 +36,7 @@ SYMPY = Dialect(
     "**",
     lambda op: "sympy." + {"abs": "Abs", "max": "Max", "min": "Min"}.get(op, op),
     "sympy.sign(2 * sympy.sign({}) + 1)",
+    "sympy.Piecewise((1, {} < {}), (0, True))",
 )
 SPREADSHEET = Dialect("^", lambda op: "LN" if op == "log" else op.upper(), "IF({} < 0, -1, 1)")
 
@@ -84,6 +86,8 @@ def _print(node: Formula, dialect: Dialect, symbols: Mapping[str, str]) -> tuple
         return f"{_bracket(args[0], ATOM)}{dialect.power}{EXPONENTS[node.op]}", POWER
     if node.op in ("log", "sqrt") and (not node.positive or node.args[0].op == "abs"):
         return call(node.op, call("abs", *texts)), ATOM
+    if node.op == "less":
+        return dialect.less.format(*texts), ATOM
     if node.op == "plog" and dialect.sign:
         return call("log", f"{call('abs', *texts)} + {PROTECTION}"), ATOM
     if node.op == "pdiv" and dialect.sign:

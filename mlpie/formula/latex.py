@@ -5,7 +5,7 @@ import re
 from mlpie.formula.tree import Formula
 from mlpie.formula.typeset import typeset
 
-_SIGNS = {"+": " + ", "−": " - ", "·": r" \cdot ", "×": r" \times ", ",": ", "}
+_SIGNS = {"+": " + ", "−": " - ", "·": r" \cdot ", "×": r" \times ", ",": ", ", "<": " < "}
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}
     | {

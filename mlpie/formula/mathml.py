@@ -46,7 +46,7 @@ class _MathML:
 
     def infix(self, left: _Row, sign: str, right: _Row) -> _Row:
         lines = max(left.lines, right.lines)
-        operator = f'<mo form="infix">{"⋅" if sign == "·" else sign}</mo>'
+        operator = f'<mo form="infix">{"⋅" if sign == "·" else escape(sign)}</mo>'
         if sign == "×":
             return _Row([left.chunks[0] + operator + right.chunks[0]])
         if sign == ",":

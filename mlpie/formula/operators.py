@@ -21,6 +21,7 @@ class Operator:
     words: str  # For people, as in "formulas with logarithms".
     arithmetic: bool = False  # In the sense of φ: the four operations.
     protected: bool = False
+    for_tables: bool = True  # If not, only controllers use it.
 
 
 def _protected_division(a: Array, b: Array) -> Array:
@@ -46,10 +47,12 @@ OPERATORS = {
         Operator("min", 2, np.minimum, "minimums"),
         Operator("pdiv", 2, _protected_division, "division", arithmetic=True, protected=True),
         Operator("plog", 1, lambda u: np.log(np.abs(u) + PROTECTION), "logarithms", protected=True),
+        Operator("less", 2, lambda a, b: 1.0 * (a < b), "comparisons", for_tables=False),
     ]
 }
 
-PLAIN_OPERATORS = tuple(name for name, operator in OPERATORS.items() if not operator.protected)
+TABLE_OPERATORS = tuple(name for name, operator in OPERATORS.items() if operator.for_tables)
+PLAIN_OPERATORS = tuple(name for name in TABLE_OPERATORS if not OPERATORS[name].protected)
 THESIS_OPERATORS = ("add", "sub", "mul", "pdiv", "cube", "plog", "max")
 
 
@@ -57,7 +60,7 @@ def check_operators(names: Iterable[str]) -> tuple[str, ...]:
     """Return the named operators once each, in the standard order, or raise InputError."""
     chosen = set(names)
     allowed = ", ".join(PLAIN_OPERATORS)
-    if unknown := sorted(chosen - OPERATORS.keys()):
+    if unknown := sorted(chosen.difference(TABLE_OPERATORS)):
         raise InputError(f"There is no operator {unknown[0]!r}. Choose from {allowed}.")
     if not chosen:
         raise InputError(f"Choose at least one operator from {allowed}.")

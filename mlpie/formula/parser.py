@@ -122,6 +122,10 @@ class _Parser:
         kind, token = self.kind, self.token
         if self.accept("("):
             inner = self.infix()
+            if self.accept("<"):
+                inner = _node("less", inner, self.infix())
+            elif self.accept(">"):
+                inner = _node("less", self.infix(), inner)
             self.require(")")
             return inner
         if kind not in ("number", "name", "quoted"):

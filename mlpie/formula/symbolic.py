@@ -34,6 +34,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "cos": sympy.cos,
     "max": lambda a, b: sympy.Max(a, b, evaluate=False),
     "min": lambda a, b: sympy.Min(a, b, evaluate=False),
+    "less": lambda a, b: sympy.Piecewise((1, a < b), (0, True)),
     "pdiv": _protected_division,
     "plog": lambda u: sympy.log(_abs(u) + PROTECTION),
 }

@@ -49,6 +49,8 @@ def _typeset(node: Formula, notation: Notation[Piece]) -> tuple[Piece, int]:
     inner = typeset(first, notation)
     if op in ("div", "pdiv"):
         return notation.fraction(inner, typeset(last, notation), op == "pdiv"), POWER
+    if op == "less":
+        return notation.brackets(notation.infix(inner, "<", typeset(last, notation))), ATOM
     if op == "abs":
         return notation.bars(inner), ATOM
     if op == "sqrt":

@@ -45,7 +45,7 @@ LEVELS = 6
 # A variable has two features, each named by one of these and the variable's name.
 HAS, USES = "has:", "uses:"
 
-PLAIN = {"pdiv": "div", "plog": "log"}
+PLAIN = {"pdiv": "div", "plog": "log", "less": "max"}
 
 _CODES = {op: SYMBOLS.index(PLAIN.get(op, op)) for op in (*OPERATORS, "var", "const")}
 

@@ -88,6 +88,15 @@ def test_code_spells_out_protection(form):
     assert [f for f in samples(THESIS_OPERATORS, 40) + singular if not agrees(f, form)] == []
 
 
+@pytest.mark.parametrize("form", ["text", "python", "numpy", "sympy"])
+def test_a_comparison_is_one_or_zero(form):
+    formula = Formula.parse("(x0 < x1 - x2) - 2 * (x0 > 1)")
+    x0, x1, x2 = COLUMNS.values()
+    assert FORMS[form](formula).tolist() == (1 * (x0 < x1 - x2) - 2 * (x0 > 1)).tolist()
+    assert str(formula) == "(x0 < x1 - x2) - 2 * (1 < x0)"
+    assert "(x0<x1−x2)" in "".join(ElementTree.fromstring(formula.mathml()).itertext())
+
+
 def test_protected_division_keeps_the_sign_and_takes_zero_as_positive():
     values = Formula.parse("pdiv(2, b)").evaluate({"b": [-4, 0, -1e-12]})
     assert values == pytest.approx([-0.5, 2e9, -2e9])

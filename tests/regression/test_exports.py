@@ -8,7 +8,8 @@ import pytest
 import sympy
 
 from mlpie.errors import InputError
-from mlpie.formula import OPERATORS, Formula, var
+from mlpie.formula import Formula, var
+from mlpie.formula.operators import TABLE_OPERATORS
 from mlpie.formula.sampling import random_formula
 from mlpie.regression.data import Data
 from mlpie.regression.exports import FORMS, from_json, spreadsheet_key
@@ -60,7 +61,7 @@ def test_random_formulas_equal_predict(evaluate):
     positive = Data.from_arrays(np.ones((1, 2)), [0])
     compared = 0
     for _ in range(30):
-        formula = random_formula(rng, data.names, list(OPERATORS), 3)
+        formula = random_formula(rng, data.names, TABLE_OPERATORS, 3)
         model = Model(formula, rng.normal(), rng.normal()).marked(positive)
         if np.isfinite(expected := model.predict(data.columns)).all():
             np.testing.assert_allclose(evaluate(model, data), expected, rtol=1e-7)

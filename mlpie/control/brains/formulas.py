@@ -10,12 +10,23 @@ from functools import lru_cache
 import simulator
 from mlpie.control.brains.base import Controller
 from mlpie.formula import Formula, Shown
-from mlpie.formula.code import NUMPY, to_code
+from mlpie.formula.code import NUMPY, Dialect, to_code
 from mlpie.formula.names import identifiers
+from mlpie.formula.operators import PROTECTION
 from mlpie.formula.simplify import simplify
 from mlpie.search.genomes.base import Ports
 
 DIGITS = 3  # No more than a pair shows.
+
+# Exported code keeps to the single precision of its inputs, as the simulator does.
+_PROTECTED = {
+    "pdiv": "def pdiv(a, b):\n"
+    f"    return np.where(b < 0, -a, a) / np.maximum(np.abs(b), {PROTECTION}, dtype=np.float32)",
+    "plog": f"def plog(u):\n    return np.log(np.abs(u) + {PROTECTION})",
+}
+_EXPORTED = Dialect(
+    "**", lambda op: op if op in _PROTECTED else NUMPY.function(op), None, "np.float32({} < {})"
+)
 
 
 @lru_cache(maxsize=8192)
@@ -51,12 +62,14 @@ class FormulaController(Controller):
         lines = [
             *(f"{names[name]} = inputs[{name!r}]" for name in self.reads),
             *(
-                f"{output} = {to_code(formula, NUMPY, names)}"
+                f"{output} = {to_code(formula, _EXPORTED, names)}"
                 for output, formula in zip(outputs, self.formulas, strict=True)
             ),
             f"return [np.nan_to_num(np.tanh(value)) for value in [{', '.join(outputs)}]]",
         ]
-        return "\n    ".join(["def think(inputs, context):", *lines])
+        used = {node.op for formula in self.formulas for node in formula.walk()}
+        helpers = [source for name, source in _PROTECTED.items() if name in used]
+        return "\n\n\n".join(["\n    ".join(["def think(inputs, context):", *lines]), *helpers])
 
 
 @lru_cache(maxsize=1024)

@@ -10,7 +10,7 @@ from mlpie.formula import OPERATORS
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.nodes import NAMES, Tree, second
-from mlpie.formula.operators import Array
+from mlpie.formula.operators import TABLE_OPERATORS, Array
 from mlpie.regression.settings import SearchSettings, members
 
 Integers = NDArray[np.int64]
@@ -35,9 +35,9 @@ def make_rules(settings: SearchSettings, sources: Mapping[str, str]) -> Rules:
 
     chains = [(NAMES.index(outer), bits([inner]), most) for outer, inner, most in settings.nested]
     if settings.max_depth is not None:
-        chains.append((_WHOLE_TREE, bits(list(OPERATORS)), settings.max_depth))
+        chains.append((_WHOLE_TREE, bits(list(TABLE_OPERATORS)), settings.max_depth))
     if settings.max_nesting is not None:
-        functions = [name for name, operator in OPERATORS.items() if not operator.arithmetic]
+        functions = [name for name in TABLE_OPERATORS if not OPERATORS[name].arithmetic]
         chains.append((_WHOLE_TREE, bits(functions), settings.max_nesting))
     required = [np.isin(list(sources), members(name, sources)) for name in settings.required]
     return Rules(

@@ -11,11 +11,16 @@ from mlpie.search.options import Choice, OptionError, Real, Several, Whole, opti
 
 ATTEMPTS = 100
 MOST_NODES = 2000
+# The thesis's other comparisons, as the arguments of "less".
+_COMPARED = {"greater": (1, 0), "is_negative": (0, 2), "is_positive": (2, 0)}
 ARITY = {name: operator.arity for name, operator in OPERATORS.items()}
+ARITY |= {"greater": 2, "is_negative": 1, "is_positive": 1}
 
 
 def applied(function: str, first: Formula, second: Formula) -> Formula:
     """A function of ARITY as a formula. One with a single argument ignores ``second``."""
+    if function in _COMPARED:
+        return Formula("less", tuple((first, second, const(0))[k] for k in _COMPARED[function]))
     return Formula(function, (first, second)[: ARITY[function]])
 
 
