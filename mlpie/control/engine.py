@@ -22,7 +22,7 @@ from mlpie.search.genomes.formulas import FormulaGenome, applied
 from mlpie.search.nsga2 import staircase
 from mlpie.search.readability import by_size
 
-POOL = 100
+POOL = 64
 GOOD_ENOUGH = 0.95  # Of the way from the front's worst reward to its best.
 MOST_HISTORY = 1000
 
@@ -57,7 +57,7 @@ class ControlEngine:
         self.evaluations = 0
         self.population = Population()
         self._round = _Round()
-        self._record: list[Member] = []  # The front so far, whatever the algorithm kept.
+        self._record: list[Member] = []  # The front and its rivals, whatever the algorithm kept.
         self._arrivals: list[Member] = []  # A person's own, for the next generation.
         self._history: list[dict[str, Any]] = []
         if state:
@@ -123,13 +123,7 @@ class ControlEngine:
         return _front(self._known(), self._space(readability))
 
     def pool(self, readability: Readability = by_size) -> list[Candidate]:
-        if not self.spec.readable:
-            return []
-        by_formulas: dict[Shown, Member] = {}
-        for member in fittest(known := self._known(), len(known)):
-            by_formulas.setdefault(member.shown, member)
-        members = ranked(self._space(readability), list(by_formulas.values()), POOL)
-        return self.candidates(members, readability)
+        return self.candidates(self._rivals(self._known(), self._space(readability)), readability)
 
     def suggest(self, front: Sequence[Candidate]) -> int:
         """The most readable of those that earn nearly the best reward."""
@@ -189,8 +183,9 @@ class ControlEngine:
             self._round = _Round(ended.seed, 1.0, [member.genes for member in finalists])
             return
         algorithm.tell(space, self.population, ended.done + self._arrivals)
-        rivals = self._record + ended.done
-        kept = _front(rivals, space) + _front(rivals, self._space(by_size))
+        found = self._record + ended.done
+        kept = _front(found, space) + _front(found, self._space(by_size))
+        kept += self._rivals(found, space)
         self._record, self._arrivals, self._round = list(dict.fromkeys(kept)), [], _Round()
         spacing = self.evaluations / MOST_HISTORY
         if not self._history or self.evaluations - self._history[-1]["evaluations"] >= spacing:
@@ -207,6 +202,15 @@ class ControlEngine:
             "median": float(np.median([member.reward for member in members])),
             "coverage": {name: each.coverage for name, each in self.population.archives.items()},
         }
+
+    def _rivals(self, members: list[Member], space: Space) -> list[Member]:
+        """The formulas nearest the front, each on its best body."""
+        if not (self.spec.readable and members):
+            return []
+        by_formulas: dict[Shown, Member] = {}
+        for member in fittest(members, len(members)):
+            by_formulas.setdefault(member.shown, member)
+        return ranked(space, list(by_formulas.values()), POOL)
 
     def _fresh(self) -> list[Member]:
         """Those that have had a full trial in a round that is not over."""

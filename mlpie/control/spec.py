@@ -1,6 +1,6 @@
 """Everything that, with a seed, decides a search for controllers.
 
-The web process imports this module, so it loads neither Taichi, torch, numba, SciPy nor pyribs.
+The web process imports this module, so it loads neither Taichi, torch, numba nor SciPy.
 """
 
 import math

@@ -12,7 +12,7 @@ from mlpie.search.genomes.base import Genes, Rng, pick
 from mlpie.search.options import Flag, OptionError, Whole, option
 
 SAMPLES_PER_CELL = 20
-LLOYD_STEPS = 20
+LLOYD_STEPS = 10
 
 
 class Elites(Algorithm):
@@ -63,24 +63,13 @@ class Elites(Algorithm):
 @cache
 def centroids(regions: tuple[Region, ...], cells: int) -> NDArray[np.float64]:
     """The same for every seed, so that the archives of different runs can be compared."""
-    from ribs.archives import k_means_centroids
-    from threadpoolctl import threadpool_limits
+    # pyribs wraps k-means too, but importing it loads torch and numba.
+    from scipy.cluster.vq import kmeans2
+    from scipy.stats.qmc import Halton
 
-    rng, count = np.random.default_rng(0), SAMPLES_PER_CELL * cells
-    samples = np.hstack(
-        [
-            rng.dirichlet(np.ones(dimensions + 1), count)[:, 1:]
-            if simplex
-            else rng.random((count, dimensions))
-            for dimensions, simplex in regions
-        ]
-    )
-    with threadpool_limits(1):  # Threads would add in another order each time.
-        found, _ = k_means_centroids(
-            centroids=cells,
-            ranges=[(0, 1)] * samples.shape[1],
-            samples=samples,
-            seed=0,
-            k_means_kwargs={"max_iter": LLOYD_STEPS},
-        )
-    return np.asarray(found, np.float64)
+    widths = [region.dimensions for region in regions]
+    samples = Halton(sum(widths), seed=0).random(SAMPLES_PER_CELL * cells)
+    for region, part in zip(regions, np.split(samples, np.cumsum(widths)[:-1], 1), strict=True):
+        if region.simplex:  # The gaps between sorted uniform numbers are uniform on the simplex.
+            part[:] = np.diff(np.sort(part), prepend=0)
+    return kmeans2(samples, samples[:cells].copy(), LLOYD_STEPS, minit="matrix")[0]

@@ -99,7 +99,7 @@ def scenery(env: Any, context: Any) -> Any:
         context["scenery"] = {}
         for name, thing in env.world.objects.items():
             if name != "robot":
-                start = np.rint(points(env, name) - thing.get_position()).astype(int)
+                start = np.rint(points(env, name) - [thing.pos.x, thing.pos.y]).astype(int)
                 number = {tuple(point): index for index, point in enumerate(start)}
                 context["scenery"][name] = [
                     [number[x, y + 1], number[x + 1, y + 1], number[x + 1, y], number[x, y]]

@@ -1,0 +1,140 @@
+import csv
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import simulator
+from mlpie.cli import main
+from mlpie.control.engine import ControlEngine
+from mlpie.control.folder import CHECKPOINT, FolderSearch
+from mlpie.control.presets import parse_spec
+from mlpie.formula import Formula
+from mlpie.search.state import unpack
+
+SPEC = """
+evaluations = 160
+screening = 0.5
+task = { steps = 20, sensors = ["area", "velocity_y"] }
+algorithm = { kind = "nsga2", population = 16, offspring = 16 }
+"""
+# Saves after every slice, and is killed within the fourth.
+KILLED = """
+import os, sys
+from mlpie.cli import main
+from mlpie.control import folder
+folder.SAVE_SECONDS, folder.SAVE_SHARE = 0, 1e9
+advance = folder.ControlEngine.advance
+def advance_and_die(engine, count):
+    advance(engine, count)
+    if engine.evaluations > 40:
+        os.kill(os.getpid(), 9)
+folder.ControlEngine.advance = advance_and_die
+main(sys.argv[1:])
+"""
+
+needs_taichi = pytest.mark.skipif(not simulator.available(), reason="Taichi is not installed")
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLPIE_HOME", str(tmp_path / "home"))
+    (tmp_path / "spec.toml").write_text(SPEC)
+    return ["evolve", str(tmp_path / "spec.toml"), "--threads", "1", "--seed", "3", "--json"]
+
+
+@pytest.fixture(scope="module")
+def undisturbed():
+    engine = ControlEngine(parse_spec(SPEC), 3)
+    engine.advance(160)
+    return engine
+
+
+def result_of(command, capsys):
+    assert main(command) == 0
+    printed = capsys.readouterr()
+    return json.loads(printed.out), printed.err
+
+
+@needs_taichi
+def test_it_stops_at_ctrl_c_and_goes_on_to_the_same_result(
+    command, undisturbed, capsys, monkeypatch
+):
+    def interrupted(engine, count, advance=ControlEngine.advance):
+        if engine.evaluations == 16:
+            signal.raise_signal(signal.SIGINT)
+        advance(engine, count)
+
+    monkeypatch.setattr(ControlEngine, "advance", interrupted)
+    assert main(command) == 130
+    assert "Stopped at 32 evaluations" in capsys.readouterr().err
+    result, progress = result_of([*command, "--sensors"], capsys)
+    assert "Going on from 32 evaluations" in progress and "best reward" in progress
+    best = result["best"]
+    assert (result["evaluations"], best["reward"]) == (160, undisturbed.best().reward)
+    assert best["size"] == sum(Formula.parse(text).size for text in best["formulas"])
+    assert best["body"] == [[3, 3, 3, 3], [3, 3, 3, 3], [4, 0, 0, 4]]
+    assert list(result["sensors"]) == ["area", "velocity_y"]
+
+    assert main(command[:-1]) == 0
+    assert f"action = {best['formulas'][0]}" in capsys.readouterr().out
+
+
+@needs_taichi
+def test_it_survives_a_kill(command, undisturbed, capsys, tmp_path):
+    command += ["--out", str(out := tmp_path / "out")]
+    assert subprocess.run([sys.executable, "-c", KILLED, *command]).returncode == -signal.SIGKILL
+    assert unpack((out / CHECKPOINT).read_bytes())["engine"]["evaluations"] == 36
+    result, _ = result_of(command, capsys)
+    assert result == json.loads((out / "result.json").read_text())
+    assert json.loads((out / "front.json").read_text()) == [
+        c.to_json() for c in undisturbed.front()
+    ]
+    history = list(csv.DictReader((out / "history.csv").read_text().splitlines()))
+    assert [float(row["median"]) for row in history] == [r["median"] for r in undisturbed.history()]
+    assert {"policy.py", "body.npz", "formulas.txt"} < {path.name for path in out.iterdir()}
+
+
+@needs_taichi
+def test_seconds_count_over_all_sittings(tmp_path):
+    def sitting(seconds):
+        ticks = iter(range(1000))
+        search = FolderSearch(tmp_path, parse_spec(SPEC), 0, clock=lambda: next(ticks) / 8)
+        slices = len(list(search.slices(seconds)))
+        search.save()
+        return slices, search.seconds
+
+    assert [sitting(0.5), sitting(0.5), sitting(0.75)] == [(3, 0.5), (0, 0.5), (1, 0.75)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "one of the arguments"),
+        (["--preset", "runner"], "preset: must be one of biped"),
+        (["missing.toml"], "Cannot read missing.toml"),
+        (["--preset", "biped", "--seconds", "nan"], "--seconds must be"),
+        (["--preset", "biped", "--seed", "-1"], "--seed must be"),
+        (["--preset", "biped", "--evaluations", "0"], "evaluations: must be a whole number"),
+        (["--preset", "biped", "--body", "file"], "not a usable robot file"),
+        (["--preset", "biped", "--out", "file"], "Cannot write to file"),
+        (["--preset", "biped", "--out", "other"], "another spec or seed"),
+        (["--preset", "biped", "--out", "broken"], "Start again with --fresh"),
+    ],
+)
+def test_bad_input_exits_with_two_and_one_line(arguments, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").write_text("text")
+    for name in ("other", "broken"):
+        FolderSearch(tmp_path / name, parse_spec(SPEC), 0)
+    (tmp_path / "broken" / CHECKPOINT).write_bytes(b"PK\x03\x04")
+    assert main(["evolve", *arguments]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_the_presets_are_listed(capsys):
+    assert main(["evolve", "--list"]) == 0
+    assert "walker" in capsys.readouterr().out

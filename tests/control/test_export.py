@@ -1,0 +1,123 @@
+"""An exported policy acts as the simulated controller does.
+
+It runs against EvoGym's interface over our simulator, and in EvoGym itself if the variable
+EVOGYM_PYTHON names an interpreter that has it.
+"""
+
+import io
+import json
+import os
+import runpy
+import subprocess
+import zipfile
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import simulator
+from mlpie.control.solution import Solution
+from simulator.batch import Batch
+from simulator.brains.recorded import as_outputs
+from simulator.mesh import mesh_of
+from simulator.scene import scene_of
+from tests.control.tools import drawn, typed
+
+STEPS = 12
+SHIFT = (0.137, 0.023)  # Off the grid, where rounding does not decide the first contact.
+TASK = {"period": 2, "steps": STEPS}
+RING = {"kind": "drawn", "voxels": [[3, 4, 0], [3, 0, 4], [4, 2, 3]]}  # Two corners are twins.
+SEEING = {"sensors": list(simulator.SENSORS), **TASK}
+CASES = {
+    "formula": lambda: typed("area_left - pdiv(velocity_y, 2 + area_down) + velocity_x_up", **TASK),
+    "twins": lambda: typed("area_up_right - area + (velocity_y_down < 0.1)", body=RING, **TASK),
+    "constant": lambda: typed("0.3", **TASK),
+    "touch": lambda: typed("touch - touch_down + sin(9 * time)", **SEEING),
+    "rays": lambda: typed("proximity_below - proximity_down45 / 3", world="uphill", **SEEING),
+    "disabled": lambda: typed("area + velocity_y", disabled=["area"], **TASK),
+    "messages": lambda: drawn(brain="mlp", task={"architecture": "directional", **TASK}),
+    "own networks": lambda: drawn(
+        brain={"kind": "mlp", "shared": False}, task={"body": "grid", **TASK}
+    ),
+    "central": lambda: drawn(brain="mlp", task={"architecture": "centralised", **TASK}),
+    "phases": lambda: drawn(brain="phases", task={"body": "grid", **TASK}),
+}
+IN_EVOGYM = f"""
+import json, policy
+env, act, actions = policy.make_env().unwrapped, policy.Policy(policy.ROBOT), []
+env.sim.translate_object({SHIFT[0] / 10}, {SHIFT[1] / 10}, "robot")
+env.reset()
+for _ in range({STEPS}):
+    actions.append(act(env).tolist())
+    env.step(policy.np.array(actions[-1]))
+print(json.dumps(actions))
+"""
+
+
+class LikeEvoGym:
+    """One robot on fixed ground, with the part of EvoGym's interface that a policy uses."""
+
+    def __init__(self, course, body):
+        self.unwrapped = self.sim = self
+        brain = simulator.Recorded(np.ones((1, body.actuators.sum())))
+        self.batch = Batch(scene_of(course, {"robot": SHIFT}), [body], [brain], [STEPS])
+        placed = course.world.objects["ground"]
+        self.ground = mesh_of(placed.body).points
+        ground = SimpleNamespace(
+            pos=SimpleNamespace(x=0, y=0), get_structure=lambda: placed.body.voxels
+        )
+        self.world = SimpleNamespace(objects={"ground": ground, "robot": None})
+
+    def get_time(self):
+        return self.batch.steps(0)
+
+    def object_pos_at_time(self, time, name):
+        return (self.batch.motion(0)[0] if name == "robot" else self.ground).T
+
+    def object_vel_at_time(self, time, name):
+        return self.batch.motion(0)[1].T
+
+    def step(self, action):
+        self.batch.set_parameters(0, as_outputs(action))
+        self.batch.advance(1)
+        return action
+
+
+@pytest.fixture(params=CASES)
+def exported(request, tmp_path, taichi):
+    """A solution, unpacked into tmp_path, and the actions that it takes in the simulator."""
+    solution = CASES[request.param]()
+    zipfile.ZipFile(io.BytesIO(solution.zipped())).extractall(tmp_path)
+    task, agent = solution.spec.task, solution.agent
+    brain = agent.controller.simulated(task.wiring, task.period)
+    [episode] = simulator.run(
+        task.course, [agent.body], [brain], steps=STEPS, shifts={"robot": SHIFT}, record=True
+    )
+    return solution, episode.trajectory.actions
+
+
+def test_the_policy_takes_the_simulated_actions(exported, tmp_path):
+    solution, expected = exported
+    module = runpy.run_path(tmp_path / "policy.py")
+    body = simulator.load_robot(tmp_path / "body.npz")
+    assert body == solution.agent.body == simulator.Body.of(module["BODY"], module["LINKS"])
+    env, policy = LikeEvoGym(solution.spec.task.course, body), module["Policy"](module["ROBOT"])
+    assert np.abs([env.step(policy(env)) for _ in range(STEPS)] - expected).max() < 0.01
+
+
+@pytest.mark.skipif("EVOGYM_PYTHON" not in os.environ, reason="EVOGYM_PYTHON is not set")
+def test_the_policy_takes_the_simulated_actions_in_evogym(exported, tmp_path):
+    command = [os.environ["EVOGYM_PYTHON"], "-W", "ignore", "-c", IN_EVOGYM]
+    output = subprocess.check_output(command, cwd=tmp_path, text=True)
+    assert np.abs(json.loads(output.splitlines()[-1]) - exported[1]).max() < 0.01
+
+
+def test_a_download_holds_the_formulas_their_legend_and_the_controller():
+    solution = typed("action = velocity_x_left - 2")
+    files = solution.files()
+    lines = files["formulas.txt"].decode().splitlines()
+    assert lines[0] == "action = velocity_x_left - 2"
+    assert lines[-1].startswith("velocity_x_left: how fast the voxel to the left moves")
+    assert "action = velocity_x_left - 2" in (policy := files["policy.py"].decode())
+    assert "def touch" not in policy and len(policy.splitlines()) < 110
+    assert Solution.from_detail(json.loads(files["controller.json"])).files() == files
