@@ -22,11 +22,16 @@ logger = logging.getLogger(__name__)
 
 
 class Watch:
-    """``changed`` is set when the run is newer than ``version``, which its owner keeps current."""
+    """``changed`` is set when the run is newer than ``version``, which its owner keeps current.
+
+    A ``resting`` watch expects no news from the workers. It is left alone unless its run has
+    another watch, whose person may change the run.
+    """
 
     def __init__(self, run_id: UUID, version: int) -> None:
         self.run_id = run_id
         self.version = version
+        self.resting = False
         self.changed = asyncio.Event()
 
 
@@ -51,15 +56,21 @@ class Watcher:
         while self.tasks and not self.watches:
             self.tasks.pop().cancel()
 
+    def _awake(self, run_id: UUID) -> list[Watch]:
+        watches = self.watches.get(run_id, set())
+        return [watch for watch in watches if len(watches) > 1 or not watch.resting]
+
     def _tell(self, run_id: UUID, version: int | None) -> None:
-        for watch in self.watches.get(run_id, ()):
+        for watch in self._awake(run_id):
             if version is None or version > watch.version:  # None: the run was deleted.
                 watch.changed.set()
 
     async def _poll(self) -> None:
         while True:
             await asyncio.sleep(POLL_SECONDS_WITH_REDIS if settings.REDIS_URL else POLL_SECONDS)
-            watched = list(self.watches)
+            watched = [run_id for run_id in self.watches if self._awake(run_id)]
+            if not watched:
+                continue
             with suppress(DatabaseError):
                 versions = await _versions(watched)
                 for run_id in watched:

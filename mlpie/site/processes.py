@@ -1,5 +1,6 @@
 """The processes that the supervisor starts: the web server, and the two kinds of worker."""
 
+import gc
 import os
 import signal
 import socket
@@ -18,6 +19,7 @@ def web(descriptor: str) -> None:
     from survey.comparison.dialogue import MAX_MESSAGE_BYTES
 
     reverse("home")  # Imports the views now, and not during the first request.
+    gc.freeze()  # A full collection would go through every module, and hold up all sockets.
     config = uvicorn.Config(
         application,
         loop="asyncio",

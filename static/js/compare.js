@@ -1,5 +1,6 @@
 // The comparison page. It shows the server's state and keeps none of its own but the timings.
 
+import { element } from "./elements.js";
 import { Line } from "./line.js";
 
 const byId = (id) => document.getElementById(id);
@@ -52,15 +53,15 @@ function showPair(pair) {
   for (const side of sides) side.querySelector(".formula").innerHTML = pair[side.dataset.choice];
   byId("pair").dataset.id = pair.id;
   byId("instruction").textContent = pair.instruction;
+  byId("instruction").hidden = !pair.instruction;
+  if (pair.instruction) byId("instruction").scrollIntoView({ block: "nearest" });
+  byId("diagram").innerHTML = pair.diagram;
+  byId("diagram").hidden = !pair.diagram;
   byId("legend").replaceChildren(
-    ...pair.legend.flatMap(([name, meaning]) => [element("dt", name), element("dd", meaning)]),
+    ...pair.legend.flatMap(([name, meaning]) => [element("dt", {}, name), element("dd", {}, meaning)]),
   );
   timing = { shownAt: performance.now(), blurs: 0 };
   timing.waited = timing.shownAt - askedAt;
-}
-
-function element(tag, textContent) {
-  return Object.assign(document.createElement(tag), { textContent });
 }
 
 async function send(message) {

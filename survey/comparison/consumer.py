@@ -81,12 +81,14 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
     async def _reply(self, make: Callable[[], Message]) -> None:
         async with self.turn:
             self.watch.changed.clear()
+            self.watch.resting = False  # Or news that comes during the reply would be missed.
             try:
                 reply = await database_sync_to_async(make)()
             except ObjectDoesNotExist:
                 await self.close(GONE)
                 return
             self.watch.version = reply["state"]["version"]
+            self.watch.resting = self.sitting.rests(reply["state"])
             shown = {**reply["state"], "version": None}
             if shown != self.shown or reply.keys() != {"state"}:
                 self.shown = shown

@@ -10,7 +10,7 @@ from django.utils.encoding import force_str
 from mlpie.errors import InputError
 from mlpie.formula.tree import shown_from_json
 from mlpie.runs.models import Answer
-from mlpie.runs.templatetags.formulas import mathml
+from mlpie.runs.wiring import Wiring
 
 Message = dict[str, Any]
 
@@ -57,6 +57,10 @@ class Dialogue(ABC):
     @abstractmethod
     def state(self) -> Message:
         """The page goes to ``next``, or asks ``pair``, or else shows ``notice``."""
+
+    def rests(self, state: Message) -> bool:
+        """Whether nothing that a worker does could change this state."""
+        return False
 
     def receive(self, text: str | bytes) -> Message:
         """Act on a message and return the reply. Raises as ``refresh`` does."""
@@ -109,17 +113,24 @@ def page_state(**values: Any) -> Message:
 
 
 def describe_pair(
-    pair_id: int, left: list[Any], right: list[Any], legend: dict[str, str], instruction: str = ""
+    pair_id: int,
+    left: list[Any],
+    right: list[Any],
+    legend: dict[str, str],
+    instruction: str = "",
+    wiring: Wiring | None = None,
 ) -> Message:
     """What the browser learns of two stored models. Never why they are asked, or whose they are."""
     sides = shown_from_json(left), shown_from_json(right)
+    wiring = wiring or Wiring()
     # In alphabetical order, which favours neither side.
     names = sorted({name for side in sides for f in side for name in f.variables})
     return {
         "id": pair_id,
-        "left": mathml(sides[0]),
-        "right": mathml(sides[1]),
-        "legend": [[name, legend.get(name, "")] for name in names],
+        "left": wiring.mathml(sides[0]),
+        "right": wiring.mathml(sides[1]),
+        "legend": [[name, legend.get(name, "")] for name in (*wiring.outputs, *names)],
+        "diagram": wiring.diagram(names),
         "instruction": instruction,
     }
 

@@ -61,7 +61,8 @@ class Sitting(Dialogue):
     def describe(self, pair: Pair) -> Message:
         if not self._legend:
             self._legend = Setup.objects.values_list("legend", flat=True).get(run=self.run)
-        return describe_pair(pair.pk, pair.left, pair.right, self._legend)
+        wiring = self.run.problem.wiring
+        return describe_pair(pair.pk, pair.left, pair.right, self._legend, wiring=wiring)
 
     def notice(self) -> str:
         run = self.run

@@ -84,12 +84,11 @@ def edit_part(
     if kind == "tables" and not part.dataset.ready:
         return render(request, "studies/reading.html", {"study": study, "dataset": part.dataset})
     form = KINDS[kind].form(user, part, request.POST if request.method == "POST" else None)
-    valid = form.is_valid()  # Before the lock, since checking a large table takes a while.
     try:
         with study.editing():
             if part_id is None and parts.count() >= KINDS[kind].most:
                 raise InputError(f"A study has at most {KINDS[kind].most} {kind}.")
-            if valid:
+            if form.is_valid():
                 form.save()
                 return redirect(study)
     except InputError as error:

@@ -20,6 +20,14 @@ KEEP = "keep"
 UNPROTECTED = {"pdiv": "div", "plog": "log"}
 
 
+def _unique_name(form: Any, siblings: Any) -> str:
+    """Exports and charts tell tables and conditions apart by their names."""
+    name = form.cleaned_data["name"]
+    if siblings.exclude(pk=form.instance.pk).filter(name=name).exists():
+        raise forms.ValidationError("This name is already in use in this study.")
+    return name
+
+
 class StudyForm(forms.ModelForm):
     class Meta:
         model = Study
@@ -84,6 +92,9 @@ class TableForm(forms.ModelForm):
                 required=False,
             )
 
+    def clean_name(self) -> str:
+        return _unique_name(self, self.instance.study.tables)
+
     def columns(self) -> list[tuple[str, bool, forms.BoundField]]:
         """Each column's name, whether it is ticked, and the field for its meaning."""
         used = self["features"].value() or ()
@@ -116,11 +127,11 @@ class ConditionForm(EstimatorForm):
     max_size = _borrowed("max_size")
     max_nesting = _borrowed("max_nesting")
     budget = forms.IntegerField(
-        label="Formulas tried for each person and table",
+        label="Formulas to try",
         required=False,
         validators=Condition._meta.get_field("budget").validators,
         help_text=(
-            f"Empty for the method's usual: {USUAL_BUDGETS['default']:,}, or "
+            f"For each person and table. Empty for the usual {USUAL_BUDGETS['default']:,}, or "
             f"{USUAL_BUDGETS['thesis']:,} for the thesis's. More makes participants wait longer."
         ),
     )
@@ -150,14 +161,13 @@ class ConditionForm(EstimatorForm):
             else condition.budget,
         }
 
+    def clean_name(self) -> str:
+        return _unique_name(self, self.instance.study.conditions)
+
     def clean(self) -> None:
         if self.errors:
             return
         data, condition = self.cleaned_data, self.instance
-        rivals = condition.study.conditions.exclude(pk=condition.pk)
-        if rivals.filter(name=data["name"]).exists():
-            self.add_error("name", "Another condition has this name.")
-            return
         if data["taste"] and data["estimator"] != "bayes":
             self.add_error("taste", "Only the Bayesian estimator can start from a saved taste.")
             return

@@ -18,8 +18,8 @@ INSTRUCTIONS = """\
 You will see two formulas at a time. Choose the one that you find easier to understand. You need \
 not work out whether either is correct: only your own impression counts.
 
-A short practice comes first. Now and then a pair tells you which side to choose, to check that \
-you are reading."""
+A short practice comes first. If a pair tells you which side to choose, please do so: it checks \
+that you are reading."""
 
 CONSENT = """\
 This study asks which mathematical formulas people find easy to understand. Taking part is \

@@ -121,7 +121,7 @@ class Bot:
     async def _answer(self, line: Line, pair: Message, wait_ms: int, stored: bool) -> float:
         """Returns the time of the click."""
         shown = time.monotonic()
-        choice = self._choose(pair)
+        choice = self.choose(pair)
         await self._pause()
         timing = {"think_ms": round(_ms_since(shown)), "wait_ms": wait_ms, "blurs": 0}
         clicked = time.monotonic()
@@ -136,7 +136,7 @@ class Bot:
             raise Stuck(reply["error"])
         return clicked
 
-    def _choose(self, pair: Message) -> str:
+    def choose(self, pair: Message) -> str:
         if told := re.search(r"choose formula ([AB])\b", pair["instruction"]):
             return "left" if told[1] == "A" else "right"
         names = [name for name, _ in pair["legend"]]
@@ -169,6 +169,8 @@ async def await_study(link: str) -> None:
     browser = Browser(link)
     async with browser.client:
         try:
+            if not await browser.attempt(link):
+                raise Stuck(f"No ML-PIE server answers at {browser.origin}.")
             await entrance(browser, link)
         except Stuck as cause:
             raise InputError(str(cause)) from None

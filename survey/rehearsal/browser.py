@@ -66,7 +66,7 @@ class Browser:
             base_url=self.origin,
             verify=tls_context(),
             follow_redirects=True,
-            timeout=12,
+            timeout=PATIENCE_SECONDS,
             trust_env=False,
         )
 

@@ -68,7 +68,7 @@ class Line:
         return reply
 
     async def _post(self, message: Message) -> Message | None:
-        response = await self.browser.attempt(self.url, json=message)
+        response = await self.browser.attempt(self.url, json=message, timeout=4 * REPLY_SECONDS)
         return self._hear(response.json()) if response else None
 
     async def _over_socket(self, message: Message) -> Message | None:

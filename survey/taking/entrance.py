@@ -5,19 +5,17 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
-from django.contrib.auth.decorators import login_not_required
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods
 
 from mlpie.errors import InputError
 from mlpie.runs import throttle
 from survey.models import Participant, Study
 from survey.taking import joining
 from survey.taking.forms import RECRUITER_ID, ConsentForm
+from survey.taking.public import participant_page
 
 COOKIE = "participant"
 COOKIE_AGE = timedelta(days=30)
@@ -27,9 +25,7 @@ def link_of(study: Study, simulated: bool) -> str:
     return reverse("join", args=[study.test_key if simulated else study.key])
 
 
-@login_not_required
-@never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@participant_page
 def entrance(request: HttpRequest, key: str) -> HttpResponse:
     study = get_object_or_404(Study, Q(key=key) | Q(test_key=key))
     simulated = key == study.test_key

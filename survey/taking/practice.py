@@ -25,8 +25,7 @@ Sample = tuple[Shown, Shown, str]
 
 def practice_pairs() -> list[Sample]:
     return [
-        ((Formula.parse(left),), (Formula.parse(right),), f"Practice: {hint}")
-        for left, right, hint in PRACTICE
+        ((Formula.parse(left),), (Formula.parse(right),), hint) for left, right, hint in PRACTICE
     ]
 
 

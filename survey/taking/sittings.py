@@ -54,6 +54,9 @@ class RoundSitting(Sitting):
             self.round.position,
         )
 
+    def rests(self, state: Message) -> bool:
+        return state["pair"] is not None
+
     def next_url(self) -> str:
         return self.participant.link
 
@@ -131,9 +134,9 @@ class Comparisons(RoundSitting):
 
     def notice(self) -> str:
         if not self.run.listening:
-            return "Something went wrong on our side. Your answers are stored; please continue."
+            return "Something went wrong on our side. Your answers are stored. End this part."
         if not self.run.busy:
-            return "There are no more pairs for this part. Please continue."
+            return "There are no more pairs. Please end this part."
         return "Finding the next pair…" if self.run.slices else "Finding the first formulas…"
 
 

@@ -4,12 +4,9 @@ from typing import Any
 from urllib.parse import quote
 from uuid import UUID
 
-from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import ObjectDoesNotExist
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods
 
 from mlpie.runs import throttle
 from survey.comparison.views import compare
@@ -17,6 +14,7 @@ from survey.models import Participant, Study
 from survey.taking import joining, seats
 from survey.taking.entrance import forget_browser
 from survey.taking.forms import BackgroundForm
+from survey.taking.public import participant_page
 
 Step = Participant.Step
 
@@ -39,9 +37,7 @@ def completion_url(study: Study, recruiter_id: str) -> str:
     return study.completion_url.replace("{id}", quote(recruiter_id, safe=""))
 
 
-@login_not_required
-@never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@participant_page
 def take(request: HttpRequest, token: UUID) -> HttpResponse:
     """Each form names its step, so that one from an old page changes nothing."""
     participant = _find(token)
@@ -110,7 +106,7 @@ def _place_in_line(participant: Participant) -> dict[str, int]:
     return {"place": ahead + 1, "again_ms": min(1000 + 250 * ahead, 20_000)}
 
 
-@login_not_required
+@participant_page
 def pairs(request: HttpRequest, token: UUID, **arguments: Any) -> HttpResponse:
     """The comparison page, for any of a participant's three kinds of pair."""
     try:
@@ -119,9 +115,7 @@ def pairs(request: HttpRequest, token: UUID, **arguments: Any) -> HttpResponse:
         return _gone(request)
 
 
-@login_not_required
-@never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@participant_page
 def withdraw(request: HttpRequest, token: UUID) -> HttpResponse:
     participant = _find(token)
     if participant is None:

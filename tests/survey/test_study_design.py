@@ -35,6 +35,7 @@ def test_the_thesis_protocol_is_a_template_to_which_a_table_is_added(signed_in, 
     choose = reverse("study-choose-table", args=[study.pk])
     path = signed_in.post(choose, {"table": make_dataset(alice).pk}).url
     assert "target" in edit(signed_in, path)
+    assert "name" in edit(signed_in, path, target="use", name="Boston housing")
     assert "no column" in str(edit(signed_in, path, target="use", features=["use"]))
     assert not edit(signed_in, path, target="use", meaning2="what it burns")
     assert "Finding the baselines" in act(signed_in, study, "open")

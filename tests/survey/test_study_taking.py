@@ -18,6 +18,7 @@ from mlpie.runs.models import Answer, Checkpoint, Pair, Run, SavedTaste, Setup
 from mlpie.runs.tastes import standing_answers
 from mlpie.runs.templatetags.formulas import stored_mathml
 from survey.models import BlindItem, Influence, Participant
+from survey.rehearsal.bots import Bot, Tally
 from survey.review.export import answer_rows
 from survey.taking import extras
 from tests.runs.tools import answer, caught_up, drain, start_run
@@ -235,6 +236,18 @@ def test_a_search_that_runs_out_of_pairs_holds_nobody(alice):
     assert visitor.run.answered < 30
     visitor.send(action="finish")
     assert "C0DE42" in visitor.complete().text
+
+
+def test_a_bot_reads_every_pair_of_the_thesis_protocol_and_passes_its_check(alice):
+    study = make_draft(alice, conditions=("thesis",), attention_checks=1)
+    study.conditions.update(search={"preset": "thesis"})
+    visitor, bot = Visitor(opened(study)).begin(), Bot("http://testserver/", 0, 0, Tally())
+    for _ in ("comparisons", "survey"):
+        while not visitor.look()["next"]:
+            visitor.answer(bot.choose(visitor.state["pair"]))
+        visitor.open(visitor.state["next"])
+    check = visitor.run.pairs.get(purpose="attention")
+    assert (visitor.participant.step, check.answer.choice) == ("done", check.expected)
 
 
 def test_one_participant_cannot_answer_for_another(study):
