@@ -14,15 +14,25 @@ from functools import partial
 from typing import Any
 
 import django
+import psutil
+from django.db import connection
+
+
+def processor_time() -> float:
+    """Of this process and, with PostgreSQL, of the one that serves its connection."""
+    if connection.vendor != "postgresql":
+        return time.process_time()
+    backend = psutil.Process(connection.connection.info.backend_pid)
+    return time.process_time() + sum(backend.cpu_times()[:2])
 
 
 def timed(label: str, work: Callable[[], Any], repeats: int) -> None:
     wall, processor = [], []
     for _ in range(repeats):
-        started, used = time.perf_counter(), time.process_time()
+        started, used = time.perf_counter(), processor_time()
         work()
         wall.append(time.perf_counter() - started)
-        processor.append(time.process_time() - used)
+        processor.append(processor_time() - used)
     print(
         f"{label:18} median {statistics.median(wall):6.3f} s, slowest {max(wall):6.3f} s, "
         f"CPU {statistics.median(processor):6.3f} s, "
@@ -78,7 +88,7 @@ def main() -> None:
     parser.add_argument("--people", type=int, default=1000)
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--jobs", nargs="*", choices=["export", "taste"], default=[])
-    parser.add_argument("--postgres", metavar="URL", help="a server on which to make the database")
+    parser.add_argument("--postgres", metavar="URL", help="a server on this machine")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         for name in ("DATABASE_URL", "REDIS_URL", "MLPIE_URL"):
@@ -87,8 +97,6 @@ def main() -> None:
         if options.postgres:
             os.environ["DATABASE_URL"] = options.postgres
         django.setup()
-        from django.db import connection
-
         name = "mlpie_review_benchmark" if options.postgres else f"{home}/benchmark.sqlite3"
         connection.settings_dict["TEST"]["NAME"], real = name, connection.settings_dict["NAME"]
         connection.creation.create_test_db(verbosity=0, serialize=False)

@@ -1,10 +1,10 @@
 """What the review adds to a study's record. All of it goes when a participant withdraws."""
 
-from typing import Any, Self
+from typing import Any
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Exists, OuterRef
+from django.db.models import F, Max, Q
 from django.db.models.signals import post_delete, pre_delete
 from django.utils import timezone
 
@@ -12,14 +12,6 @@ from mlpie.runs.models import Chore
 from survey.models import Participant, Study
 
 MAX_REASON = 500
-
-
-class Decisions(models.QuerySet["Decision"]):
-    def exclusions(self, subject: str) -> Self:
-        """Those that stand: nothing was decided about the same thing since."""
-        same = {name: OuterRef(name) for name in ("subject", "item")}
-        later = Decision.objects.filter(pk__gt=OuterRef("pk"), **same)
-        return self.filter(~Exists(later), subject=subject, excludes=True)
 
 
 class Decision(models.Model):
@@ -38,14 +30,22 @@ class Decision(models.Model):
     researcher = models.CharField(max_length=150, help_text="A name, which outlives the account.")
     created_at = models.DateTimeField("decided", default=timezone.now)
 
-    objects = Decisions.as_manager()
-
     class Meta:
         ordering = ["-pk"]
         indexes = [models.Index(fields=["subject", "item"])]
 
     def __str__(self) -> str:
         return f"{'Excluded' if self.excludes else 'Restored'} {self.subject} {self.item}"
+
+    @classmethod
+    def excluded(cls, subject: str) -> models.QuerySet[Any, Any]:
+        """The ids whose latest decision excludes them.
+
+        It has no join, for which PostgreSQL may choose a plan that is quadratic in the log.
+        """
+        entries = cls.objects.filter(subject=subject).values("item")
+        latest = entries.alias(decision=Max("pk"), exclusion=Max("pk", filter=Q(excludes=True)))
+        return latest.filter(decision=F("exclusion")).values("item")
 
 
 class Job(models.Model):

@@ -34,7 +34,7 @@ class Records:
         return cls(chore.job.study, chore.job.simulated, chore.job)
 
     def people(self) -> Rows:
-        return self._members().annotate(excluded=self._excluded(PERSON))
+        return self._members().annotate(excluded=_excluded(PERSON))
 
     def rounds(self) -> Rows:
         return Round.objects.filter(participant__in=self._members())
@@ -44,12 +44,12 @@ class Records:
         rows = Answer.objects.filter(run__round__participant__in=self._members())
         if self.job:
             rows = rows.filter(created_at__lte=self.job.chore.created_at)
-        return self._judged(rows, ANSWER, Q(retracted_at=None))
+        return _judged(rows, ANSWER, Q(retracted_at=None))
 
     def items(self) -> Rows:
         """The blind survey's pairs: ``accepted`` if answered or identical, unless excluded."""
         rows = BlindItem.objects.filter(round__participant__in=self._members())
-        return self._judged(rows, SURVEY, ~Q(choice="") | Q(identical=True))
+        return _judged(rows, SURVEY, ~Q(choice="") | Q(identical=True))
 
     def decisions(self) -> Rows:
         return Decision.objects.filter(participant__in=self._members())
@@ -101,10 +101,11 @@ class Records:
             return people.filter(pk=self.person)
         return people if self.simulated else people.filter(simulated=False)
 
-    def _excluded(self, subject: str, path: str = "pk") -> Q:
-        log = Decision.objects.filter(participant__study=self.study)
-        return Q(**{f"{path}__in": log.exclusions(subject).values("item")})
 
-    def _judged(self, rows: Rows, subject: str, stands: Q) -> Rows:
-        excluded, giver = self._excluded(subject), self._excluded(PERSON, PERSON_OF[subject])
-        return rows.annotate(excluded=excluded, accepted=stands & ~excluded & ~giver)
+def _excluded(subject: str, path: str = "pk") -> Q:
+    return Q(**{f"{path}__in": Decision.excluded(subject)})
+
+
+def _judged(rows: Rows, subject: str, stands: Q) -> Rows:
+    excluded, giver = _excluded(subject), _excluded(PERSON, PERSON_OF[subject])
+    return rows.annotate(excluded=excluded, accepted=stands & ~excluded & ~giver)
