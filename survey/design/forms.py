@@ -139,22 +139,22 @@ class ConditionForm(EstimatorForm):
     def __init__(self, user: Any, condition: Condition, data: Any) -> None:
         super().__init__(user, data)
         self.instance = condition
-        self.estimator = EstimatorSettings.from_json(condition.estimator)
+        estimator = EstimatorSettings.from_json(condition.estimator)
         search = SearchSettings.from_json(condition.search)
-        kept = [(KEEP, f"{condition.prior_name} (as copied)")] if self.estimator.prior else []
+        kept = [(KEEP, f"{condition.prior_name} (as copied)")] if estimator.prior else []
         saved = [(key, taste.name) for key, taste in self.tastes.items()]
         self.set_choices("taste", [("", "None: learn it afresh"), *kept, *saved])
         self.fields["estimator"].help_text = "Only the Bayesian one can start from a saved taste."
-        usual_pairs = EstimatorSettings(self.estimator.name).pair_choice
+        usual_pairs = EstimatorSettings(estimator.name).pair_choice
         usual_operators = search.operators == SearchSettings(search.preset).operators
         self.initial = {
-            **vars(self.estimator),
+            **vars(estimator),
             **vars(search),
             "name": condition.name,
-            "estimator": self.estimator.name,
+            "estimator": estimator.name,
             "taste": KEEP if kept else "",
             # What is usual stays unsaid, so that it follows a change of estimator or method.
-            "pair_choice": self.estimator.pair_choice.removeprefix(usual_pairs),
+            "pair_choice": estimator.pair_choice.removeprefix(usual_pairs),
             "operators": [UNPROTECTED.get(o, o) for o in search.operators if not usual_operators],
             "budget": None
             if condition.budget == USUAL_BUDGETS[search.preset]

@@ -39,7 +39,8 @@ def copy_study(study: Study, owner: Any) -> Study:
     with transaction.atomic():
         copy = Study.objects.create(**fields | {"title": f"{study.title[:193]} (copy)"})
         copy.owners.add(owner)
-        for part in [*study.questions.all(), *study.tables.all(), *study.conditions.all()]:
+        parts: list[Any] = [*study.questions.all(), *study.tables.all(), *study.conditions.all()]
+        for part in parts:
             part.pk, part.study = None, copy
             part.save(force_insert=True)
         copy.tables.update(fixed_pairs=None)

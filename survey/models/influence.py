@@ -33,13 +33,13 @@ class Influence(models.Model):
     def __str__(self) -> str:
         return self.fingerprint
 
-    @classmethod
-    def record(cls, taste: TasteJson, participants: Iterable[int]) -> None:
+    @staticmethod
+    def record(taste: TasteJson, participants: Iterable[int]) -> None:
         """Call this in the transaction that saves the taste. If one of those participants has
         withdrawn meanwhile, that transaction ends in an IntegrityError and saves nothing.
         """
         marks = {"fingerprint": fingerprint(taste), "people": taste["people"]}
-        cls.objects.bulk_create(cls(participant_id=pk, **marks) for pk in participants)
+        Influence.objects.bulk_create(Influence(participant_id=pk, **marks) for pk in participants)
 
 
 def forget(mark: str, people: int) -> None:

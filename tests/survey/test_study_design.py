@@ -45,7 +45,13 @@ def test_the_thesis_protocol_is_a_template_to_which_a_table_is_added(signed_in, 
     assert protocol["tables"][1]["features"] == ["weight (kg)", "power", "fuel"]
     assert "(what it burns)" in str(study.tables.last().legend)
     [condition] = protocol["conditions"]
-    assert list(condition["estimator"].values()) == ["thesis", "counts", "phi", "random", None]
+    assert condition["estimator"] == {
+        "name": "thesis",
+        "encoding": "counts",
+        "warm_up": "phi",
+        "pair_choice": "random",
+        "prior": None,
+    }
     assert (condition["search"]["preset"], condition["pacing"]["budget"]) == ("thesis", 10_000)
     assert (protocol["version"], protocol["taus"], Run.objects.count()) == (1, [5, 25], 4)
 
