@@ -9,18 +9,21 @@ from mlpie.errors import InputError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "queue",
-        choices=["interactive", "background"],
-        help="interactive serves people who are answering; background does all the rest",
+        choices=["interactive", "background", "gpu"],
+        help="interactive serves people who are answering; gpu takes the robot jobs that ask for "
+        "it; background does all the rest",
     )
-    parser.add_argument("--processes", type=int, default=2, metavar="N", help="default: 2")
+    parser.add_argument("--processes", type=int, metavar="N", help="default: 2, or 1 for gpu")
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.processes < 1:
+    usual = 1 if args.queue == "gpu" else 2
+    count = usual if args.processes is None else args.processes
+    if count < 1:
         raise InputError("--processes must be at least 1.")
     open_site(migrate=False)
     from django.conf import settings
 
     from mlpie.site.supervisor import supervise, workers
 
-    supervise(workers(args.queue, args.processes, bool(settings.REDIS_URL)))
+    supervise(workers(args.queue, count, bool(settings.REDIS_URL)))

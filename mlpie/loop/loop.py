@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
+from typing import Protocol, cast
 
 import numpy as np
 
@@ -16,6 +17,12 @@ from mlpie.preference.settings import EstimatorSettings
 from mlpie.search.engine import Candidate, Engine, State
 
 Pair = tuple[Shown, Shown]
+
+
+class InRounds(Protocol):
+    @property
+    def due(self) -> int:
+        """The evaluations that complete an engine's present round."""
 
 
 @dataclass
@@ -85,7 +92,8 @@ class Loop:
             self._apply(event)
         due = progress.released - self.engine.evaluations
         if due > 0:
-            share = due if progress.asking else min(due, self.pacing.per_slice)
+            most = self.pacing.per_slice or cast(InRounds, self.engine).due
+            share = due if progress.asking else min(due, most)
             self.engine.advance(share, self.estimator.score)
         if progress.asking:
             self._prepare_pairs()

@@ -18,17 +18,18 @@ class Pacing:
 
     ``head_start`` is spent before the first pair and ``per_answer`` after each new answer, until
     only ``reserve`` is left of ``budget``. The rest is spent when the person finishes, at most
-    ``per_slice`` between two checkpoints.
+    ``per_slice`` in one slice. With None, a slice is one round of an engine that has rounds.
     """
 
     budget: int
     head_start: int
     per_answer: int
     reserve: int
-    per_slice: int
+    per_slice: int | None
 
     def __post_init__(self) -> None:
-        if min(self.head_start, self.per_slice) < 1 or min(self.per_answer, self.reserve) < 0:
+        per_slice = 1 if self.per_slice is None else self.per_slice
+        if min(self.head_start, per_slice) < 1 or min(self.per_answer, self.reserve) < 0:
             raise InputError("The head start and a slice need at least one evaluation each.")
         if self.head_start + self.reserve > self.budget:
             raise InputError("The budget must cover the head start and the reserve.")

@@ -12,8 +12,10 @@ from django.db import transaction
 from mlpie.errors import InputError
 from mlpie.formula.tree import shown_from_json
 from mlpie.runs.models import Checkpoint, Chore, Report, Run, Scorecard
+from mlpie.search.engine import Candidate
 
 WRITE_REPORT = "mlpie.runs.reports.write_report"
+KEPT_CARDS = 300  # Of models that have left the front, and that nobody has asked for.
 
 
 def order_report(run: Run) -> Chore | None:
@@ -29,7 +31,7 @@ def order_report(run: Run) -> Chore | None:
 def write_report(chore: Chore) -> None:
     run = chore.run
     assert run is not None
-    checkpoint = Checkpoint.objects.defer("state").get(run=run)
+    checkpoint = Checkpoint.objects.defer("state", "overview").get(run=run)
     entries = [
         _entry(run, model, suggested=index == checkpoint.suggested, typed=False)
         for index, model in enumerate(checkpoint.front)
@@ -40,13 +42,27 @@ def write_report(chore: Chore) -> None:
         Report.objects.get_or_create(
             run=run, defaults={"slices": checkpoint.slices, "entries": entries}
         )
+    _drop_old_cards(run, [entry["key"] for entry in entries])
+
+
+def _drop_old_cards(run: Run, listed: list[str]) -> None:
+    """A long search that is being watched would otherwise gather cards without end."""
+    chores = run.chores.filter(arguments__has_key="key").only("arguments", "run")
+    wanted = [*listed, *(chore.arguments["key"] for chore in chores)]
+    spare = run.scorecards.exclude(key__in=wanted).exclude(data__has_key="origin").order_by("-pk")
+    run.scorecards.filter(pk__in=list(spare.values_list("pk", flat=True)[KEPT_CARDS:])).delete()
+
+
+def card_key(identity: Any) -> str:
+    return hashlib.blake2b(json.dumps(identity).encode(), digest_size=8).hexdigest()
 
 
 def _entry(run: Run, model: dict[str, Any], **marks: bool) -> dict[str, Any]:
-    key = hashlib.blake2b(json.dumps(model["formulas"]).encode(), digest_size=8).hexdigest()
+    key = card_key(run.problem.identity(model))
     if not run.scorecards.filter(key=key).exists():
+        found = None if marks["typed"] else Candidate.from_json(model)
         try:
-            data = run.problem.score(shown_from_json(model["formulas"]), model.get("detail", {}))
+            data = run.problem.score(shown_from_json(model["formulas"]), found)
         except InputError as error:
             data = {"formulas": model["formulas"], "error": str(error)}
         Scorecard.objects.get_or_create(run=run, key=key, defaults={"data": data})

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from mlpie.runs.tables import views as tables
 from mlpie.runs.views import controls, result, tastes
@@ -17,6 +17,7 @@ urlpatterns = [
     path("runs/<uuid:run_id>/control/<slug:action>/", controls.control, name="control"),
     path("predictions/<uuid:chore_id>/", tables.predictions, name="predictions"),
     path("predictions/<uuid:chore_id>/file/", tables.download_predictions, name="predictions-file"),
+    path("robots/", include("mlpie.runs.robots.urls")),
     path("tastes/", tastes.tastes, name="tastes"),
     path("tastes/import/", tastes.import_file, name="taste-import"),
     path("tastes/pool/", tastes.pool, name="taste-pool"),

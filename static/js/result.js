@@ -6,8 +6,12 @@ import { refresh } from "./live.js";
 const { address } = document.getElementById("status").dataset;
 if (location.pathname !== address) history.replaceState(null, "", address); // After a refused form.
 
-function choose(key) {
-  history.replaceState(null, "", key ? `${address}?model=${key}` : address);
+// The address names the chosen "model", and any that is kept "beside" it.
+export function choose(key, role = "model") {
+  const url = new URL(address + location.search, location);
+  if (key) url.searchParams.set(role, key);
+  else url.searchParams.delete(role);
+  history.replaceState(null, "", url);
   refresh();
 }
 
@@ -16,6 +20,7 @@ function reveal() {
   const { key } = document.getElementById("model").dataset;
   for (const part of document.querySelectorAll("[data-needs-model]")) part.hidden = !key;
   const list = document.getElementById("models");
+  document.getElementById("choice").hidden = list.querySelectorAll("tbody tr").length < 2 && !list.querySelector("math");
   const row = list.querySelector("[aria-current]");
   if (!row || key === centred) return;
   centred = key;
@@ -84,7 +89,7 @@ follow("front-data", async (front) => {
       }),
     ],
     { title: "Readability (100 is the easiest)", range: [-4, 104] },
-    { title: "Accuracy" },
+    { title: front.axis },
     { showlegend: true, legend: { orientation: "h", y: 1, yanchor: "bottom", itemclick: false } },
   );
   chart.removeAllListeners("plotly_click");

@@ -1,14 +1,16 @@
 from mlpie.runs.models.chore import Chore
 from mlpie.runs.models.dataset import Dataset
-from mlpie.runs.models.leased import BACKGROUND, INTERACTIVE, Leased
+from mlpie.runs.models.job import Job
+from mlpie.runs.models.leased import BACKGROUND, GPU, INTERACTIVE, Leased
 from mlpie.runs.models.log import LEARN, Answer, Entry, Pair
-from mlpie.runs.models.results import Checkpoint, Report, Scorecard
+from mlpie.runs.models.results import Checkpoint, Report, Scorecard, StatePart
 from mlpie.runs.models.run import Run, Setup
 from mlpie.runs.models.taste import SavedTaste
 from mlpie.runs.models.worker import Worker
 
 __all__ = [
     "BACKGROUND",
+    "GPU",
     "INTERACTIVE",
     "LEARN",
     "Answer",
@@ -16,6 +18,7 @@ __all__ = [
     "Chore",
     "Dataset",
     "Entry",
+    "Job",
     "Leased",
     "Pair",
     "Report",
@@ -23,5 +26,6 @@ __all__ = [
     "SavedTaste",
     "Scorecard",
     "Setup",
+    "StatePart",
     "Worker",
 ]

@@ -40,9 +40,10 @@ class Chore(Leased):
     def pending(self) -> bool:
         return bool(self.queue)
 
-    def start(self) -> "Chore":
+    def start(self, queue: str = BACKGROUND, urgent: bool = True) -> "Chore":
+        """An ``urgent`` chore is short, and someone is looking at a page that waits for it."""
         with transaction.atomic():
-            self.set_due(BACKGROUND, urgent=True)
+            self.set_due(queue, urgent)
             self.save()
         return self
 

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from mlpie.runs.work.messages import send_work
 
-INTERACTIVE, BACKGROUND = "interactive", "background"
+INTERACTIVE, BACKGROUND, GPU = "interactive", "background", "gpu"
 MAX_ATTEMPTS = 5
 
 

@@ -10,10 +10,12 @@ class Checkpoint(models.Model):
 
     run = models.OneToOneField("Run", models.CASCADE, primary_key=True, related_name="checkpoint")
     slices = models.PositiveIntegerField()
-    state = models.BinaryField()
+    state = models.BinaryField(help_text="Empty if it is so large that it is kept in parts.")
+    parts = models.UUIDField(null=True, help_text="The lease under which those were written.")
     front = models.JSONField(help_text="Candidates, most readable first.")
     suggested = models.PositiveIntegerField(help_text="An index into the front.")
     typed = models.JSONField(help_text="The person's own formulas, with their readability.")
+    overview = models.JSONField(default=dict, help_text="What the run's problem wrote for pages.")
 
     def __str__(self) -> str:
         return f"After slice {self.slices}"
@@ -21,6 +23,18 @@ class Checkpoint(models.Model):
     @property
     def candidates(self) -> list[Candidate]:
         return [Candidate.from_json(candidate) for candidate in self.front]
+
+
+class StatePart(models.Model):
+    """A piece of a large state. Each is written by itself, so no write lock is held for long."""
+
+    run = models.ForeignKey("Run", models.CASCADE, related_name="state_parts")
+    lease = models.UUIDField()
+    slices = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"After slice {self.slices}"
 
 
 class Scorecard(models.Model):

@@ -13,7 +13,7 @@ from mlpie.formula import Shown
 from mlpie.formula.tree import shown_to_json
 from mlpie.runs.models.leased import BACKGROUND, INTERACTIVE, Leased
 from mlpie.runs.models.log import LEARN, Answer, Pair
-from mlpie.runs.problems import Problem, problem_of
+from mlpie.runs.problems import Problem, problem_class
 from mlpie.runs.spec import RunSpec
 from mlpie.runs.work.messages import send_change
 
@@ -40,11 +40,15 @@ class Run(Leased):
         settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="runs"
     )
     dataset = models.ForeignKey("Dataset", models.CASCADE, null=True, related_name="runs")
+    job = models.ForeignKey("Job", models.CASCADE, null=True, related_name="runs")
     title = models.CharField(max_length=600)
     status = models.CharField(max_length=10, choices=Status, default=Status.ACTIVE)
     error = models.TextField(blank=True)
     asking = models.BooleanField(help_text="The person has not finished answering.")
     attended = models.BooleanField(help_text="A person is waiting for the search.")
+    pinned_queue = models.CharField(
+        max_length=20, blank=True, help_text="Where its slices go, whoever waits for them."
+    )
     version = models.PositiveIntegerField(default=0, help_text="Grows with every change.")
     answered = models.PositiveIntegerField("answers", default=0)
     logged = models.PositiveIntegerField(default=0, help_text="Entries in the log.")
@@ -72,6 +76,7 @@ class Run(Leased):
                 asking=spec.asking, attended=spec.asking, budget=spec.pacing.budget, **fields
             )
             Setup.objects.create(run=run, spec=spec.to_json())
+            run.pinned_queue = problem_class(spec.problem).queue_for(spec)
             for formulas in typed:
                 run._record("add", formulas=shown_to_json(formulas))
             run.settle()
@@ -83,7 +88,7 @@ class Run(Leased):
 
     @cached_property
     def problem(self) -> Problem:
-        return problem_of(self)
+        return problem_class(self.spec.problem)(self)
 
     @property
     def busy(self) -> bool:
@@ -190,8 +195,8 @@ class Run(Leased):
         """Save a locked run, queue it if it has work left, and tell its pages to look again."""
         if self.status == Run.Status.ACTIVE and not self.busy and not self.asking:
             self.status = Run.Status.DONE
-        queue = (INTERACTIVE if self.attended else BACKGROUND) if self.busy else ""
-        self.set_due(queue, urgent=self.asking)
+        queue = self.pinned_queue or (INTERACTIVE if self.attended else BACKGROUND)
+        self.set_due(queue if self.busy else "", urgent=self.asking)
         self.version += 1
         self.save()
         transaction.on_commit(partial(send_change, str(self.pk), self.version))

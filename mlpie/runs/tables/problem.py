@@ -19,7 +19,7 @@ from mlpie.runs.models import Chore, Dataset, Run
 from mlpie.runs.models.files import write_once
 from mlpie.runs.problems import Download, Problem
 from mlpie.runs.tables.task import HELD_OUT, TableTask
-from mlpie.search.engine import Engine, State
+from mlpie.search.engine import Candidate, Engine, State
 
 MEASURE_YARDSTICKS = "mlpie.runs.tables.chores.measure_yardsticks"
 MARKED_ROWS = 20_000  # On a larger table a pair keeps all its bars, and no click scans the rows.
@@ -33,6 +33,9 @@ def explain(variable: Variable, meaning: str) -> str:
 
 class TableProblem(Problem):
     template = "tables/result.html"
+    home = "home"
+    noun = "formula"
+    quality_noun = "Accuracy"
     quality_label = "R² on training rows"
     checked_label = "R² on held-out rows"
 
@@ -86,7 +89,7 @@ class TableProblem(Problem):
             return formulas
         return tuple(formula.marked(self.train.columns) for formula in formulas)
 
-    def score(self, formulas: Shown, detail: dict[str, Any]) -> dict[str, Any]:
+    def score(self, formulas: Shown, found: Candidate | None) -> dict[str, Any]:
         model = shown_model(formulas[0], self.train, self.test)
         train, test = (Scores.of(d, model.predict(d.columns)) for d in (self.train, self.test))
         if train.r2 is None:
@@ -112,7 +115,7 @@ class TableProblem(Problem):
     def downloads(self, card: dict[str, Any]) -> dict[str, Download]:
         parts = Model.from_json(card["model"]), self.train.variables, self.train.target
         return {
-            name: Download(form.label, form.suffix, form.write(*parts))
+            name: Download(form.label, f"model{form.suffix}", form.write(*parts))
             for name, form in FORMS.items()
         }
 

@@ -33,7 +33,7 @@ def _own_dataset(request: HttpRequest, dataset_id: UUID) -> Dataset:
 @require_GET
 def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
-    runs = Paginator(user.runs.all(), RUNS_A_PAGE).get_page(request.GET.get("page"))
+    runs = Paginator(user.runs.filter(job=None), RUNS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "examples": EXAMPLES.values(),
         "limits": limits,

@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 from mlpie.formula import Formula, Shown, as_shown
 from mlpie.formula.mathml import to_mathml
 from mlpie.formula.tree import shown_from_json
+from mlpie.runs.wiring import Wiring
 
 register = template.Library()
 
@@ -44,3 +45,23 @@ def amount(value: float | None) -> str:
         return "undefined"
     text = f"{float(f'{value:.3g}'):,.0f}" if 100 <= abs(value) < 1e9 else f"{value:#.3g}"
     return text.replace("-", "−")
+
+
+@register.filter
+def wired(data: list[Any], wiring: Wiring) -> SafeString:
+    """For a stored model, with each formula's output named."""
+    return wiring.mathml(shown_from_json(data))
+
+
+@register.filter
+def reward(value: float | None) -> str:
+    return "–" if value in (None, "") else f"{value:z,.2f}".replace("-", "−")
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    """No more exactly than it can be known."""
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 1.5 * length:
+            return f"about {round(seconds / length):,} {unit}s"
+    return f"about {5 * round(seconds / 5)} seconds" if seconds >= 5 else "a few seconds"

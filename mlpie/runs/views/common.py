@@ -27,6 +27,10 @@ def text_download(text: str, filename: str, media_type: str = "text/plain") -> H
     return HttpResponse(text, f"{media_type}; charset=utf-8", headers=_attachment(filename))
 
 
+def bytes_download(content: bytes, filename: str) -> HttpResponse:
+    return HttpResponse(content, "application/octet-stream", headers=_attachment(filename))
+
+
 def file_download(path: Path, filename: str, media_type: str) -> StreamingHttpResponse:
     """Under ASGI, Django's FileResponse would hold the whole file in memory."""
 

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from mlpie.errors import InputError
-from mlpie.runs.models import Run
+from mlpie.runs.models import Job, Run
 from mlpie.runs.views.common import own_run
 from mlpie.runs.views.result import render_result
 
@@ -51,8 +51,11 @@ def add_formula(request: HttpRequest, run_id: UUID) -> HttpResponse:
 def delete(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run = own_run(request, run_id)
     if request.method == "POST":
+        home = run.problem.home
         run.delete()
+        Job.objects.filter(pk=run.job_id, runs=None).delete()
         messages.info(request, "The run is deleted.")
-        return redirect("home")
-    loss = "Its answers and its formulas go for good. The table and your saved taste stay."
+        return redirect(home)
+    staying = "The table and your saved taste stay" if run.dataset_id else "Your saved taste stays"
+    loss = f"Its answers and its {run.problem.noun}s go for good. {staying}."
     return render(request, "runs/delete.html", {"thing": run, "loss": loss})

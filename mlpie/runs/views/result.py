@@ -11,7 +11,7 @@ from django.views.decorators.http import require_GET
 from mlpie.formula.tree import shown_from_json
 from mlpie.runs.models import Run, Worker
 from mlpie.runs.reports import order_report, scored_models
-from mlpie.runs.views.common import own_run, text_download
+from mlpie.runs.views.common import bytes_download, own_run, text_download
 
 
 @never_cache
@@ -24,7 +24,10 @@ def render_result(request: HttpRequest, run: Run, status: int = 200, **extra: An
     scoring = order_report(run)
     models = scored_models(run)
     scored = [model for model in models if "error" not in model]
-    chosen = _chosen(run, scored, request.GET.get("model"))
+    key, beside = (_key(request, name) for name in ("model", "beside"))
+    # Asked before the card is looked for, since the chore may end between the two.
+    awaited = bool(key) and run.chores.filter(arguments__key=key).exclude(queue="").exists()
+    chosen = _chosen(run, scored, key)
     own = run.problem.page(chosen)
     scoring_now = bool(scoring and scoring.pending)
     context = {
@@ -32,6 +35,8 @@ def render_result(request: HttpRequest, run: Run, status: int = 200, **extra: An
         "problem": run.problem,
         "models": models,
         "chosen": chosen,
+        "beside": _card(run, beside),
+        "awaited": awaited and not (chosen and chosen["key"] == key),
         "legend": _legend(run, chosen) if chosen else [],
         "downloads": run.problem.downloads(chosen) if chosen else {},
         "front": _chart(run, scored, chosen),
@@ -39,23 +44,33 @@ def render_result(request: HttpRequest, run: Run, status: int = 200, **extra: An
         "scoring": scoring_now,
         "scoring_error": scoring.error if scoring else "",
         "unserved": run.busy and not Worker.alive(run.queue).exists(),
-        "changing": run.busy or scoring_now or own.get("waiting"),
+        "changing": run.busy or scoring_now or awaited or own.get("waiting"),
     }
     return render(request, run.problem.template, context | own | extra, status=status)
 
 
-def _chosen(run: Run, models: list[dict[str, Any]], key: str | None) -> dict[str, Any] | None:
+def _key(request: HttpRequest, name: str) -> str:
+    key = request.GET.get(name, "")
+    return key if key.isalnum() else ""
+
+
+def _card(run: Run, key: str) -> dict[str, Any] | None:
+    card = run.scorecards.filter(key=key).first() if key else None
+    return {**card.data, "key": key} if card and "error" not in card.data else None
+
+
+def _chosen(run: Run, models: list[dict[str, Any]], key: str) -> dict[str, Any] | None:
     if listed := next((model for model in models if model["key"] == key), None):
         return listed
-    card = run.scorecards.filter(key=key).first() if key and key.isalnum() else None
-    if card and "error" not in card.data:
-        return {**card.data, "key": key, "overtaken": True}
+    if card := _card(run, key):
+        return {**card, "overtaken": "origin" not in card}
     return max(models, key=lambda model: (model["suggested"], model["quality"]), default=None)
 
 
 def _legend(run: Run, model: dict[str, Any]) -> list[tuple[str, str]]:
     names = dict.fromkeys(name for f in shown_from_json(model["formulas"]) for name in f.variables)
-    return [(name, run.setup.legend.get(name, "")) for name in names]
+    outputs = run.problem.wiring.outputs[: len(model["formulas"])]
+    return [(name, run.setup.legend.get(name, "")) for name in (*outputs, *names)]
 
 
 def _chart(run: Run, models: list[dict[str, Any]], chosen: dict[str, Any] | None) -> dict[str, Any]:
@@ -64,6 +79,7 @@ def _chart(run: Run, models: list[dict[str, Any]], chosen: dict[str, Any] | None
     low, span = min(scores, default=0), max(scores, default=0) - min(scores, default=0)
     kept = ("key", "size", "quality", "checked", "suggested", "typed")
     return {
+        "axis": run.problem.quality_noun,
         "quality": run.problem.quality_label,
         "checked": run.problem.checked_label,
         "chosen": chosen and chosen["key"],
@@ -88,4 +104,6 @@ def download(request: HttpRequest, run_id: UUID, key: str, form: str) -> HttpRes
     chosen = run.problem.downloads(own_card(run, key)).get(form)
     if chosen is None:
         raise Http404
-    return text_download(chosen.text, f"model{chosen.suffix}")
+    if isinstance(chosen.content, bytes):
+        return bytes_download(chosen.content, chosen.filename)
+    return text_download(chosen.content, chosen.filename)

@@ -1,5 +1,6 @@
-"""One slice of a run: load the checkpoint, step the loop, and commit what came of it."""
+"""One turn on a run: load the checkpoint, step the loop, and commit what came of it."""
 
+import time
 from typing import Any
 
 from django.conf import settings
@@ -8,8 +9,13 @@ from mlpie.formula.tree import shown_from_json, shown_to_json
 from mlpie.loop.loop import Loop
 from mlpie.loop.pacing import PAIRS_AHEAD
 from mlpie.runs.models import BACKGROUND, LEARN, Checkpoint, Pair, Run, SavedTaste, Setup
+from mlpie.runs.work.states import attach_state, drop_old_parts, stored_state
 from mlpie.search.engine import Candidate, State
 from mlpie.search.state import pack, unpack
+
+# A long turn lasts about fifteen times as long as loading and storing its state.
+TURN_SECONDS, TURN_SECONDS_A_MEGABYTE = 2.0, 1.2
+LOOK_SECONDS = 0.1
 
 
 def open_loop(run: Run, state: State | None = None, threads: int = 1) -> Loop:
@@ -28,15 +34,18 @@ def replay(run: Run) -> list[Candidate]:
 
 
 def run_slice(run: Run) -> None:
-    stored = Checkpoint.objects.filter(run=run).values_list("state", flat=True).first()
+    stored = stored_state(run)
     threads = settings.CORES if run.queue == BACKGROUND else 1
-    loop = open_loop(run, unpack(bytes(stored)) if stored else None, threads)
+    loop = open_loop(run, unpack(stored) if stored else None, threads)
     entry = run.log.filter(number=run.applied + 1).first()
     known = len(loop.progress.pairs)
     loop.step(entry.event if entry else None)
+    if run.problem.long_turns and run.logged <= run.applied + 1:
+        _go_on(run, loop, TURN_SECONDS + TURN_SECONDS_A_MEGABYTE * len(stored) / 1e6)
 
     # All is computed first, since SQLite has one write lock for everyone.
     checkpoint = _checkpoint(run, loop)
+    attach_state(checkpoint, pack(loop.state()))
     legend = None if stored else run.problem.legend()
     new_pairs = _new_pairs(run, loop, known)
     coming = _coming_pairs(run, loop)
@@ -64,6 +73,21 @@ def run_slice(run: Run) -> None:
         fresh.slices, fresh.evaluations = loop.progress.slices, loop.engine.evaluations
         fresh.idle, fresh.insights = loop.idle, insights
         fresh.settle()
+    drop_old_parts(checkpoint)
+
+
+def _go_on(run: Run, loop: Loop, seconds: float) -> None:
+    """Run more slices, unless the run is paused or changed. The clock decides only when the
+    checkpoint is taken: the slices, and so the result, are the same.
+    """
+    unchanged = Run.objects.filter(pk=run.pk, lease=run.lease, version=run.version)
+    begun = looked = time.monotonic()
+    while not loop.idle and (now := time.monotonic()) < begun + seconds:
+        if now > looked + LOOK_SECONDS:
+            if not unchanged.exists():
+                return
+            looked = now
+        loop.step()
 
 
 def _checkpoint(run: Run, loop: Loop) -> Checkpoint:
@@ -72,7 +96,7 @@ def _checkpoint(run: Run, loop: Loop) -> Checkpoint:
     return Checkpoint(
         run=run,
         slices=loop.progress.slices,
-        state=pack(loop.state()),
+        overview=run.problem.overview(loop),
         front=[candidate.to_json() for candidate in front],
         suggested=loop.engine.suggest(front) if front else 0,
         typed=[

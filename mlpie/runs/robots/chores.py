@@ -1,0 +1,87 @@
+"""What workers do for robot pages."""
+
+import gzip
+import json
+from typing import Any
+
+from django.db import transaction
+
+from mlpie.control import retests
+from mlpie.control.engine import ControlEngine
+from mlpie.control.solution import Solution, spec_of
+from mlpie.errors import InputError
+from mlpie.runs.models import Chore, Run
+from mlpie.runs.reports import card_key
+from mlpie.runs.robots import orders
+from mlpie.runs.robots.problem import RobotProblem, card_of
+from mlpie.runs.robots.sharing import Evaluator, warm_up
+from mlpie.runs.work.states import stored_state
+from mlpie.search.state import unpack
+from mlpie.search.statistics import mann_whitney
+
+
+def record(chore: Chore) -> dict[str, float]:
+    card = _run(chore).scorecards.get(key=chore.arguments["key"])
+    solution = Solution.from_detail(card.data["detail"])
+    warm_up(solution.spec.task)
+    text = json.dumps(solution.record(), separators=(",", ":"))
+    chore.folder.mkdir(parents=True, exist_ok=True)
+    (chore.folder / orders.RECORDING).write_bytes(gzip.compress(text.encode(), 3))
+    return {"checked": solution.checked_reward()}
+
+
+def fetch_elite(chore: Chore) -> None:
+    run, order = _run(chore), chore.arguments
+    engine = _engine(run)
+    member = engine.population.archives[order["archive"]].elites[order["cell"]]
+    origin = f"From cell {order['cell']} of the {order['archive']} archive"
+    data = card_of(engine.solution(member), member.reward) | {"origin": origin}
+    run.scorecards.get_or_create(key=order["key"], defaults={"data": data})
+
+
+def plan_test(chore: Chore) -> None:
+    """Each condition becomes a chore, so that workers share them and a crash loses only one."""
+    run, order = _run(chore), chore.arguments
+    conditions = retests.conditions(RobotProblem(run).search, order["kind"])
+    if not conditions:
+        raise InputError("This task has no such test.")
+    queue = orders.simulating_queue(run)
+    with transaction.atomic():
+        run.chores.filter(function=orders.RETEST, arguments__kind=order["kind"]).delete()
+        for name, spec in conditions.items():
+            arguments = order | {"name": name, "spec": spec.to_json()}
+            Chore(function=orders.RETEST, run=run, arguments=arguments).start(queue, urgent=False)
+
+
+def retest_condition(chore: Chore) -> list[dict[str, Any]]:
+    """For each group of entrants: its winner's "reward", the one "before", and its card's "key"."""
+    run, order = _run(chore), chore.arguments
+    engine = _engine(run)
+    if engine.evaluations != order["evaluations"]:
+        raise InputError("The search went on before this was tried.")
+    winners = retests.retest(spec_of(order["spec"]), retests.entrants(engine), Evaluator(chore))
+    origin = f"{'Tested on' if order['kind'] == 'transfer' else 'Tested without'} {order['name']}"
+    rows = []
+    for group, winner in winners.items():
+        data = card_of(Solution.from_detail(winner.pop("detail")), winner["reward"])
+        key = card_key(data)
+        run.scorecards.get_or_create(key=key, defaults={"data": data | {"origin": origin}})
+        rows.append({"group": group, "key": key, **winner})
+    return rows
+
+
+def test_differences(chore: Chore) -> list[dict[str, Any]]:
+    return [
+        difference._asdict() | {"significant": difference.significant}
+        for difference in mann_whitney(chore.arguments["samples"])
+    ]
+
+
+def _run(chore: Chore) -> Run:
+    assert chore.run is not None
+    return chore.run
+
+
+def _engine(run: Run) -> ControlEngine:
+    """The search as it stood at the latest checkpoint, to be read and not advanced."""
+    return RobotProblem(run).engine(unpack(stored_state(run))["engine"], threads=1)

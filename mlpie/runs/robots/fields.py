@@ -1,0 +1,149 @@
+"""Form fields for a spec, made from the options that its parts declare.
+
+Every kind of every section has its fields, named by the path to it, as in
+"task.voxels.body.grid.width". The page shows, and the form reads, those of the chosen kinds.
+
+A spec that is typed on the command line may name code to import. A form must never, so an option
+whose domain is not one of those below has no field, and keeps the value that it had.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from django import forms
+
+from mlpie.control.bodies.fixed import Fixed
+from mlpie.search.options import Choice, Domain, Flag, Part, Real, Section, Several, Whole
+from simulator.body import MAX_ROBOT_SIDE
+
+PLAIN = (Whole, Real, Flag, Choice)
+
+
+def _offered(domain: Domain) -> bool:
+    return _offered(domain.each) if type(domain) is Several else type(domain) in PLAIN
+
+
+def _field(domain: Domain, **common: Any) -> forms.Field:
+    match domain:
+        case Whole(least, most):
+            return forms.IntegerField(min_value=least, max_value=most, **common)
+        case Real(least, most):
+            return forms.FloatField(min_value=least, max_value=most, **common)
+        case Flag():
+            return forms.BooleanField(**common)
+        case Choice(names):
+            return forms.ChoiceField(choices=[(name, name) for name in names], **common)
+        case Several(Choice(names)):
+            choices, boxes = [(name, name) for name in names], forms.CheckboxSelectMultiple
+            return forms.MultipleChoiceField(choices=choices, widget=boxes, **common)
+    common["help_text"] += " Write it as a list, in square brackets."
+    return _ListField(widget=forms.TextInput, **common)
+
+
+class _ListField(forms.JSONField):
+    def to_python(self, value: Any) -> Any:
+        try:
+            return super().to_python(value) or []
+        except (RecursionError, ValueError):
+            raise forms.ValidationError("This is too long or too deep.") from None
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        return forms.fields.InvalidJSONInput(data or "")  # Shown again as it was typed.
+
+
+def _label(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+@dataclass
+class PartFields:
+    """The fields of one kind of part. ``values`` are its options as JSON, to start from."""
+
+    form: forms.BaseForm
+    prefix: str
+    kind: type[Part]
+    values: dict[str, Any]
+    names: list[str] = field(default_factory=list)
+    sections: dict[str, "SectionFields"] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, (default, help, domain) in self.kind.options().items():
+            path = self.prefix + name
+            common = {"label": _label(name), "help_text": help, "required": False}
+            if isinstance(domain, Section):
+                given = self.values.get(name) or {"kind": domain.kind_of(default)}
+                self.sections[name] = SectionFields(self.form, path, domain, given, common)
+            elif _offered(domain):
+                self.form.fields[path] = _field(
+                    domain, initial=self.values.get(name, default), **common
+                )
+                self.names.append(name)
+
+    @property
+    def bound(self) -> list[forms.BoundField]:
+        return [self.form[self.prefix + name] for name in self.names]
+
+    @property
+    def leading(self) -> list[forms.BoundField]:
+        """A first option that is a choice, such as a task's world, is not tucked away."""
+        return [each for each in self.bound[:1] if each.widget_type == "select"]
+
+    @property
+    def others(self) -> list[forms.BoundField]:
+        return self.bound[len(self.leading) :]
+
+    @property
+    def faulty(self) -> bool:
+        return any(each.errors for each in self.bound)
+
+    def read(self, path: str, paths: dict[str, str]) -> dict[str, Any]:
+        """The options as JSON. It notes in ``paths`` the field for each option's path in a spec."""
+        options = dict(self.values)
+        for name, bound in zip(self.names, self.bound, strict=True):
+            paths[path + name] = bound.name
+            value = self.form.cleaned_data.get(bound.name)
+            # Ticks have no order, but a spec's lists do, and it decides the course of a search.
+            ticked = bound.widget_type == "checkboxselectmultiple"
+            same = ticked and set(value or ()) == set(bound.initial)
+            options[name] = bound.initial if same else value
+        for name, section in self.sections.items():
+            options[name] = section.read(path + name, paths)
+        return options
+
+
+class SectionFields:
+    """A menu of kinds, and the fields of each."""
+
+    longest_side = MAX_ROBOT_SIDE
+
+    def __init__(
+        self,
+        form: forms.BaseForm,
+        name: str,
+        domain: Section,
+        given: dict[str, Any],
+        common: dict[str, Any],
+    ) -> None:
+        self.form, self.name = form, name
+        choices = [(key, kind.label) for key, kind in domain.kinds.items()]
+        form.fields[name] = forms.ChoiceField(choices=choices, initial=given["kind"], **common)
+        values = {key: value for key, value in given.items() if key != "kind"}
+        self.kinds = {
+            key: PartFields(form, f"{name}.{key}.", kind, values if key == given["kind"] else {})
+            for key, kind in domain.kinds.items()
+        }
+
+    @property
+    def menu(self) -> forms.BoundField:
+        return self.form[self.name]
+
+    @property
+    def shapes(self) -> dict[str, Any]:
+        """For the body editor: the voxels of each kind of fixed body."""
+        fixed = {key: part.kind for key, part in self.kinds.items()}
+        return {key: kind.voxels for key, kind in fixed.items() if issubclass(kind, Fixed)}
+
+    def read(self, path: str, paths: dict[str, str]) -> dict[str, Any]:
+        paths[path] = paths[f"{path}.kind"] = self.name
+        key = self.form.cleaned_data.get(self.name, "")
+        return {"kind": key, **(self.kinds[key].read(f"{path}.", paths) if key else {})}

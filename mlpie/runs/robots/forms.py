@@ -1,0 +1,79 @@
+"""The form that starts a job."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from mlpie.control.spec import Spec
+from mlpie.errors import InputError
+from mlpie.preference.settings import EstimatorSettings
+from mlpie.runs.forms import EstimatorForm
+from mlpie.runs.models import BACKGROUND, GPU, Job, Worker
+from mlpie.runs.robots.fields import PartFields
+from mlpie.runs.robots.task import MOST_SEEDS, RobotTask, start_job
+from mlpie.runs.templatetags.formulas import duration
+from mlpie.search.options import OptionError
+
+
+class JobForm(EstimatorForm):
+    title = forms.CharField(label="Name", max_length=200)
+    seeds = forms.IntegerField(
+        label="Repeats",
+        min_value=1,
+        max_value=MOST_SEEDS,
+        initial=1,
+        help_text="Each has its own seed. Comparing two jobs takes four or more.",
+    )
+    seed = forms.IntegerField(
+        label="First seed",
+        min_value=0,
+        max_value=2**31 - 1,
+        initial=0,
+        help_text="Decides the search's random choices.",
+    )
+    gpu = forms.BooleanField(
+        label="Run it on the GPU workers",
+        required=False,
+        help_text="They gain only on generations of thousands.",
+    )
+
+    def __init__(self, owner: Any, title: str, start: Spec, data: Any = None) -> None:
+        super().__init__(owner, data)
+        self.owner = owner
+        self.initial["title"] = title
+        self.parts = PartFields(self, "", Spec, start.to_json())
+        self.gpu_offered = Worker.alive(GPU).exists()
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        paths: dict[str, str] = {}
+        try:
+            self.search = Spec.from_json(self.parts.read("", paths))
+        except OptionError as error:
+            name = paths.get(error.field)
+            self.add_error(name, error.cause if name else str(error))
+        except InputError as error:
+            self.add_error(None, str(error))
+
+    def estimate(self) -> str:
+        """Call this on a valid form."""
+        data = self.cleaned_data
+        seconds = data["seeds"] * self.search.evaluations * self.search.seconds_each
+        workers = Worker.alive(BACKGROUND).count() if settings.REDIS_URL else 0
+        cores = max(settings.CORES, workers)
+        if data["gpu"]:
+            return f"One CPU core would take {duration(seconds)}. A GPU's pace shows as it runs."
+        return f"It will take {duration(seconds / cores)} on {cores} idle core{'s' * (cores > 1)}."
+
+    def start_job(self, asking: bool) -> Job:
+        """Call this on a valid form. Raises InputError."""
+        data, estimator = self.cleaned_data, self.estimator_settings()
+        if asking and data["seeds"] > 1:
+            raise InputError("You can steer one search at a time. Set the repeats to 1.")
+        # With nothing to learn from, readable means short, as it does on the command line.
+        if not self.search.readable or (estimator.learns and not (asking or estimator.prior)):
+            estimator = EstimatorSettings("size")
+        spec = RobotTask(self.search, data["gpu"]).spec(estimator, data["seed"], asking)
+        return start_job(self.owner, data["title"], spec, data["seeds"])

@@ -1,0 +1,74 @@
+"""The chores that robot pages order, and what came of them. chores.py has the work itself."""
+
+import uuid
+from typing import Any
+
+from django.db import transaction
+
+from mlpie.errors import InputError
+from mlpie.runs.models import BACKGROUND, Chore, Run, Worker
+
+RECORD = "mlpie.runs.robots.chores.record"
+FETCH_ELITE = "mlpie.runs.robots.chores.fetch_elite"
+PLAN_TEST = "mlpie.runs.robots.chores.plan_test"
+RETEST = "mlpie.runs.robots.chores.retest_condition"
+TEST_DIFFERENCES = "mlpie.runs.robots.chores.test_differences"
+
+RECORDING = "recording.json.gz"
+KEPT_RECORDINGS = 30  # For each run. An older one is made again when it is wanted.
+TESTS = {"transfer": "On other tasks and terrain", "sensors": "With one sensor disabled"}
+
+
+def simulating_queue(run: Run) -> str:
+    """The run's own while it has a worker, since other hardware rounds differently."""
+    return run.pinned_queue if Worker.alive(run.pinned_queue).exists() else BACKGROUND
+
+
+def recording_of(run: Run, key: str) -> Chore:
+    """The chore that records this card's robot. Its result has the "checked" reward."""
+    recordings = run.chores.filter(function=RECORD)
+    if chore := recordings.filter(arguments__key=key).first():
+        return chore
+    for old in recordings.filter(queue="").reverse()[KEPT_RECORDINGS - 1 :]:
+        old.delete()
+    return Chore(function=RECORD, run=run, arguments={"key": key}).start(simulating_queue(run))
+
+
+def order_elite(run: Run, archive: str, cell: int) -> str:
+    """Return the key that the card of this cell's robot will have."""
+    key = uuid.uuid4().hex
+    run.chores.filter(function=FETCH_ELITE, queue="").delete()
+    Chore.order(FETCH_ELITE, run=run, arguments={"key": key, "archive": archive, "cell": cell})
+    return key
+
+
+def order_test(run: Run, kind: str) -> None:
+    """Raises InputError."""
+    with transaction.atomic():
+        run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+        if run.busy or not run.slices:
+            raise InputError("A search can be tested once it has a result and has stopped.")
+        run.chores.filter(function__in=[PLAN_TEST, RETEST], arguments__kind=kind).delete()
+        Chore.order(PLAN_TEST, run=run, arguments={"kind": kind, "evaluations": run.evaluations})
+
+
+def tests_of(run: Run) -> list[dict[str, Any]]:
+    """For each kind of test: its "plan" or None, its conditions' chores, and how far they are."""
+    chores = list(run.chores.filter(function__in=[PLAN_TEST, RETEST]))
+    tests = []
+    for kind, title in TESTS.items():
+        own = [chore for chore in chores if chore.arguments["kind"] == kind]
+        conditions = [chore for chore in own if chore.function == RETEST]
+        tests.append(
+            {
+                "kind": kind,
+                "title": title,
+                "plan": next((chore for chore in own if chore.function == PLAN_TEST), None),
+                "conditions": conditions,
+                "groups": next((chore.result for chore in conditions if chore.result), []),
+                "left": sum(chore.pending for chore in own),
+                "done": sum(not chore.pending for chore in conditions),
+                "failed": any(chore.error for chore in conditions),
+            }
+        )
+    return tests

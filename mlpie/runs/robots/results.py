@@ -1,0 +1,127 @@
+"""The pages that compare jobs, and what a run's page asks for beside itself."""
+
+import csv
+import io
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import urlencode
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST
+
+from mlpie.errors import InputError
+from mlpie.regression.tables.cells import guard_cell
+from mlpie.runs.models import Run
+from mlpie.runs.robots import orders
+from mlpie.runs.robots.comparison import MOST_JOBS, Standing, differences
+from mlpie.runs.robots.jobs import own_job
+from mlpie.runs.robots.problem import stored_overview
+from mlpie.runs.views.common import text_download, user_of
+from mlpie.runs.views.result import own_card
+
+CURVE_COLUMNS = ("evaluations", "best", "size", "median")
+
+
+def _own_search(request: HttpRequest, run_id: UUID) -> Run:
+    return get_object_or_404(Run, pk=run_id, owner=user_of(request), job__isnull=False)
+
+
+def _ticked(request: HttpRequest) -> list[Standing]:
+    """Raises InputError."""
+    ids = list(dict.fromkeys(request.GET.getlist("job")))
+    if not 1 <= len(ids) <= MOST_JOBS:
+        raise InputError(f"Tick the jobs to compare, at most {MOST_JOBS} of them.")
+    return [Standing(own_job(request, pk), index) for index, pk in enumerate(ids)]
+
+
+def _context(standings: list[Standing]) -> dict[str, Any]:
+    tested, coming = differences(standings)
+    return {
+        "standings": standings,
+        "curves": [standing.curve() for standing in standings],
+        "tested": tested,
+        "coming": coming or any(standing.champion.get("coming") for standing in standings),
+        "changing": any(standing.busy for standing in standings),
+        "query": urlencode({"job": [standing.job.pk for standing in standings]}, doseq=True),
+    }
+
+
+@never_cache
+@require_GET
+def job(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    standing = Standing(own_job(request, job_id))
+    return render(request, "robots/job.html", {"standing": standing, **_context([standing])})
+
+
+@never_cache
+@require_GET
+def compare(request: HttpRequest) -> HttpResponse:
+    try:
+        return render(request, "robots/comparison.html", _context(_ticked(request)))
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("robots")
+
+
+@require_GET
+def curves_file(request: HttpRequest) -> HttpResponse:
+    try:
+        standings = _ticked(request)
+    except InputError:
+        raise Http404 from None
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["letter", "job", "seed", "status", *CURVE_COLUMNS])
+    for standing in standings:
+        for run, history in standing.histories.items():
+            about = [standing.letter, guard_cell(standing.job.title), run.spec.seed, run.status]
+            writer.writerows([*about, *(row[name] for name in CURVE_COLUMNS)] for row in history)
+    return text_download(text.getvalue(), "jobs.csv", "text/csv")
+
+
+@never_cache
+@require_GET
+def recording(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
+    """An episode for the player. Until a worker has recorded it, the status is 202."""
+    run = _own_search(request, run_id)
+    own_card(run, key)
+    chore = orders.recording_of(run, key)
+    if chore.pending:
+        return JsonResponse({}, status=202)
+    if chore.error:
+        chore.delete()  # It is tried again when it is next asked for.
+        return JsonResponse({"error": chore.error})
+    packed = (chore.folder / orders.RECORDING).read_bytes()
+    return HttpResponse(packed, "application/json", headers={"Content-Encoding": "gzip"})
+
+
+@never_cache
+@require_GET
+def archives(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    return JsonResponse(stored_overview(_own_search(request, run_id), "archives") or {})
+
+
+@require_POST
+def choose_cell(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    run, name = _own_search(request, run_id), request.POST.get("archive", "")
+    elites = (stored_overview(run, "archives") or {}).get(name, {"elites": []})["elites"]
+    for elite in elites:
+        if str(elite["cell"]) == request.POST.get("cell"):
+            return JsonResponse({"key": orders.order_elite(run, name, elite["cell"])})
+    raise Http404
+
+
+@require_POST
+def test(request: HttpRequest, run_id: UUID, kind: str) -> HttpResponse:
+    run = _own_search(request, run_id)
+    if kind not in orders.TESTS:
+        raise Http404
+    try:
+        orders.order_test(run, kind)
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect(run)
+    return redirect(f"{run.get_absolute_url()}#tests")

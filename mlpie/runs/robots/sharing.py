@@ -1,0 +1,102 @@
+"""Evaluating a generation on a worker: it gives way to people, and shares with idle workers.
+
+An outcome does not depend on the rest of its batch, so none of this changes a result.
+"""
+
+import math
+import time
+
+from django.conf import settings
+
+from mlpie.control import evaluation
+from mlpie.control.evaluation import Batch, Outcome, split
+from mlpie.control.solution import spec_of
+from mlpie.control.tasks.base import Task
+from mlpie.errors import InputError
+from mlpie.runs.models import GPU, Chore, Leased, Run, Worker
+from mlpie.runs.work.process import give_way, work_once
+
+EVALUATE_SHARE = "mlpie.runs.robots.sharing.evaluate_share"
+PIECE_SECONDS = 0.5  # The longest that a worker simulates without looking who waits.
+LEAST_SHARE_SECONDS = 0.1  # Of CPU time. Less is done sooner than it is sent.
+LOOK_SECONDS, WAIT_SECONDS = 0.1, 0.01
+
+_warm: set[type[Task]] = set()
+
+
+def warm_up(task: Task) -> None:
+    """Once in each process. Raises InputError if what the task needs is not installed."""
+    if type(task) not in _warm:
+        task.warm_up(settings.CORES)
+        _warm.add(type(task))
+
+
+def evaluate_here(batch: Batch) -> list[Outcome]:
+    warm_up(spec_of(batch["spec"]).task)
+    return evaluation.evaluate(batch)
+
+
+def evaluate_share(chore: Chore) -> list[Outcome]:
+    return evaluate_here(chore.arguments["batch"])
+
+
+class Evaluator:
+    """The ``evaluate`` of the worker that holds ``row``, which is a run or one of its chores."""
+
+    def __init__(self, row: Leased) -> None:
+        self.row = row
+        self.looked = -math.inf
+        self.team = 1
+
+    def __call__(self, batch: Batch) -> list[Outcome]:
+        self._look()
+        seconds = len(batch["genes"]) * spec_of(batch["spec"]).task.seconds(batch["share"])
+        shares = max(1, min(self.team, int(seconds / LEAST_SHARE_SECONDS)))
+        # A GPU is only fast on a whole generation.
+        whole = self.row.queue == GPU
+        pieces = 1 if whole else math.ceil(seconds / (PIECE_SECONDS * settings.CORES * shares))
+        outcomes = []
+        for piece in split(batch, max(1, pieces)):
+            self._look()
+            outcomes += self._shared(split(piece, shares))
+        return outcomes
+
+    def _look(self) -> None:
+        row = self.row
+        if not row.lease or time.monotonic() < self.looked + LOOK_SECONDS:
+            return
+        give_way(row)
+        if settings.REDIS_URL and isinstance(row, Run):
+            busy = Run.objects.filter(queue=row.queue).count()
+            self.team = Worker.alive(row.queue).count() // max(1, busy)
+        self.looked = time.monotonic()
+
+    def _shared(self, batches: list[Batch]) -> list[Outcome]:
+        own, *others = batches
+        if not others:
+            return evaluate_here(own)
+        row = self.row
+        # Those of a worker that died on this run.
+        Chore.objects.filter(run_id=row.pk, function=EVALUATE_SHARE).delete()
+        chores = [
+            Chore(function=EVALUATE_SHARE, run_id=row.pk, arguments={"batch": batch})
+            for batch in others
+        ]
+        for chore in chores:
+            chore.start(row.queue, urgent=False)
+        outcomes = evaluate_here(own)
+        for chore in chores:
+            outcomes += self._collect(chore)
+        return outcomes
+
+    def _collect(self, chore: Chore) -> list[Outcome]:
+        """A share that nobody has taken, or whose worker has died, is done here."""
+        row = Chore.objects.filter(pk=chore.pk)
+        while (state := row.values("queue", "result", "error").first()) and state["queue"]:
+            if not work_once([self.row.queue], pk=chore.pk):
+                self._look()
+                time.sleep(WAIT_SECONDS)
+        row.delete()
+        if state and state["error"]:
+            raise InputError(state["error"])
+        return state["result"] if state else evaluate_share(chore)

@@ -1,0 +1,90 @@
+"""What a run on robots is asked to do, and how its search is paced."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db import transaction
+
+from mlpie.control.evaluation import PACK
+from mlpie.control.solution import spec_of
+from mlpie.control.spec import Spec
+from mlpie.errors import InputError
+from mlpie.loop.pacing import Pacing
+from mlpie.preference.settings import EstimatorSettings
+from mlpie.runs.models import Job, Run
+from mlpie.runs.spec import RunSpec
+from mlpie.runs.wiring import Place, Wiring
+from simulator.architectures import MOORE
+
+HEAD_START_SECONDS, ANSWER_SECONDS = 6.0, 0.7  # Of CPU time, which a person may wait for.
+MOST_SEEDS = 50
+OPAQUE = "Only a search for formulas can be steered. Choose a brain that is made of them."
+
+
+@dataclass(frozen=True)
+class RobotTask:
+    search: Spec
+    gpu: bool = False  # Whether it waits for the workers of the GPU queue.
+
+    def spec(self, estimator: EstimatorSettings, seed: int, asking: bool) -> RunSpec:
+        if asking and not self.search.readable:
+            raise InputError(OPAQUE)
+        task = {"search": self.search.to_json(), "gpu": self.gpu}
+        return RunSpec("robot", task, estimator, self.pacing, seed, asking)
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> "RobotTask":
+        return RobotTask(spec_of(data["search"]), data["gpu"])
+
+    @property
+    def pacing(self) -> Pacing:
+        """From the task's stated cost and not from a clock, so that a seed repeats a run."""
+        budget = self.search.evaluations
+
+        def share(seconds: float, most: int) -> int:
+            return PACK * max(1, min(round(seconds / self.search.seconds_each), most) // PACK)
+
+        head_start = min(share(HEAD_START_SECONDS, budget // 4), budget - budget // 4)
+        return Pacing(budget, head_start, share(ANSWER_SECONDS, budget // 60), budget // 4, None)
+
+    def legend(self) -> dict[str, str]:
+        return {name: port.meaning for name, port in self.search.legend().items()}
+
+    @property
+    def wiring(self) -> Wiring:
+        ports, outputs = self.search.legend(), tuple(self.search.task.ports.outputs)
+        places = {
+            name: Place(spot, port.sensor)
+            for name, port in ports.items()
+            if (spot := port.cell or port.offset) and name not in outputs
+        }
+        if cells := [port.cell for port in ports.values() if port.cell]:
+            return Wiring(outputs, places, {cell: "r{}_c{}".format(*cell) for cell in cells})
+        around = {offset: way for way, offset in MOORE.items()}
+        return Wiring(outputs, places, around | {(0, 0): "this voxel"}, own=(0, 0))
+
+
+def start_job(owner: Any, title: str, spec: RunSpec, seeds: int) -> Job:
+    with transaction.atomic():
+        job = Job.objects.create(owner=owner, title=title)
+        _start_runs(job, spec, range(spec.seed, spec.seed + seeds))
+    return job
+
+
+def repeat_job(job: Job, seeds: int) -> None:
+    """Add runs with the next seeds. Raises InputError."""
+    with transaction.atomic():
+        job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+        specs = [run.spec for run in job.runs.select_related("setup")]
+        if specs[0].asking:
+            raise InputError("A job that you steered cannot be repeated without you.")
+        if not 1 <= seeds <= MOST_SEEDS - len(specs):
+            raise InputError(f"A job has from 1 to {MOST_SEEDS} seeds; this one has {len(specs)}.")
+        first = max(spec.seed for spec in specs) + 1
+        _start_runs(job, specs[0], range(first, first + seeds))
+
+
+def _start_runs(job: Job, spec: RunSpec, seeds: range) -> None:
+    for seed in seeds:
+        title = f"{job.title}, seed {seed}"
+        Run.start(replace(spec, seed=seed), owner=job.owner, job=job, title=title)

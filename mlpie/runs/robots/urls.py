@@ -1,0 +1,21 @@
+from django.urls import path
+
+from mlpie.runs.robots import bodies, jobs, results
+
+urlpatterns = [
+    path("", jobs.robots, name="robots"),
+    path("new/", jobs.new_job, name="new-job"),
+    path("new/estimate/", jobs.estimate, name="job-estimate"),
+    path("body/read/", bodies.read_body, name="read-body"),
+    path("body/write/", bodies.write_body, name="write-body"),
+    path("compare/", results.compare, name="compare-jobs"),
+    path("compare/file/", results.curves_file, name="jobs-file"),
+    path("jobs/<uuid:job_id>/", results.job, name="job"),
+    path("jobs/<uuid:job_id>/control/<slug:action>/", jobs.control, name="job-control"),
+    path("jobs/<uuid:job_id>/repeat/", jobs.repeat, name="job-repeat"),
+    path("jobs/<uuid:job_id>/delete/", jobs.delete, name="job-delete"),
+    path("runs/<uuid:run_id>/recordings/<slug:key>/", results.recording, name="recording"),
+    path("runs/<uuid:run_id>/archives/", results.archives, name="archives"),
+    path("runs/<uuid:run_id>/cell/", results.choose_cell, name="choose-cell"),
+    path("runs/<uuid:run_id>/tests/<slug:kind>/", results.test, name="robot-test"),
+]
