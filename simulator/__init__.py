@@ -1,10 +1,6 @@
 """EvoGym's voxel physics, batched in Taichi. Taichi is imported at the first simulation.
 
-import simulator
-
-body = [[3, 3, 3, 3], [3, 3, 3, 3], [4, 0, 0, 4]]
-[episode] = simulator.run("Walker-v0", [body], [simulator.Phases(range(10))])
-print(episode.reward, episode.com[-1])
+docs/simulator.md is the manual; `run` and `replay` are the ways in.
 """
 
 from simulator.architectures import Architecture, Centralised, Distributed, Messaging, Wiring

@@ -131,10 +131,10 @@ def _merge(keys: list[Ints]) -> tuple[int, list[Ints]]:
 
 
 def _point_keys(mesh: Mesh) -> Ints:
-    keys = SCENERY_KEY + np.arange(len(mesh.points))
+    """A robot's points are known by their place in its grid, and the scenery's by their order."""
     robot = mesh.owner == ROBOT_OWNER
     corners = mesh.corners[robot]
-    keys -= corners.max() + 1
+    keys = SCENERY_KEY + np.arange(len(mesh.points)) - len(mesh.points_of(ROBOT_OWNER))
     sites = (mesh.cells[robot] @ [1, LATTICE])[:, None] + [LATTICE, LATTICE + 1, 1, 0]
     keys[corners] = 4 * sites + mesh.twin[corners]
     return keys

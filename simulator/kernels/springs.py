@@ -17,7 +17,10 @@ TINY = 1e-12
 
 
 class Spring(Handle):
-    """A spring at the start of a substep, whose rest length then holds for all four stages."""
+    """A spring at the start of a substep, whose rest length then holds for all four stages.
+
+    It is `measured` if the first pass has stored its inverse length.
+    """
 
     def __init__(self, pack: Pack, row: Row, *, measured: bool) -> None:
         self.start, self.end = pack.points[row.start], pack.points[row.end]
@@ -38,8 +41,8 @@ class Spring(Handle):
     def force_after(self, stretch: Vec) -> Vec:
         """The force on the start, once the span has changed by `stretch`.
 
-        The length changes by less than a hundredth, which subtracting two lengths would lose in
-        single precision. A series in the change of its square keeps it, and needs no root.
+        The length changes by about a hundredth at most, which a difference of lengths would blur
+        in single precision. A series in the change of its square keeps it, and needs no root.
         """
         span = self.span + stretch
         growth = let((self.span + span).dot(stretch) * self._inverse_square)
@@ -48,6 +51,7 @@ class Spring(Handle):
         return span * (self._tension + (self._rest_stiffness * growth) * series)
 
     def pull_ends(self, force: Vec, next_force: Vec) -> None:
+        """Add two stages' forces to both ends. Reading all before writing any is faster."""
         self.start.pull, self.start.next_pull, self.end.pull, self.end.next_pull = (
             self.start.pull + force,
             self.start.next_pull + next_force,
