@@ -8,13 +8,12 @@ import math
 from collections import Counter
 from functools import reduce
 
+from mlpie.formula.neaten import EVEN, POWERS, write_product
 from mlpie.formula.tree import Formula, const
 
 _ONE = const(1)
-_EVEN = ("square", "abs", "sqrt", "log", "plog", "cos")  # These ignore their argument's sign.
 _NEVER_NEGATIVE = ("square", "abs", "sqrt", "exp")
 _UNDONE = {("sqrt", "square"): "abs", ("square", "sqrt"): "abs", ("exp", "log"): "abs"}
-_POWERS = {"square": 2, "cube": 3}
 
 # A product: its coefficient, and the exponent of each factor.
 Product = tuple[float, Counter[Formula]]
@@ -57,7 +56,7 @@ def _rewrite(node: Formula) -> Formula:
         return _extreme(node)
     if op == "pdiv":
         return _protected_quotient(*node.args)
-    if op in _EVEN and first.op == "abs":
+    if op in EVEN and first.op == "abs":
         return node.with_args(first.args)
     if op == "abs" and first.op in _NEVER_NEGATIVE:
         return first
@@ -109,43 +108,18 @@ def _factors(node: Formula) -> Product:
         each, power = stack.pop()
         if each.op in ("mul", "div"):
             stack += [(each.args[1], power if each.op == "mul" else -power), (each.args[0], power)]
-        elif each.op in _POWERS and abs(power) == 1 and each.args[0].op not in ("mul", "div"):
-            stack.append((each.args[0], power * _POWERS[each.op]))
+        elif each.op in POWERS and abs(power) == 1 and each.args[0].op not in ("mul", "div"):
+            stack.append((each.args[0], power * POWERS[each.op]))
         elif each.op == "const":
-            coefficient = coefficient * each.value**power if power > 0 else coefficient / each.value**-power
+            weight = each.value ** abs(power)
+            coefficient = coefficient * weight if power > 0 else coefficient / weight
         else:
             exponents[seen.setdefault(_key(each), each)] += power
     return coefficient, Counter({factor: power for factor, power in exponents.items() if power})
 
 
-def _powers(factors: dict[Formula, int]) -> list[Formula]:
-    """Factors with the same positive exponent share it: x² · y² is (x · y)²."""
-    written = []
-    for exponent in dict.fromkeys(factors.values()):
-        same = [factor for factor, power in factors.items() if power == exponent]
-        written += same if exponent == 1 else [_raised(_multiplied(same), exponent)]
-    return written
-
-
-def _raised(base: Formula, exponent: int) -> Formula:
-    for op, power in _POWERS.items():
-        if exponent % power == 0:
-            return Formula(op, (_raised(base, exponent // power),))
-    return base if exponent == 1 else Formula("mul", (base, _raised(base, exponent - 1)))
-
-
-def _multiplied(factors: list[Formula]) -> Formula:
-    return reduce(lambda a, b: Formula("mul", (a, b)), factors)
-
-
 def _write_product(product: Product) -> Formula:
-    coefficient, exponents = product
-    if coefficient == 0:
-        return const(0)
-    above = _powers({factor: power for factor, power in exponents.items() if power > 0})
-    below = _powers({factor: -power for factor, power in exponents.items() if power < 0})
-    top = _multiplied([const(coefficient)] * (coefficient != 1 or not above) + above)
-    return Formula("div", (top, _multiplied(below))) if below else top
+    return write_product(*product) if product[0] else const(0)
 
 
 def _terms(node: Formula) -> list[Product]:

@@ -7,23 +7,28 @@ from dataclasses import replace
 import numpy as np
 
 from mlpie.errors import InputError
-from mlpie.formula import Formula, Shown
+from mlpie.formula import Shown
 from mlpie.formula.compiled.fitting import EXACT
 from mlpie.formula.operators import Array
-from mlpie.formula.simplify import simplify
 from mlpie.regression.data import Data
 from mlpie.regression.found import Found, Search, costs_of
-from mlpie.regression.memetic.breeder import Breeder, box_of, sources_of
+from mlpie.regression.memetic.breeder import Breeder
+from mlpie.regression.memetic.probes import box_of
 from mlpie.regression.memetic.search import MemeticSearch
-from mlpie.regression.model import Model, r2
-from mlpie.regression.settings import SearchSettings
+from mlpie.regression.polish import Polisher
+from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.thesis import ThesisSearch
 from mlpie.search.engine import Candidate, Readability, State
 from mlpie.search.nsga2 import staircase, survive
 
 SEARCH_ROWS = 4000  # On a longer table, the search sees a random sample,
-REFIT_ROWS = 50_000  # and ``finish`` fits the constants again on a larger one.
+REFIT_ROWS = 40_000  # and ``finish`` fits the constants again on a larger one.
 POOL = 60
+
+_WIDE = 100  # With more variables than this, both samples shrink, to a quarter at the least.
+_SAME_SCORE = 1e-6
+_AS_GOOD = 0.04  # In score: a loss that is larger by 4%.
+_REAL_POLE = math.log(100)
 
 
 class RegressionEngine:
@@ -44,33 +49,35 @@ class RegressionEngine:
         self.train = train
         self.settings = settings
         self.seed = seed
-        self.variables: Sequence[str] = settings.usable(sources_of(train))
+        self._sources = sources_of(train.variables)
+        self.variables: Sequence[str] = settings.usable(self._sources)
         self.operators: Sequence[str] = settings.operators
         self.evaluations: int = state["evaluations"] if state else 0
         self._finished: bool = state["finished"] if state else False
-        # These are lost only when beaten: typed formulas, and the front of an earlier ``finish``.
+        # Typed formulas and the front of the last ``finish`` are lost only when they are beaten.
+        self._typed = [Found.from_json(each) for each in state["typed"]] if state else []
         self._kept = [Found.from_json(each) for each in state["kept"]] if state else []
-        self._typed: int = state["typed"] if state else 0  # So many of them come first.
-        self._places = [train.names.index(name) for name in self.variables]
+        self._places = np.flatnonzero(np.isin(train.names, self.variables))
         self._box: Array = state["box"] if state else box_of(train.x)[self._places]
-        rows = self._sample(SEARCH_ROWS)
-        self._breeder = Breeder(rows, self._box, settings, threads)
+        self._thesis = settings.preset == "thesis"
+        self._polisher = Polisher(train, settings)
+        self._breeder = Breeder(self._sample(SEARCH_ROWS), self._box, settings, threads)
         stored = state["search"] if state else None
         self._search: Search = (
-            ThesisSearch(rows, settings, seed, stored)
-            if settings.preset == "thesis"
+            ThesisSearch(self._breeder.rows, settings, seed, stored)
+            if self._thesis
             else MemeticSearch(self._breeder, settings, seed, stored)
         )
         self._contenders: list[Found] | None = None
         for text in () if state else settings.start:
-            self.add((settings.read(text, sources_of(train)),))
+            self.add((settings.read(text, self._sources),))
 
     def state(self) -> State:
         return {
             "evaluations": self.evaluations,
             "finished": self._finished,
+            "typed": [found.to_json() for found in self._typed],
             "kept": [found.to_json() for found in self._kept],
-            "typed": self._typed,
             "box": self._box,
             "search": self._search.state(),
         }
@@ -83,130 +90,94 @@ class RegressionEngine:
     def add(self, formulas: Shown) -> None:
         """Raises InputError if the settings rule the formula out, or it is not finite on a row."""
         found = self._fitted(formulas)
-        simpler = self._simplified(found.model.formula)
-        if simpler != found.model.formula:
-            found = self._fitted((simpler,))
-        if found not in self._kept[: self._typed]:
-            self._kept.insert(self._typed, found)
-            self._typed += 1
-        self._search.add([found.model.formula])
+        if found not in self._typed:
+            self._typed.append(found)
+        self._search.add([self._polisher.simplified(found.model.formula)])
         self._contenders = None
 
     def assess(self, formulas: Shown, readability: Readability) -> Candidate:
         """A typed formula with its constants fitted as ``add`` fits them. It changes nothing."""
         found = self._fitted(formulas)
-        return _candidate(found, costs_of([found.model.formula], readability)[0])
+        return _candidate(found, _costs([found], readability)[0])
 
     def finish(self, readability: Readability) -> None:
         """Simplify the front, fit it thoroughly, and check it on all the training rows."""
-        everyone, costs = self._everyone(readability, searched=True)
-        polished = []
-        if self.settings.preset == "default" or self._sampled:
-            chosen = survive([found.score for found in everyone], costs, POOL)
-            best = [everyone[i] for i in chosen.indices[chosen.ranks <= self._sampled]]
-            polished = self._polished([found.model.formula for found in best])
-        else:
-            polished = everyone
-        polished_costs = costs_of([found.model.formula for found in polished], readability)
-        worthy = staircase([found.score for found in polished], polished_costs, 1e-6)
-        kept = self._kept + [polished[i] for i in worthy]
-        kept_costs = costs_of([found.model.formula for found in kept], readability)
-        front = staircase([-found.r2 for found in kept], kept_costs, EXACT)
-        self._kept = kept[: self._typed] + [kept[i] for i in front if i >= self._typed]
+        everyone = self._searched()
+        # Rivals come along, as polishing can lift them, and a row not yet seen can fell others.
+        chosen, ranks = survive(_scores(everyone), _costs(everyone, readability), 2 * POOL)
+        best = [everyone[i] for i in chosen[ranks <= 2]]
+        if not self._thesis:
+            breeder = self._breeder
+            if breeder.rows.rows < self.train.rows:
+                breeder = Breeder(self._sample(REFIT_ROWS), self._box, self.settings)
+            best = self._polisher.polished(best, breeder, readability)
+        checked: list[Found] = []
+        while unchecked := [f for f in _worthy(checked + best, readability) if f in best]:
+            best = [found for found in best if found not in unchecked]
+            checked += self._polisher.surviving(unchecked)
+        self._kept = _most_accurate(self._kept + _worthy(checked, readability), readability)
         self._finished = True
 
     def front(self, readability: Readability) -> list[Candidate]:
         """A model is left out if a more readable one is expected to do as well on unseen rows."""
-        everyone, costs = self._everyone(readability, searched=not self._finished)
-        return [_candidate(everyone[i], costs[i]) for i in self._front(everyone, costs)]
+        return _candidates(self._front(readability), readability)
 
     def pool(self, readability: Readability) -> list[Candidate]:
-        everyone, costs = self._everyone(readability, searched=True)
-        front = self._front(everyone, costs)
+        front, everyone = self._front(readability), self._searched()
         r2s = np.array([found.r2 for found in everyone])
-        # An overfitted model that beats the front in R² is no rival.
-        beaten = ((r2s[:, None] < r2s[front] - EXACT) & (costs[:, None] >= costs[front])).any(axis=1)
-        rivals = np.flatnonzero(beaten)
-        rivals = rivals[survive(-r2s[rivals], costs[rivals], POOL).indices]
-        pool: dict[Formula, Candidate] = {}
-        for i in [*front, *rivals[: max(POOL - len(front), POOL // 3)]]:
-            formula = everyone[i].model.formula
-            if self.settings.preset == "default" or simplify(formula).size == formula.size:
-                pool.setdefault(formula, _candidate(everyone[i], costs[i]))
+        chosen = survive(-r2s, _costs(everyone, readability), POOL + len(front)).indices
+        known = {found.score for found in front}
+        rivals = [self._shown(everyone[i]) for i in chosen if everyone[i].score not in known]
+        models = front + rivals[: max(POOL - len(front), POOL // 3)]
+        candidates = _candidates(models, readability)
+        best = candidates[: len(front)]
+        dead = self._breeder.facts([found.model.formula for found in models])["dead"]
+        pool: dict[Shown, Candidate] = {}
+        for candidate, has_dead_part in zip(candidates, dead, strict=True):
+            # An overfitted model that would beat the front in R² is no rival.
+            if not has_dead_part and any(_covers(member, candidate) for member in best):
+                pool.setdefault(candidate.formulas, candidate)
         return list(pool.values())
 
     def suggest(self, front: Sequence[Candidate]) -> int:
-        """The most readable model that is about as good as the best on unseen rows.
+        """The most readable model that is about as good as the best on unseen rows; 0 if none.
 
         A model that may have a pole within the ranges of the variables is passed over, unless it
         has less than a tenth of the error of all the others: then the pole is real.
         """
         if not front:
             return 0
-        _, facts = self._breeder.fit([candidate.formulas[0] for candidate in front], steps=0)
-        scores = facts["score"] + math.log(100) * facts["pole"]
-        tolerance = 0.03 + 1 / math.sqrt(self._breeder.rows.rows)
-        return int(np.argmax(scores <= scores.min() + tolerance))
-
-    @property
-    def _sampled(self) -> bool:
-        return self.train.rows > SEARCH_ROWS
+        facts = self._breeder.facts([candidate.formulas[0] for candidate in front])
+        scores = facts["score"] + _REAL_POLE * facts["pole"]
+        return int(np.argmax(scores <= scores.min() + _AS_GOOD))
 
     def _sample(self, most: int) -> Data:
         """At most ``most`` rows in random order, with the variables that may be used."""
-        train = self.train
-        rows = np.random.default_rng(self.seed).choice(train.rows, min(most, train.rows), False)
-        sample = train.take(rows)
-        variables = tuple(train.variables[place] for place in self._places)
-        return replace(sample, variables=variables, x=sample.x[self._places])
+        train, places = self.train, self._places
+        count = min(train.rows, most, max(most // 4, most * _WIDE // len(places)))
+        sample = train.take(np.random.default_rng(self.seed).choice(train.rows, count, False))
+        variables = tuple(train.variables[place] for place in places)
+        return replace(sample, variables=variables, x=sample.x[places])
 
-    def _everyone(self, readability: Readability, searched: bool) -> tuple[list[Found], Array]:
-        """The kept models first, and then the search's own; with their costs."""
-        if searched and self._contenders is None:
+    def _searched(self) -> list[Found]:
+        if self._contenders is None:
             self._contenders = self._search.contenders()
-        everyone = self._kept + ((self._contenders or []) if searched else [])
-        return everyone, costs_of([found.model.formula for found in everyone], readability)
+        return self._contenders
 
-    def _front(self, everyone: list[Found], costs: Array) -> list[int]:
-        worthy = staircase([found.score for found in everyone], costs, 1e-6)
-        chosen = np.union1d(np.arange(len(self._kept)), worthy)
-        return chosen[staircase([-everyone[i].r2 for i in chosen], costs[chosen], EXACT)].tolist()
+    def _shown(self, found: Found) -> Found:
+        return found if self._thesis else self._polisher.neatened(found)
 
-    def _simplified(self, formula: Formula) -> Formula:
-        simpler = simplify(formula)
-        try:
-            self.settings.check(simpler, sources_of(self.train))
-        except InputError:
-            return formula
-        return simpler if simpler.size < formula.size else formula
+    def _front(self, readability: Readability) -> list[Found]:
+        live = [] if self._finished else _worthy(self._searched(), readability)
+        return _most_accurate([*self._typed, *self._kept, *map(self._shown, live)], readability)
 
     def _fitted(self, formulas: Shown) -> Found:
         if len(formulas) != 1:
             raise InputError("A model of a table is one formula.")
-        self.settings.check(formulas[0], sources_of(self.train))
+        self.settings.check(formulas[0], self._sources)
         trees, facts = self._breeder.fit(formulas)
-        return self._checked(self._breeder.formula(trees[0]), facts["score"][0])
-
-    def _checked(self, formula: Formula, score: float) -> Found:
-        """Scale and score on all the training rows, with NumPy, just as exports compute."""
-        train = self.train
-        model = Model.fit(formula, train)
-        return Found(model, r2(train.y, model.predict(train.columns), train.weights), float(score))
-
-    def _polished(self, formulas: list[Formula]) -> list[Found]:
-        breeder = self._breeder
-        if self._sampled:
-            breeder = Breeder(self._sample(REFIT_ROWS), self._box, self.settings, breeder.threads)
-        default = self.settings.preset == "default"
-        simpler = [self._simplified(formula) if default else formula for formula in formulas]
-        trees, facts = breeder.fit(simpler, steps=20 if default else 0)
-        polished = []
-        for tree, score in zip(trees, facts["score"], strict=True):
-            try:
-                polished.append(self._checked(breeder.formula(tree), score))
-            except InputError:
-                continue
-        return polished
+        fitted = self._breeder.formula(trees[0])
+        return self._polisher.checked(fitted, float(facts["score"][0]))
 
 
 def warm_up() -> None:
@@ -216,7 +187,34 @@ def warm_up() -> None:
     breeder.fit(breeder.leaves)
 
 
+def _costs(models: Sequence[Found], readability: Readability) -> Array:
+    return costs_of([found.model.formula for found in models], readability)
+
+
+def _scores(models: Sequence[Found]) -> list[float]:
+    return [found.score for found in models]
+
+
+def _worthy(models: Sequence[Found], readability: Readability) -> list[Found]:
+    """The front in readability and in the error to expect on unseen rows."""
+    return [models[i] for i in staircase(_scores(models), _costs(models, readability), _SAME_SCORE)]
+
+
+def _most_accurate(models: Sequence[Found], readability: Readability) -> list[Found]:
+    """The front in readability and training R². Of equals, the first one stays."""
+    losses = np.rint([(1 - found.r2) / EXACT for found in models])
+    return [models[i] for i in staircase(losses, _costs(models, readability))]
+
+
+def _covers(one: Candidate, other: Candidate) -> bool:
+    return one.quality >= other.quality and one.readability >= other.readability
+
+
 def _candidate(found: Found, cost: float) -> Candidate:
     model = found.model
     detail = {"intercept": model.intercept, "slope": model.slope}
     return Candidate((model.formula,), found.r2, 0.0 - float(cost), detail)
+
+
+def _candidates(models: Sequence[Found], readability: Readability) -> list[Candidate]:
+    return list(map(_candidate, models, _costs(models, readability)))

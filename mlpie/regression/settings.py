@@ -1,19 +1,26 @@
 """What a search for formulas may and may not do. Light enough for the web process."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, fields
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula
-from mlpie.formula.operators import THESIS_OPERATORS, check_operators
+from mlpie.formula.operators import TABLE_OPERATORS, THESIS_OPERATORS, check_operators
+
+if TYPE_CHECKING:
+    from mlpie.regression.data import Variable
 
 PRESETS = ("default", "thesis")
 DEFAULT_OPERATORS = ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "max", "min")
-MAX_SIZE = 63
+FUNCTIONS = tuple(name for name in TABLE_OPERATORS if not OPERATORS[name].arithmetic)
+MAX_SIZE = 60
 MAX_STARTS = 20
 THESIS_DEPTH = 4
+POPULATIONS = {"default": 100, "thesis": 200}
+
+_PROTECTED = {"div": "pdiv", "log": "plog"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class SearchSettings:
     required, forbidden: columns that every formula must use, and that none may.
         A text column stands for its indicators, and any one of them meets the requirement.
     start: formulas, as typed, from which the search starts.
-    population: the survivors of each generation.
+    population: the survivors of each generation. None means the preset's.
     """
 
     preset: str = "default"
@@ -43,7 +50,7 @@ class SearchSettings:
     required: tuple[str, ...] = ()
     forbidden: tuple[str, ...] = ()
     start: tuple[str, ...] = ()
-    population: int = 200
+    population: int | None = None
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
@@ -51,21 +58,22 @@ class SearchSettings:
         thesis = self.preset == "thesis"
         operators = _texts(self.operators) or (THESIS_OPERATORS if thesis else DEFAULT_OPERATORS)
         if thesis:
-            operators = tuple({"div": "pdiv", "log": "plog"}.get(op, op) for op in operators)
+            operators = tuple(_PROTECTED.get(op, op) for op in operators)
         elif {"pdiv", "plog"} & set(operators):
             raise InputError("Only the thesis preset has protected operators. Use div and log.")
         depth = THESIS_DEPTH if thesis and self.max_depth is None else self.max_depth
         nesting = self.max_nesting
+        population = POPULATIONS[self.preset] if self.population is None else self.population
         checked = {
             "operators": check_operators(operators),
             "max_size": _whole("The size limit", self.max_size, 1, MAX_SIZE),
             "max_depth": None if depth is None else _whole("The depth limit", depth, 1, MAX_SIZE),
             "max_nesting": None if nesting is None else _whole("Nesting", nesting, 0, MAX_SIZE),
-            "nested": tuple(_nesting_rule(rule) for rule in self.nested),
+            "nested": tuple(_nesting_rule(rule, thesis) for rule in self.nested),
             "required": _texts(self.required),
             "forbidden": _texts(self.forbidden),
             "start": _texts(self.start),
-            "population": _whole("The population", self.population, 10, 1000),
+            "population": _whole("The population", population, 10, 500),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -128,8 +136,9 @@ class SearchSettings:
         used = set(formula.variables)
         if not used:
             raise InputError("The formula uses no column.")
-        if barred := sorted(used - set(self.usable(sources))):
-            raise InputError(f"The column {barred[0]!r} is not one that this search may use.")
+        for name in sorted(used):
+            if name not in sources or not {name, sources[name]}.isdisjoint(self.forbidden):
+                raise InputError(f"The column {name!r} is not one that this search may use.")
         for name in self.required:
             if used.isdisjoint(members(name, sources)):
                 raise InputError(f"The formula lacks the required column {name!r}.")
@@ -141,13 +150,23 @@ class SearchSettings:
             raise InputError(f"The formula has {formula.size} nodes; the limit is {self.max_size}.")
         if self.max_depth is not None and formula.depth > self.max_depth:
             raise InputError(f"The formula is {formula.depth} deep; the limit is {self.max_depth}.")
-        functions = [op for op in OPERATORS if not OPERATORS[op].arithmetic]
-        if self.max_nesting is not None and _chain(formula, functions) > self.max_nesting:
+        if self.max_nesting is not None and _chain(formula, FUNCTIONS) > self.max_nesting:
             raise InputError(f"Functions may nest at most {self.max_nesting} deep.")
         for outer, inner, limit in self.nested:
             inside = (arg for node in formula.walk() if node.op == outer for arg in node.args)
             if any(_chain(arg, [inner]) > limit for arg in inside):
                 raise InputError(f"Inside {outer}, {inner} may nest at most {limit} deep.")
+
+    def allows(self, formula: Formula, sources: Mapping[str, str]) -> bool:
+        try:
+            self.check(formula, sources)
+        except InputError:
+            return False
+        return True
+
+
+def sources_of(variables: Iterable["Variable"]) -> dict[str, str]:
+    return {variable.name: variable.column for variable in variables}
 
 
 def members(name: str, sources: Mapping[str, str]) -> list[str]:
@@ -155,7 +174,7 @@ def members(name: str, sources: Mapping[str, str]) -> list[str]:
     return [variable for variable, column in sources.items() if name in (variable, column)]
 
 
-def _chain(formula: Formula, operators: list[str]) -> int:
+def _chain(formula: Formula, operators: Collection[str]) -> int:
     below = max((_chain(arg, operators) for arg in formula.args), default=0)
     return below + (formula.op in operators)
 
@@ -163,15 +182,16 @@ def _chain(formula: Formula, operators: list[str]) -> int:
 def _protected(formula: Formula) -> Formula:
     if not formula.args:
         return formula
-    op = {"div": "pdiv", "log": "plog"}.get(formula.op, formula.op)
+    op = _PROTECTED.get(formula.op, formula.op)
     return Formula(op, tuple(_protected(arg) for arg in formula.args))
 
 
-def _texts(values: Iterable[str]) -> tuple[str, ...]:
-    items = [values] if isinstance(values, str) else values
-    if not isinstance(items, Iterable) or not all(isinstance(item, str) for item in items):
+def _texts(values: Any) -> tuple[str, ...]:
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    items = list(values) if several else [] if values is None else [values]
+    if not all(isinstance(item, str) for item in items):
         raise InputError(f"Expected a list of texts, but found {values!r}.")
-    return tuple(dict.fromkeys(items))
+    return tuple(dict.fromkeys(map(str, items)))
 
 
 def _whole(what: str, value: object, low: int, high: int) -> int:
@@ -180,9 +200,11 @@ def _whole(what: str, value: object, low: int, high: int) -> int:
     return int(value)
 
 
-def _nesting_rule(rule: object) -> tuple[str, str, int]:
+def _nesting_rule(rule: object, protected: bool) -> tuple[str, str, int]:
     if not isinstance(rule, list | tuple) or len(rule) != 3:
         raise InputError("A nesting limit names the outer operator, the inner one and a number.")
     outer, inner, limit = rule
     check_operators(_texts([outer, inner]))
+    if protected:
+        outer, inner = _PROTECTED.get(outer, outer), _PROTECTED.get(inner, inner)
     return outer, inner, _whole("A nesting limit", limit, 0, MAX_SIZE)

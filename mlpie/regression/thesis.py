@@ -2,24 +2,25 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Hashable, Sequence
 
 import numpy as np
 
-from mlpie.errors import InputError
 from mlpie.formula import Formula
 from mlpie.formula.compiled.fitting import EXACT
 from mlpie.regression.data import Data
 from mlpie.regression.found import Found, costs_of
 from mlpie.regression.model import Model, r2
-from mlpie.regression.settings import THESIS_DEPTH, SearchSettings
+from mlpie.regression.settings import POPULATIONS, THESIS_DEPTH, SearchSettings, sources_of
 from mlpie.search.engine import Readability, State
 from mlpie.search.nsga2 import NSGA2, Individual
 from mlpie.search.trees import TreeVariation
 
+_ATTEMPTS = 5
+
 
 class ThesisSearch:
-    """A child with the same outputs as another still counts as an evaluation."""
+    """A child that is useless or has the outputs of another is made again, a few times."""
 
     def __init__(
         self, rows: Data, settings: SearchSettings, seed: int, state: State | None
@@ -31,10 +32,10 @@ class ThesisSearch:
         self._trees = TreeVariation(
             rows.names, settings.operators, settings.max_depth or THESIS_DEPTH, self._allows
         )
-        self._sources = {variable.name: variable.column for variable in rows.variables}
+        self._sources = sources_of(rows.variables)
         stored = state["population"] if state else []
         self._nsga2 = NSGA2(
-            settings.population,
+            settings.population or POPULATIONS["thesis"],
             lambda rng: Model(self._trees.create(rng)),
             lambda rng, a, b: Model(self._trees.vary(rng, a.formula, b.formula)),
             [Individual(Model.from_json(model), loss, key) for model, loss, key in stored],
@@ -51,8 +52,8 @@ class ThesisSearch:
         ]
 
     def add(self, formulas: Sequence[Formula]) -> None:
-        new = [self._evaluate(formula) for formula in formulas]
-        self._nsga2.population[:0] = [each for each in new if math.isfinite(each.loss)]
+        new = [self._evaluate(formula, ()) for formula in formulas]
+        self._nsga2.population[:0] = [each for each in new if each]
 
     def advance(self, start: int, evaluations: int, readability: Readability) -> None:
         def cost(models: list[Model]) -> np.ndarray:
@@ -64,23 +65,31 @@ class ThesisSearch:
             rng = np.random.default_rng([self.seed, first])
             # The first generation is random, even if typed formulas are there already.
             make = nsga2.create if first < nsga2.size else nsga2.ask
-            children = [make(rng).formula for _ in range(min(nsga2.size, end - first))]
-            nsga2.tell([self._evaluate(child) for child in children if self._allows(child)], cost)
+            offspring = []
+            known = {each.key for each in nsga2.population}
+            for _ in range(min(nsga2.size, end - first)):
+                for _ in range(_ATTEMPTS):
+                    child = self._evaluate(make(rng).formula, known)
+                    if child:
+                        offspring.append(child)
+                        known.add(child.key)
+                        break
+            nsga2.tell(offspring, cost)
 
     def _allows(self, formula: Formula) -> bool:
-        try:
-            self.settings.check(formula, self._sources)
-        except InputError:
-            return False
-        return True
+        return self.settings.allows(formula, self._sources)
 
-    def _evaluate(self, formula: Formula) -> Individual[Model]:
+    def _evaluate(self, formula: Formula, known: Container[Hashable]) -> Individual[Model] | None:
+        """None if it is ruled out, constant or not finite, or its outputs are ``known``."""
         outputs = formula.evaluate(self._columns)
-        if not np.isfinite(outputs).all() or not np.ptp(outputs) > 1e-10 * np.abs(outputs).max():
-            return Individual(Model(formula), math.inf, "")
+        largest = np.abs(outputs).max()
+        if not 0 < largest < math.inf or not np.ptp(outputs / largest) > 1e-10:
+            return None
+        # In single precision, so that the order of a sum does not matter.
+        digits = (outputs / largest).astype(np.float32) + 0
+        key = hashlib.blake2b(digits.tobytes(), digest_size=8).hexdigest()
+        if key in known or not self._allows(formula):
+            return None
         model = Model.fit(formula, self.rows)
         predicted = model.intercept + model.slope * outputs
-        # To a millionth of the largest, so that the order of a sum does not matter.
-        digits = np.rint(outputs / np.abs(outputs).max() * 1e6).astype(np.int32)
-        key = hashlib.blake2b(digits.tobytes(), digest_size=8).hexdigest()
         return Individual(model, 1 - r2(self.rows.y, predicted, self.rows.weights), key)

@@ -18,7 +18,7 @@ class Survivors(NamedTuple):
 
 
 def survive(losses: ArrayLike, costs: ArrayLike, count: int) -> Survivors:
-    """pymoo's rank-and-crowding survival, on arrays: its Population objects cost four times more."""
+    """pymoo's rank-and-crowding survival, on arrays, as its Population objects are slow."""
     objectives = np.column_stack([losses, costs]).astype(np.float64)
     if not len(objectives):
         return Survivors(np.empty(0, np.intp), np.empty(0, np.intp))
@@ -32,7 +32,7 @@ def survive(losses: ArrayLike, costs: ArrayLike, count: int) -> Survivors:
 
 def staircase(losses: ArrayLike, costs: ArrayLike, margin: float = 0.0) -> Indices:
     """The Pareto front, by rising cost. Each loss is more than ``margin`` below all before it."""
-    order = np.lexsort((losses, costs))
+    order = np.lexsort(np.array([losses, costs]))
     ordered = np.asarray(losses, np.float64)[order]
     return order[ordered < np.minimum.accumulate(np.r_[np.inf, ordered[:-1]]) - margin]
 

@@ -71,5 +71,5 @@ class TreeVariation:
     def _full(self, rng: np.random.Generator, depth: int) -> Formula:
         if not depth:
             return self._grown(rng, 0)
-        op = self.operators[rng.integers(len(self.operators))]
+        op = self.operators[int(rng.integers(len(self.operators)))]
         return Formula(op, tuple(self._full(rng, depth - 1) for _ in range(OPERATORS[op].arity)))

@@ -96,9 +96,7 @@ def _unary(op: int, out: Array, a: Array) -> None:
 
 
 @kernel
-def backward(
-    tree: Tree, values: Array, slopes: Array, factor: float, wanted: int
-) -> None:
+def backward(tree: Tree, values: Array, slopes: Array, factor: float, wanted: int) -> None:
     """After ``forward``, fill ``slopes`` (nodes, rows) with ``factor`` · ∂root/∂node.
 
     Only the set of nodes ``wanted`` is filled, and the paths that lead to them.

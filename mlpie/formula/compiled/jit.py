@@ -37,12 +37,12 @@ def compiled(function: Function) -> Function:
     """Return ``function`` as machine code that releases the GIL, cached in the user's folder.
 
     Numba notices edits only to the function's own file. So the cache is named after all the
-    source that it may call: its own package and this one.
+    kernels that it may call: those of its own package and of this one.
     """
     digest = hashlib.sha256()
     for folder in (Path(__file__).parent, Path(inspect.getfile(function)).parent):
-        for source in sorted(folder.glob("*.py")):
-            digest.update(source.read_bytes())
+        sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+        digest.update(b"".join(source for source in sources if b"@kernel" in source))
     with _LOCK:
         usual = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = str(user_cache_path("mlpie") / "numba" / digest.hexdigest()[:16])

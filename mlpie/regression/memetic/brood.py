@@ -15,11 +15,14 @@ from mlpie.formula.compiled.nodes import Tree, copy
 from mlpie.formula.operators import Array
 from mlpie.regression.memetic.judge import Facts, judge
 from mlpie.regression.memetic.pieces import Urns, below, draw, grow, uniform
+from mlpie.regression.memetic.probes import Probes
 from mlpie.regression.memetic.rules import Rules
 from mlpie.regression.memetic.variation import Room, settle, vary
 
 BROOD = 8
-_ATTEMPTS = 12
+_ATTEMPTS = 12  # To make a child that the rules allow.
+_DRIFT = 0.15  # The chance that a child which is no larger takes over as the brood's parent.
+_STEPS, _TOLERANCE = 6, 2e-4  # Of fitting a child's constants.
 _SIGNS = 1 << nodes.ADD | 1 << nodes.SUB
 
 
@@ -29,8 +32,7 @@ class Rows(NamedTuple):
     whole: Bench
     head: Bench
     parent: Bench  # The rows of ``head`` again.
-    box: Array  # (variables, 2): the lowest and the highest value to expect.
-    noise: Array  # A random number for each row of ``whole``.
+    probes: Probes
 
 
 class Stock(NamedTuple):
@@ -40,13 +42,12 @@ class Stock(NamedTuple):
     ``prices`` of the nodes in which they differ: one for each operator, then for each variable.
     """
 
-    trees: Tree  # (parents + further donors, nodes)
-    facts: Facts  # (parents,), the fittest first.
+    trees: Tree  # (parents, nodes), the fittest first.
+    facts: Facts  # (parents,)
     costs: Array  # (parents,)
     prices: Array
     bars: Array  # Rows of (cost, the score to beat from that cost on), by rising cost.
     moves: NDArray[np.int64]  # An urn.
-    knobs: Array
 
 
 @kernel
@@ -67,12 +68,31 @@ def _bar(bars: Array, cost: float) -> float:
 
 
 @kernel
-def _adopt(tree: Tree, i: int, room: Room, bench: Bench) -> float:
+def _adopt(tree: Tree, room: Room, bench: Bench) -> float:
     """Make ``tree`` the parent, and return its loss."""
-    copy(room.parent, 0, tree, i)
+    copy(room.parent, 0, tree, 0)
     correlation, _, deviation = project(room.parent, bench)
     backward(room.parent, bench.values, bench.slopes, correlation / deviation, -1)
     return 1 - correlation * correlation
+
+
+@kernel
+def _propose(stock: Stock, rules: Rules, urns: Urns, room: Room, rows: Rows) -> bool:
+    """Write a child: of ``room.parent``, or a random one if there are no parents yet."""
+    stream = urns.stream
+    for _ in range(_ATTEMPTS):
+        if len(stock.trees):
+            donor = stock.trees[below(stream, len(stock.trees))]
+            if uniform(stream) < 0.15:
+                donor = room.parent
+            move = draw(stream, stock.moves)
+            if not vary(move, donor, rules, urns, room, rows.parent, rows.head):
+                continue
+        else:
+            grow(room.child, 1 + below(stream, 5), urns, rows.head.x)
+        if settle(rules, urns, room):
+            return True
+    return False
 
 
 def breed(
@@ -90,12 +110,11 @@ def breed(
     """Fill ``trees`` and ``facts`` with children. One not worth keeping has an infinite score.
 
     Each ``BROOD`` of them depends on its own entry of ``seeds`` alone, so threads can share the
-    work in any way. The first ``given`` trees are not bred but fitted thoroughly as they are.
+    work in any way. The first ``given`` trees are not bred, but fitted in up to ``steps`` steps.
     """
-    stream, child, knobs = urns.stream, room.child, stock.knobs
-    parents, count = len(stock.facts), len(rows.whole.y)
-    racing = len(rows.head.y) < count
-    parent, ease, markup = 0, 1.0, 0.0
+    stream, child = urns.stream, room.child
+    parents, count = len(stock.trees), len(rows.whole.y)
+    parent, markup, ease = 0, 0.0, 1.0
     for slot in range(len(trees)):
         found = facts[slot]
         found.score = math.inf
@@ -103,52 +122,39 @@ def breed(
             stream[0] = seeds[slot // BROOD]
             if parents:
                 parent = below(stream, parents)
-                if uniform(stream) < knobs[10]:
+                if uniform(stream) < 0.5:
                     parent = min(parent, below(stream, parents))
-                loss = _adopt(stock.trees[parent], 0, room, rows.parent)
+                loss = _adopt(stock.trees[parent], room, rows.parent)
+                # How much easier the first rows are than all of them.
                 ease = (loss + EXACT) / (stock.facts[parent].loss + EXACT)
                 markup = stock.costs[parent] - _price(room.parent, stock.prices)
 
-        bar, loss = math.inf, 0.0
+        bar = math.inf
         if slot < given:
             copy(child, 0, trees[slot], 0)
-        else:
-            ready = False
-            for _ in range(_ATTEMPTS):
-                donor = stock.trees[below(stream, len(stock.trees))] if parents else room.spare
-                if parents:
-                    donor = room.parent if uniform(stream) < 0.15 else donor
-                    move = draw(stream, stock.moves)
-                    ready = vary(move, donor, rules, urns, room, rows.parent, rows.head, knobs)
-                else:
-                    grow(child, 1 + below(stream, 5), urns, rows.head.x)
-                ready = (ready or not parents) and settle(rules, urns, room)
-                if ready:
-                    break
-            if not ready:
-                continue
+            fit(child, rows.whole, bar, steps, 1e-7)
+        elif _propose(stock, rules, urns, room, rows):
             if parents:
                 cost = markup + _price(child, stock.prices)
                 bar = _bar(stock.bars, cost)
-                if cost > stock.costs[parent] + knobs[19]:
-                    bar = min(bar, stock.facts[parent].score + knobs[11])
-        most = math.exp(bar - knobs[3] * child[0].span / count) * knobs[18]
-        if slot >= given:
-            most_here = most * ease if racing else most
-            loss = fit(child, rows.head, most_here, int(knobs[12]), 2e-4)
-            if loss < 1 and parents and uniform(stream) < knobs[13]:
-                if child[0].span <= room.parent[0].span + knobs[14]:
-                    _adopt(child, 0, room, rows.parent)
-            if not loss < most_here and (parents or not racing):
+                if cost > stock.costs[parent] + 1e-9:
+                    bar = min(bar, stock.facts[parent].score)
+            most = math.exp(bar - child[0].span / count)  # No higher loss can score so well.
+            loss = fit(child, rows.head, most * ease, _STEPS, _TOLERANCE)
+            smaller = parents > 0 and child[0].span <= room.parent[0].span
+            if smaller and loss < 1 and uniform(stream) < _DRIFT:
+                _adopt(child, room, rows.parent)
+            if len(rows.head.y) < count and (loss < most * ease or not parents):
+                loss = fit(child, rows.whole, most, _STEPS // 2, _TOLERANCE)
+            elif len(rows.head.y) < count:
                 continue
-        if slot < given:
-            fit(child, rows.whole, most, steps, 1e-7)
-        elif racing and not fit(child, rows.whole, most, 3, 2e-4) < most:
-            continue
-        if slot >= given:
+            if not loss < most:
+                continue
             arrange(child, room.spare, rules.operators & _SIGNS == _SIGNS)
-        judge(found, child, rows.whole, rows.box, rows.noise, room.plan, knobs)
-        if slot >= given and (found.dead or not found.score < bar):
-            found.score = math.inf
         else:
+            continue
+        judge(found, child, rows.whole, rows.probes, room.plan)
+        if slot < given or (found.score < bar and not found.dead):
             copy(trees[slot], 0, child, 0)
+        else:
+            found.score = math.inf

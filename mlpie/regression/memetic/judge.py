@@ -6,15 +6,23 @@ from typing import Any
 import numpy as np
 
 from mlpie.formula.compiled import nodes
-from mlpie.formula.compiled.evaluator import place
+from mlpie.formula.compiled.evaluator import forward, place
 from mlpie.formula.compiled.fitting import EXACT, Bench, leverages, linearise, project
 from mlpie.formula.compiled.intervals import poles
 from mlpie.formula.compiled.jit import kernel, summing
 from mlpie.formula.compiled.nodes import Tree
 from mlpie.formula.compiled.vectors import accumulate, dot, scale
 from mlpie.formula.operators import Array
+from mlpie.regression.memetic.probes import Probes
 
 SKETCH = 16
+
+# The first two are added to the log of the loss. All were chosen on held-out rows of real tables.
+_POSSIBLE_POLE = 0.1  # Interval arithmetic cannot rule one out.
+_CERTAIN_POLE = 0.3  # A divisor or a log's argument has both signs among the rows.
+_OVERSHOOT = 3.0  # The weight of predictions beyond the target's range, beside the errors.
+_FEW_ROWS = 150  # Over the number of rows: the weight of absolute errors, a half at most.
+_NONLINEAR = 4  # The freedom of an operator other than a sum or a constant weight.
 
 Facts = Any  # One record of FACTS, or an array of them.
 FACTS = np.dtype(
@@ -74,35 +82,49 @@ def _changes_sign(values: Array) -> bool:
 
 
 @summing
-def _left_out(residuals: Array, leverage: Array, doubt: float) -> tuple[float, float]:
+def _left_out(residuals: Array, leverage: Array, loss: float) -> tuple[float, float]:
     """The loss if each row were predicted by a fit without it (Allen's PRESS).
 
-    A row that sets a constant by itself has no residual to tell by, so it counts ``doubt``.
+    The second figure estimates the same from absolute errors, which a few rows cannot sway.
+    A row that sets a constant by itself has no residual to tell by, so it counts as average.
     """
-    total = absolute = 0.0
-    for i in range(len(residuals)):
+    rows = len(residuals)
+    squared = absolute = 0.0
+    for i in range(rows):
         pull = leverage[i]
-        term = (residuals[i] * residuals[i] + pull * pull * doubt) / max(1 - pull, 0.1) ** 2
-        total += term
-        absolute += math.sqrt(term)
-    return total, absolute * absolute / len(residuals) * 1.57
+        error = math.sqrt(residuals[i] ** 2 + pull * pull * loss / rows) / max(1 - pull, 0.1)
+        squared += error * error
+        absolute += error
+    return squared, absolute * absolute / rows * math.pi / 2
+
+
+@summing
+def _overshoot(outputs: Array, intercept: float, slope: float, low: float, high: float) -> float:
+    """The mean square by which predictions lie outside the range from ``low`` to ``high``."""
+    total = 0.0
+    for i in range(len(outputs)):
+        prediction = intercept + slope * outputs[i]
+        total += (abs(prediction - low) + abs(prediction - high) - (high - low)) ** 2 / 4
+    return total / len(outputs)
 
 
 @kernel
-def _range(bench: Bench) -> float:
-    low = high = 0.0
-    for i in range(len(bench.y)):
-        low, high = min(low, bench.y[i] / bench.weights[i]), max(high, bench.y[i] / bench.weights[i])
-    return high - low
+def _freedom(tree: Tree) -> int:
+    """Roughly the log-likelihood that a search can gain from noise with a tree of this make."""
+    freedom = 0
+    for i in range(tree[0].span):
+        op = tree[i].op
+        weight = op == nodes.MUL and tree[i + 1].op == nodes.CONST
+        freedom += 1 if weight or op <= nodes.SUB or op >= nodes.CONST else _NONLINEAR
+    return freedom
 
 
 @kernel
-def judge(
-    facts: Facts, tree: Tree, bench: Bench, box: Array, noise: Array, room: Array, knobs: Array
-) -> None:
-    """Fill in the ``facts``. The score is infinite if the tree is constant or not finite.
+def judge(facts: Facts, tree: Tree, bench: Bench, probes: Probes, room: Array) -> None:
+    """Fill in the ``facts``. The score is infinite if the tree is constant or not finite, or has
+    nearly as many constants as there are rows. ``room`` has the shape (nodes, 3).
 
-    ``noise`` has a random number for each row. ``room`` has the shape (nodes, 3).
+    Every penalty multiplies the loss by a bounded factor, so that none can hide an exact law.
     """
     correlation, mean, deviation = project(tree, bench)
     facts.score = math.inf
@@ -111,36 +133,34 @@ def judge(
     facts.slope = correlation / deviation
     facts.intercept = -facts.slope * mean
     count = linearise(tree, bench, deviation, -1)
-    facts.dead = _has_dead_part(tree, bench, noise, room)
-
-    risky = poles(tree, box, room)
-    facts.pole = risky != 0 or not room[0, 1] - room[0, 0] < math.inf
-    penalty = knobs[0] * facts.pole
-    if not facts.pole and knobs[7]:
-        penalty += knobs[7] * math.log(max(1.0, (room[0, 1] - room[0, 0]) * abs(facts.slope) / (knobs[20] * _range(bench))))
-    for i in range(tree[0].span):
-        if risky >> i & 1 and _changes_sign(bench.values[place(tree, i)]):
-            penalty += knobs[1]
+    facts.dead = _has_dead_part(tree, bench, probes.noise, room)
 
     rows = len(bench.y)
+    risky = poles(tree, probes.box, room)
+    facts.pole = risky != 0 or not room[0, 1] - room[0, 0] < math.inf
+    penalty = _POSSIBLE_POLE * facts.pole + _freedom(tree) / rows
+    for i in range(tree[0].span):
+        if risky >> i & 1 and _changes_sign(bench.values[place(tree, i)]):
+            penalty += _CERTAIN_POLE
+
     residuals, leverage = bench.slopes[0], bench.slopes[1]
     scale(residuals, bench.y, 1.0)
     accumulate(residuals, bench.columns[0], -correlation)
     facts.loss = dot(residuals, residuals)
-    leverages(leverage, bench, count)
-    expected, robust = _left_out(residuals, leverage, knobs[2] * facts.loss / rows)
-    nonlinear = 0
-    for i in range(tree[0].span):
-        op = tree[i].op
-        if op < nodes.CONST and op > nodes.SUB:
-            nonlinear += not (op == nodes.MUL and tree[i + 1].op == nodes.CONST)
-    penalty += (knobs[3] * tree[0].span + knobs[5] * nonlinear) / rows
-    if facts.loss < EXACT:
-        expected = robust = EXACT
-    if rows >= 2 * count + 2 or count == 1:
-        facts.score = (1 - knobs[4]) * math.log(expected) + knobs[4] * math.log(robust) + penalty
-
     unit = 1 / math.sqrt(facts.loss) if facts.loss > EXACT else 0.0
     for bucket in range(SKETCH):
         low, high = bucket * rows // SKETCH, (bucket + 1) * rows // SKETCH
-        facts.sketch[bucket] = unit * dot(residuals[low:high], noise[low:high])
+        facts.sketch[bucket] = unit * dot(residuals[low:high], probes.noise[low:high])
+    if count > 1 and rows < 2 * count + 2:
+        return
+    if facts.loss < EXACT:
+        facts.score = math.log(EXACT) + penalty
+        return
+
+    leverages(leverage, bench, count)
+    expected, robust = _left_out(residuals, leverage, facts.loss)
+    outputs = probes.nearby[forward(tree, probes.nearby)]
+    excess = _OVERSHOOT * _overshoot(outputs, facts.intercept, facts.slope, probes.low, probes.high)
+    penalty += math.log1p(excess / expected if excess < expected else 1.0)
+    caution = min(0.5, _FEW_ROWS / rows)
+    facts.score = (1 - caution) * math.log(expected) + caution * math.log(robust) + penalty

@@ -39,7 +39,7 @@ class Members:
         return Members(*(array.take(index, axis=0) for array in vars(self).values()))
 
     def __add__(self, other: Members) -> Members:
-        return Members(*map(join, vars(self).values(), vars(other).values()))
+        return Members(*map(_join, vars(self).values(), vars(other).values()))
 
     @property
     def scores(self) -> Array:
@@ -67,7 +67,7 @@ class Members:
             "spans": used["span"].astype(np.int8),
             "columns": used["column"][used["op"] == nodes.VAR],
             "values": used["value"][used["op"] == nodes.CONST],
-            "facts": self.facts.copy(),
+            "facts": {name: self.facts[name].copy() for name in FACTS.names or ()},
         }
 
     @staticmethod
@@ -78,10 +78,13 @@ class Members:
         used["value"][used["op"] == nodes.CONST] = state["values"]
         trees = np.zeros((len(state["sizes"]), width), NODE)
         trees[np.arange(width) < state["sizes"][:, None]] = used
-        return Members.of(trees, state["facts"].astype(FACTS))
+        facts = np.zeros(len(trees), FACTS)
+        for name, values in state["facts"].items():
+            facts[name] = values
+        return Members.of(trees, facts)
 
 
-def join(first: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
+def _join(first: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
     """Concatenate. NumPy copies records field by field, so they are joined as plain bytes."""
     if first.dtype.names is None:
         return np.concatenate([first, other])

@@ -1,17 +1,16 @@
 """A search's settings, and the person's taste, in the form that compiled code reads."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mlpie.formula import OPERATORS
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.nodes import NAMES, Tree, second
 from mlpie.formula.operators import TABLE_OPERATORS, Array
-from mlpie.regression.settings import SearchSettings, members
+from mlpie.regression.settings import FUNCTIONS, SearchSettings, members
 
 Integers = NDArray[np.int64]
 
@@ -30,19 +29,18 @@ class Rules(NamedTuple):
 def make_rules(settings: SearchSettings, sources: Mapping[str, str]) -> Rules:
     """``sources`` maps each variable, in the order of the data's rows, to its column."""
 
-    def bits(names: list[str]) -> int:
+    def bits(names: Iterable[str]) -> int:
         return sum(1 << NAMES.index(name) for name in names)
 
     chains = [(NAMES.index(outer), bits([inner]), most) for outer, inner, most in settings.nested]
     if settings.max_depth is not None:
-        chains.append((_WHOLE_TREE, bits(list(TABLE_OPERATORS)), settings.max_depth))
+        chains.append((_WHOLE_TREE, bits(TABLE_OPERATORS), settings.max_depth))
     if settings.max_nesting is not None:
-        functions = [name for name in TABLE_OPERATORS if not OPERATORS[name].arithmetic]
-        chains.append((_WHOLE_TREE, bits(functions), settings.max_nesting))
+        chains.append((_WHOLE_TREE, bits(FUNCTIONS), settings.max_nesting))
     required = [np.isin(list(sources), members(name, sources)) for name in settings.required]
     return Rules(
         settings.max_size,
-        bits(list(settings.operators)),
+        bits(settings.operators),
         np.array(chains, np.int64).reshape(-1, 3),
         np.array(required, np.bool_).reshape(-1, len(sources)),
     )

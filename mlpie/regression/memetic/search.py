@@ -6,24 +6,32 @@ import numpy as np
 
 from mlpie.formula import Formula
 from mlpie.formula.compiled import nodes
+from mlpie.formula.operators import Array
 from mlpie.regression.found import Found, costs_of
 from mlpie.regression.memetic import prices
-from mlpie.regression.memetic.breeder import Breeder, KNOBS, P
+from mlpie.regression.memetic.breeder import Breeder
 from mlpie.regression.memetic.brood import BROOD, Stock
-from mlpie.regression.memetic.members import Members, join
+from mlpie.regression.memetic.members import Members
 from mlpie.regression.memetic.variation import MOVES
-from mlpie.regression.settings import SearchSettings
+from mlpie.regression.settings import POPULATIONS, SearchSettings
 from mlpie.search.engine import Readability, State
 from mlpie.search.nsga2 import staircase, survive
 from mlpie.search.readability import by_size
 
+EPOCH = 40_000  # Evaluations between two restarts.
+MERGE = 3  # Every so many epochs, one starts from the archive and not from nothing.
+
+_GENERATION = 512  # Children. An epoch's first generations have fewer, to get going.
+_NEAR = 0.2  # Residuals this close, for a length of 1, are those of much the same model.
 _MOST_ELITES = 80
 _MOST_PROBED = 60
 
 
 class MemeticSearch:
-    """The population starts afresh now and then. The archive keeps the best of all time: the
-    front under the present taste, and the best of each size in case that taste changes.
+    """The population starts afresh now and then, as it soon settles on one family of formulas.
+
+    The archive keeps the best of all time: the front under the present taste, and the best of
+    each size in case that taste changes.
     """
 
     def __init__(
@@ -32,6 +40,7 @@ class MemeticSearch:
         self.breeder = breeder
         self.settings = settings
         self.seed = seed
+        self.size = settings.population or POPULATIONS["default"]
         self.population, self.archive = (
             Members.from_state(state[name], breeder.width) if state else Members.none(breeder.width)
             for name in ("population", "archive")
@@ -59,12 +68,12 @@ class MemeticSearch:
         end = start + evaluations
         offspring = Members.none(self.breeder.width)
         while start < end:
-            epoch, age = divmod(start, P["epoch"])
+            epoch, age = divmod(start, EPOCH)
             if epoch and not age:
-                merge = epoch % P["merge"] == P["merge"] - 1
-                self.population = self.archive if merge else Members.none(self.breeder.width)
-            count = min(end - start, P["epoch"] - age, P["gen"], 128 + age // 16 // BROOD * BROOD)
-            bars = self._select(offspring if age else offspring[np.arange(0)])
+                self.population = Members.none(self.breeder.width)
+                offspring = self.archive if epoch % MERGE == MERGE - 1 else self.population
+            count = min(end - start, EPOCH - age, _GENERATION, 128 + age // 16 // BROOD * BROOD)
+            bars = self._select(offspring)
             offspring = self._breed(start, count, bars, probes)
             self._rate(offspring, readability)
             self._keep_best(offspring)
@@ -79,7 +88,9 @@ class MemeticSearch:
 
     def _rate(self, members: Members, readability: Readability) -> None:
         plain = readability is by_size
-        members.costs[:] = members.sizes if plain else costs_of(self._formulas(members), readability)
+        members.costs[:] = (
+            members.sizes if plain else costs_of(self._formulas(members), readability)
+        )
 
     def _probes(self, readability: Readability) -> Members | None:
         if readability is by_size:
@@ -90,19 +101,19 @@ class MemeticSearch:
         probes.costs[:] = costs_of(fitting, readability)
         return probes
 
-    def _select(self, offspring: Members) -> np.ndarray:
-        """Choose the survivors. Return the bars that their last front sets for the next children."""
+    def _select(self, offspring: Members) -> Array:
+        """Choose the survivors. Return the bars that their last front sets for children."""
         everyone = self.population + offspring
         order = np.lexsort((everyone.costs, everyone.scores))
         sketches, costs = everyone.facts["sketch"][order], everyone.costs[order]
         lengths = np.square(sketches).sum(axis=1)
         distances = lengths[:, None] + lengths - 2 * (sketches @ sketches.T)
         # Of models with nearly the same outputs, one that is neither better nor cheaper goes.
-        copies = np.tril((distances < P["near"] ** 2) & (costs <= costs[:, None]), -1).any(axis=1)
+        copies = np.tril((distances < _NEAR**2) & (costs <= costs[:, None]), -1).any(axis=1)
         order = order[~copies]
-        chosen, ranks = survive(everyone.scores[order], everyone.costs[order], P["pop"])
+        chosen, ranks = survive(everyone.scores[order], everyone.costs[order], self.size)
         self.population = everyone[order[chosen]]
-        if len(chosen) < P["pop"]:
+        if len(chosen) < self.size:
             return np.empty((0, 2))
         last = order[chosen[ranks == ranks[-1]]]
         steps = last[staircase(everyone.scores[last], everyone.costs[last])]
@@ -115,29 +126,26 @@ class MemeticSearch:
             front = front[survive(everyone.scores[front], everyone.costs[front], _MOST_ELITES)[0]]
         self.archive = everyone[np.union1d(front, staircase(everyone.scores, everyone.sizes, 1e-6))]
 
-    def _breed(self, start: int, count: int, bars: np.ndarray, probes: Members | None) -> Members:
+    def _breed(self, start: int, count: int, bars: Array, probes: Members | None) -> Members:
         breeder, parents = self.breeder, self.population
         variables = len(breeder.leaves)
         counts = parents.counts(variables)
-        guess = prices.Prices(np.ones(counts.shape[1]), 0.0)
+        guess = prices.Prices(np.ones(counts.shape[1]), 0.0)  # Exact for plain size.
         if probes is not None:
             rows = np.vstack([counts, probes.counts(variables)])
             guess = prices.estimate(rows, np.r_[parents.costs, probes.costs])
-        bars[:, 0] += 0.5 * guess.error
+        bars[:, 0] += 0.5 * guess.error  # A child gets the benefit of the doubt.
         urns = prices.urns(self.settings.operators, guess, counts[:, nodes.VAR :].sum(axis=0))
         moves = np.repeat(list(MOVES), list(MOVES.values()))
-        donors = join(parents.trees, self.archive.trees) if P.get("donors") else parents.trees
-        stock = Stock(donors, parents.facts, parents.costs, guess.each, bars, moves, KNOBS)
+        stock = Stock(parents.trees, parents.facts, parents.costs, guess.each, bars, moves)
 
         trees = np.zeros((count, breeder.width), nodes.NODE)
         # The very first children are the variables by themselves.
         singles = np.arange(start, variables if not self.settings.required else 0)[:count]
         first = trees[: len(singles), 0]
         first["op"], first["span"], first["column"] = nodes.VAR, 1, singles
-        seeds = np.random.SeedSequence([self.seed, start]).generate_state(
-            -(-count // BROOD), np.uint64
-        )
+        rng = np.random.default_rng([self.seed, start])
+        seeds = rng.integers(2**64, size=-(-count // BROOD), dtype=np.uint64)
         facts = breeder.breed(trees, len(singles), seeds, stock, urns)
         kept = np.flatnonzero(facts["score"] < np.inf)
-        P["kept"] = P.get("kept", 0) + len(kept)
         return Members.of(trees.take(kept, axis=0), facts.take(kept))

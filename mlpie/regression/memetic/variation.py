@@ -17,6 +17,7 @@ from mlpie.regression.memetic import edits, grafts
 from mlpie.regression.memetic.pieces import Urns, below, draw, uniform
 from mlpie.regression.memetic.rules import Rules, allowed, lacking
 
+# Each move's chance, roughly in hundredths.
 MOVES = {
     grafts.TERM: 14,
     grafts.MODULATION: 8,
@@ -47,7 +48,8 @@ class Room(NamedTuple):
 
 
 def make_room() -> Room:
-    return Room(*np.zeros((4, 3 * MOST_NODES), NODE), np.empty((MOST_NODES, 3)))
+    parent, child, piece, spare = np.zeros((4, 3 * MOST_NODES), NODE)
+    return Room(parent, child, piece, spare, np.empty((MOST_NODES, 3)))
 
 
 @kernel
@@ -71,7 +73,7 @@ def _match(site: int, room: Room, parent: Bench, bench: Bench) -> float:
 
 @kernel
 def vary(
-    move: int, donor: Tree, rules: Rules, urns: Urns, room: Room, parent: Bench, bench: Bench, knobs: Array
+    move: int, donor: Tree, rules: Rules, urns: Urns, room: Room, parent: Bench, bench: Bench
 ) -> bool:
     """Write a child of ``room.parent``, whose values and slopes are in ``parent``.
 
@@ -86,7 +88,7 @@ def vary(
         removed = tree[site].span if move == grafts.REPLACEMENT else 0
         if size - removed + _GROWTH[move] + length > rules.max_size + 2:
             return False
-        tries = int(knobs[8]) if length > 2 else int(knobs[9]) if length else 6
+        tries = 16 if length > 2 else 10 if length else 6
         excess = grafts.graft(
             piece, tree, site, move, donor, length, tries, urns, parent, bench, room.spare
         )

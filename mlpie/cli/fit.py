@@ -1,0 +1,190 @@
+"""``mlpie fit``: search a table for formulas, with no person in the loop."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from mlpie.errors import InputError
+from mlpie.regression.settings import DEFAULT_OPERATORS, PRESETS, SearchSettings, sources_of
+from mlpie.regression.tables.options import CHOICES, AmbiguousTable, Options
+
+if TYPE_CHECKING:
+    from mlpie.regression.data import Data
+    from mlpie.regression.front import Front
+
+DEFAULT_SECONDS = 10.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", help="a CSV, TSV or xlsx file")
+    parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
+    parser.add_argument("--json", action="store_true", help="print the front as JSON")
+
+    add = parser.add_argument_group("budget").add_argument
+    add("--seconds", type=float, metavar="S", help="time for the search (10, if no other budget)")
+    add("--evaluations", type=int, metavar="N", help="a budget that gives the same result again")
+    add("--seed", type=int, default=0, metavar="N", help="of the search (0)")
+    add("--threads", type=int, metavar="N", help="to search with (one for each core)")
+
+    add = parser.add_argument_group("columns; repeat an option to name several").add_argument
+    several: dict[str, Any] = {"action": "append", "default": [], "metavar": "COLUMN"}
+    add("--use", **several, help="search only with these columns")
+    add("--require", **several, help="every formula must use this column")
+    add("--forbid", **several, help="no formula may use this column")
+    add("--weights", metavar="COLUMN", help="the column that holds each row's weight")
+
+    add = parser.add_argument_group("formulas").add_argument
+    add("--operators", metavar="A,B", help=f"to build with ({','.join(DEFAULT_OPERATORS)})")
+    add("--max-size", type=int, default=31, metavar="N", help="the most nodes (31)")
+    add("--max-depth", type=int, metavar="N", help="the most levels below the root")
+    add("--max-nesting", type=int, metavar="N", help="the most functions inside one another")
+    several["metavar"] = "OUTER:INNER:N"
+    add("--nested", **several, type=_nesting_rule, help="exp:exp:0 rules out exp(exp(x))")
+    several["metavar"] = "FORMULA"
+    add("--start", **several, help="a formula of your own to fit and to start from")
+    add("--taste", default="size", help="what is readable: size, phi or a saved taste's file")
+    add("--preset", default="default", choices=PRESETS, help="the method of search")
+    add("--population", type=int, metavar="N", help="the survivors of each generation")
+
+    add = parser.add_argument_group("reading a file that is ambiguous").add_argument
+    add("--sheet", help="the workbook's sheet")
+    add("--header", type=int, metavar="LINE", help="the line with the names; 0 for none")
+    for option, choices in CHOICES.items():
+        allowed = " ".join(repr(choice).replace("\\t", "tab") for choice in choices)
+        add(_flag(option), type=lambda text: "\t" if text == "tab" else text, help=allowed)
+
+
+def run(args: argparse.Namespace) -> None:
+    from joblib import cpu_count
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from mlpie.regression.budget import Budget
+    from mlpie.regression.readers import readability_for
+
+    unlimited = args.seconds is None and args.evaluations is None
+    budget = Budget(args.evaluations, DEFAULT_SECONDS if unlimited else args.seconds)
+    if args.seed < 0 or (args.threads is not None and args.threads < 1):
+        raise InputError("The seed must be 0 or more, and the threads 1 or more.")
+    readability = readability_for(args.taste)
+    try:
+        data, settings = _read(args)
+    except AmbiguousTable as error:
+        raise InputError(f"{error} ({_flag(error.option)})") from error
+
+    from mlpie.regression.engine import RegressionEngine, warm_up
+    from mlpie.regression.front import Front
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("Preparing (the first time takes half a minute)", total=None)
+        warm_up()
+        threads = min(args.threads or cpu_count(), cpu_count())
+        engine = RegressionEngine(data, settings, args.seed, threads)
+        progress.update(task, description="Searching", total=1)
+        budget.spend(engine, readability, lambda share: progress.update(task, completed=share))
+    candidates = engine.front(readability)
+    if not candidates:
+        raise InputError("No formula was found within these limits. Loosen them or search longer.")
+    front = Front.of(candidates, engine.suggest(candidates), data)
+    _say(f"{engine.evaluations:,} formulas were tried on {data.rows:,} rows.")
+    for text in settings.start:
+        typed = engine.assess((settings.read(text, sources_of(data.variables)),), readability)
+        (entry,) = Front.of([typed], 0, data)
+        _say(f"Your formula fits with R² {entry.train_r2:.3f}: {entry.shown.whole}")
+    if args.json:
+        print(json.dumps(_as_json(front, data, engine.evaluations), indent=1, allow_nan=False))
+    else:
+        _print_table(front, data.target)
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+def _say(sentence: str) -> None:
+    print(sentence, file=sys.stderr)
+
+
+def _nesting_rule(text: str) -> tuple[str, str, int]:
+    try:
+        outer, inner, limit = text.split(":")
+        return outer, inner, int(limit)
+    except ValueError:
+        raise argparse.ArgumentTypeError("write it like exp:exp:0") from None
+
+
+def _read(args: argparse.Namespace) -> tuple[Data, SearchSettings]:
+    """The table itself is let go of here: on a large file it is as large as the data."""
+    from mlpie.regression.tables.reader import read_table
+
+    operators = [] if args.operators is None else args.operators.split(",")
+    choices: dict[str, Any] = {
+        name: getattr(args, name)
+        for name in ("preset", "max_size", "max_depth", "max_nesting", "nested", "population")
+    }
+    choices |= {"operators": [name.strip() for name in operators], "start": args.start}
+    SearchSettings(**choices)  # A slip in these should not wait for a large file.
+    table = read_table(args.table, **{f.name: getattr(args, f.name) for f in fields(Options)})
+    used, required, forbidden = (
+        [table.column(name).name for name in names]
+        for names in (args.use, args.require, args.forbid)
+    )
+    SearchSettings(**choices, required=tuple(required), forbidden=tuple(forbidden))
+    features = None
+    if used or required or forbidden:
+        chosen = [*(used or table.default_features(args.target, args.weights)), *required]
+        features = [name for name in chosen if name not in forbidden]
+    data = table.prepare(args.target, features, args.weights)
+    settings = SearchSettings(**choices, required=tuple(required))
+    settings.usable(sources_of(data.variables))
+    for text in settings.start:
+        settings.read(text, sources_of(data.variables))
+    for note in (*table.notes, *data.notes):
+        _say(note)
+    return data, settings
+
+
+def _as_json(front: Front, data: Data, evaluations: int) -> dict[str, Any]:
+    symbols = {name: f"x{place}" for place, name in enumerate(data.names)}
+    return {
+        "columns": list(data.names),
+        "front": [
+            {
+                "size": entry.size,
+                "train_r2": entry.train_r2,
+                "expression": f"{entry.model.intercept!r} + {entry.model.slope!r} "
+                f"* ({entry.model.formula.python(symbols)})",
+            }
+            for entry in front
+        ],
+        "suggested": front.suggested,
+        "evaluations": evaluations,
+    }
+
+
+def _print_table(front: Front, target: str) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(
+        Column(""),
+        Column("Size", justify="right"),
+        Column("R²", justify="right"),
+        Column(Text(f"{target} ="), overflow="fold"),
+        box=box.SIMPLE_HEAD,
+        caption="* suggested. R² is on the rows that were fitted.",
+        caption_justify="left",
+    )
+    for index, entry in enumerate(front):
+        suggested = index == front.suggested
+        cells = ("*" * suggested, str(entry.size), f"{entry.train_r2:.3f}", str(entry.shown.whole))
+        table.add_row(*map(Text, cells), style="bold" if suggested else None)
+    # In a file or a pipe, a formula stays on one line.
+    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
