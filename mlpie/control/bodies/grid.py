@@ -1,28 +1,31 @@
 """The direct encoding of thesis 12.3.1: a priority and a material for each cell."""
 
-from functools import lru_cache
 from heapq import heappop, heappush
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mlpie.control.bodies.base import BodyPlan
+from mlpie.control.bodies.base import BodyPlan, body_of
 from mlpie.search.genomes.base import Genes, Genome, Rng, flipped
 from mlpie.search.genomes.reals import decode, encode
-from mlpie.search.options import OptionError, Real, Whole, option
+from mlpie.search.options import OptionError, Real, Several, Whole, option
 from simulator import Body, Voxel
-
-MATERIALS = 4
 
 
 class Grid(Genome, BodyPlan):
-    """Genes are the priorities, and each cell's voxel code less one."""
+    """Genes are the priorities, and each cell's place in ``materials``."""
 
     label = "Evolved with the brain"
 
     height: int = option(5, "The rows of the grid.", Whole(1, 10))
     width: int = option(5, "The columns of the grid.", Whole(1, 10))
     voxels: int = option(16, "How many of its cells are filled.", Whole(1, 100))
+    materials: tuple[int, ...] = option(
+        (1, 2, 3, 4),
+        "What a cell is drawn from: 1 rigid, 2 soft, 3 horizontal and 4 vertical actuator. "
+        "One that is listed twice is twice as likely.",
+        Several(Whole(1, 4), least=1),
+    )
     sigma: float = option(0.1, "The standard deviation of a priority's mutation.", Real(0, 100))
     material_rate: float = option(0.05, "The chance that a cell's material mutates.", Real())
 
@@ -40,11 +43,11 @@ class Grid(Genome, BodyPlan):
 
     def create(self, rng: Rng) -> Genes:
         cells = self.height * self.width
-        return [encode(rng.random(cells)), rng.integers(MATERIALS, size=cells).tolist()]
+        return [encode(rng.random(cells)), rng.integers(len(self.materials), size=cells).tolist()]
 
     def vary(self, rng: Rng, first: Genes, other: Genes) -> Genes:
         priorities, materials = first
-        bounds = np.full(len(materials), MATERIALS)
+        bounds = np.full(len(materials), len(self.materials))
         return [
             encode(rng.normal(decode(priorities), self.sigma)),
             flipped(rng, materials, bounds, self.material_rate),
@@ -56,10 +59,10 @@ class Grid(Genome, BodyPlan):
         chosen = grown(decode(priorities).reshape(self.shape), self.voxels)
         codes = [0] * len(materials)
         for cell in chosen:
-            codes[cell] = materials[cell] + 1
+            codes[cell] = self.materials[materials[cell]]
         if max(codes) < Voxel.HORIZONTAL:
             codes[chosen[0]] = Voxel.HORIZONTAL.value
-        return _body(tuple(codes), self.shape)
+        return body_of(tuple(codes), self.shape)
 
 
 def grown(priorities: NDArray[np.float64], count: int) -> list[int]:
@@ -81,8 +84,3 @@ def grown(priorities: NDArray[np.float64], count: int) -> list[int]:
                 seen.add(cell + step)
                 heappush(frontier, (rank[cell + step], cell + step))
     return chosen
-
-
-@lru_cache(maxsize=2048)
-def _body(codes: tuple[int, ...], shape: tuple[int, int]) -> Body:
-    return Body.of(np.reshape(codes, shape))
