@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 import psutil
 
 from mlpie.cli.site import open_site
-from survey.rehearsal.bots import Tally, await_study, percentile, rehearse
+from survey.rehearsal.bots import ARRIVALS, Tally, await_study, percentile, rehearse
 from survey.rehearsal.sandbox import sandbox
 from tests.programs import Postgres, Redis
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from survey.rehearsal.stage import Stage
 
 THINK_SECONDS = 4.0
-RAMP_SECONDS = 25  # For most bots to get past the practice.
+PRACTICE_SECONDS = 12
 LEAST_BUDGET = 2000
 
 Figures = dict[str, Any]
@@ -49,12 +49,12 @@ def cpu_seconds(some: list[psutil.Process]) -> float:
 
 
 async def steady(stage: "Stage", link: str, bots: int, seconds: float) -> Figures:
-    """Latency from the first arrival on, and CPU after the ramp. Then the bots just leave."""
+    """Latency from the first arrival on, and CPU once all are in. Then the bots leave."""
     tally = Tally()
     groups = {name: processes(stage, name) for name in ("web", "interactive", "background")}
     await await_study(link)
     crowd = asyncio.create_task(rehearse(link, bots, THINK_SECONDS, tally))
-    await asyncio.sleep(RAMP_SECONDS)
+    await asyncio.sleep(bots * THINK_SECONDS / ARRIVALS + PRACTICE_SECONDS)
     before = {name: cpu_seconds(group) for name, group in groups.items()}
     early = len(tally.ack_ms)
     await asyncio.sleep(seconds)
@@ -68,6 +68,7 @@ async def steady(stage: "Stage", link: str, bots: int, seconds: float) -> Figure
         "answers": len(tally.ack_ms),
         "answers_a_second": round(answers / seconds, 1),
         **{f"ack_p{share}_ms": percentile(tally.ack_ms, share) for share in (50, 99)},
+        "ack_p99_ms_once_all_are_in": percentile(tally.ack_ms[early:], 99),
         **{f"next_pair_p{share}_ms": percentile(tally.next_pair_ms, share) for share in (50, 95)},
         "survey_wait_p95_ms": percentile(tally.survey_wait_ms, 95),
         "web_cpu_ms_an_answer": round(1000 * spent["web"] / answers, 1),
@@ -79,7 +80,7 @@ async def steady(stage: "Stage", link: str, bots: int, seconds: float) -> Figure
 def connected(stage: "Stage", bots: int | None, _: Redis | None) -> Figures:
     """All are seated and answer. The search is the smallest, so that pairs keep coming."""
     study = stage.new_study(answers=100, budget=LEAST_BUDGET)
-    figures = asyncio.run(steady(stage, stage.link(study), bots or 200, 20))
+    figures = asyncio.run(steady(stage, stage.link(study), bots or 200, 15))
     study.delete()
     return figures
 
@@ -89,7 +90,7 @@ def searching(stage: "Stage", bots: int | None, _: Redis | None) -> Figures:
     study = stage.new_study(answers=6)
     asyncio.run(await_study(stage.link(study)))
     job = start_background_job(study)
-    figures = asyncio.run(steady(stage, stage.link(study), bots or 50, 30))
+    figures = asyncio.run(steady(stage, stage.link(study), bots or 50, 35))
     job.delete()
     study.delete()
     return figures

@@ -94,6 +94,17 @@ class Participant(models.Model):
         """The path that takes them to their current step, on any device."""
         return reverse("take", args=[self.token])
 
+    @property
+    def page(self) -> str:
+        """The path of their current step itself. Each page of pairs has its own."""
+        if self.step == Participant.Step.PRACTICE:
+            return reverse("practice", args=[self.token])
+        if self.step == Participant.Step.COMPARING:
+            return reverse("comparisons", args=[self.token, self.position])
+        if self.step == Participant.Step.SURVEY:
+            return reverse("survey", args=[self.token, self.position])
+        return self.link
+
     def move(self, origin: Step, **changes: object) -> bool:
         """Apply ``changes`` if they are still at ``origin`` in this round: another tab may have
         gone on. This copy is then up to date either way.

@@ -17,7 +17,7 @@ from survey.rehearsal.browser import Browser, Page, Stuck
 from survey.rehearsal.line import LONGEST_WAIT_SECONDS, Line, Message
 
 SLIPS = 0.1
-ARRIVALS = 40  # In the time that one answer takes.
+ARRIVALS = 20  # In the time that one answer takes.
 
 
 @dataclass

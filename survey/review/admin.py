@@ -10,9 +10,9 @@ from django.urls import URLPattern, path
 from mlpie.runs.admin import OwnRecords
 from survey.models import Participant, Study
 from survey.review.views import jobs, overview, people
-from survey.review.views.common import for_owners
+from survey.review.views.common import View, for_owners
 
-PAGES = {
+PAGES: dict[str, tuple[View, str]] = {
     "change/": (overview.now, "review_live"),
     "people/": (people.people, "review_people"),
     "people/<slug:code>/": (people.person, "review_person"),

@@ -31,8 +31,8 @@ def progress(records: Records) -> dict[str, Any]:
     statuses = Counter(person.status for person in people)
     present = [person for person in people if person.status == IN_PROGRESS][:LISTED_PEOPLE]
     rounds = records.rounds().filter(participant__in=present)
-    fields = ("participant", "position", "table__name", "run__answered", "run__status")
-    reached = {(row["participant"], row["position"]): row for row in rounds.values(*fields)}
+    about = ("participant", "position", "table__name", "run__answered", "run__status")
+    reached = {(row["participant"], row["position"]): row for row in rounds.values(*about)}
     return {
         "completed": statuses[COMPLETED],
         "in_progress": statuses[IN_PROGRESS],

@@ -40,7 +40,7 @@ def entrance(request: HttpRequest, key: str) -> HttpResponse:
     remembered = None if by_id or "new" in request.GET else _cookie(request)
     if participant := joining.known(study, simulated, recruiter_id, remembered):
         if posted is not None:
-            return redirect(participant.link)
+            return redirect(participant.page)
         context |= {"done": participant.finished_at, "by_id": recruiter_id}
         return render(request, "studies/take/return.html", context)
 
@@ -75,7 +75,7 @@ def _cookie(request: HttpRequest) -> UUID | None:
 
 
 def _remember(participant: Participant) -> HttpResponse:
-    response = redirect(participant.link)
+    response = redirect(participant.page)
     if not participant.recruiter_id:
         response.set_cookie(
             COOKIE,

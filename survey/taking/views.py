@@ -55,12 +55,10 @@ def take(request: HttpRequest, token: UUID) -> HttpResponse:
 
 
 def _show(request: HttpRequest, participant: Participant) -> HttpResponse:
-    study, token, position = participant.study, participant.token, participant.position
+    study, position = participant.study, participant.position
     match participant.step:
         case Step.QUESTIONS:
             return _page(request, participant, "questions", form=BackgroundForm(study))
-        case Step.PRACTICE:
-            return redirect("practice", token)
         case Step.WAITING:
             return _page(request, participant, "waiting", **_place_in_line(participant))
         case Step.INTRODUCTION:
@@ -71,11 +69,10 @@ def _show(request: HttpRequest, participant: Participant) -> HttpResponse:
                 "legend": sorted(table.legend.items()),
             }
             return _page(request, participant, "introduction", table=table, **where)
-        case Step.COMPARING:
-            return redirect("comparisons", token, position)
-        case Step.SURVEY:
-            return redirect("survey", token, position)
-    return _page(request, participant, "done", url=completion_url(study, participant.recruiter_id))
+        case Step.DONE:
+            url = completion_url(study, participant.recruiter_id)
+            return _page(request, participant, "done", url=url)
+    return redirect(participant.page)
 
 
 def _submit(request: HttpRequest, participant: Participant) -> HttpResponse:
@@ -97,7 +94,7 @@ def _submit(request: HttpRequest, participant: Participant) -> HttpResponse:
                 seats.queue(participant, Step.INTRODUCTION)
         case Step.DONE:
             return forget_browser(_page(request, participant, "left"), participant)
-    return redirect(participant.link)
+    return redirect(participant.page)
 
 
 def _place_in_line(participant: Participant) -> dict[str, int]:

@@ -4,12 +4,11 @@ import json
 
 import pytest
 from asgiref.sync import async_to_sync, sync_to_async
-from asgiref.testing import ApplicationCommunicator
 from django.urls import reverse
 
-from mlpie.site.asgi import application
 from survey.comparison.consumer import GONE
 from tests.runs.tools import answer, caught_up, drain, make_dataset, start_run
+from tests.survey.sockets import Socket
 
 
 @pytest.fixture
@@ -20,24 +19,6 @@ def run(alice):
 def post(client, run, message):
     body = message if isinstance(message, bytes) else json.dumps(message)
     return client.post(reverse("compare", args=[run.pk]), body, "application/json").json()
-
-
-class Socket(ApplicationCommunicator):
-    def __init__(self, client, run):
-        cookie = "; ".join(f"{name}={morsel.value}" for name, morsel in client.cookies.items())
-        headers = [(b"host", b"localhost"), (b"cookie", cookie.encode())]
-        path = f"/ws/runs/{run.pk}/compare/"
-        super().__init__(application, {"type": "websocket", "path": path, "headers": headers})
-
-    async def connect(self):
-        await self.send_input({"type": "websocket.connect"})
-        return (await self.receive_output(30))["type"] == "websocket.accept"
-
-    async def say(self, **message):
-        await self.send_input({"type": "websocket.receive", "text": json.dumps(message)})
-
-    async def hear(self):
-        return json.loads((await self.receive_output(30))["text"])
 
 
 def test_a_repeat_gets_the_same_reply(signed_in, run):
@@ -78,10 +59,12 @@ def test_the_page_shows_what_the_choices_show_and_ends_at_the_result(signed_in, 
 
 @pytest.mark.django_db(transaction=True)
 def test_the_socket_pushes_acknowledges_and_keeps_others_out(signed_in, outsider, client, run):
+    page = reverse("compare", args=[run.pk])
+
     async def talk():
         for stranger in (outsider, client):
-            assert not await Socket(stranger, run).connect()
-        socket = Socket(signed_in, run)
+            assert not await Socket(stranger, page).connect()
+        socket = Socket(signed_in, page)
         assert await socket.connect()
         assert (await socket.hear())["state"]["waiting"]
         await sync_to_async(drain)()

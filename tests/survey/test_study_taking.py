@@ -6,6 +6,7 @@ from collections import Counter
 from types import SimpleNamespace
 
 import pytest
+from asgiref.sync import async_to_sync, sync_to_async
 from django.db import OperationalError
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -22,6 +23,7 @@ from survey.rehearsal.bots import Bot, Tally
 from survey.review.export import answer_rows
 from survey.taking import extras
 from tests.runs.tools import answer, caught_up, drain, start_run
+from tests.survey.sockets import Socket
 from tests.survey.studies import Visitor, make_draft, make_study, opened
 
 CHECKED = {
@@ -77,6 +79,28 @@ def test_reload_back_and_a_second_tab_resume_the_current_step(alice):
     assert person.background == {"q1": "Law"}
     assert {each.table for each in person.rounds.all()} == set(study.tables.all())
     assert [each.run.answered for each in person.rounds.all()] == [4, 4]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_second_tab_that_is_open_follows_the_first(study):
+    visitor = Visitor(study).begin()
+
+    async def talk():
+        tabs = [Socket(visitor.client, visitor.path) for _ in range(2)]
+        for tab in tabs:
+            assert await tab.connect()
+            assert (await tab.hear())["state"]["waiting"]
+        await sync_to_async(drain)()
+        first, second = [(await tab.hear())["state"]["pair"] for tab in tabs]
+        assert first == second
+        await tabs[0].say(id=1, action="answer", pair=first["id"], choice="left")
+        states = [(await tab.hear())["state"] for tab in tabs]
+        assert (states[1], states[1]["answered"]) == (states[0], 1)
+        for tab in tabs:
+            await tab.send_input({"type": "websocket.disconnect", "code": 1000})
+            await tab.wait(30)
+
+    async_to_sync(talk)()
 
 
 def test_the_completion_code_appears_only_after_the_last_commit(alice, monkeypatch):
@@ -195,7 +219,7 @@ def test_the_blind_survey_matches_accuracy_and_never_tells_whose_formula_is_whos
         assert item.choice == ("" if item.identical else "tie")
         if not item.identical:
             pair = seen[item.position]
-            assert pair.keys() == {"id", "left", "right", "legend", "instruction"}
+            assert pair.keys() == {"id", "left", "right", "legend", "instruction", "diagram"}
             assert pair[item.own_side] == stored_mathml(item.own)
 
 
