@@ -96,7 +96,7 @@ export function editBody(editor, form) {
     const radio = element("input", { type: "radio", name: `${name}-paint`, checked: code === paint });
     radio.setAttribute("form", "none");
     radio.addEventListener("change", () => (paint = code));
-    part(".materials").append(element("label", {}, radio, " ", swatch(colour), ` ${label} (${code})`));
+    part(".materials").append(element("label", { className: "check" }, radio, " ", swatch(colour), ` ${label} (${code})`));
   });
 
   function point(event) {

@@ -42,7 +42,9 @@ def test_boston_leaves_race_out_and_says_so(signed_in):
 
 def test_advanced_choices_reach_the_search(signed_in, dataset):
     choices = {"operators": ["add", "mul"], "max_size": 9, "required": ["fuel"], "seed": 4}
-    response = submit(signed_in, dataset, **choices, start="power + [fuel = diesel]", alone="", effort=10)
+    response = submit(
+        signed_in, dataset, **choices, start="power + [fuel = diesel]", alone="", effort=10
+    )
     assert response.status_code == 302, response.context["form"].errors
     run = Run.objects.get()
     search = run.problem.task.search

@@ -90,25 +90,27 @@ class RobotProblem(Problem):
         return self.task.wiring
 
     def overview(self, loop: Loop) -> dict[str, Any]:
-        """The rate counts the wait in the queue, so that the time left holds among other jobs."""
+        """The "pace" is recent evaluations and their seconds. Those include the wait in the
+        queue, so that the time left holds among other jobs.
+        """
         from mlpie.control.archives import heat_maps
 
         run, engine = self.run, cast("ControlEngine", loop.engine)
+        pace = None
         # The first turn also loads the simulator, and a person's answers come at their own pace.
-        before = stored_overview(run, "pace") if run.slices and not run.asking else None
-        done, seconds = before["sums"] if before else (0, 0)
-        done = MEMORY * done + engine.evaluations - run.evaluations
-        seconds = MEMORY * seconds + (timezone.now() - run.due_at).total_seconds()
+        if run.slices and not run.asking:
+            done, seconds = stored_overview(run, "pace") or (0, 0)
+            pace = [
+                MEMORY * done + engine.evaluations - run.evaluations,
+                MEMORY * seconds + (timezone.now() - run.due_at).total_seconds(),
+            ]
         history = engine.history()
         return {
             "history": _thinned(history),
             "latest": history[-1] if history else None,
             "archives": heat_maps(engine, loop.estimator.score),
             "archive_names": list(engine.population.archives),
-            "pace": {
-                "rate": done / max(seconds, 1e-3),
-                "sums": [done, seconds] if run.slices else [0, 0],
-            },
+            "pace": pace,
         }
 
     def identity(self, model: dict[str, Any]) -> Any:
@@ -144,8 +146,9 @@ class RobotProblem(Problem):
         return forms
 
     def page(self, card: dict[str, Any] | None) -> dict[str, Any]:
-        run, pace = self.run, stored_overview(self.run, "pace")
-        rate = pace["rate"] if pace and run.busy and not run.asking else 0
+        run = self.run
+        done, seconds = stored_overview(run, "pace") or (0, 0)
+        rate = done / seconds if seconds > 0 and run.busy else 0
         tests = orders.tests_of(run)
         recording = card and orders.recording_of(run, card["key"])
         formulas = shown_from_json(card["formulas"]) if card else ()
