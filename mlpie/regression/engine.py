@@ -27,7 +27,7 @@ POOL = 60
 
 _WIDE = 100  # With more variables than this, both samples shrink, to a quarter at the least.
 _SAME_SCORE = 1e-6
-_AS_GOOD = 0.04  # In score: a loss that is larger by 4%.
+_AS_GOOD = 0.015  # In score: a loss that is larger by 1.5%.
 _REAL_POLE = math.log(100)
 
 
