@@ -6,10 +6,24 @@ docs/simulator.md is the manual; `run` and `replay` are the ways in.
 from simulator.architectures import Architecture, Centralised, Distributed, Messaging, Wiring
 from simulator.backend import available, start
 from simulator.body import Body, as_robot, load_robot, random_robot
-from simulator.brains import BRAINS, MLP, Brain, Encoding, Formulas, Phases, Recorded
+from simulator.brains import (
+    BRAINS,
+    MLP,
+    Brain,
+    Encoding,
+    Formulas,
+    Hebbian,
+    Morphing,
+    Phases,
+    Pruned,
+    Recorded,
+    Recurrent,
+    Spiking,
+)
 from simulator.constants import Voxel
 from simulator.episodes import Episode, Trajectory, replay, run
 from simulator.errors import InputError, UnavailableError
+from simulator.growth import grow
 from simulator.program import OPERATIONS, Instruction, Program
 from simulator.records import Layout
 from simulator.sensors import SENSORS
@@ -33,14 +47,19 @@ __all__ = [
     "Ending",
     "Episode",
     "Formulas",
+    "Hebbian",
     "InputError",
     "Instruction",
     "Layout",
     "Messaging",
+    "Morphing",
     "Phases",
     "Placed",
     "Program",
+    "Pruned",
     "Recorded",
+    "Recurrent",
+    "Spiking",
     "Task",
     "Trajectory",
     "UnavailableError",
@@ -50,6 +69,7 @@ __all__ = [
     "as_robot",
     "available",
     "get_task",
+    "grow",
     "load_robot",
     "load_world",
     "random_robot",

@@ -12,15 +12,17 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from simulator import backend, records
 from simulator.architectures import Wiring
 from simulator.body import Body
-from simulator.brains import BRAINS, Brain
+from simulator.brains import BRAINS, FURTHER_BRAINS, Brain
 from simulator.errors import InputError
 from simulator.mesh import NO_ACTUATOR
 from simulator.packing import Seat, Tables, pack
-from simulator.scene import Scene
+from simulator.scene import ROBOT_OWNER, Scene
 from simulator.sensors import sensor_code
 from simulator.tasks import Ending
 
 ALIGNMENT = 64  # bytes; the kernel loads a vector of lanes with one aligned instruction
+
+Robots = int | NDArray[np.int64]
 
 
 class Arena:
@@ -71,7 +73,8 @@ class Batch:
             brain.architecture.wire(body) for body, brain in zip(bodies, brains, strict=True)
         ]
         encodings = [brain.encode(wire) for brain, wire in zip(brains, self.wirings, strict=True)]
-        self._kinds = tuple(dict.fromkeys([*BRAINS, *map(type, brains)]))
+        further = FURTHER_BRAINS if any(type(each) in FURTHER_BRAINS for each in brains) else ()
+        self._kinds = tuple(dict.fromkeys([*BRAINS, *further, *map(type, brains)]))
         self._backend = backend.current()
         self._lanes = lanes = self._backend.layout.lanes
 
@@ -157,12 +160,27 @@ class Batch:
     def ending(self, robot: int) -> Ending:
         return Ending(int(self._robots["ending"][robot]))
 
-    def motion(self, robot: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The positions and velocities of the points of a robot's mesh, in voxels."""
-        tables, lane, rows = self._tables(robot), robot % self._lanes, self.seats[robot].points
-        points, origin = tables.lanes("points"), tables.lanes("status")["origin"][0, :, lane]
-        position, velocity = (points[name][rows, :, lane] for name in ("position", "velocity"))
-        return position.astype(float) + origin, velocity.astype(float)
+    def motion(self, robots: Robots) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Positions and velocities in voxels, shape (..., points, 2), of a mesh's points.
+
+        Several robots must sit in packs of one and the same body.
+        """
+        first = int(np.ravel(robots)[0])
+        tables, rows = self._tables(first), self.seats[first].points
+        number, lane = np.divmod(np.asarray(robots)[..., None, None], self._lanes)
+
+        def values(places: NDArray[np.int64]) -> NDArray[np.float64]:
+            return self._reals[self._blocks[number, 1] + places, lane].astype(float)
+
+        origin = values(tables.places("status", "origin"))
+        position = values(tables.places("points", "position")[rows])
+        return origin + position, values(tables.places("points", "velocity")[rows])
+
+    def move(self, robot: int, offset: NDArray[np.float64]) -> None:
+        """Move a robot, and not its scenery, before its first step."""
+        seat = self.seats[robot]
+        rows = seat.points[seat.mesh.points_of(ROBOT_OWNER)]
+        self._tables(robot).lanes("points")["position"][rows, :, robot % self._lanes] += offset
 
     def split_frames(
         self, robot: int, frames: NDArray[np.float32]
@@ -172,10 +190,10 @@ class Batch:
         points = frames[:, :end].reshape(len(frames), -1, 2)[:, self.seats[robot].points]
         return points, frames[:, end : self._frame_width(robot)]
 
-    def set_parameters(self, robot: int, values: NDArray[Any]) -> None:
-        """Overwrite the start of the parameters of a robot's brain."""
-        start = self._robots["parameters"][robot]
-        self._numbers[start : start + len(values)] = values
+    def set_parameters(self, robots: Robots, values: NDArray[Any]) -> None:
+        """Overwrite the start of the parameters of some robots' brains."""
+        starts = np.asarray(self._robots["parameters"][robots])
+        self._numbers[starts[..., None] + np.arange(values.shape[-1])] = values
 
     def copy_robot(self, robot: int, source: Batch) -> None:
         """Put one robot in the state that it has in a batch made from the same arguments."""

@@ -52,16 +52,19 @@ class _Episodes:
         brain = Recorded(np.ones((1, self._shape[1])))
         arguments = self._scene, [robot] * count, [brain] * count, [self._scene.task.steps] * count
         self._batch, self._start = Batch(*arguments), Batch(*arguments)
-        self._states = [self._snapshot(index) for index in range(count)]
+        self._all = np.arange(count)
+        self._state = Snapshot(
+            self._scene, self._batch.seats[0].mesh, *self._batch.motion(self._all)
+        )
         self.over = np.zeros(count, bool)
         self.action_space = Box(SHORTEST_ACTION, LONGEST_ACTION, self._shape[1:], np.float64)
-        shape = self._states[0].observe().shape
+        shape = self.observe().shape[1:]
         self.observation_space = Box(-OBSERVATION_BOUND, OBSERVATION_BOUND, shape, np.float64)
 
     def restart(self, chosen: NDArray[np.bool_]) -> None:
         for index in np.flatnonzero(chosen).tolist():
             self._batch.copy_robot(index, self._start)
-            self._states[index] = self._snapshot(index)
+        self._look_at(chosen)
         self.over = self.over & ~chosen
 
     def step(self, actions: ArrayLike) -> tuple[Reals, NDArray[np.bool_], NDArray[np.bool_]]:
@@ -72,35 +75,37 @@ class _Episodes:
                 f"the actions have shape {outputs.shape[self._shape[0] == 1 :]}; each robot "
                 f"has {self._shape[1]} actuators"
             )
-        for index, values in enumerate(outputs):
-            self._batch.set_parameters(index, values)
-        log = self._batch.advance(1).rows.astype(float)
+        self._batch.set_parameters(self._all, outputs)
+        gains = self._scene.task.gains(self._batch.advance(1).rows.astype(float))[:, 0]
 
-        rewards = np.zeros(len(outputs))
-        terminated, truncated = np.zeros_like(self.over), np.zeros_like(self.over)
-        for index in np.flatnonzero(~self.over).tolist():
+        running, rewards = ~self.over, np.zeros(len(gains))
+        terminated, truncated, moved = (np.zeros_like(running) for _ in range(3))
+        for index in np.flatnonzero(running).tolist():
             ending = self._batch.ending(index)
-            path = log[index, [0, 0 if ending.voids_step else 1]]
-            [rewards[index]] = self._scene.task.rewards(path[:, :2], path[:, 2:4], ending)
-            if not ending.voids_step:
-                self._states[index] = self._snapshot(index)
-            terminated[index] = bool(ending)
+            moved[index] = not ending.voids_step
+            if ending:
+                terminated[index], rewards[index] = True, ending.reward
             truncated[index] = self._batch.steps(index) >= self._scene.task.steps
+        self._look_at(moved)
         self.over = self.over | terminated | truncated
-        return rewards, terminated, truncated
+        return rewards + np.where(moved, gains, 0.0), terminated, truncated
 
     def observe(self) -> Reals:
-        return np.array([state.observe() for state in self._states])
+        return self._state.observe()
 
     def pictures(self) -> tuple[NDArray[np.uint8], ...]:
         ground, voxels = np.argwhere(self._scene.ground), int(self._robot.filled.sum())
+        mesh = self._state.mesh
         return tuple(
-            draw(state.positions[state.mesh.corners], state.mesh.kinds, voxels, ground)
-            for state in self._states
+            draw(points[mesh.corners], mesh.kinds, voxels, ground)
+            for points in self._state.positions
         )
 
-    def _snapshot(self, index: int) -> Snapshot:
-        return Snapshot(self._scene, self._batch.seats[index].mesh, *self._batch.motion(index))
+    def _look_at(self, chosen: NDArray[np.bool_]) -> None:
+        """Update the state that is observed; the others' keeps its last meaningful value."""
+        if chosen.any():
+            motion = self._batch.motion(self._all[chosen])
+            self._state.positions[chosen], self._state.velocities[chosen] = motion
 
 
 def _checked(render_mode: str | None) -> str | None:

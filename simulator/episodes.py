@@ -14,7 +14,7 @@ from simulator.brains import Brain, Recorded
 from simulator.brains.base import finite_array
 from simulator.constants import ACTION_AMPLITUDE, NEUTRAL_ACTION
 from simulator.errors import InputError
-from simulator.scene import ROBOT_OWNER, Shifts, scene_of
+from simulator.scene import MAX_SHIFT, ROBOT_OWNER, Shifts, scene_of
 from simulator.tasks import Ending, Task, get_task
 
 MAX_STEPS = 1_000_000
@@ -68,12 +68,14 @@ def run(
     *,
     steps: int | Sequence[int] | None = None,
     shifts: Shifts | None = None,
+    offsets: ArrayLike | None = None,
     record: bool = False,
 ) -> list[Episode]:
     """Run one episode of each body with its brain. No robot affects another's result.
 
     `steps` is one limit or one for each robot, and by default the task's. `shifts` moves objects,
-    the robot among them, from their places, in voxels. `record` keeps trajectories.
+    the robot among them, from their places, in voxels, and `offsets`, shape (robots, 2), moves
+    each robot on from there. `record` keeps trajectories.
     Raises InputError, and UnavailableError without Taichi.
     """
     scene = scene_of(get_task(task), shifts)
@@ -90,6 +92,12 @@ def run(
     batch = Batch(
         scene, [robots[i] for i in order], [brains[i] for i in order], [limits[i] for i in order]
     )
+    if offsets is not None:
+        moves = finite_array(offsets, "offsets")
+        if moves.shape != (len(robots), 2) or (np.abs(moves) > MAX_SHIFT).any():
+            raise InputError(f"each robot's offset must be two numbers within ±{MAX_SHIFT}")
+        for seat, index in enumerate(order):
+            batch.move(seat, moves[index])
     log = batch.advance(max(limits), frames=record)
     return [_episode(batch, log, seat, record) for seat in np.argsort(order).tolist()]
 
@@ -135,9 +143,11 @@ def _episode(batch: Batch, log: Log, robot: int, record: bool) -> Episode:
     ending, done = batch.ending(robot), batch.steps(robot)
     rows = np.minimum(np.arange(done + 1 + ending.voids_step), done)
     path = log.rows[robot, rows].astype(float)
+    rewards = batch.scene.task.gains(path)
+    rewards[-1] += ending.reward
     return Episode(
         com=path[:, :2],
-        rewards=batch.scene.task.rewards(path[:, :2], path[:, 2:4], ending),
+        rewards=rewards,
         touching=path[:, 4] > 0,
         ending=ending,
         trajectory=_trajectory(batch, log, robot, rows) if record else None,

@@ -1,4 +1,4 @@
-"""EvoGym's observations, in its units, from the state of one robot's points."""
+"""EvoGym's observations, in its units, from the state of robots' points."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ Reals = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The points of a mesh at one moment, in voxels."""
+    """Copies of one mesh at one moment, in voxels; arrays have shape (copies, points, 2)."""
 
     scene: Scene
     mesh: Mesh
@@ -29,62 +29,59 @@ class Snapshot:
     velocities: Reals
 
     def observe(self) -> Reals:
-        """The task's observation: its blocks, one after another."""
+        """The task's observation of each copy: its blocks, one after another."""
         for name in self.scene.task.observation:
             if name not in BLOCKS:
                 raise InputError(f"unknown observation {name!r}; there are {', '.join(BLOCKS)}")
-        return np.concatenate([BLOCKS[name](self) for name in self.scene.task.observation])
+        return np.hstack([BLOCKS[name](self) for name in self.scene.task.observation])
 
-    def of(self, owner: int, values: Reals) -> Reals:
-        return values[self.mesh.points_of(owner)]
+    def mean(self, owner: int, values: Reals) -> Reals:
+        return values[:, self.mesh.points_of(owner)].mean(axis=1)
 
-    @property
-    def centre(self) -> Reals:
-        return self.of(ROBOT_OWNER, self.positions).mean(axis=0)
-
-    @property
-    def offsets(self) -> Reals:
-        return self.of(ROBOT_OWNER, self.positions) - self.centre
+    def offsets(self, owner: int = ROBOT_OWNER) -> Reals:
+        """An object's points, seen from the robot's centre of mass."""
+        centre = self.mean(ROBOT_OWNER, self.positions)
+        return self.positions[:, self.mesh.points_of(owner)] - centre[:, None]
 
 
 def _velocity(state: Snapshot) -> Reals:
-    return state.of(ROBOT_OWNER, state.velocities).mean(axis=0) * UNITS_PER_VOXEL
+    return state.mean(ROBOT_OWNER, state.velocities) * UNITS_PER_VOXEL
 
 
 def _shape(state: Snapshot) -> Reals:
-    return state.offsets.T.ravel() * UNITS_PER_VOXEL
+    offsets = state.offsets()
+    return np.hstack([offsets[..., 0], offsets[..., 1]]) * UNITS_PER_VOXEL
 
 
 def _package(state: Snapshot) -> Reals:
-    package = state.scene.package_owner
     if state.scene.task.package is None:
         raise InputError("the task observes a package, but names none")
-    offset = state.of(package, state.positions).mean(axis=0) - state.centre
-    return np.r_[offset, state.of(package, state.velocities).mean(axis=0)] * UNITS_PER_VOXEL
+    owner = state.scene.package_owner
+    offset, velocity = state.offsets(owner).mean(axis=1), state.mean(owner, state.velocities)
+    return np.hstack([offset, velocity]) * UNITS_PER_VOXEL
 
 
 def _angle(state: Snapshot) -> Reals:
     """How far the robot has turned anticlockwise, from 0 to 2π; it jumps near upright."""
-    first = state.of(ROBOT_OWNER, state.mesh.points)
-    first, now = first - first.mean(axis=0), state.offsets
-    weights = np.linalg.norm(first, axis=1)
-    lengths = weights * np.linalg.norm(now, axis=1)
-    defined = lengths >= 1e-5
-    lengths = np.where(defined, lengths, np.inf)
-    cosines = np.where(defined, (first * now).sum(axis=1) / lengths, 0.99999)
-    mean = np.average(np.arccos(cosines.clip(-1, 1)), weights=weights)
-    clockwise = ((now[:, 0] * first[:, 1] - now[:, 1] * first[:, 0]) / lengths).sum() > 0
-    return np.array([math.tau - mean if clockwise else mean])
+    first = state.mesh.points[state.mesh.points_of(ROBOT_OWNER)] @ [1, 1j]
+    first -= first.mean()
+    turns = (state.offsets() @ [1, 1j]) * first.conj()
+    angles = np.where(np.abs(turns) >= 1e-5, np.angle(turns), 0.0)
+    mean = np.average(np.abs(angles), axis=1, weights=np.abs(first))
+    return np.where(np.sin(angles).sum(axis=1) < 0, math.tau - mean, mean)[:, None]
 
 
 def _clearance(state: Snapshot, direction: int) -> Reals:
     """For 11 columns around the centre, the distance down (-1) or up (1) to a point of terrain."""
     scenery = np.setdiff1d(state.mesh.owner, [ROBOT_OWNER, state.scene.package_owner])
-    terrain = [state.scene.ground_points, *(state.of(owner, state.positions) for owner in scenery)]
-    across, up = (np.concatenate(terrain) - state.centre).T
-    gaps = up * direction
-    seen = (np.abs(across - np.arange(-SIGHT, SIGHT + 1)[:, None]) < 0.5) & (gaps > 0)
-    return np.where(seen, gaps, SIGHT).min(axis=1, initial=SIGHT) * UNITS_PER_VOXEL
+    ground = state.scene.ground_points - state.mean(ROBOT_OWNER, state.positions)[:, None]
+    terrain = np.hstack([ground, *map(state.offsets, scenery)])
+    across, gaps = terrain[..., 0], terrain[..., 1] * direction
+    column = np.rint(across).astype(int)
+    seen = (np.abs(across - column) < 0.5) & (np.abs(column) <= SIGHT) & (gaps > 0)
+    nearest = np.full((len(terrain), 2 * SIGHT + 1), float(SIGHT))
+    np.minimum.at(nearest, (np.nonzero(seen)[0], column[seen] + SIGHT), gaps[seen])
+    return nearest * UNITS_PER_VOXEL
 
 
 BLOCKS: dict[str, Callable[[Snapshot], Reals]] = {

@@ -55,6 +55,12 @@ class Tables:
         dtype = records.real_dtype(records.PACK_TABLES[table], self.reals.shape[1])
         return np.ndarray(count, dtype, self.reals[start:].data)
 
+    def places(self, table: str, column: str) -> Ints:
+        """Where in the block of reals a column lies, shape (rows, width)."""
+        (count, _, start), record = self._header[table], records.PACK_TABLES[table]
+        rows = start + record.start(column) + sum(record.reals.values()) * np.arange(count)
+        return rows[:, None] + np.arange(record.reals[column])
+
 
 @dataclass(frozen=True)
 class Seat:

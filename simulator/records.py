@@ -33,6 +33,11 @@ class Record:
     ints: dict[str, int] = field(default_factory=dict)
     reals: dict[str, int] = field(default_factory=dict)
 
+    def start(self, column: str) -> int:
+        """Where a column starts among the whole numbers, or among the reals, of a row."""
+        columns = self.ints if column in self.ints else self.reals
+        return sum(list(columns.values())[: list(columns).index(column)])
+
 
 @cache
 def int_dtype(record: Record) -> np.dtype:

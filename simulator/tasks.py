@@ -35,7 +35,7 @@ class Ending(IntFlag):
     @property
     def voids_step(self) -> bool:
         """Whether the last step was cut short, so that the state before it is the last one."""
-        return bool(self & (Ending.UNSTABLE | Ending.BLEW_UP))
+        return Ending.UNSTABLE in self or Ending.BLEW_UP in self
 
     @property
     def reward(self) -> float:
@@ -63,17 +63,17 @@ class Task:
         if self.package is not None and self.package not in self.world.objects:
             raise InputError(f"the world has no object named {self.package!r} to carry")
 
-    def rewards(
-        self, robot: NDArray[np.float64], package: NDArray[np.float64], ending: Ending
-    ) -> NDArray[np.float64]:
-        """Return each step's reward in EvoGym's units, from two paths of shape (steps + 1, 2)."""
-        gains = np.diff(robot[:, 0])
+    def gains(self, paths: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Return each step's reward in EvoGym's units, without that of an ending.
+
+        `paths[..., step, :]` starts with the robot's centre of mass and then the package's.
+        """
+        moves = np.diff(paths, axis=-2)
+        gains = moves[..., 0]
         if self.package is not None:
-            forward, upward = np.diff(package, axis=0).T
-            gains = (gains + forward) / 2 + DROP_COST * upward * (package[1:, 1] < CARRY_HEIGHT)
-        gains *= UNITS_PER_VOXEL
-        gains[-1:] += ending.reward
-        return gains
+            dropped = paths[..., 1:, 3] < CARRY_HEIGHT
+            gains = (gains + moves[..., 2]) / 2 + DROP_COST * moves[..., 3] * dropped
+        return gains * UNITS_PER_VOXEL
 
 
 def _block(code: Voxel, columns: tuple[int, int], rows: tuple[int, int]) -> dict[tuple, int]:

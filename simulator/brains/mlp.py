@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from simulator.architectures import Wiring
-from simulator.brains.base import Brain, Encoding, Think, finite_array
+from simulator.brains.base import Encoding, Think
+from simulator.brains.layered import Layered, networks, stride
 from simulator.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ BLOCK = 8  # neurons summed side by side, so that no addition waits for the one 
 
 
 @dataclass(frozen=True, eq=False)
-class MLP(Brain):
+class MLP(Layered):
     """A network whose hidden layers use `activation`, and whose outputs use tanh.
 
     `weights` lists, layer by layer and neuron by neuron, a weight for each input and then the bias,
@@ -29,16 +29,12 @@ class MLP(Brain):
     network of its own in each voxel.
     """
 
-    weights: ArrayLike
-    hidden: tuple[int, ...] = ()
     activation: str = "tanh"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.activation not in ACTIVATIONS:
             raise InputError(f"activation must be one of {', '.join(ACTIVATIONS)}")
-        if not all(isinstance(size, int | np.integer) and size > 0 for size in self.hidden):
-            raise InputError("each hidden layer needs a whole number of neurons from 1")
 
     @staticmethod
     def size(inputs: int, hidden: tuple[int, ...], outputs: int) -> int:
@@ -46,22 +42,12 @@ class MLP(Brain):
         return sum((before + 1) * after for before, after in pairwise((inputs, *hidden, outputs)))
 
     def encode(self, wiring: Wiring) -> Encoding:
-        widths = (wiring.inputs, *self.hidden, wiring.outputs)
+        widths = self.widths(wiring)
         size = self.size(wiring.inputs, self.hidden, wiring.outputs)
-        weights = finite_array(self.weights, "weights")
-        per_voxel = (*wiring.body.voxels.shape, size)
-        if wiring.cells and weights.shape == per_voxel:
-            networks = weights[*np.transpose(wiring.cells)]
-        elif weights.shape == (size,):
-            networks = weights[None]
-        else:
-            shapes = f"({size},) or {per_voxel}" if wiring.cells else f"({size},)"
-            raise InputError(f"the weights have shape {weights.shape}; this network needs {shapes}")
-        blocked = _in_blocks(networks, widths)
-        stride = blocked.shape[1] if len(blocked) > 1 else 0
+        blocked = _in_blocks(networks(self.weights, size, wiring), widths)
         room = max(widths) + BLOCK
         return Encoding(
-            code=[stride, room, self.activation == "relu", len(widths) - 1, *widths],
+            code=[stride(blocked), room, self.activation == "relu", len(widths) - 1, *widths],
             parameters=blocked,
             memory=np.zeros((wiring.units, 2, room)),
         )

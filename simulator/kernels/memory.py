@@ -52,7 +52,7 @@ class Row(Handle):
     def __getattr__(self, name: str) -> Any:
         for columns, span in ((self._record.ints, self._ints), (self._record.reals, self._reals)):
             if name in columns and span is not None:
-                start = sum(list(columns.values())[: list(columns).index(name)])
+                start = self._record.start(name)
                 if columns[name] == 1:
                     return span[start]
                 if span is self._reals and columns[name] == records.PLANAR:
