@@ -1,9 +1,11 @@
 """The algorithms on offer. A new one is a subclass of `Algorithm`, and its line in ALGORITHMS."""
 
 from mlpie.control.descriptors import DESCRIPTORS
+from mlpie.search.algorithms.age_fitness import AgeFitness
 from mlpie.search.algorithms.base import Algorithm
 from mlpie.search.algorithms.elites import Elites
 from mlpie.search.algorithms.genetic import Genetic
+from mlpie.search.algorithms.neat import Neat
 from mlpie.search.algorithms.pareto import Pareto
 from mlpie.search.algorithms.strategy import Strategy
 from mlpie.search.options import Choice, Several, option
@@ -25,4 +27,6 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
     "ga": Genetic,
     "es": Strategy,
     "map-elites": MapElites,
+    "neat": Neat,
+    "afpo": AgeFitness,
 }

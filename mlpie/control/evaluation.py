@@ -41,7 +41,7 @@ def evaluate(batch: Batch) -> list[Outcome]:
     outcomes = []
     for index, (genes, agent, trial) in enumerate(zip(batch["genes"], agents, trials, strict=True)):
         formulas = shown_to_json(agent.controller.formulas)
-        acts = json.dumps([formulas or genes["brain"], spec.task.describe_body(agent.body)])
+        acts = json.dumps([formulas or genes["brain"], spec.task.identify_body(agent.body)])
         outcomes.append(
             {
                 "reward": trial.reward,

@@ -63,7 +63,7 @@ class Solution:
             controller = FormulaController(task.ports, formulas)
         else:
             assert isinstance(brain, OpaqueBrain)
-            controller = brain.controller(genes["brain"])
+            controller = brain.controller_in(genes["brain"], body)
         if "brain" not in genes:
             return Agent(controller, body)
         return Agent(controller, body, partial(brain.structure, genes["brain"]))

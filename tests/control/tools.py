@@ -12,6 +12,8 @@ SMALL = {
     "ga": {"population": 12, "offspring": 10, "elite": 2},
     "es": {"population": 12, "elite": 3},
     "map-elites": {"offspring": 12, "cells": 16},
+    "neat": {"offspring": 12},
+    "afpo": {"population": 11},
 }
 
 

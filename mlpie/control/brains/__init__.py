@@ -3,8 +3,14 @@
 A new one is a subclass of `FormulaGenome` or of `OpaqueBrain`, and its line in BRAINS.
 """
 
+from mlpie.control.brains.body_phases import BodyPhases
+from mlpie.control.brains.hebbian import Hebbian
 from mlpie.control.brains.mlp import Perceptron
+from mlpie.control.brains.morphing import Morphing
 from mlpie.control.brains.phases import Phases
+from mlpie.control.brains.pruned import Pruned
+from mlpie.control.brains.recurrent import Recurrent
+from mlpie.control.brains.spiking import Spiking
 from mlpie.search.genomes.base import FunctionGenome
 from mlpie.search.genomes.cartesian import Cartesian
 from mlpie.search.genomes.forest import Forest
@@ -16,4 +22,10 @@ BRAINS: dict[str, type[FunctionGenome]] = {
     "lgp": Linear,
     "mlp": Perceptron,
     "phases": Phases,
+    "body-phases": BodyPhases,
+    "morphing": Morphing,
+    "rnn": Recurrent,
+    "spiking": Spiking,
+    "hebbian": Hebbian,
+    "pruned": Pruned,
 }

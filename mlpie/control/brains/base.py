@@ -2,6 +2,7 @@
 
 import textwrap
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -46,6 +47,10 @@ class OpaqueBrain(FunctionGenome):
 
     @abstractmethod
     def controller(self, genes: Genes) -> Controller: ...
+
+    def controller_in(self, genes: Genes, body: Any) -> Controller:
+        """The controller of one body, for brains that take something from theirs."""
+        return self.controller(genes)
 
 
 def array_source(name: str, values: ArrayLike) -> str:

@@ -90,6 +90,10 @@ class Task(Part, ABC):
         """A body as JSON."""
         return None
 
+    def identify_body(self, body: Any) -> Any:
+        """JSON that is equal only for bodies that act alike."""
+        return self.describe_body(body)
+
     def transfers(self) -> Mapping[str, "Task"]:
         """Other tasks that its agents can attempt, by name."""
         return {}

@@ -23,6 +23,10 @@ class Genome(Part, ABC):
     def vary(self, rng: Rng, first: Genes, other: Genes) -> Genes:
         """A child of ``first``. A genome without crossover ignores ``other``."""
 
+    def distance(self, first: Genes, other: Genes) -> float:
+        """How unlike two genes are, to sort them into species. Without one, all are one species."""
+        return 0.0
+
     @property
     def averages(self) -> bool:
         """Whether genes have a mean, so that ``around`` works."""
@@ -41,6 +45,8 @@ class Ports:
     outputs: tuple[str, ...] = ()
     grid: tuple[int, ...] = ()  # The shape of the body that it drives, if that is a grid.
     copied: bool = False  # Whether a copy of it runs in each cell of that grid.
+    steps: int = 500  # The length of an episode.
+    period: int = 1  # The steps between two calls.
 
 
 class FunctionGenome(Genome):
@@ -73,6 +79,9 @@ class Joined(Genome):
     def vary(self, rng: Rng, first: Genes, other: Genes) -> Genes:
         varied = self.genomes if self.together else [pick(rng, self.genomes)]
         return first | {name: each.vary(rng, first[name], other[name]) for name, each in varied}
+
+    def distance(self, first: Genes, other: Genes) -> float:
+        return sum(genome.distance(first[name], other[name]) for name, genome in self.genomes)
 
     @property
     def averages(self) -> bool:

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 import simulator
 from mlpie.control.bodies import BODIES
-from mlpie.control.bodies.base import BodyPlan
+from mlpie.control.bodies.base import BodyPlan, Phenotype
 from mlpie.control.bodies.fixed import Biped
 from mlpie.control.tasks.base import Agent, Port, Task, Trial
 from mlpie.control.tasks.voxels import export, legend, replay
+from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
 from mlpie.errors import InputError
 from mlpie.search.genomes.base import Genes, Genome, Ports
 from mlpie.search.options import Choice, OptionError, Real, Section, Several, Whole, option
@@ -56,6 +57,12 @@ class Voxels(Task):
         "What each voxel senses.",
         Several(Choice(simulator.SENSORS)),
     )
+    sensor_set: str = option(
+        "uniform",
+        "For a centralised brain, in place of those sensors everywhere: touch in the bottom row, "
+        "sight in the front column, or both with area and the top row's velocity (rich).",
+        Choice(["uniform", *SENSOR_SETS]),
+    )
     disabled: tuple[str, ...] = option(
         (), "Sensors that read zero.", Several(Choice(simulator.SENSORS))
     )
@@ -75,12 +82,16 @@ class Voxels(Task):
                 "architecture",
                 f"must be one of {', '.join(ARCHITECTURES[:-1])} if the body evolves.",
             )
-        if not set(self.disabled) <= set(self.sensors):
-            raise OptionError("disabled", f"must be among {', '.join(self.sensors)}.")
+        if self.sensor_set != "uniform" and self.architecture != "centralised":
+            raise OptionError("sensor_set", "must be uniform unless the brain is centralised.")
+        if not set(self.disabled) <= set(self.wiring.sensors):
+            raise OptionError("disabled", f"must be among {', '.join(self.wiring.sensors)}.")
         try:
             scene_of(self.course).mesh_with(self._example)
         except simulator.InputError as error:
             raise OptionError("world", f"{error}.") from error
+        if self.body.durations(self._steps(1)) and scene_of(self.course).scenery:
+            raise OptionError("world", "must be one where nothing else moves, as the body grows.")
 
     @cached_property
     def course(self) -> simulator.Task:
@@ -93,6 +104,8 @@ class Voxels(Task):
 
     @cached_property
     def wiring(self) -> simulator.Architecture:
+        if self.sensor_set != "uniform":
+            return placed(self.sensor_set, self._example, self.disabled)
         if self.architecture == "centralised":
             return simulator.Centralised(self.sensors, self.disabled)
         if self.architecture == "distributed":
@@ -110,7 +123,8 @@ class Voxels(Task):
     def ports(self) -> Ports:
         wiring, body = self.wiring, self._example
         copied = self.architecture != "centralised"
-        return Ports(wiring.input_names(body), wiring.output_names(body), self.body.shape, copied)
+        names = wiring.input_names(body), wiring.output_names(body)
+        return Ports(*names, self.body.shape, copied, steps=self._steps(1), period=self.period)
 
     @property
     def body_genome(self) -> Genome | None:
@@ -122,6 +136,12 @@ class Voxels(Task):
     def describe_body(self, body: simulator.Body) -> list[list[int]]:
         return body.voxels.tolist()
 
+    def identify_body(self, body: simulator.Body) -> Any:
+        if not isinstance(body, Phenotype):
+            return self.describe_body(body)
+        phases = None if body.phases is None else body.phases.tolist()
+        return [phases, *map(self.describe_body, body.stages or [body])]
+
     def legend(self) -> dict[str, Port]:
         return {name: legend.port(name) for name in (*self.ports.inputs, *self.ports.outputs)}
 
@@ -130,7 +150,8 @@ class Voxels(Task):
         voxels = np.prod(self.body.shape) if self.body_genome else self.body.voxel_count
         scenery = sum(len(mesh.kinds) for mesh in scene_of(self.course).scenery)
         step = float(voxels * VOXEL_SECONDS + scenery * SCENERY_SECONDS)
-        return AGENT_SECONDS + step * self._steps(share) * (self.starts if share == 1 else 1)
+        setup = AGENT_SECONDS * (len(self.body.durations(self._steps(share))) or 1)
+        return setup + step * self._steps(share) * (self.starts if share == 1 else 1)
 
     def warm_up(self, threads: int | None) -> None:
         try:
@@ -153,7 +174,10 @@ class Voxels(Task):
         return float(np.median([episode.reward for [episode] in runs]))
 
     def recorded(self, agent: Agent) -> simulator.Episode:
-        return self._run([agent], [0.0], record=True)[0][0]
+        return self.recordings([agent])[0]
+
+    def recordings(self, agents: Sequence[Agent]) -> list[simulator.Episode]:
+        return self._run(agents, [0.0], record=True)[0]
 
     def record(self, agent: Agent) -> dict[str, Any]:
         return replay.to_json(self.recorded(agent))
@@ -189,7 +213,7 @@ class Voxels(Task):
         return tasks
 
     def impairments(self) -> Mapping[str, Task]:
-        working = [sensor for sensor in self.sensors if sensor not in self.disabled]
+        working = [sensor for sensor in self.wiring.sensors if sensor not in self.disabled]
         return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
 
     def _steps(self, share: float) -> int:
@@ -201,6 +225,12 @@ class Voxels(Task):
         """For each shift to the right, an episode of each agent."""
         bodies, steps = [agent.body for agent in agents], self._steps(share)
         brains = [agent.controller.simulated(self.wiring, self.period) for agent in agents]
+        if durations := self.body.durations(steps):
+            lives = [body.stages for body in bodies]
+            return [
+                simulator.grow(self.course, lives, brains, durations, shift=x, record=record)
+                for x in shifts
+            ]
         return [
             simulator.run(
                 self.course, bodies, brains, steps=steps, shifts={"robot": (x, 0)}, record=record
