@@ -190,6 +190,11 @@ class Batch:
         points = frames[:, :end].reshape(len(frames), -1, 2)[:, self.seats[robot].points]
         return points, frames[:, end : self._frame_width(robot)]
 
+    def memory(self, robot: int) -> NDArray[np.float32]:
+        """A copy of its brain's memory, which is the last of a robot's numbers."""
+        end = np.r_[self._robots["signals"], len(self._numbers)][robot + 1]
+        return self._numbers[self._robots["memory"][robot] : end].copy()
+
     def set_parameters(self, robots: Robots, values: NDArray[Any]) -> None:
         """Overwrite the start of the parameters of some robots' brains."""
         starts = np.asarray(self._robots["parameters"][robots])

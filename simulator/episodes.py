@@ -35,6 +35,7 @@ class Trajectory:
     inputs: NDArray[np.float32]  # (steps, units, inputs)
     outputs: NDArray[np.float32]  # (steps, units, outputs)
     actions: NDArray[np.float64]  # (steps, actuators), as EvoGym takes them
+    memory: NDArray[np.float32]  # the brain's at the end, flat
 
 
 @dataclass(frozen=True)
@@ -172,4 +173,5 @@ def _trajectory(batch: Batch, log: Log, robot: int, rows: NDArray[np.int64]) -> 
         inputs=read[:, wiring.sources],
         outputs=outputs.reshape(len(outputs), wiring.units, wiring.outputs).copy(),
         actions=NEUTRAL_ACTION + ACTION_AMPLITUDE * outputs[:, wiring.actions].astype(float),
+        memory=batch.memory(robot),
     )

@@ -34,7 +34,7 @@ def grow(
     `shift` voxels right of the task's start. A life's bodies share a grid and never lose a voxel.
 
     A trajectory has the last body's voxels, each with corners of its own, which lie at one place
-    until it is born. Its inputs, outputs and actions are those of the last stage alone.
+    until it is born. What it holds of the brain is of the last stage alone.
     Raises InputError, also for a world in which anything but the robot moves.
     """
     scene = scene_of(get_task(task))

@@ -106,6 +106,8 @@ def load_world(path: str | Path) -> World:
             raise InputError(f"it is too large: over {MAX_WORLD_FILE_BYTES:,} bytes")
         text = Path(path).read_bytes()
         return World.from_json(json.loads(text, object_pairs_hook=_no_repeats, parse_float=_number))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is not a usable world file: it is not JSON ({error})") from error
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a usable world file: {error}") from error
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from simulator.architectures import Wiring
 from simulator.brains.base import Encoding, Think, finite_array
@@ -48,6 +48,11 @@ class Hebbian(Layered):
             parameters=finite_array(self.rate, "rate") * rules,
             memory=memory,
         )
+
+    def learnt(self, wiring: Wiring, memory: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Each unit's MLP weights, shape (units, size), from the `memory` of a trajectory."""
+        synapses = MLP.size(wiring.inputs, self.hidden, wiring.outputs)
+        return memory.reshape(wiring.units, -1)[:, :synapses]
 
     @staticmethod
     def kernel(ti: Any) -> Think:

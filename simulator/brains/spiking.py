@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,9 +18,6 @@ from simulator.brains.base import Encoding, Think, finite_array
 from simulator.brains.layered import Layered, networks, stride
 from simulator.constants import STEPS_PER_SECOND
 from simulator.errors import InputError
-
-if TYPE_CHECKING:
-    pass
 
 TICKS_PER_SECOND = 1000
 TICKS = TICKS_PER_SECOND // STEPS_PER_SECOND
