@@ -6,7 +6,7 @@ import json
 import math
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,9 +15,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 import simulator
+from mlpie.control.analyses import ANALYSES, Entry
 from mlpie.control.bodies.fixed import Drawn
-from mlpie.control.presets import parse_spec, presets, read_spec
+from mlpie.control.evaluation import warm_up
+from mlpie.control.presets import grouped, parse_spec, read_spec
 from mlpie.control.spec import Spec
+from mlpie.control.tasks.gym.environments import trusting
 from mlpie.errors import InputError
 from mlpie.site.home import home_folder
 
@@ -42,28 +45,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--threads", type=int, metavar="N", help="the cores to use (default: all)")
     add("--transfer", action="store_true", help="then try other tasks and unseen terrain")
     add("--sensors", action="store_true", help="then try with each sensor disabled")
+    add("--analyse", action="store_true", help="then analyse the search and its best robot")
     add("--json", action="store_true", help="print the result as JSON")
 
 
 def run(args: argparse.Namespace) -> None:
     if args.list:
-        for name, preset in presets().items():
-            print(f"{name:22}{preset.title}. {preset.summary}")
+        for group, members in grouped().items():
+            print(f"{group}:")
+            for name, preset in members.items():
+                print(f"  {name:26}{preset.title}. {preset.summary}")
         return
     _check(args)
+    with trusting(args.spec.parent) if args.spec else nullcontext():
+        _evolve(args)
+
+
+def _evolve(args: argparse.Namespace) -> None:
     spec = _spec(args)
+    if missing := spec.task.missing():
+        raise InputError(missing)
     from mlpie.control.folder import FolderSearch
 
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     search = FolderSearch(args.out or _own_folder(args, spec), spec, args.seed, args.fresh)
     if done := search.engine.evaluations:
         console.print(f"Going on from {done:,} evaluations. Use --fresh to start again.")
-    spec.task.warm_up(args.threads)
+    warm_up(spec, args.threads)
     _search(search, args.seconds, console)
     result = search.report()
     for kind in ("transfer", "sensors"):
         if getattr(args, kind):
             result[kind] = _retest(search, kind, console)
+    if args.analyse:
+        result["analyses"] = _analyse(search, args.seed, console)
     print(json.dumps(result) if args.json else _as_text(result))
 
 
@@ -161,6 +176,21 @@ def _retest(search: "FolderSearch", kind: str, console: Console) -> dict[str, di
     }
 
 
+def _analyse(search: "FolderSearch", seed: int, console: Console) -> dict[str, dict[str, Any]]:
+    found = {}
+    for name, analysis in ANALYSES.items():
+        if analysis.fits(search.engine.spec):
+            console.print(f"Analysing: {analysis.title}")
+            found[name] = analysis.measure(search.engine)
+            if picture := analysis.picture([Entry("", seed, found[name])]):
+                search.write(f"{name}.png", picture)
+    search.write("analyses.json", json.dumps(found).encode())
+    return {
+        name: {column: values[column] for column in ANALYSES[name].columns}
+        for name, values in found.items()
+    }
+
+
 def _as_text(result: dict[str, Any]) -> str:
     best = result["best"]
     lines = ["reward  size  controller"]
@@ -168,7 +198,7 @@ def _as_text(result: dict[str, Any]) -> str:
         lines.append(f"{each['reward']:6.2f}  {each['size']:4}  {'; '.join(each['formulas'])}")
     lines += [
         "",
-        f"The best of {result['evaluations']:,} evaluations earns {best['reward']:.2f}, and "
+        f"The best of {result['evaluations']:,} evaluations earns {best['search_reward']:.2f}, and "
         f"{best['checked_reward']:.2f} in episodes that the search never saw.",
         *(
             f"  {name} = {text}"
@@ -186,4 +216,8 @@ def _as_text(result: dict[str, Any]) -> str:
             lines += ["", f"{heading:22}" + "".join(f"{group:>12}" for group in groups)]
             for name, rewards in table.items():
                 lines.append(f"{name:22}" + "".join(f"{each:12.2f}" for each in rewards.values()))
+    for name, values in result.get("analyses", {}).items():
+        analysis = ANALYSES[name]
+        cells = zip(analysis.columns.values(), analysis.cells([Entry("", 0, values)]), strict=True)
+        lines += ["", analysis.title, *(f"  {head:20}{cell:>12}" for (head, _), cell in cells)]
     return "\n".join([*lines, "", f"The policy and the results are in {result['folder']}"])

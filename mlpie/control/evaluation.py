@@ -54,10 +54,16 @@ def evaluate(batch: Batch) -> list[Outcome]:
     return outcomes
 
 
+def warm_up(spec: Spec, threads: int | None) -> None:
+    """Load and compile all that a search needs. Some brains have a kernel of their own."""
+    spec.task.warm_up(threads)
+    tried(evaluate, spec, [spec.genome.create(np.random.default_rng(0))], seed=0, share=0.01)
+
+
 def split(batch: Batch, parts: int) -> list[Batch]:
     """At most ``parts`` batches of whole packs, whose outcomes in turn are those of ``batch``."""
-    genes = batch["genes"]
-    size = PACK * -(-len(genes) // (PACK * parts))
+    genes, pack = batch["genes"], spec_of(batch["spec"]).task.pack
+    size = pack * -(-len(genes) // (pack * parts))
     return [{**batch, "genes": genes[at : at + size]} for at in range(0, len(genes), size)]
 
 

@@ -7,14 +7,18 @@ from typing import Any
 from django.db import transaction
 
 from mlpie.control import retests
+from mlpie.control.analyses import ANALYSES, Entry
+from mlpie.control.analyses.base import grouped
 from mlpie.control.engine import ControlEngine
 from mlpie.control.solution import Solution, spec_of
 from mlpie.errors import InputError
 from mlpie.runs.models import Chore, Run
 from mlpie.runs.reports import card_key
 from mlpie.runs.robots import orders
+from mlpie.runs.robots.analyses import PICTURE
 from mlpie.runs.robots.problem import RobotProblem, card_of
 from mlpie.runs.robots.sharing import Evaluator, warm_up
+from mlpie.runs.work.process import give_way
 from mlpie.runs.work.states import stored_state
 from mlpie.search.state import unpack
 from mlpie.search.statistics import mann_whitney
@@ -75,6 +79,29 @@ def test_differences(chore: Chore) -> list[dict[str, Any]]:
         difference._asdict() | {"significant": difference.significant}
         for difference in mann_whitney(chore.arguments["samples"])
     ]
+
+
+def analyse(chore: Chore) -> dict[str, Any]:
+    """The table's "rows", in which a median has no seed, and whether there is a "picture"."""
+    analysis, entries = ANALYSES[chore.arguments["name"]], []
+    for letter, pk, _ in chore.arguments["runs"]:
+        give_way(chore)
+        if not (run := Run.objects.filter(pk=pk).first()):
+            raise InputError("A run was deleted before it was analysed.")
+        engine = _engine(run)
+        warm_up(engine.spec.task)
+        entries.append(Entry(letter, run.spec.seed, analysis.measure(engine)))
+    rows: list[dict[str, Any]] = []
+    for letter, group in grouped(entries).items():
+        parts = {each.seed: [each] for each in group} | ({None: group} if group[1:] else {})
+        rows += [
+            {"group": letter, "seed": seed, "cells": analysis.cells(part)}
+            for seed, part in parts.items()
+        ]
+    if picture := analysis.picture(entries):
+        chore.folder.mkdir(parents=True, exist_ok=True)
+        (chore.folder / PICTURE).write_bytes(picture)
+    return {"rows": rows, "picture": bool(picture)}
 
 
 def _run(chore: Chore) -> Run:

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
@@ -16,6 +17,7 @@ from mlpie.errors import InputError
 from mlpie.regression.tables.cells import guard_cell
 from mlpie.runs.models import Run
 from mlpie.runs.robots import orders
+from mlpie.runs.robots.analyses import ANALYSE, PICTURE, analyses_of, order_analyses
 from mlpie.runs.robots.comparison import MOST_JOBS, Standing, differences
 from mlpie.runs.robots.jobs import own_job
 from mlpie.runs.robots.problem import stored_overview
@@ -43,6 +45,7 @@ def _context(standings: list[Standing]) -> dict[str, Any]:
         "standings": standings,
         "curves": [standing.curve() for standing in standings],
         "tested": tested,
+        "analyses": analyses_of(standings),
         "coming": coming or any(standing.champion.get("coming") for standing in standings),
         "changing": any(standing.busy for standing in standings),
         "query": urlencode({"job": [standing.job.pk for standing in standings]}, doseq=True),
@@ -64,6 +67,27 @@ def compare(request: HttpRequest) -> HttpResponse:
     except InputError as error:
         messages.error(request, str(error))
         return redirect("robots")
+
+
+@require_POST
+def analyse(request: HttpRequest) -> HttpResponse:
+    try:
+        standings = _ticked(request)
+    except InputError:
+        raise Http404 from None
+    try:
+        order_analyses(standings)
+    except InputError as error:
+        messages.error(request, str(error))
+    several = f"{reverse('compare-jobs')}?{request.GET.urlencode()}"
+    return redirect(f"{several if standings[1:] else standings[0].job.get_absolute_url()}#analyses")
+
+
+@require_GET
+def analysis_picture(request: HttpRequest, run_id: UUID, chore_id: UUID) -> HttpResponse:
+    chores = _own_search(request, run_id).chores
+    chore = get_object_or_404(chores, pk=chore_id, function=ANALYSE, result__picture=True)
+    return HttpResponse((chore.folder / PICTURE).read_bytes(), "image/png")
 
 
 @require_GET

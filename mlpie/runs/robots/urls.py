@@ -10,12 +10,18 @@ urlpatterns = [
     path("body/write/", bodies.write_body, name="write-body"),
     path("compare/", results.compare, name="compare-jobs"),
     path("compare/file/", results.curves_file, name="jobs-file"),
+    path("analyse/", results.analyse, name="analyse-jobs"),
     path("jobs/<uuid:job_id>/", results.job, name="job"),
     path("jobs/<uuid:job_id>/control/<slug:action>/", jobs.control, name="job-control"),
     path("jobs/<uuid:job_id>/repeat/", jobs.repeat, name="job-repeat"),
     path("jobs/<uuid:job_id>/delete/", jobs.delete, name="job-delete"),
     path("runs/<uuid:run_id>/recordings/<slug:key>/", results.recording, name="recording"),
     path("runs/<uuid:run_id>/archives/", results.archives, name="archives"),
+    path(
+        "runs/<uuid:run_id>/analyses/<uuid:chore_id>.png",
+        results.analysis_picture,
+        name="analysis-picture",
+    ),
     path("runs/<uuid:run_id>/cell/", results.choose_cell, name="choose-cell"),
     path("runs/<uuid:run_id>/tests/<slug:kind>/", results.test, name="robot-test"),
 ]

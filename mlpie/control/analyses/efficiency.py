@@ -1,0 +1,35 @@
+"""Generations to 80% of the final reward (thesis 3.4.3)."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from mlpie.control.analyses.base import Analysis, Values
+from mlpie.control.spec import Spec
+
+if TYPE_CHECKING:
+    from mlpie.control.engine import ControlEngine
+
+SHARE = 0.8
+
+
+class Efficiency(Analysis):
+    title = "Time to 80% of the final reward"
+    note = "The first generation counts as 1. A reward of 0 or less has no 80%."
+    columns = {
+        "reward": ("Final reward", ".2f"),
+        "generations": ("Generations", ",.0f"),
+        "evaluations": ("Controllers tried", ",.0f"),
+    }
+
+    def fits(self, spec: Spec) -> bool:
+        return True
+
+    def measure(self, engine: ControlEngine) -> Values:
+        history = engine.history()
+        if (final := history[-1]["best"]) <= 0:
+            return {"reward": final, "generations": None, "evaluations": None}
+        tried = next(row["evaluations"] for row in history if row["best"] >= SHARE * final)
+        later = math.ceil((tried - history[0]["evaluations"]) / engine.spec.generation)
+        return {"reward": final, "generations": 1 + later, "evaluations": tried}
