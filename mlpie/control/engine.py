@@ -1,7 +1,7 @@
 """Any algorithm on any task, as the ``Engine`` that the loop drives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -25,16 +25,18 @@ from mlpie.search.readability import by_size
 POOL = 64
 GOOD_ENOUGH = 0.95  # Of the way from the front's worst reward to its best.
 MOST_HISTORY = 1000
+_TRIED = ("done", "held")
 
 
 @dataclass
 class _Round:
-    """The genes that are being evaluated: a generation, or its finalists."""
+    """The genes that are being evaluated: a generation, its finalists, or those to confirm."""
 
     seed: int = 0
     share: float = 1.0
     waiting: list[Genes] = field(default_factory=list)
     done: list[Member] = field(default_factory=list)
+    held: list[Member] = field(default_factory=list)  # The rest, while some are confirmed.
 
 
 class ControlEngine:
@@ -156,7 +158,7 @@ class ControlEngine:
             "rng": self._rng.bit_generator.state,
             "evaluations": self.evaluations,
             "population": self.population.state(),
-            "round": {**vars(self._round), "done": _to_json(self._round.done)},
+            "round": vars(self._round) | {k: _to_json(getattr(self._round, k)) for k in _TRIED},
             "record": _to_json(self._record),
             "arrivals": _to_json(self._arrivals),
             "history": list(self._history),
@@ -166,7 +168,7 @@ class ControlEngine:
         self._rng.bit_generator.state = state["rng"]
         self.evaluations = state["evaluations"]
         self.population = Population.from_state(state["population"])
-        self._round = _Round(**{**state["round"], "done": _from_json(state["round"]["done"])})
+        self._round = _Round(**state["round"] | {k: _from_json(state["round"][k]) for k in _TRIED})
         self._record, self._arrivals = _from_json(state["record"]), _from_json(state["arrivals"])
         self._history = list(state["history"])
 
@@ -182,6 +184,8 @@ class ControlEngine:
             finalists = algorithm.promising(space, ended.done, self.spec.finalist_count)
             self._round = _Round(ended.seed, 1.0, [member.genes for member in finalists])
             return
+        if self.spec.task.confirmation > 1 and self._confirm(space):
+            return
         algorithm.tell(space, self.population, ended.done + self._arrivals)
         found = self._record + ended.done
         kept = _front(found, space) + _front(found, self._space(by_size))
@@ -190,6 +194,24 @@ class ControlEngine:
         spacing = self.evaluations / MOST_HISTORY
         if not self._history or self.evaluations - self._history[-1]["evaluations"] >= spacing:
             self._history.append(self._row())
+
+    def _confirm(self, space: Space) -> bool:
+        """Try again those that would join the front, as many owe that to luck. If there are none,
+        the whole generation is done.
+        """
+        ended = self._round
+        sure, unsure = (ended.done, ended.held) if ended.share > 1 else ([], ended.done)
+        known = {member.key: member.reward for member in self._record + sure}
+        unsure = [replace(each, reward=known.get(each.key, each.reward)) for each in unsure]
+        found = self._record + sure + unsure
+        front = _front(found, space) + _front(found, self._space(by_size))
+        doubted = [each for each in unsure if each in front and each.key not in known]
+        if not doubted:
+            ended.done = sure + unsure
+            return False
+        genes, held = [each.genes for each in doubted], [m for m in unsure if m not in doubted]
+        self._round = _Round(ended.seed, self.spec.task.confirmation, genes, sure, held)
+        return True
 
     def _row(self) -> dict[str, Any]:
         best = self.best()
@@ -213,8 +235,14 @@ class ControlEngine:
         return ranked(space, list(by_formulas.values()), POOL)
 
     def _fresh(self) -> list[Member]:
-        """Those that have had a full trial in a round that is not over."""
-        return self._round.done if self._round.share == 1 else []
+        """Those that have had a full trial in a round that is not over.
+
+        Those that await confirmation count only while there is no other result.
+        """
+        now = self._round
+        if self.spec.task.confirmation > 1 and self._record:
+            return now.done if now.share > 1 else []
+        return now.done + now.held if now.share >= 1 else []
 
     def _known(self) -> list[Member]:
         return self._record + self.population.everyone() + self._fresh()

@@ -13,7 +13,6 @@ from typing import Any
 
 from mlpie.control.archives import heat_maps
 from mlpie.control.engine import ControlEngine
-from mlpie.control.evaluation import PACK
 from mlpie.control.spec import Spec
 from mlpie.errors import InputError
 from mlpie.search.state import pack, unpack
@@ -46,7 +45,8 @@ class FolderSearch:
     def slices(self, seconds: float | None = None) -> Iterator[None]:
         """Search until the budget or the time is spent, pausing after each slice."""
         engine, spec = self.engine, self.engine.spec
-        most = 2 * PACK * max(1, int(SLICE_SECONDS / spec.seconds_each) // (2 * PACK))
+        packs = 2 * spec.task.pack
+        most = packs * max(1, int(SLICE_SECONDS / spec.seconds_each) // packs)
         start = self._clock() - self.seconds
         next_save = self._clock() + SAVE_SECONDS
         while left := max(spec.evaluations - engine.evaluations, 0):
@@ -81,13 +81,14 @@ class FolderSearch:
         engine, best = self.engine, self.engine.best()
         assert best is not None
         solution = engine.solution(best)
-        front = engine.front()
+        front, checked = engine.front(), solution.checked_reward()
         result = {
             "evaluations": engine.evaluations,
             "seconds": round(self.seconds, 1),
             "best": {
-                "reward": best.reward,
-                "checked_reward": solution.checked_reward(),
+                "reward": checked if engine.spec.task.reports_checked else best.reward,
+                "search_reward": best.reward,
+                "checked_reward": checked,
                 **solution.summary(),
             },
             "front": [

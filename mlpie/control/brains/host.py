@@ -66,7 +66,7 @@ def act_source(controller: Controller, ports: Ports, squashed: bool = True) -> s
 
 def defined(source: str, name: str) -> Any:
     """What source that this package wrote defines under ``name``."""
-    namespace: dict[str, Any] = {}
+    namespace: dict[str, Any] = {"__name__": "policy"}
     exec(f"{IMPORTS}\n{source}", namespace)
     return namespace[name]
 

@@ -15,12 +15,21 @@ from mlpie.errors import InputError
 from mlpie.search.options import Choice, OptionError
 
 MAX_CHARACTERS = 100_000
+# A preset may name one as its ``group``. The last holds those that name none.
+GROUPS = {
+    "voxels": "Voxel robots",
+    "classic": "Classic control, from Gymnasium",
+    "mujoco": "MuJoCo robots, from Gymnasium",
+    "mazes": "Mazes",
+    "experiments": "Published experiments to repeat",
+}
 
 
 class Preset(NamedTuple):
     title: str
     summary: str
     options: dict[str, Any]
+    group: str
 
     @property
     def spec(self) -> Spec:
@@ -34,8 +43,18 @@ def presets() -> dict[str, Preset]:
         if file.name.endswith(".toml"):
             options = tomllib.loads(file.read_text(encoding="utf-8"))
             title, summary = options.pop("title"), options.pop("summary")
-            found[file.name.removesuffix(".toml")] = Preset(title, summary, options)
+            group = GROUPS[options.pop("group", "experiments")]
+            found[file.name.removesuffix(".toml")] = Preset(title, summary, options, group)
     return found
+
+
+def grouped() -> dict[str, dict[str, Preset]]:
+    """The presets by name, under the title of each group."""
+    return {
+        group: members
+        for group in GROUPS.values()
+        if (members := {name: each for name, each in presets().items() if each.group == group})
+    }
 
 
 def read_spec(options: Mapping[str, Any]) -> Spec:

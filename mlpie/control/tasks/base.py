@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mlpie.control.brains import host
 from mlpie.control.brains.base import Controller
 from mlpie.search.genomes.base import Genes, Genome, Ports
 from mlpie.search.options import Part
@@ -39,6 +40,12 @@ class Port(NamedTuple):
 class Task(Part, ABC):
     """The web process makes these too, so heavy imports stay inside the methods that simulate."""
 
+    pack: ClassVar[int] = 16  # So many agents are worth evaluating at once.
+    # Above 1, an agent joins the front only after a second trial of so many times the episodes.
+    confirmation: ClassVar[int] = 1
+    reports_checked: ClassVar[bool] = False  # Whether a result's "reward" is the checked one.
+    retests: ClassVar[tuple[str, ...]] = ("transfer", "sensors")  # The kinds that it has.
+
     @property
     @abstractmethod
     def ports(self) -> Ports: ...
@@ -55,7 +62,8 @@ class Task(Part, ABC):
     def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[Trial]:
         """An agent's trial depends on that agent and the seed alone, never on the others.
 
-        A ``share`` below 1 asks for a brief trial: about that share of one episode.
+        A ``share`` below 1 asks for a brief trial: about that share of one episode. One above 1
+        is the ``confirmation``.
         """
 
     @abstractmethod
@@ -67,12 +75,23 @@ class Task(Part, ABC):
         """One episode as JSON for a player, with "kind" (which player) and "reward"."""
 
     @abstractmethod
-    def demonstrate(self, agent: Agent) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def demonstrate(
+        self, agent: Agent, seed: int = 0
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """What the controller read and put out in an episode, each with a row for a decision."""
+
+    def advise(self, agent: Agent, inputs: NDArray[Any]) -> NDArray[np.float32]:
+        """What the controller would put out, given the inputs that ``demonstrate`` gave of any."""
+        step = host.crowd([agent.controller], self.ports)
+        return np.array([step(row[None])[0] for row in inputs], np.float32)
 
     @abstractmethod
     def files(self, agent: Agent) -> dict[str, bytes]:
         """What runs the agent without ML-PIE, by file name. "policy.py" is among them."""
+
+    def missing(self) -> str:
+        """What this machine lacks to run it, and how to install that; or ""."""
+        return ""
 
     def warm_up(self, threads: int | None) -> None:
         """Load and compile what ``evaluate`` needs. No ``threads`` means every core."""

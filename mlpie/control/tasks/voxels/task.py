@@ -13,12 +13,14 @@ import simulator
 from mlpie.control.bodies import BODIES
 from mlpie.control.bodies.base import BodyPlan, Phenotype
 from mlpie.control.bodies.fixed import Biped
+from mlpie.control.brains.host import defined
 from mlpie.control.tasks.base import Agent, Port, Task, Trial
 from mlpie.control.tasks.voxels import export, legend, replay
 from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
 from mlpie.errors import InputError
 from mlpie.search.genomes.base import Genes, Genome, Ports
 from mlpie.search.options import Choice, OptionError, Real, Section, Several, Whole, option
+from simulator.constants import STEPS_PER_SECOND
 from simulator.scene import scene_of
 
 ARCHITECTURES = ("distributed", "messaging", "directional", "centralised")
@@ -31,10 +33,9 @@ AGENT_SECONDS = 1e-3
 
 # The sixteen unseen terrains of thesis 4.3, as (kind, height, spacing).
 UNSEEN = (
-    *product(("hilly", "stepped"), (1, 2), (10, 15, 25)),
+    *product(("hilly", "stepped"), (1, 2), (5, 10, 15)),
     *product(("uphill", "downhill"), (1,), (10, 20)),
 )
-UNSEEN_SEED = 1
 
 
 class Voxels(Task):
@@ -182,11 +183,27 @@ class Voxels(Task):
     def record(self, agent: Agent) -> dict[str, Any]:
         return replay.to_json(self.recorded(agent))
 
-    def demonstrate(self, agent: Agent) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        trajectory = self.recorded(agent).trajectory
+    def demonstrate(
+        self, agent: Agent, seed: int = 0
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        [[episode]] = self._run([agent], _shifts(seed, 1) if seed else [0.0], record=True)
+        trajectory = episode.trajectory
         assert trajectory is not None
         inputs, outputs = trajectory.inputs[:: self.period], trajectory.outputs[:: self.period]
         return np.concatenate(inputs), np.concatenate(outputs)
+
+    def advise(self, agent: Agent, inputs: NDArray[Any]) -> NDArray[np.float32]:
+        wiring, think = self.wiring.wire(agent.body), defined(agent.controller.python(), "think")
+        decisions = inputs.reshape(-1, wiring.units, wiring.inputs)
+        outputs = np.zeros((len(decisions), wiring.outputs, wiring.units), np.float32)
+        context: dict[str, Any] = {"cells": tuple(np.array(wiring.cells, int).reshape(-1, 2).T)}
+        with np.errstate(all="ignore"):
+            for number, decision in enumerate(decisions):
+                context["time"] = number * self.period / STEPS_PER_SECOND
+                read = dict(zip(wiring.input_names, decision.T, strict=True))
+                for row, values in enumerate(think(read, context)):
+                    outputs[number, row] = values
+        return np.concatenate(outputs.transpose(0, 2, 1))
 
     def files(self, agent: Agent) -> dict[str, bytes]:
         brain = agent.controller.simulated(self.wiring, self.period)
@@ -197,12 +214,12 @@ class Voxels(Task):
         changes: dict[str, dict[str, Any]] = {
             name: {"world": name, "steps": 0} for name in simulator.TASKS if name != self.world
         }
-        for kind, height, spacing in UNSEEN:
+        for number, (kind, height, spacing) in enumerate(UNSEEN, 1):
             changes[f"{kind} {height}/{spacing}"] = {
                 "world": kind,
                 "terrain_height": height,
                 "terrain_spacing": spacing,
-                "terrain_seed": self.terrain_seed ^ UNSEEN_SEED,
+                "terrain_seed": self.terrain_seed ^ number,
             }
         tasks = {}
         for name, change in changes.items():
