@@ -31,6 +31,17 @@ class Wiring:
         names = self.outputs or (None,) * len(model)
         return mark_safe("".join(map(to_mathml, model, names)))
 
+    def examples(self, variables: Iterable[str]) -> list[str]:
+        """Enough names to explain all: an output, each sensor once, and one in another voxel."""
+        inputs = [name for name in variables if name not in self.outputs]
+        order = [name for name in self.places if name in inputs]
+        order.sort(key=lambda name: self.places[name].spot != self.own)
+        firsts: dict[str, str] = {}
+        for name in order:
+            firsts.setdefault(self.places[name].word, name)
+        unplaced = [name for name in inputs if name not in self.places]
+        return list(dict.fromkeys([*self.outputs[:1], *unplaced, *firsts.values(), *order[-1:]]))
+
     def diagram(self, variables: Iterable[str]) -> str:
         """HTML that shows where these variables are read, or "" if none has a place."""
         used = [self.places[name] for name in variables if name in self.places]

@@ -19,6 +19,7 @@ from mlpie.runs.tables import uploads
 from mlpie.runs.views.common import user_of
 from survey.design.forms import ConditionForm, QuestionForm, StudyForm, TableForm
 from survey.design.presets import new_table
+from survey.design.robots import RobotForm, new_robot
 from survey.design.views import own_study
 from survey.models import Study
 
@@ -35,6 +36,7 @@ KINDS = {
     "conditions": Kind("condition", ConditionForm, 8),
     "questions": Kind("question", QuestionForm, 30),
 }
+ROBOT = Kind("robot", RobotForm, KINDS["tables"].most)  # It is kept among the tables.
 
 
 def _parts(study: Study, kind: str) -> Any:
@@ -77,13 +79,16 @@ def edit_part(
     parts = _parts(study, kind)
     if part_id is not None:
         part = get_object_or_404(parts, pk=part_id)
+    elif kind == "tables" and "robot" in request.GET:
+        part = new_robot(study)
     elif kind == "tables":
         part = new_table(study, _own_dataset(user, request.GET.get("dataset", "")))
     else:
         part = parts.model(study=study)
-    if kind == "tables" and not part.dataset.ready:
+    if kind == "tables" and not part.ready:
         return render(request, "studies/reading.html", {"study": study, "dataset": part.dataset})
-    form = KINDS[kind].form(user, part, request.POST if request.method == "POST" else None)
+    editor = ROBOT if kind == "tables" and part.robot else KINDS[kind]
+    form = editor.form(user, part, request.POST if request.method == "POST" else None)
     try:
         with study.editing():
             if part_id is None and parts.count() >= KINDS[kind].most:
@@ -93,7 +98,7 @@ def edit_part(
                 return redirect(study)
     except InputError as error:
         return _refuse(request, study, error)
-    return _form_page(request, study, KINDS[kind].noun, form)
+    return _form_page(request, study, editor.noun, form)
 
 
 def _own_dataset(user: Any, dataset_id: str) -> Dataset:

@@ -20,7 +20,7 @@ KEEP = "keep"
 UNPROTECTED = {"pdiv": "div", "plog": "log"}
 
 
-def _unique_name(form: Any, siblings: Any) -> str:
+def unique_name(form: Any, siblings: Any) -> str:
     """Exports and charts tell tables and conditions apart by their names."""
     name = form.cleaned_data["name"]
     if siblings.exclude(pk=form.instance.pk).filter(name=name).exists():
@@ -78,6 +78,7 @@ class TableForm(forms.ModelForm):
 
     def __init__(self, user: Any, table: StudyTable, data: Any) -> None:
         super().__init__(data, instance=table)
+        assert table.dataset is not None
         self.usable = [column for column in table.dataset.table.columns if column.usable]
         names = [(column.name, column.name) for column in self.usable]
         for name, choices in (("target", [("", "Choose a column"), *names]), ("features", names)):
@@ -93,7 +94,7 @@ class TableForm(forms.ModelForm):
             )
 
     def clean_name(self) -> str:
-        return _unique_name(self, self.instance.study.tables)
+        return unique_name(self, self.instance.study.tables)
 
     def columns(self) -> list[tuple[str, bool, forms.BoundField]]:
         """Each column's name, whether it is ticked, and the field for its meaning."""
@@ -162,7 +163,7 @@ class ConditionForm(EstimatorForm):
         }
 
     def clean_name(self) -> str:
-        return _unique_name(self, self.instance.study.conditions)
+        return unique_name(self, self.instance.study.conditions)
 
     def clean(self) -> None:
         if self.errors:

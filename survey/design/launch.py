@@ -17,7 +17,7 @@ def open_study(study: Study) -> None:
         if not (study.tables.exists() and study.conditions.exists()):
             raise InputError("A study needs at least one table and one condition.")
         for table in study.tables.all():
-            if not table.dataset.ready:
+            if not table.ready:
                 raise InputError(f"The table “{table}” is still being read. Try again shortly.")
             table.legend = table.explain_variables()
             table.save()

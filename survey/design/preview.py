@@ -63,7 +63,7 @@ class PreviewPairs(Samples):
             super().__init__(practice_pairs(), PRACTICE_LEGEND, stop.onward)
             return
         legend = stop.table.explain_variables()
-        study = stop.study
+        study, self.wiring = stop.study, stop.table.wiring
         if stop.name == "survey":
             super().__init__(self._samples(legend, [""] * SURVEY_ITEMS), legend, stop.onward)
             return
@@ -79,17 +79,19 @@ class PreviewPairs(Samples):
     def _samples(self, legend: dict[str, str], hints: list[str]) -> list[Sample]:
         condition = self.study.conditions.first()
         operators = SearchSettings.from_json(condition.search if condition else {}).operators
-        rng = np.random.default_rng(self.preview.number)
+        rng, outputs = np.random.default_rng(self.preview.number), self.wiring.outputs
+        names = [name for name in legend if name not in outputs]
 
         def model() -> Shown:
-            return (random_formula(rng, list(legend), operators, max_depth=3),)
+            count = len(outputs) or 1
+            return tuple(random_formula(rng, names, operators, max_depth=3) for _ in range(count))
 
         return [(model(), model(), hint) for hint in hints]
 
     @classmethod
     def open(cls, user: Any, session: Any, **route: Any) -> Self:
         stop = Stop(own_study(user, route["study_id"]), route["number"])
-        if stop.name not in PAIR_PAGES or (stop.table and not stop.table.dataset.ready):
+        if stop.name not in PAIR_PAGES or (stop.table and not stop.table.ready):
             raise Http404
         return cls(stop)
 
@@ -108,7 +110,7 @@ def preview(request: HttpRequest, study_id: UUID, number: int) -> HttpResponse:
     study = own_study(request.user, study_id)
     stop = Stop(study, number)
     template = f"studies/take/{stop.name}.html"
-    if stop.table and not stop.table.dataset.ready:
+    if stop.table and not stop.table.ready:
         context = {"study": study, "dataset": stop.table.dataset}
         return render(request, "studies/reading.html", context)
     if stop.name in PAIR_PAGES:
@@ -122,7 +124,7 @@ def preview(request: HttpRequest, study_id: UUID, number: int) -> HttpResponse:
         page["form"] = BackgroundForm(study)
     elif stop.table:
         legend = stop.table.explain_variables()
-        page |= {"table": stop.table, "legend": sorted(legend.items()), "position": stop.position}
+        page |= {"table": stop.table, **stop.table.introduce(legend), "position": stop.position}
         page["parts"] = stop.parts
     else:
         page["url"] = completion_url(study, "ID")

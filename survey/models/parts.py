@@ -1,18 +1,23 @@
 """The parts of a study's protocol, and the searches that its blind survey compares with."""
 
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any
 
 from django.db import models
 from django.db.models.signals import post_delete
 
+from mlpie.control.solution import spec_of
 from mlpie.loop.pacing import Pacing
 from mlpie.preference.settings import ESTIMATORS, PAIR_CHOICES, EstimatorSettings
 from mlpie.regression.settings import SearchSettings
+from mlpie.regression.tables.cells import counted
 from mlpie.runs.models import Dataset, Run
+from mlpie.runs.robots.task import RobotTask
 from mlpie.runs.spec import RunSpec
 from mlpie.runs.tables.problem import explain
 from mlpie.runs.tables.task import HELD_OUT, TableTask
+from mlpie.runs.wiring import Wiring
 from survey.models.study import Study, between
 
 # With these, an answer releases about 25 ms of search, and the finish takes a second or two.
@@ -47,8 +52,11 @@ class Question(models.Model):
 
 
 class StudyTable(models.Model):
+    """What one part of a study is about: a ``dataset`` and its columns, or else a ``robot``."""
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="tables")
-    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="study_tables")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, null=True, related_name="study_tables")
+    robot = models.JSONField(null=True, help_text="The spec of a search for controllers.")
     name = models.CharField(max_length=255, help_text="Participants see it.")
     introduction = models.TextField(
         max_length=5000, blank=True, help_text="What participants read before this table's pairs."
@@ -67,8 +75,38 @@ class StudyTable(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def ready(self) -> bool:
+        return self.dataset is None or self.dataset.ready
+
+    @cached_property
+    def robot_task(self) -> RobotTask:
+        assert self.robot is not None
+        return RobotTask(spec_of(self.robot))
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return self.robot_task.wiring if self.robot else Wiring()
+
+    @property
+    def summary(self) -> str:
+        if not self.robot:
+            return f"{self.target} from {counted(len(self.features), 'column')}"
+        search = self.robot_task.search
+        return f"{search.task.label}: {search.evaluations:,} controllers for each person"
+
+    def introduce(self, legend: dict[str, str]) -> dict[str, Any]:
+        """For the page before its pairs: the "legend", and a "diagram" of where its names lie."""
+        names = self.wiring.examples(legend) if self.robot else sorted(legend)
+        return {
+            "legend": [(name, legend[name]) for name in names],
+            "diagram": self.wiring.diagram(names),
+        }
+
     def explain_variables(self) -> dict[str, str]:
         """The legend. Raises InputError if the columns do not suit the table."""
+        if self.dataset is None:
+            return self.robot_task.legend()
         variables = self.dataset.table.check(self.target, self.features)
         return {v.name: explain(v, self.meanings.get(v.column, "")) for v in variables}
 
@@ -78,12 +116,17 @@ class StudyTable(models.Model):
 
     def spec(self, condition: "Condition", seed: int, rival: str = "") -> RunSpec:
         """For a participant's run or, with a ``rival``, a baseline: only the estimator differs."""
+        estimator = EstimatorSettings.from_json({"name": rival} if rival else condition.estimator)
+        if self.robot:
+            return self.robot_task.spec(estimator, seed, asking=not rival)
         search = SearchSettings.from_json(condition.search)
         task = TableTask(self.target, tuple(self.features), None, self.study.seed, search)
-        estimator = EstimatorSettings.from_json({"name": rival} if rival else condition.estimator)
         return task.spec(estimator, condition.pacing, seed, asking=not rival)
 
     def describe(self) -> dict[str, Any]:
+        if self.dataset is None:
+            about = {"name": self.name, "introduction": self.introduction, "robot": self.robot}
+            return {**about, "pacing": asdict(self.robot_task.pacing)}
         names = ("name", "introduction", "target", "features", "meanings")
         about = {name: getattr(self, name) for name in names}
         return {**about, "rows": self.dataset.rows, "held_out": HELD_OUT}

@@ -41,10 +41,14 @@ class BlindItem(models.Model):
     rival = models.CharField(max_length=10, choices=Rival)
     own = models.JSONField()
     other = models.JSONField()
-    own_r2 = models.FloatField(help_text="On the training rows, by which the two were matched.")
-    other_r2 = models.FloatField()
+    own_r2 = models.FloatField(
+        null=True, help_text="On the training rows, by which the two were matched."
+    )
+    other_r2 = models.FloatField(null=True)
     own_test_r2 = models.FloatField(null=True, help_text="Empty if it is undefined.")
     other_test_r2 = models.FloatField(null=True)
+    own_reward = models.FloatField(null=True, help_text="A robot's, in place of the R².")
+    other_reward = models.FloatField(null=True)
     own_side = models.CharField(max_length=5, choices=Answer.Choice.choices[:2])
     identical = models.BooleanField(help_text="The two read the same, so it was not asked.")
     choice = models.CharField(max_length=5, choices=Answer.Choice, blank=True)

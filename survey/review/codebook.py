@@ -91,6 +91,8 @@ SURVEY = {
     "other_r2": "The R² of the other model on the training rows.",
     "own_test_r2": "The R² of the person's model on the held-out rows.",
     "other_test_r2": "The R² of the other model on the held-out rows.",
+    "own_reward": "For a robot, in place of the R²: the reward by which the two were matched.",
+    "other_reward": "The reward of the other controller.",
     "own_side": "Where the person's model stood: left or right.",
     "choice": "left, right, or tie for “equal”. Empty if it was not answered.",
     "outcome": "own, other or equal; identical if the two read the same and were not asked.",

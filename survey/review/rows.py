@@ -93,7 +93,8 @@ def survey(records: Records) -> Iterator[Row]:
     for row in _select(
         records.items(),
         *("position", "tau", "rival", "own", "other", "own_side", "choice", "identical"),
-        *("own_r2", "other_r2", "own_test_r2", "other_test_r2", "answered_at", *_TIMING),
+        *("own_r2", "other_r2", "own_test_r2", "other_test_r2", "own_reward", "other_reward"),
+        *("answered_at", *_TIMING),
         **_where("round__"),
         item_id="pk",
         answers_learnt="round__run__answered",

@@ -7,6 +7,7 @@ from mlpie.preference.percentile import at_percentile, closest_in_quality
 from mlpie.regression.model import Model
 from mlpie.regression.report import Scores
 from mlpie.runs.models import Run
+from mlpie.runs.problems import Problem
 from mlpie.runs.tables.problem import TableProblem
 from mlpie.runs.templatetags.formulas import mathml
 from mlpie.search.engine import Candidate
@@ -27,7 +28,7 @@ def survey_items(round: Round) -> list[BlindItem]:
 
 def _make_items(round: Round) -> list[BlindItem]:
     run, person = round.run, round.participant
-    problem = TableProblem(run)
+    problem = run.problem
     rng = random.Random(f"survey {person.seed} {round.position}")
     own_front = front_of(run)
     items = []
@@ -43,10 +44,8 @@ def _make_items(round: Round) -> list[BlindItem]:
                 rival=baseline.rival,
                 own=shown_to_json(sides[0]),
                 other=shown_to_json(sides[1]),
-                own_r2=own.quality,
-                other_r2=other.quality,
-                own_test_r2=_held_out_r2(problem, own),
-                other_test_r2=_held_out_r2(problem, other),
+                **_scores(problem, "own", own),
+                **_scores(problem, "other", other),
                 own_side=rng.choice(["left", "right"]),
                 identical=_on_screen(mathml(sides[0])) == _on_screen(mathml(sides[1])),
             )
@@ -62,6 +61,9 @@ def _on_screen(markup: str) -> str:
     return markup.partition(">")[2]
 
 
-def _held_out_r2(problem: TableProblem, candidate: Candidate) -> float | None:
+def _scores(problem: Problem, whose: str, candidate: Candidate) -> dict[str, float | None]:
+    if not isinstance(problem, TableProblem):
+        return {f"{whose}_reward": candidate.quality}
     model = Model(candidate.formulas[0], candidate.detail["intercept"], candidate.detail["slope"])
-    return Scores.of(problem.test, model.predict(problem.test.columns)).r2
+    held_out = Scores.of(problem.test, model.predict(problem.test.columns))
+    return {f"{whose}_r2": candidate.quality, f"{whose}_test_r2": held_out.r2}

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 from mlpie.errors import InputError
 from mlpie.formula import Formula, Shown
 from mlpie.formula.tree import shown_to_json
+from mlpie.runs.wiring import Wiring
 from survey.comparison.dialogue import Dialogue, Message, describe_pair, page_state
 from survey.models import Participant
 from survey.taking import seats
@@ -31,6 +32,8 @@ def practice_pairs() -> list[Sample]:
 
 class Samples(Dialogue):
     """Asks a list of pairs, whose ids count from 1, and then goes on to ``onward``."""
+
+    wiring = Wiring()
 
     def __init__(self, pairs: Sequence[Sample], legend: dict[str, str], onward: str) -> None:
         self.pairs, self.legend, self.onward = pairs, legend, onward
@@ -60,7 +63,7 @@ class Samples(Dialogue):
         sides = shown_to_json(left), shown_to_json(right)
         return page_state(
             version=self.version,
-            pair=describe_pair(self.answered + 1, *sides, self.legend, hint),
+            pair=describe_pair(self.answered + 1, *sides, self.legend, hint, self.wiring),
             answered=self.answered,
             goal=self.least,
             undo=self.answered or None,

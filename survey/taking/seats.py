@@ -8,15 +8,16 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Case, F, Q, When
+from django.db.models import Case, F, Q, Sum, When
 from django.utils import timezone
 
 from mlpie.runs.models import Run
-from survey.models import Participant, Round, Study
+from survey.models import Participant, Round, Study, StudyTable
 from survey.taking.joining import table_orders
 
 Step = Participant.Step
 
+ROBOT_SEATS = 5  # For each person in a study with a robot, whose search costs so much more.
 SEAT_PATIENCE = timedelta(minutes=3)
 LINE_PATIENCE = timedelta(minutes=1)  # Then others go past, but the place in line is kept.
 SIGN_OF_LIFE = timedelta(seconds=15)  # Stored no more often, to spare each answer a write.
@@ -79,7 +80,10 @@ def _may_sit(participant: Participant) -> bool:
 def _taken(now: datetime) -> int:
     searching = Round.objects.filter(run__queue__gt="").values("participant_id")
     present = Q(seen_at__gt=now - SEAT_PATIENCE) | Q(pk__in=searching)
-    return Participant.objects.filter(present, seated=True).count()
+    with_robots = StudyTable.objects.filter(dataset=None).values("study_id")
+    seats = Case(When(study__in=with_robots, then=ROBOT_SEATS), default=1)
+    seated = Participant.objects.filter(present, seated=True)
+    return seated.aggregate(taken=Sum(seats, default=0))["taken"]
 
 
 def _start_round(participant: Participant) -> None:

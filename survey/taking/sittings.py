@@ -60,6 +60,10 @@ class RoundSitting(Sitting):
     def next_url(self) -> str:
         return self.participant.link
 
+    def _shown(self, pair_id: int, left: Any, right: Any, instruction: str = "") -> Message:
+        table = self.table
+        return describe_pair(pair_id, left, right, table.legend, instruction, table.wiring)
+
 
 class Comparisons(RoundSitting):
     step = Step.COMPARING
@@ -130,7 +134,7 @@ class Comparisons(RoundSitting):
 
     def describe(self, pair: Pair) -> Message:
         instruction = instruction_for(pair.expected if pair.purpose == ATTENTION else "")
-        return describe_pair(pair.pk, pair.left, pair.right, self.table.legend, instruction)
+        return self._shown(pair.pk, pair.left, pair.right, instruction)
 
     def notice(self) -> str:
         if not self.run.listening:
@@ -180,7 +184,7 @@ class BlindSurvey(RoundSitting):
 
     def _describe_item(self, item: BlindItem) -> Message:
         left, right = (item.own, item.other) if item.own_side == "left" else (item.other, item.own)
-        return describe_pair(item.position, left, right, self.table.legend)
+        return self._shown(item.position, left, right)
 
     def _leave(self) -> None:
         position = self.round.position

@@ -66,7 +66,7 @@ def _show(request: HttpRequest, participant: Participant) -> HttpResponse:
             where = {
                 "position": position,
                 "parts": study.tables.count(),
-                "legend": sorted(table.legend.items()),
+                **table.introduce(table.legend),
             }
             return _page(request, participant, "introduction", table=table, **where)
         case Step.DONE:
