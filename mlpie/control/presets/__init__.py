@@ -18,6 +18,7 @@ MAX_CHARACTERS = 100_000
 # A preset may name one as its ``group``. The last holds those that name none.
 GROUPS = {
     "voxels": "Voxel robots",
+    "brains": "Voxel robots with bio-inspired brains and bodies",
     "classic": "Classic control, from Gymnasium",
     "mujoco": "MuJoCo robots, from Gymnasium",
     "mazes": "Mazes",

@@ -19,13 +19,18 @@ _HEAD = '''"""A robot evolved with ML-PIE. `python policy.py` prints its reward 
     env, policy = make_env(), Policy(ROBOT)
     env.reset()
     env.step(policy(env))
-"""
+{note}"""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np'''
+
+_GROWN = """
+This robot grew, which EvoGym cannot do. Here it has the body of its last stage from the start, so
+it earns another reward.
+"""
 
 _EVOGYM_TASK = """def make_env(**options):
     import gymnasium
@@ -65,7 +70,8 @@ def files(
 ) -> dict[str, bytes]:
     known = course.name in simulator.TASKS
     maker = (_EVOGYM_TASK if known else _OWN_TERRAIN).format(name=course.name, start=course.start)
-    source = [_HEAD, agent.controller.python(), *_robot(agent, brain), maker]
+    head = _HEAD.format(note=_GROWN if getattr(agent.body, "stages", ()) else "")
+    source = [head, agent.controller.python(), *_robot(agent, brain), maker]
     return {
         "policy.py": "\n\n\n".join([*source, _MAIN.format(steps=steps)]).encode(),
         "body.npz": _saved(agent.body.save),
