@@ -59,7 +59,8 @@ class Solution:
                 task.ports, shown_from_json(genes["formulas"])
             )
         elif isinstance(brain, FormulaGenome):
-            formulas = tuple(map(tidied, brain.formulas(genes["brain"])))
+            formulas = brain.formulas(genes["brain"])
+            formulas = formulas if brain.keeps_form else tuple(map(tidied, formulas))
             controller = FormulaController(task.ports, formulas)
         else:
             assert isinstance(brain, OpaqueBrain)

@@ -103,6 +103,22 @@ class Choice(Domain):
 
 
 @dataclass(frozen=True)
+class Text(Domain):
+    """Lines of plain text, which are never run."""
+
+    most: int
+
+    @property
+    def allowed(self) -> str:
+        return f"a text of at most {self.most:,} characters"
+
+    def read(self, value: Any) -> str:
+        if not isinstance(value, str) or len(value) > self.most or "\0" in value:
+            raise self.refusal(value)
+        return value
+
+
+@dataclass(frozen=True)
 class Several(Domain):
     """A list. A choice that is made twice counts once."""
 

@@ -14,6 +14,8 @@ from mlpie.control.brains.spiking import Spiking
 from mlpie.search.genomes.base import FunctionGenome
 from mlpie.search.genomes.cartesian import Cartesian
 from mlpie.search.genomes.forest import Forest
+from mlpie.search.genomes.grammatical import Grammatical
+from mlpie.search.genomes.graphs import Graphs
 from mlpie.search.genomes.linear import Linear
 
 BRAINS: dict[str, type[FunctionGenome]] = {
@@ -28,4 +30,6 @@ BRAINS: dict[str, type[FunctionGenome]] = {
     "spiking": Spiking,
     "hebbian": Hebbian,
     "pruned": Pruned,
+    "graphea": Graphs,
+    "grammar": Grammatical,
 }

@@ -13,10 +13,10 @@ from typing import Any
 from django import forms
 
 from mlpie.control.bodies.fixed import Fixed
-from mlpie.search.options import Choice, Domain, Flag, Part, Real, Section, Several, Whole
+from mlpie.search.options import Choice, Domain, Flag, Part, Real, Section, Several, Text, Whole
 from simulator.body import MAX_ROBOT_SIDE
 
-PLAIN = (Whole, Real, Flag, Choice)
+PLAIN = (Text, Whole, Real, Flag, Choice)
 
 
 def _offered(domain: Domain) -> bool:
@@ -29,6 +29,9 @@ def _field(domain: Domain, **common: Any) -> forms.Field:
             return forms.IntegerField(min_value=least, max_value=most, **common)
         case Real(least, most):
             return forms.FloatField(min_value=least, max_value=most, **common)
+        case Text(most):
+            box = forms.Textarea({"class": "code", "rows": 6, "spellcheck": "false"})
+            return forms.CharField(max_length=most, strip=False, widget=box, **common)
         case Flag():
             return forms.BooleanField(**common)
         case Choice(names):

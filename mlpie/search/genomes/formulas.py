@@ -70,6 +70,11 @@ class FormulaGenome(FunctionGenome):
     def least(self, rng: Rng) -> Genes:
         """Genes with one node for each output, for when no random ones are small enough."""
 
+    @property
+    def keeps_form(self) -> bool:
+        """Whether its formulas must stay as they are spelled, and not be simplified."""
+        return False
+
     def in_use(self, genes: Genes) -> float:
         """The share of the genes' nodes or lines that some output depends on."""
         return 1.0

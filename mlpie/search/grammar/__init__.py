@@ -1,0 +1,1 @@
+"""A user's grammar in BNF: its text, the formulas that it allows, and how to vary them."""
