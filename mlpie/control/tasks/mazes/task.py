@@ -1,0 +1,203 @@
+"""Reach the goal of a maze. The reward is minus the distance to it, summed over the steps."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlpie.control.tasks.base import Agent, Port, Task, Trial
+from mlpie.control.tasks.mazes import export, point, robot
+from mlpie.formula.operators import Array
+from mlpie.search.genomes.base import Ports
+from mlpie.search.options import Choice, Several, Whole, option
+
+if TYPE_CHECKING:
+    from mlpie.control.tasks.mazes.episodes import Episodes
+
+FRESH_STARTS = 25
+FRESH_SEED = 2**32
+AGENT_SECONDS = 6e-4
+
+_STARTS = "Episodes, always from the same places in the starting area. The reward is their mean."
+_DISABLED = "Sensors that read zero."
+_POINT_INPUTS = {
+    "x": "where the point is, from −1 at the left to 1 at the right",
+    "y": "where the point is, from −1 at the bottom to 1 at the top",
+}
+_ROBOT_INPUTS = {
+    "laser_left": "how far the nearest wall is 45° to the left, up to 0.2 of the maze's side",
+    "laser_ahead": "how far the nearest wall is straight ahead, up to 0.2 of the maze's side",
+    "laser_right": "how far the nearest wall is 45° to the right, up to 0.2 of the maze's side",
+    "bump_left": "1 if a wall at the front left stopped the last step, else −1",
+    "bump_right": "1 if a wall at the front right stopped the last step, else −1",
+}
+
+
+class Journey(NamedTuple):
+    """What became of an agent's episodes."""
+
+    end: tuple[float, float]  # Where the first ended, in shares of the maze's side.
+    arrivals: float  # The share that reached the goal.
+
+
+class Maze(Task):
+    retests = ("sensors",)
+
+    world: ClassVar[ModuleType]
+    inputs: ClassVar[dict[str, str]]
+    outputs: ClassVar[dict[str, str]]
+    area: ClassVar[tuple[tuple[float, ...], ...]]  # The least and the greatest pose to start in.
+    step_seconds: ClassVar[float]
+
+    steps: int
+    starts: int
+    disabled: tuple[str, ...]
+
+    @abstractmethod
+    def scenery(self) -> dict[str, Any]:
+        """The part of a recording that is this maze's own."""
+
+    @cached_property
+    def ports(self) -> Ports:
+        return Ports(tuple(self.inputs), tuple(self.outputs), steps=self.steps)
+
+    @cached_property
+    def places(self) -> Array:
+        """The middle of the starting area, and then poses spread evenly over it (Roberts)."""
+        steps = np.arange(self.starts)[:, None] * 1.2207440846 ** -np.arange(1, 4)
+        return self._poses((0.5 + steps) % 1)
+
+    def legend(self) -> dict[str, Port]:
+        return {name: Port(meaning) for name, meaning in (self.inputs | self.outputs).items()}
+
+    def seconds(self, share: float = 1.0) -> float:
+        return AGENT_SECONDS + self.step_seconds * self.steps * (
+            self.starts if share == 1 else share
+        )
+
+    def warm_up(self, threads: int | None) -> None:
+        self._run([], self.places)
+
+    def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[Trial]:
+        """The seed has no effect, as an archive would fill with those that started well."""
+        return self.trials(agents, self.places if share == 1 else self.places[:1], share)
+
+    def trials(self, agents: Sequence[Agent], starts: Array, share: float = 1.0) -> list[Trial]:
+        ended, world = self._run(agents, starts, share), self.world
+        ends = (ended.poses[:: len(starts), :2] - world.LOW) / (world.HIGH - world.LOW)
+        rewards, arrivals = (
+            each.reshape(-1, len(starts)).mean(axis=1).tolist()
+            for each in (ended.rewards, ended.arrived)
+        )
+        rows = zip(rewards, ends.tolist(), arrivals, strict=True)
+        return [Trial(reward, Journey((x, y), arrived)) for reward, (x, y), arrived in rows]
+
+    def fresh_trial(self, agent: Agent) -> Trial:
+        """From random places in the starting area."""
+        return self.trials([agent], self._drawn(FRESH_SEED, FRESH_STARTS))[0]
+
+    def checked_reward(self, agent: Agent) -> float:
+        return self.fresh_trial(agent).reward
+
+    def record(self, agent: Agent) -> dict[str, Any]:
+        """All its episodes at once. Lengths are the maze's own, and y points up.
+
+        "frames" has x, y and the heading of each episode's walker, for the start and each step.
+        "bounds" are the least and the greatest x and y. "start" and "goal" are rectangles and
+        "walls" are lines, each as two corners.
+        """
+        history, world = self._history(agent, self.places), self.world
+        half = world.GOAL_SIDE / 2
+        return {
+            "kind": "maze",
+            "reward": float(history.rewards[-1].mean()),
+            "rewards": history.rewards.mean(axis=1).round(3).tolist(),
+            "frames": history.poses.round(4).tolist(),
+            "bounds": [world.LOW, world.HIGH],
+            "start": [*self.area[0][:2], *self.area[1][:2]],
+            "goal": [centre + side for side in (-half, half) for centre in world.GOAL],
+            "readings": history.observations[:, 0].round(4).tolist(),
+            **self.scenery(),
+        }
+
+    def demonstrate(
+        self, agent: Agent, seed: int = 0
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        history = self._history(agent, self._drawn(seed, 1) if seed else self.places[:1])
+        inputs, outputs = history.observations[:-1, 0], history.actions[1:, 0]
+        return inputs.astype(np.float32), outputs.astype(np.float32)
+
+    def files(self, agent: Agent) -> dict[str, bytes]:
+        source = export.policy(self.world, self.ports, agent.controller, self.places, self.disabled)
+        return {"policy.py": source.encode()}
+
+    def impairments(self) -> Mapping[str, Task]:
+        working = [name for name in self.inputs if name not in self.disabled]
+        return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
+
+    def _poses(self, shares: Array) -> Array:
+        low, high = np.array(self.area)
+        return (low + shares * (high - low)).round(6)
+
+    def _drawn(self, seed: int, count: int) -> Array:
+        return self._poses(np.random.default_rng(seed).random((count, 3)))
+
+    def _history(self, agent: Agent, starts: Array) -> "Episodes":
+        """Each array has a further first axis: the start, and each step."""
+        frames: list[list[Array]] = []
+        ended = self._run([agent], starts, watch=lambda now: frames.append([*map(np.copy, now)]))
+        return ended._make(map(np.array, zip(*frames, strict=True)))
+
+    def _run(
+        self, agents: Sequence[Agent], starts: Array, share: float = 1.0, watch: Any = None
+    ) -> "Episodes":
+        from mlpie.control.tasks.mazes.episodes import run
+
+        controllers = [agent.controller for agent in agents]
+        working = np.array([name not in self.disabled for name in self.inputs])
+        steps = max(1, round(share * self.steps))
+        return run(self.world, self.ports, controllers, starts, working, steps, watch)
+
+
+class PointMaze(Maze):
+    label = "Point maze"
+    world = point
+    inputs = _POINT_INPUTS
+    outputs = {
+        "move_x": "each step goes 0.1 tanh(move_x) to the right",
+        "move_y": "each step goes 0.1 tanh(move_y) upwards",
+    }
+    area = ((-0.1, -1.0, 0.0), (0.1, -0.7, 0.0))
+    step_seconds = 2e-6
+
+    steps: int = option(100, "The longest that an episode lasts.", Whole(1, 10_000))
+    starts: int = option(1, _STARTS, Whole(1, 16))
+    disabled: tuple[str, ...] = option((), _DISABLED, Several(Choice(_POINT_INPUTS)))
+
+    def scenery(self) -> dict[str, Any]:
+        return {"rate": 20, "walls": point.SHELVES, "radius": 0.025, "lasers": []}
+
+
+class RobotMaze(Maze):
+    label = "Robot maze"
+    world = robot
+    inputs = _ROBOT_INPUTS
+    outputs = {
+        "left_wheel": "each step, the left wheel rolls forward by 0.025 tanh(left_wheel)",
+        "right_wheel": "each step, the right wheel rolls forward by 0.025 tanh(right_wheel)",
+    }
+    area = ((0.13, 0.13, math.pi / 2 - 0.1), (0.17, 0.17, math.pi / 2 + 0.1))
+    step_seconds = 2e-6
+
+    steps: int = option(1000, "The longest that an episode lasts.", Whole(1, 10_000))
+    starts: int = option(1, _STARTS, Whole(1, 16))
+    disabled: tuple[str, ...] = option((), _DISABLED, Several(Choice(_ROBOT_INPUTS)))
+
+    def scenery(self) -> dict[str, Any]:
+        return {"rate": 30, "walls": robot.WALLS, "radius": robot.RADIUS, "lasers": robot.LASERS}
