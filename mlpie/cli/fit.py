@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from mlpie.errors import InputError
 from mlpie.regression.settings import DEFAULT_OPERATORS, PRESETS, SearchSettings, sources_of
 from mlpie.regression.tables.options import CHOICES, AmbiguousTable, Options
+from mlpie.search.grammar import bnf
 
 if TYPE_CHECKING:
     from mlpie.regression.data import Data
@@ -39,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("formulas").add_argument
     add("--operators", metavar="A,B", help=f"to build with ({','.join(DEFAULT_OPERATORS)})")
+    add("--grammar", metavar="FILE", help="rules in BNF that fix the form of the whole formula")
     add("--max-size", type=int, default=31, metavar="N", help="the most nodes (31)")
     add("--max-depth", type=int, metavar="N", help="the most levels below the root")
     add("--max-nesting", type=int, metavar="N", help="the most functions inside one another")
@@ -128,6 +130,7 @@ def _read(args: argparse.Namespace) -> tuple[Data, SearchSettings]:
         for name in ("preset", "max_size", "max_depth", "max_nesting", "nested", "population")
     }
     choices |= {"operators": [name.strip() for name in operators], "start": args.start}
+    choices["grammar"] = "" if args.grammar is None else bnf.load(args.grammar)
     SearchSettings(**choices)  # A slip in these should not wait for a large file.
     table = read_table(args.table, **{f.name: getattr(args, f.name) for f in fields(Options)})
     used, required, forbidden = (

@@ -12,6 +12,8 @@ from mlpie.formula.compiled.fitting import EXACT
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.found import Found, Search, costs_of
+from mlpie.regression.grammar.forms import FormBreeder
+from mlpie.regression.grammar.search import GrammarSearch
 from mlpie.regression.memetic.breeder import Breeder
 from mlpie.regression.memetic.probes import box_of
 from mlpie.regression.memetic.search import MemeticSearch
@@ -51,7 +53,9 @@ class RegressionEngine:
         self.seed = seed
         self._sources = sources_of(train.variables)
         self.variables: Sequence[str] = settings.usable(self._sources)
-        self.operators: Sequence[str] = settings.operators
+        self.operators: Sequence[str] = (
+            settings.language(self._sources).operators if settings.grammar else settings.operators
+        )
         self.evaluations: int = state["evaluations"] if state else 0
         self._finished: bool = state["finished"] if state else False
         # Typed formulas and the front of the last ``finish`` are lost only when they are beaten.
@@ -61,11 +65,14 @@ class RegressionEngine:
         self._box: Array = state["box"] if state else box_of(train.x)[self._places]
         self._thesis = settings.preset == "thesis"
         self._polisher = Polisher(train, settings)
-        self._breeder = Breeder(self._sample(SEARCH_ROWS), self._box, settings, threads)
+        kind = FormBreeder if settings.grammar else Breeder
+        self._breeder = kind(self._sample(SEARCH_ROWS), self._box, settings, threads)
         stored = state["search"] if state else None
         self._search: Search = (
             ThesisSearch(self._breeder.rows, settings, seed, stored)
             if self._thesis
+            else GrammarSearch(self._breeder, settings, seed, stored)
+            if isinstance(self._breeder, FormBreeder)
             else MemeticSearch(self._breeder, settings, seed, stored)
         )
         self._contenders: list[Found] | None = None
@@ -109,7 +116,7 @@ class RegressionEngine:
         if not self._thesis:
             breeder = self._breeder
             if breeder.rows.rows < self.train.rows:
-                breeder = Breeder(self._sample(REFIT_ROWS), self._box, self.settings)
+                breeder = type(breeder)(self._sample(REFIT_ROWS), self._box, self.settings)
             best = self._polisher.polished(best, breeder, readability)
         checked: list[Found] = []
         while unchecked := [f for f in _worthy(checked + best, readability) if f in best]:
@@ -185,6 +192,7 @@ def warm_up() -> None:
     data = Data.from_arrays([[1.0], [2.0], [4.0]], [1.0, 2.0, 3.0])
     breeder = Breeder(data, box_of(data.x), SearchSettings())
     breeder.fit(breeder.leaves)
+    FormBreeder(data, breeder.box, SearchSettings(grammar="<f> ::= <var>")).fit(breeder.leaves)
 
 
 def _costs(models: Sequence[Found], readability: Readability) -> Array:
@@ -212,8 +220,7 @@ def _covers(one: Candidate, other: Candidate) -> bool:
 
 def _candidate(found: Found, cost: float) -> Candidate:
     model = found.model
-    detail = {"intercept": model.intercept, "slope": model.slope}
-    return Candidate((model.formula,), found.r2, 0.0 - float(cost), detail)
+    return Candidate((model.formula,), found.r2, 0.0 - float(cost), model.detail())
 
 
 def _candidates(models: Sequence[Found], readability: Readability) -> list[Candidate]:

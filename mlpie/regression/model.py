@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -75,6 +75,7 @@ class Model:
     formula: Formula
     intercept: float = 0.0
     slope: float = 1.0
+    fixed: Sequence[float] = field(default=(), compare=False)  # A grammar's, never rounded.
 
     @staticmethod
     def fit(formula: Formula, data: Data) -> Model:
@@ -143,6 +144,8 @@ class Model:
         values = [node.value for node in self.formula.walk() if node.op == "const"]
         values += [self.slope, self.intercept]
         for place, value in enumerate(values):
+            if value in self.fixed:
+                continue
             # The allowance grows, so that the first constants cannot use up all of it.
             allowance = share * (place + 1) / len(values)
             shorter = [float(f"{value:.{digits}g}") for digits in range(1, _EXACT_DIGITS + 1)]
@@ -158,12 +161,17 @@ class Model:
         return Model(_refilled(self.formula, iter(values)), intercept=values[-1], slope=values[-2])
 
     def to_json(self) -> dict[str, Any]:
-        return {"formula": self.formula.to_json(), "intercept": self.intercept, "slope": self.slope}
+        return {"formula": self.formula.to_json(), **self.detail()}
+
+    def detail(self) -> dict[str, Any]:
+        """All but the formula, as JSON and as arguments of ``Model``."""
+        fixed = {"fixed": list(self.fixed)} if self.fixed else {}
+        return {"intercept": self.intercept, "slope": self.slope, **fixed}
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> Model:
         formula = Formula.from_json(data["formula"])
-        return Model(formula, float(data["intercept"]), float(data["slope"]))
+        return Model(formula, float(data["intercept"]), float(data["slope"]), data.get("fixed", ()))
 
 
 @dataclass(frozen=True)

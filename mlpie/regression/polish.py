@@ -11,7 +11,7 @@ from mlpie.preference.rewording import reword
 from mlpie.regression.data import Data
 from mlpie.regression.found import Found
 from mlpie.regression.memetic.breeder import Breeder
-from mlpie.regression.model import Model, r2
+from mlpie.regression.model import r2
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.search.engine import Readability
 from mlpie.search.readability import by_size
@@ -34,7 +34,8 @@ class Polisher:
     def neatened(self, found: Found) -> Found:
         model = found.model
         negated, neat = neaten(model.formula, self.settings.operators)
-        if neat is model.formula or not self.settings.allows(neat, self._sources):
+        unscaled = negated and self.settings.grammar  # There is no slope to take the sign.
+        if neat is model.formula or unscaled or not self.settings.allows(neat, self._sources):
             return found
         slope = -model.slope if negated else model.slope
         return found._replace(model=replace(model, formula=neat, slope=slope))
@@ -42,7 +43,7 @@ class Polisher:
     def checked(self, formula: Formula, score: float) -> Found:
         """Scale and score with NumPy, as exports compute. Raises InputError if not finite."""
         train = self.train
-        model = Model.fit(formula, train)
+        model = self.settings.model(formula, train)
         return Found(model, r2(train.y, model.predict(train.columns), train.weights), score)
 
     def polished(

@@ -28,6 +28,7 @@ from mlpie.regression.readers import readability_for
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.tables.frames import frame_columns, frame_variables
 from mlpie.search.engine import Candidate
+from mlpie.search.grammar.bnf import text_of
 from mlpie.search.state import pack, unpack
 
 
@@ -40,6 +41,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         None. Without ``seconds``, the same ``random_state`` gives the same result.
     operators, max_size, max_depth, max_nesting, nested, required, forbidden, start, preset,
     population : as in ``SearchSettings``. The columns of an array are named x0, x1, ...
+    grammar : rules in BNF, or the path of their file, that fix the form of the whole model.
     taste : what counts as readable: "size", "phi", a ``Taste`` or the path of a saved one.
     warm_start : whether ``fit`` goes on from the last one. On the same rows, no model of the
         front is lost unless it is beaten; on other rows, its formulas are fitted anew.
@@ -68,6 +70,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         start: Sequence[str] = (),
         preset: str = "default",
         population: int | None = None,
+        grammar: str | PathLike[str] = "",
         taste: Taste | str | PathLike[str] = "size",
         warm_start: bool = False,
         n_jobs: int | None = None,
@@ -85,6 +88,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         self.start = start
         self.preset = preset
         self.population = population
+        self.grammar = grammar
         self.taste = taste
         self.warm_start = warm_start
         self.n_jobs = n_jobs
@@ -93,7 +97,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """A DataFrame may have text, category and date columns. Nothing needs scaling."""
         budget = Budget(self.evaluations, self.seconds)
-        settings = SearchSettings(**{f.name: getattr(self, f.name) for f in fields(SearchSettings)})
+        choices = {f.name: getattr(self, f.name) for f in fields(SearchSettings)}
+        settings = SearchSettings(**choices | {"grammar": text_of(self.grammar)})
         readability = readability_for(self.taste)
         train = _distinct(self._read(X, y, sample_weight))
         warm_up()
@@ -190,6 +195,8 @@ def _fingerprint(train: Data, settings: SearchSettings) -> str:
 
 def _flat(train: Data, settings: SearchSettings) -> Candidate:
     """The mean, for columns from which no formula can be made."""
+    if settings.grammar:
+        raise InputError("No formula of the grammar within the limits is finite on every row.")
     if settings.required:
         raise InputError("No formula with the required columns was found within the limits.")
     level = mean(train.y, train.weights)

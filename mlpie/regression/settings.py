@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING, Any
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula
 from mlpie.formula.operators import TABLE_OPERATORS, THESIS_OPERATORS, check_operators
+from mlpie.regression.grammar.tables import check_form, language_of
+from mlpie.regression.model import Model
+from mlpie.search.grammar.bnf import read_rules
+from mlpie.search.grammar.language import Language
 
 if TYPE_CHECKING:
-    from mlpie.regression.data import Variable
+    from mlpie.regression.data import Data, Variable
 
 PRESETS = ("default", "thesis")
 DEFAULT_OPERATORS = ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "max", "min")
@@ -39,6 +43,7 @@ class SearchSettings:
         A text column stands for its indicators, and any one of them meets the requirement.
     start: formulas, as typed, from which the search starts.
     population: the survivors of each generation. None means the preset's.
+    grammar: rules in BNF that fix the form of the whole model, in place of the operators.
     """
 
     preset: str = "default"
@@ -51,6 +56,7 @@ class SearchSettings:
     forbidden: tuple[str, ...] = ()
     start: tuple[str, ...] = ()
     population: int | None = None
+    grammar: str = ""
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
@@ -65,7 +71,7 @@ class SearchSettings:
         nesting = self.max_nesting
         population = POPULATIONS[self.preset] if self.population is None else self.population
         checked = {
-            "operators": check_operators(operators),
+            "operators": self._check_grammar() if self.grammar else check_operators(operators),
             "max_size": _whole("The size limit", self.max_size, 1, MAX_SIZE),
             "max_depth": None if depth is None else _whole("The depth limit", depth, 1, MAX_SIZE),
             "max_nesting": None if nesting is None else _whole("Nesting", nesting, 0, MAX_SIZE),
@@ -79,6 +85,16 @@ class SearchSettings:
             object.__setattr__(self, name, value)
         self._check_together()
 
+    def _check_grammar(self) -> tuple[str, ...]:
+        if not isinstance(self.grammar, str):
+            raise InputError("A grammar must be text.")
+        if self.preset == "thesis":
+            raise InputError("A grammar has its own search, so the method cannot be the thesis's.")
+        if _texts(self.operators):
+            raise InputError("A grammar names its own operators, so choose no others.")
+        read_rules(self.grammar)
+        return ()
+
     def _check_together(self) -> None:
         if both := [name for name in self.required if name in self.forbidden]:
             raise InputError(f"The column {both[0]!r} is both required and forbidden.")
@@ -89,7 +105,7 @@ class SearchSettings:
             raise InputError(f"{count} required columns need a size of at least {2 * count - 1}.")
         if self.max_depth is not None and count > 2**self.max_depth:
             raise InputError(f"{count} required columns do not fit in a depth of {self.max_depth}.")
-        if count > 1 and all(OPERATORS[op].arity == 1 for op in self.operators):
+        if count > 1 and self.operators and all(OPERATORS[op].arity == 1 for op in self.operators):
             raise InputError("Several required columns need an operator that joins two, like add.")
 
     def to_json(self) -> dict[str, Any]:
@@ -121,7 +137,23 @@ class SearchSettings:
             raise InputError("Every column is forbidden, so there is nothing to search with.")
         if lost := [name for name in self.required if not members(name, usable)]:
             raise InputError(f"The column {lost[0]!r} is both required and forbidden.")
+        if self.grammar:
+            language = self.language(usable)
+            for name in self.required:
+                if language.variables.isdisjoint(members(name, usable)):
+                    raise InputError(f"The grammar never uses the required column {name!r}.")
         return tuple(usable)
+
+    def language(self, sources: Mapping[str, str]) -> Language:
+        """The formulas of the grammar. Raises InputError if it does not suit the table."""
+        return language_of(self.grammar, tuple(sources.items()), self.forbidden, self.max_size)
+
+    def model(self, formula: Formula, train: "Data") -> Model:
+        """a + b · f, or under a grammar the formula alone. Raises InputError if not finite."""
+        scaled = Model.fit(formula, train)
+        if not self.grammar:
+            return scaled
+        return Model(formula, fixed=self.language(sources_of(train.variables)).numbers)
 
     def read(self, text: str, sources: Mapping[str, str]) -> Formula:
         """Parse a typed formula and ``check`` it."""
@@ -142,7 +174,7 @@ class SearchSettings:
         for name in self.required:
             if used.isdisjoint(members(name, sources)):
                 raise InputError(f"The formula lacks the required column {name!r}.")
-        for node in formula.walk():
+        for node in () if self.grammar else formula.walk():
             if node.args and node.op not in self.operators:
                 chosen = ", ".join(self.operators)
                 raise InputError(f"The formula uses {node.op}, but the operators are {chosen}.")
@@ -156,6 +188,8 @@ class SearchSettings:
             inside = (arg for node in formula.walk() if node.op == outer for arg in node.args)
             if any(_chain(arg, [inner]) > limit for arg in inside):
                 raise InputError(f"Inside {outer}, {inner} may nest at most {limit} deep.")
+        if self.grammar:
+            check_form(self.language(sources), formula)
 
     def allows(self, formula: Formula, sources: Mapping[str, str]) -> bool:
         try:

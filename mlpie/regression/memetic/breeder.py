@@ -89,13 +89,20 @@ class Breeder:
 
     def fit(self, formulas: Sequence[Formula], steps: int = THOROUGH) -> tuple[Tree, Facts]:
         """Fit the constants of formulas, and leave their shapes as they are."""
+        trees = self.encoded(formulas)
+        return trees, self.fit_trees(trees, steps)
+
+    def encoded(self, formulas: Sequence[Formula]) -> Tree:
         trees = np.zeros((len(formulas), self.width), NODE)
         for place, formula in enumerate(formulas):
             trees[place] = encode(formula, self._places, self.width)
+        return trees
+
+    def fit_trees(self, trees: Tree, steps: int) -> Facts:
         none, nothing = np.empty(0, np.int64), np.empty(0)
         stock = Stock(trees[:0], np.empty(0, FACTS), nothing, nothing, np.empty((0, 2)), none)
         seeds = np.zeros(-(-len(trees) // BROOD), np.uint64)
-        return trees, self.breed(trees, len(trees), seeds, stock, [none] * 3, steps)
+        return self.breed(trees, len(trees), seeds, stock, [none] * 3, steps)
 
     def facts(self, formulas: Sequence[Formula]) -> Facts:
         """Judge formulas with their constants as they are."""

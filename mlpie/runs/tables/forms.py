@@ -16,6 +16,7 @@ from mlpie.runs.tables.task import PACINGS, TableTask
 
 EFFORTS = [(1, "Normal"), (10, "10 times as long"), (100, "100 times as long")]
 PRESETS = [("default", "ML-PIE's own"), ("thesis", "The thesis's: NSGA-II without fitted numbers")]
+GRAMMAR = "<f> ::= <const> | <f> + <const> * <term>\n<term> ::= <var> | log(<var>)"
 
 
 class TableRunForm(EstimatorForm):
@@ -52,6 +53,16 @@ class TableRunForm(EstimatorForm):
         label="Start from your own formula",
         required=False,
         help_text="Use the columns' names, + - * / ^ and functions such as log(…) or max(…, …).",
+    )
+    grammar = forms.CharField(
+        label="Fix the form of the formula",
+        required=False,
+        strip=False,
+        widget=forms.Textarea(
+            {"class": "code", "rows": 4, "spellcheck": "false", "placeholder": GRAMMAR}
+        ),
+        help_text="Rules in BNF, in place of the operators above. The first is the whole formula. "
+        "Name columns, or write <var> for any column and <const> for a fitted number.",
     )
     effort = forms.TypedChoiceField(
         label="Length of the search",
@@ -109,7 +120,7 @@ class TableRunForm(EstimatorForm):
         sources = {variable.name: variable.column for variable in variables}
         task.search.usable(sources)
         typed: list[Shown] = [(task.search.read(data["start"], sources),)] if data["start"] else []
-        pacing = PACINGS[data["preset"]]
+        pacing = PACINGS["grammar" if task.search.grammar else data["preset"]]
         pacing = replace(pacing, budget=pacing.budget * data["effort"])
         spec = task.spec(self.estimator_settings(), pacing, data["seed"], asking)
         meanings = {row["column"].name: data[row["meaning"].name] for row in self.columns()}
@@ -126,12 +137,14 @@ class TableRunForm(EstimatorForm):
             raise InputError("Tick at least one column, besides the one to predict.")
         # The thesis has its own operators, unless others were chosen on purpose.
         as_offered = data["preset"] == "thesis" and "operators" not in self.changed_data
+        grammar = data["grammar"] if data["grammar"].strip() else ""
         search = SearchSettings(
             preset=data["preset"],
-            operators=() if as_offered else data["operators"],
+            operators=() if as_offered or grammar else data["operators"],
             max_size=data["max_size"],
             max_nesting=data["max_nesting"],
             required=tuple(required),
+            grammar=grammar,
         )
         features = tuple(name for name in self.dataset.table.names if name in wanted)
         return TableTask(data["target"], features, data["weights"] or None, data["seed"], search)

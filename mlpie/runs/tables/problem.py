@@ -90,7 +90,7 @@ class TableProblem(Problem):
         return tuple(formula.marked(self.train.columns) for formula in formulas)
 
     def score(self, formulas: Shown, found: Candidate | None) -> dict[str, Any]:
-        model = shown_model(formulas[0], self.train, self.test)
+        model = shown_model(self.task.search.model(formulas[0], self.train), self.train, self.test)
         train, test = (Scores.of(d, model.predict(d.columns)) for d in (self.train, self.test))
         if train.r2 is None:
             raise InputError("The formula's errors are too large to measure.")

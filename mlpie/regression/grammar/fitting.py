@@ -1,0 +1,113 @@
+"""Least squares on only the free numbers of formulas, with neither an intercept nor a slope."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlpie.formula import Formula
+from mlpie.formula.compiled.evaluator import backward, forward
+from mlpie.formula.compiled.fitting import EXACT, Bench, make_bench
+from mlpie.formula.compiled.jit import compiled
+from mlpie.formula.compiled.nodes import Tree
+from mlpie.formula.compiled.vectors import accumulate, dot, multiply
+from mlpie.formula.operators import Array
+from mlpie.regression.data import Data
+from mlpie.regression.model import spread
+
+_RIDGE = 1e-12  # The least damping, which holds still the numbers that have no effect.
+_TOLERANCE = 1e-5  # Fitting ends when a step gains less than this share of the loss.
+_MOST_DAMPING = 1e4
+
+
+def plain_bench(rows: Data) -> Bench:
+    """Its ``y`` is weighted but not centred, and a sum of squared residuals is 1 − R²."""
+    shares = np.ones(rows.rows) if rows.weights is None else rows.weights / rows.weights.max()
+    weights = np.sqrt(shares / shares.sum()) / (spread(rows.y, rows.weights) or 1.0)
+    return make_bench(rows.x, rows.y * weights, weights)
+
+
+def linear_places(formula: Formula, free: Sequence[int], place: int = 0) -> list[int]:
+    """Of the places of ``free`` numbers, some in which the formula is linear, all at once."""
+    if not formula.args:
+        return [place] * (place in free)
+    first, last = formula.args[0], formula.args[-1]
+    if formula.op not in ("add", "sub", "mul", "div"):
+        return []
+    left = linear_places(first, free, place + 1)
+    right = linear_places(last, free, place + 1 + first.size) if formula.op != "div" else []
+    return max(left, right, key=len) if formula.op == "mul" else left + right
+
+
+def fit(trees: Tree, free: Sequence[Sequence[int]], bench: Bench, steps: int) -> Array:
+    """Levenberg-Marquardt on all the trees at once, in place. Returns each one's 1 − R².
+
+    ``free`` lists the places of each tree's numbers that may move.
+    """
+    count, most = len(trees), max(map(len, free), default=0)
+    places = np.full((count, most), -1, np.int64)
+    for row, own in zip(places, free, strict=True):
+        row[: len(own)] = own
+    losses, damping = np.full(count, np.inf), np.full(count, _RIDGE)
+    grams, pulls = np.zeros((count, most, most)), np.zeros((count, most))
+    moves, active = np.zeros((count, most)), np.arange(count)
+    for step in range(steps + 1):
+        before = losses[active]
+        compiled(_try)(trees, places, moves, active, bench, losses, grams, pulls)
+        after = losses[active]
+        better = after < before
+        eased, raised = damping[active] / 10, np.maximum(damping[active] * 30, 1e-4)
+        damping[active] = np.where(better, np.maximum(eased, _RIDGE), raised)
+        going = np.where(better, after < before * (1 - _TOLERANCE), raised < _MOST_DAMPING)
+        active = active[going & (after > EXACT**2) & (after < np.inf)]
+        if step == steps or not (most and len(active)):
+            break
+        moves[active] = _solved(grams[active], pulls[active], damping[active])
+    return losses
+
+
+@np.errstate(all="ignore")
+def _solved(grams: Array, pulls: Array, damping: Array) -> Array:
+    """Each number is measured by its own effect, so that the units of the data do not matter."""
+    units = np.nan_to_num(1 / np.sqrt(np.einsum("kii->ki", grams)), posinf=0.0)
+    scaled = np.nan_to_num(grams * units[:, :, None] * units[:, None, :], posinf=0.0, neginf=0.0)
+    diagonal = np.arange(grams.shape[1])
+    scaled[:, diagonal, diagonal] = 1 + damping[:, None]
+    return np.linalg.solve(scaled, np.nan_to_num(pulls * units)[..., None])[..., 0] * units
+
+
+def _try(
+    trees: Tree,
+    places: NDArray[np.int64],
+    moves: Array,
+    active: NDArray[np.int64],
+    bench: Bench,
+    losses: Array,
+    grams: Array,
+    pulls: Array,
+) -> None:
+    """Move each active tree's numbers. If it gains, write its normal equations; if not, undo."""
+    start, residuals = bench.algebra[0, 0], bench.columns[0]
+    for k in active:
+        tree, count, wanted = trees[k], 0, 0
+        for place in places[k]:
+            if place >= 0:
+                start[count] = tree[place].value
+                tree[place].value += moves[k, count]
+                wanted |= 1 << place
+                count += 1
+        multiply(residuals, bench.values[forward(tree, bench.values)], bench.weights)
+        accumulate(residuals, bench.y, -1.0)
+        loss = dot(residuals, residuals)
+        if not loss < losses[k]:
+            for j in range(count):
+                tree[places[k, j]].value = start[j]
+            continue
+        losses[k] = loss
+        backward(tree, bench.values, bench.slopes, 1.0, wanted)
+        for j in range(count):
+            column = bench.columns[j + 1]
+            multiply(column, bench.slopes[places[k, j]], bench.weights)
+            pulls[k, j] = -dot(column, residuals)
+            for i in range(j + 1):
+                grams[k, i, j] = grams[k, j, i] = dot(column, bench.columns[i + 1])

@@ -1,0 +1,120 @@
+"""NSGA-II over the formulas of a grammar. Each child's free numbers are fitted."""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from mlpie.formula import Formula
+from mlpie.regression.found import Found, costs_of
+from mlpie.regression.grammar.forms import FormBreeder
+from mlpie.regression.model import Model
+from mlpie.regression.settings import POPULATIONS, SearchSettings, sources_of
+from mlpie.search.engine import Readability, State
+from mlpie.search.genomes.base import Rng, pick
+from mlpie.search.grammar.variation import Variation
+from mlpie.search.nsga2 import NSGA2, Individual, staircase
+
+GENERATION = 128
+STEPS = 10  # Of fitting a child's numbers.
+FIRST_SPARE = 12  # The nodes beyond the least that a new formula may have.
+NEWCOMERS = 0.05  # The share of children that have no parent.
+SECOND_EDIT = 0.3
+_ATTEMPTS = 8
+
+
+class GrammarSearch:
+    """The archive keeps the best formula of each size, in case the person's taste changes."""
+
+    def __init__(
+        self, breeder: FormBreeder, settings: SearchSettings, seed: int, state: State | None
+    ) -> None:
+        self.breeder = breeder
+        self.settings = settings
+        self.seed = seed
+        rows = breeder.rows
+        self._sources = sources_of(rows.variables)
+        self._rule = breeder.language.starts[0]
+        self._variation = Variation(breeder.language, self._number)
+        self._scales = [float(np.median(np.abs(values))) or 1.0 for values in rows.x]
+        stored = state or {"population": [], "archive": []}
+        self.archive = [*map(Found.from_json, stored["archive"])]
+        self._nsga2 = NSGA2(
+            settings.population or POPULATIONS["default"],
+            self._create,
+            self._vary,
+            [_individual(Found.from_json(each)) for each in stored["population"]],
+        )
+
+    def state(self) -> State:
+        return {
+            "population": [each.genome.to_json() for each in self._nsga2.population],
+            "archive": [found.to_json() for found in self.archive],
+        }
+
+    def contenders(self) -> list[Found]:
+        """Without a slope, a short formula can do worse than the mean. It is then a last resort."""
+        everyone = dict.fromkeys([*self.archive, *(each.genome for each in self._nsga2.population)])
+        return [found for found in everyone if found.r2 > 0] or list(everyone)
+
+    def add(self, formulas: Sequence[Formula]) -> None:
+        self._nsga2.population[:0] = map(_individual, self._evaluate(formulas))
+
+    def advance(self, start: int, evaluations: int, readability: Readability) -> None:
+        def cost(models: list[Found]) -> np.ndarray:
+            return costs_of([found.model.formula for found in models], readability)
+
+        nsga2, end = self._nsga2, start + evaluations
+        nsga2.tell([], cost)
+        for first in range(start, end, GENERATION):
+            rng = np.random.default_rng([self.seed, first])
+            # The first generation is random, even if typed formulas are there already.
+            chance = 1.0 if first < GENERATION else NEWCOMERS
+            children = (self._child(rng, chance) for _ in range(min(GENERATION, end - first)))
+            found = self._evaluate([child for child in dict.fromkeys(children) if child])
+            nsga2.tell([*map(_individual, found)], cost)
+
+    def _child(self, rng: Rng, newcomers: float) -> Formula | None:
+        for _ in range(_ATTEMPTS):
+            make = self._create if rng.random() < newcomers else self._nsga2.ask
+            formula = make(rng).model.formula
+            if self.settings.allows(formula, self._sources):
+                return formula
+        return None
+
+    def _create(self, rng: Rng) -> Found:
+        least = self.breeder.language.shortest[self._rule].size
+        spare = FIRST_SPARE + 4 * len(self.settings.required)
+        most = min(least + int(rng.random() * (spare + 1)), self.settings.max_size)
+        return _unscored(self._variation.grown(rng, self._rule, most))
+
+    def _vary(self, rng: Rng, first: Found, other: Found) -> Found:
+        child, donor = first.model.formula, other.model.formula
+        for _ in range(1 + (rng.random() < SECOND_EDIT)):
+            child = self._variation.varied(rng, self._rule, child, donor, self.settings.max_size)
+        return _unscored(child)
+
+    def _number(self, rng: Rng) -> float:
+        """Near 1, or near a column's typical value or its reciprocal. Fitting starts from there."""
+        scale = pick(rng, self._scales) ** pick(rng, (0, 1, -1))
+        return pick(rng, (1, 1, -1)) * scale * math.exp(rng.normal())
+
+    def _evaluate(self, formulas: Sequence[Formula]) -> list[Found]:
+        breeder = self.breeder
+        trees, facts = breeder.fit(formulas, STEPS)
+        kept = np.flatnonzero(facts["score"] < np.inf)
+        found = breeder.found([breeder.formula(trees[k]) for k in kept], facts[kept])
+        everyone = self.archive + found
+        sizes = [each.model.formula.size for each in everyone]
+        self.archive = [everyone[k] for k in staircase([e.score for e in everyone], sizes, 1e-6)]
+        return found
+
+
+def _unscored(formula: Formula) -> Found:
+    return Found(Model(formula), math.nan, math.nan)
+
+
+def _individual(found: Found) -> Individual[Found]:
+    """Formulas that fit equally well are taken for one, whatever their spelling."""
+    key: Hashable = f"{1 - found.r2:.4g}"
+    return Individual(found, found.score, key)

@@ -1,0 +1,40 @@
+"""A grammar over the columns of a table. Light enough for the web process."""
+
+from functools import lru_cache
+
+from mlpie.errors import InputError
+from mlpie.formula import Formula
+from mlpie.formula.operators import PLAIN_OPERATORS
+from mlpie.search.grammar.language import Language
+
+
+@lru_cache(maxsize=16)
+def language_of(
+    text: str, sources: tuple[tuple[str, str], ...], forbidden: tuple[str, ...], max_size: int
+) -> Language:
+    """``sources`` are (variable, column). A text column's name is any one of its indicators."""
+    usable = {name: column for name, column in sources if not {name, column} & set(forbidden)}
+    groups: dict[str, list[str]] = {}
+    for name, column in usable.items():
+        if column not in usable:
+            groups.setdefault(column, []).append(name)
+    language = Language(text, list(usable), groups=groups)
+    for op in language.operators:
+        if op not in PLAIN_OPERATORS:
+            what = "comparisons" if op == "less" else op
+            raise InputError(f"The grammar uses {what}, which only a controller's grammar may.")
+    if not language.variables:
+        raise InputError("The grammar uses no column. Name one, or write <var> for any.")
+    if (least := language.shortest[language.starts[0]].size) > max_size:
+        raise InputError(
+            f"The grammar's shortest formula has {least} nodes, and the size limit is {max_size}."
+        )
+    return language
+
+
+def check_form(language: Language, formula: Formula) -> None:
+    if not language.match(language.starts[0], formula):
+        raise InputError(
+            "The formula does not have the grammar's form. Order, signs and brackets count: "
+            "where the grammar has +, write a + -2 * x and not a - 2 * x."
+        )
