@@ -20,18 +20,18 @@ ALGORITHMS = ("ga", "3b", "brain", "body", "behaviour")
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Repeat chapter 12's comparison.")
-    parser.add_argument("--evaluations", type=int, default=1800)
+    parser.add_argument("--evaluations", type=int, default=4500)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--algorithms", nargs="+", choices=ALGORITHMS, default=ALGORITHMS[:2])
     parser.add_argument("--threads", type=int, default=1)
     args = parser.parse_args()
 
     read_spec({}).task.warm_up(args.threads)
-    print("| Preset | Reward at a third | Reward (quartiles) | Size | Coverage | CPU s a run |")
+    print("| Preset | Reward at a third | Reward (quartiles) | Size | Coverage | CPU (wall) s |")
     print("|---|---|---|---|---|---|")
     histories = {}
     for brain, algorithm in product(("mlp", "graph"), args.algorithms):
-        name, start = f"ch12-{brain}-{algorithm}", time.process_time()
+        name, start, wall = f"ch12-{brain}-{algorithm}", time.process_time(), time.perf_counter()
         histories[name] = runs = []
         for seed in range(args.seeds):
             engine = ControlEngine(read_spec({"preset": name}), seed)
@@ -48,7 +48,8 @@ def main() -> None:
         print(
             f"| `{name}` | {early:.2f} | {median:.2f} ({lower:.2f} to {upper:.2f}) | "
             f"{np.median([end['size'] for end in ends]):,.0f} | {coverage} | "
-            f"{(time.process_time() - start) / args.seeds:.0f} |",
+            f"{(time.process_time() - start) / args.seeds:.0f} "
+            f"({(time.perf_counter() - wall) / args.seeds:.0f}) |",
             flush=True,
         )
 

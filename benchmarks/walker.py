@@ -2,45 +2,104 @@
 
 python -m benchmarks.walker [--evogym PYTHON] [--seeds 0 1 2] [--preset NAME] [--target R]
 
-A seed stops at the target, or after the CPU time of 15 minutes on two cores.
+Each seed is a job of the app, with its checkpoints, on a throwaway database. This process is its
+worker. It stops at the target, or after the CPU time of 15 minutes on two cores.
 """
 
 import argparse
+import os
 import subprocess
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from unittest import mock
 
+import django
 import numpy as np
 
 import simulator
-from mlpie.control.engine import ControlEngine
 from mlpie.control.presets import read_spec
+from mlpie.control.solution import Solution
 from mlpie.control.spec import Spec
 
+COLUMNS = "Seed, Wall s, CPU s, Evaluations, In simulator, Reward, Fresh starts, EvoGym, Nodes"
 
-def evolve(
-    spec: Spec, seed: int, target: float, limit: float
-) -> tuple[ControlEngine, float, float]:
-    """Return the search, its CPU time, and the part of that spent in the simulator."""
-    engine, inside, run = ControlEngine(spec, seed), 0.0, simulator.run
+
+@dataclass
+class Outcome:
+    best: Solution
+    reward: float
+    evaluations: int
+    wall: float
+    processor: float
+    simulating: float  # Of the wall time.
+
+
+def evolve(spec: Spec, seed: int, target: float, limit: float) -> Outcome:
+    from mlpie.preference.settings import EstimatorSettings
+    from mlpie.runs.models import BACKGROUND, Checkpoint, Run
+    from mlpie.runs.robots.problem import stored_overview
+    from mlpie.runs.robots.task import RobotTask
+    from mlpie.runs.work.process import work_once
+
+    inside, simulate = 0.0, simulator.run
 
     def timed(*arguments: Any, **options: Any) -> Any:
         nonlocal inside
-        before = time.process_time()
-        episodes = run(*arguments, **options)
-        inside += time.process_time() - before
+        before = time.perf_counter()
+        episodes = simulate(*arguments, **options)
+        inside += time.perf_counter() - before
         return episodes
 
-    start = time.process_time()
+    start, used = time.perf_counter(), time.process_time()
+    run = Run.start(RobotTask(spec).spec(EstimatorSettings("size"), seed, asking=False))
     with mock.patch.object(simulator, "run", timed):
-        while time.process_time() - start < limit and engine.evaluations < spec.evaluations:
-            engine.advance(engine.due)
-            if (best := engine.best()) and best.reward >= target:
+        while time.process_time() - used < limit and work_once([BACKGROUND], pk=run.pk):
+            if stored_overview(run, "latest")["best"] >= target:
                 break
-    return engine, time.process_time() - start, inside
+    wall, processor = time.perf_counter() - start, time.process_time() - used
+    run.refresh_from_db()
+    best = max(Checkpoint.objects.get(run=run).candidates, key=lambda each: each.quality)
+    solution = Solution.from_detail(best.detail)
+    return Outcome(solution, best.quality, run.evaluations, wall, processor, inside / wall)
+
+
+def measure(args: argparse.Namespace, scratch: Path) -> None:
+    from django.core.management import call_command
+
+    import mlpie.runs.tasks  # noqa: F401
+    from mlpie.runs.robots.sharing import warm_up
+
+    call_command("migrate", verbosity=0)
+    spec = read_spec({"preset": args.preset})
+    warm_up(spec.task)
+    evolve(spec, max(args.seeds) + 1, -np.inf, np.inf)  # One turn loads what the search imports.
+
+    print(f"| {COLUMNS.replace(',', ' |')} |\n{'|---' * (COLUMNS.count(',') + 1)}|")
+    times, formulas = [], []
+    for seed in args.seeds:
+        found, there = evolve(spec, seed, args.target, args.cpu_seconds), ""
+        (folder := (args.out or scratch) / f"seed-{seed}").mkdir(parents=True, exist_ok=True)
+        for name, data in found.best.files().items():
+            (folder / name).write_bytes(data)
+        if args.evogym:
+            command = [args.evogym, "-I", "-W", "ignore", str(folder / "policy.py")]
+            lines = subprocess.check_output(command, text=True).splitlines()
+            [reward] = [float(line) for line in lines if " " not in line]  # Less EvoGym's banner.
+            there = f"{reward:.2f} ({reward / found.reward:.0%})"
+        print(
+            f"| {seed} | {found.wall:.0f} | {found.processor:.0f} | {found.evaluations:,} | "
+            f"{found.simulating:.0%} | {found.reward:.2f} | {found.best.checked_reward():.2f} | "
+            f"{there} | {found.best.agent.controller.size} |",
+            flush=True,
+        )
+        times.append((found.wall, found.processor) if found.reward >= args.target else [np.inf] * 2)
+        formulas.append(f"{seed}: {'; '.join(map(str, found.best.formulas))}")
+    wall, processor = np.median(times, axis=0)
+    print(f"\nMedian time to a reward of {args.target:g}: {wall:.0f} s, {processor:.0f} CPU s")
+    print(*formulas, sep="\n")
 
 
 def main() -> None:
@@ -50,39 +109,16 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--target", type=float, default=8.0)
     parser.add_argument("--cpu-seconds", type=float, default=1800.0)
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--out", type=Path, help="keep each seed's download in this folder")
     args = parser.parse_args()
-    spec = read_spec({"preset": args.preset})
-    spec.task.warm_up(args.threads)
-
-    print("| Seed | CPU s | Evaluations | In simulator | Reward | Fresh starts | EvoGym | Nodes |")
-    print("|---|---|---|---|---|---|---|---|")
-    times, formulas = [], []
-    for seed in args.seeds:
-        engine, seconds, inside = evolve(spec, seed, args.target, args.cpu_seconds)
-        best = engine.best()
-        assert best is not None
-        solution, there = engine.solution(best), ""
-        with TemporaryDirectory() as scratch:
-            (folder := (args.out or Path(scratch)) / f"seed-{seed}").mkdir(
-                parents=True, exist_ok=True
-            )
-            for name, data in solution.files().items():
-                (folder / name).write_bytes(data)
-            if args.evogym:
-                command = [args.evogym, "-I", "-W", "ignore", str(folder / "policy.py")]
-                reward = float(subprocess.check_output(command, text=True).split()[-1])
-                there = f"{reward:.2f} ({reward / best.reward:.0%})"
-        print(
-            f"| {seed} | {seconds:.0f} | {engine.evaluations:,} | {inside / seconds:.0%} | "
-            f"{best.reward:.2f} | {solution.checked_reward():.2f} | {there} | {best.size} |",
-            flush=True,
-        )
-        times.append(seconds if best.reward >= args.target else np.inf)
-        formulas.append(f"{seed}: {'; '.join(map(str, best.shown))}")
-    print(f"\nMedian CPU time to a reward of {args.target:g}: {np.median(times):.0f} s")
-    print(*formulas, sep="\n")
+    with TemporaryDirectory() as home:
+        for name in ("DATABASE_URL", "REDIS_URL", "MLPIE_URL"):
+            os.environ.pop(name, None)
+        os.environ.update(MLPIE_HOME=home, DJANGO_SETTINGS_MODULE="mlpie.site.settings")
+        os.environ["MLPIE_CORES"] = str(args.threads)
+        django.setup()
+        measure(args, Path(home))
 
 
 if __name__ == "__main__":

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.formula import Shown
-from mlpie.formula.tree import shown_from_json
 from mlpie.search.engine import State
 from mlpie.search.genomes.base import Genes
+from mlpie.search.stored import recalled
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Member:
 
     @cached_property
     def shown(self) -> Shown:
-        return shown_from_json(self.formulas)
+        return recalled(self.formulas)
 
     def to_json(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}

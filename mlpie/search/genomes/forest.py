@@ -3,10 +3,11 @@
 import math
 
 from mlpie.formula import Formula, Shown, const, var
-from mlpie.formula.tree import shown_from_json, shown_to_json
+from mlpie.formula.tree import shown_to_json
 from mlpie.search.genomes.base import Genes, Rng, pick
 from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied, census
 from mlpie.search.options import OptionError, Real, Several, Whole, option
+from mlpie.search.stored import recalled
 from mlpie.search.trees import replaced, subtree
 
 CONSTANT_SHARE = 0.25  # Of the leaves, where constants are free.
@@ -38,7 +39,7 @@ class Forest(FormulaGenome):
             )
 
     def formulas(self, genes: Genes) -> Shown:
-        return shown_from_json(genes)
+        return recalled(genes)
 
     def adopt(self, formulas: Shown) -> Genes | None:
         small = sum(formula.size for formula in formulas) <= self.max_size
