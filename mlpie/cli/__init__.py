@@ -12,6 +12,7 @@ COMMANDS = {
     "serve": "start the web app and its workers",
     "fit": "find formulas for a table, in the terminal",
     "evolve": "evolve a robot or another controller, in the terminal",
+    "distil": "turn an evolved controller into short formulas",
     "study": "rehearse a study with simulated participants",
     "link": "print a new sign-in link",
     "worker": "start workers for a server on another machine",

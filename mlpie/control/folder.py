@@ -64,17 +64,7 @@ class FolderSearch:
         self.write(CHECKPOINT, pack(state))
 
     def write(self, name: str, data: bytes) -> None:
-        """Replace a file at once, so that a kill or a power cut leaves the old one or the new."""
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".", dir=self.folder) as drafts:
-                with (draft := Path(drafts) / name).open("wb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(self.folder / name)
-        except OSError as error:
-            raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from error
+        write_file(self.folder, name, data)
 
     def report(self) -> dict[str, Any]:
         """Write the best controller's files and the records of the search; return a summary."""
@@ -131,3 +121,17 @@ class FolderSearch:
                 "or replace that search with --fresh."
             )
         return saved
+
+
+def write_file(folder: Path, name: str, data: bytes) -> None:
+    """Replace a file at once, so that a kill or a power cut leaves the old one or the new."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as drafts:
+            with (draft := Path(drafts) / name).open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(folder / name)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error

@@ -7,7 +7,7 @@ import { choose } from "./result.js";
 addEventListener("click", ({ target }) => {
   const keep = target.closest("[data-beside]");
   if (keep) choose(keep.dataset.beside, "beside");
-  if (target.closest("#tests [data-model]")) document.getElementById("showcase").scrollIntoView({ block: "nearest" });
+  if (target.closest(":is(#tests, #imitation) [data-model]")) document.getElementById("showcase").scrollIntoView({ block: "nearest" });
 });
 
 // A chart that is drawn while hidden takes no size.

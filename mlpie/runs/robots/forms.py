@@ -43,6 +43,7 @@ class JobForm(EstimatorForm):
         self.owner = owner
         self.initial["title"] = title
         self.parts = PartFields(self, "", Spec, start.to_json())
+        self.missing = start.task.missing()
         self.gpu_offered = Worker.alive(GPU).exists()
 
     def clean(self) -> None:
@@ -59,6 +60,8 @@ class JobForm(EstimatorForm):
 
     def estimate(self) -> str:
         """Call this on a valid form."""
+        if (missing := self.search.task.missing()) and not self.missing:
+            return missing  # The page has no notice of it.
         data = self.cleaned_data
         seconds = data["seeds"] * self.search.evaluations * self.search.seconds_each
         workers = Worker.alive(BACKGROUND).count() if settings.REDIS_URL else 0

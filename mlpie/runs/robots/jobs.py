@@ -11,8 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-import simulator
-from mlpie.control.presets import presets
+from mlpie.control.presets import grouped, presets
 from mlpie.errors import InputError
 from mlpie.runs.models import Job
 from mlpie.runs.robots.comparison import Standing
@@ -22,7 +21,7 @@ from mlpie.runs.robots.task import repeat_job
 from mlpie.runs.views.common import user_of
 from mlpie.runs.views.controls import CONTROLS
 
-FEATURED = ("biped", "walker")
+FEATURED = ("biped", "walker", "cart-pole")
 JOBS_A_PAGE = 25
 FOR_ALL_SEEDS = ("pause", "resume", "cancel")
 
@@ -41,11 +40,11 @@ def robots(request: HttpRequest) -> HttpResponse:
     standings = [Standing(job) for job in page]
     context = {
         "featured": {name: presets()[name] for name in FEATURED},
-        "presets": presets(),
+        "groups": grouped(),
         "page": page,
         "standings": standings,
         "changing": any(standing.busy for standing in standings),
-        "simulator": simulator.available(),
+        "missing": presets()[FEATURED[0]].spec.task.missing(),
     }
     return render(request, "robots/home.html", context)
 
@@ -79,7 +78,7 @@ def new_job(request: HttpRequest) -> HttpResponse:
         except InputError as error:
             form.add_error(None, str(error))
     name = "" if "like" in request.GET else request.GET.get("preset", FEATURED[0])
-    context = {"form": form, "preset": presets().get(name), "simulator": simulator.available()}
+    context = {"form": form, "preset": presets().get(name), "missing": form.missing}
     return render(request, "robots/new.html", context, status=400 if form.errors else 200)
 
 

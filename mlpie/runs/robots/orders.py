@@ -11,6 +11,7 @@ from mlpie.runs.models import BACKGROUND, Chore, Run, Worker
 RECORD = "mlpie.runs.robots.chores.record"
 FETCH_ELITE = "mlpie.runs.robots.chores.fetch_elite"
 PLAN_TEST = "mlpie.runs.robots.chores.plan_test"
+DISTIL = "mlpie.runs.robots.distilling.distil"
 RETEST = "mlpie.runs.robots.chores.retest_condition"
 TEST_DIFFERENCES = "mlpie.runs.robots.chores.test_differences"
 

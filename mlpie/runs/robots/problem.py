@@ -137,7 +137,7 @@ class RobotProblem(Problem):
 
     def downloads(self, card: dict[str, Any]) -> dict[str, Download]:
         solution = Solution.from_detail(card["detail"])
-        forms = {"zip": Download("Everything, as a zip", "robot.zip", solution.zipped())}
+        forms = {"zip": Download("Everything, as a zip", "controller.zip", solution.zipped())}
         for name, data in solution.files().items():
             content = data.decode() if name.endswith((".py", ".txt")) else data
             forms[slugify(name.replace(".", "-"))] = Download(
@@ -149,7 +149,8 @@ class RobotProblem(Problem):
         run = self.run
         done, seconds = stored_overview(run, "pace") or (0, 0)
         rate = done / seconds if seconds > 0 and run.busy else 0
-        tests = orders.tests_of(run)
+        tests = [each for each in orders.tests_of(run) if each["kind"] in self.search.task.retests]
+        imitation = run.chores.filter(function=orders.DISTIL).last()
         recording = card and orders.recording_of(run, card["key"])
         formulas = shown_from_json(card["formulas"]) if card else ()
         return {
@@ -160,7 +161,9 @@ class RobotProblem(Problem):
             "recording": recording,
             "diagram": self.wiring.diagram(name for each in formulas for name in each.variables),
             "tests": tests,
-            "waiting": (recording and recording.pending) or any(test["left"] for test in tests),
+            "imitation": imitation,
+            "waiting": any(chore and chore.pending for chore in (recording, imitation))
+            or any(test["left"] for test in tests),
         }
 
 

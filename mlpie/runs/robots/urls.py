@@ -1,6 +1,6 @@
 from django.urls import path
 
-from mlpie.runs.robots import bodies, jobs, results
+from mlpie.runs.robots import bodies, distilling, jobs, results
 
 urlpatterns = [
     path("", jobs.robots, name="robots"),
@@ -24,4 +24,5 @@ urlpatterns = [
     ),
     path("runs/<uuid:run_id>/cell/", results.choose_cell, name="choose-cell"),
     path("runs/<uuid:run_id>/tests/<slug:kind>/", results.test, name="robot-test"),
+    path("runs/<uuid:run_id>/distil/<slug:key>/", distilling.order, name="distil"),
 ]

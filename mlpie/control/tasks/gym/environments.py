@@ -28,7 +28,7 @@ NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,39}")
 MOST_OBSERVATIONS, MOST_OUTPUTS = 1000, 100
 USUAL_STEPS = 1000  # Where an environment has no limit of its own.
 TIMED_STEPS = 20
-NO_MUJOCO = "needs MuJoCo, which is not installed. Add it with: pip install 'gymnasium[mujoco]'"
+NO_MUJOCO = "needs MuJoCo, which is not installed. `pip install 'gymnasium[mujoco]'` adds it."
 
 _trusted: list[str] = []
 

@@ -24,6 +24,10 @@ from simulator.constants import STEPS_PER_SECOND
 from simulator.scene import scene_of
 
 ARCHITECTURES = ("distributed", "messaging", "directional", "centralised")
+NO_TAICHI = (
+    "Voxel robots need Taichi, which is not installed. It has no build for Linux on Arm or for "
+    "Python 3.14; elsewhere, `pip install taichi` adds it."
+)
 CHECKED_STARTS = 5
 CHECKED_SEED = 2**32  # No search draws it.
 
@@ -154,6 +158,9 @@ class Voxels(Task):
         setup = AGENT_SECONDS * (len(self.body.durations(self._steps(share))) or 1)
         return setup + step * self._steps(share) * (self.starts if share == 1 else 1)
 
+    def missing(self) -> str:
+        return "" if simulator.available() else NO_TAICHI
+
     def warm_up(self, threads: int | None) -> None:
         try:
             simulator.start(threads=threads)
@@ -193,7 +200,10 @@ class Voxels(Task):
         return np.concatenate(inputs), np.concatenate(outputs)
 
     def advise(self, agent: Agent, inputs: NDArray[Any]) -> NDArray[np.float32]:
-        wiring, think = self.wiring.wire(agent.body), defined(agent.controller.python(), "think")
+        # Of a body that grows, only the last stage that it reached is demonstrated.
+        stages = map(self.wiring.wire, getattr(agent.body, "stages", ())[::-1] or [agent.body])
+        wiring = next(each for each in stages if len(inputs) % each.units == 0)
+        think = defined(agent.controller.python(), "think")
         decisions = inputs.reshape(-1, wiring.units, wiring.inputs)
         outputs = np.zeros((len(decisions), wiring.outputs, wiring.units), np.float32)
         context: dict[str, Any] = {"cells": tuple(np.array(wiring.cells, int).reshape(-1, 2).T)}

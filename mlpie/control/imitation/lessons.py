@@ -1,0 +1,154 @@
+"""From a teacher to a pupil: offline, with the teacher's corrections, and by evolution."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlpie.control import evaluation
+from mlpie.control.engine import ControlEngine
+from mlpie.control.evaluation import Batch, Evaluate, Outcome
+from mlpie.control.imitation import fitting
+from mlpie.control.imitation.fitting import Array
+from mlpie.control.solution import Solution
+from mlpie.control.spec import Spec
+from mlpie.errors import InputError
+from mlpie.formula import Shown
+from mlpie.search.algorithms.base import fittest
+from mlpie.search.algorithms.pareto import Pareto
+from mlpie.search.algorithms.population import Member
+from mlpie.search.genomes.forest import Forest
+from mlpie.search.genomes.formulas import MOST_NODES
+from mlpie.search.options import Part, Whole, option
+
+STAGES = {
+    "teacher": "The teacher",
+    "offline": "Fitted to the teacher's episodes",
+    "corrected": "After the teacher's corrections",
+    "evolved": "Evolved further",
+}
+NODES_EACH = 25  # For each output, by default.
+EVOLUTION_SECONDS = 30.0  # Of CPU time, by default.
+EPISODES = 3  # In each round.
+MOST_ROWS = 3000  # In one fit.
+MOST_TRIED = 16  # Of one fit's sizes.
+
+
+class Plan(Part):
+    size: int = option(
+        0, f"The most nodes in all; 0 is {NODES_EACH} for each output.", Whole(0, MOST_NODES)
+    )
+    rounds: int = option(8, "Rounds in which the pupil drives.", Whole(0, 100))
+    evaluations: int = option(
+        0, "Controllers to try in the evolution; 0 is about half a CPU-minute's.", Whole(0, 10**8)
+    )
+    seed: int = option(0, "Chooses the episodes and the course of the search.", Whole(0, 2**31))
+
+
+class Result(NamedTuple):
+    stage: str  # One of STAGES.
+    solution: Solution
+    reward: float  # In the trial by which it was chosen.
+    checked: float  # In fresh episodes.
+    error: float  # Against the teacher, in episodes of the teacher's that no fit has seen.
+    own_error: float  # Against the teacher, in the pupil's own.
+
+    def to_json(self) -> dict[str, Any]:
+        figures = {"reward": self.checked, "error": self.error, "own_error": self.own_error}
+        return {"stage": self.stage, **figures, **self.solution.summary()}
+
+
+def pupil_spec(spec: Spec, plan: Plan) -> Spec:
+    """The teacher's task, searched with formula trees. Raises InputError."""
+    ports = spec.task.ports
+    if not ports.inputs:
+        raise InputError("This controller has no sensors, so a formula would have nothing to read.")
+    size = plan.size or min(NODES_EACH * len(ports.outputs), MOST_NODES)
+    if size < len(ports.outputs):
+        raise InputError(f"The size must be at least {len(ports.outputs)}, a node for each output.")
+    usual = int(np.clip(EVOLUTION_SECONDS / spec.task.seconds(), 256, 20_000))
+    return Spec(
+        evaluations=plan.evaluations or usual,
+        task=spec.task,
+        brain=Forest(max_size=size, max_depth=30),
+        algorithm=Pareto(population=32, offspring=32, tournament=3),
+    )
+
+
+class Lessons:
+    """Raises InputError. The pupil keeps the teacher's body."""
+
+    def __init__(
+        self, teacher: Solution, plan: Plan, evaluate: Evaluate = evaluation.evaluate
+    ) -> None:
+        self.teacher, self.plan, self._evaluate = teacher, plan, evaluate
+        self.spec = pupil_spec(teacher.spec, plan)
+        self._task, self._rng = self.spec.task, np.random.default_rng(plan.seed)
+        self._body = {name: genes for name, genes in teacher.genes.items() if name == "body"}
+        self._unseen = self._seeds()
+
+    def results(self) -> Iterator[Result]:
+        """One for each of the STAGES, as soon as it is known."""
+        teacher = self.teacher
+        [own] = evaluation.tried(self._evaluate, teacher.spec, [teacher.genes], seed=0)
+        yield Result("teacher", teacher, own.reward, teacher.checked_reward(), 0.0, 0.0)
+
+        examples = [self._examples(teacher, self._seeds())]
+        pupils = self._fitted(examples)
+        driver = pupils[-1]  # The closest fit: offline imitation never sees a reward.
+        yield self._result("offline", driver)
+
+        for _ in range(self.plan.rounds):  # DAgger: Ross, Gordon and Bagnell, 2011.
+            examples.append(self._examples(self._pupil(driver.shown), self._seeds()))
+            pupils += (latest := self._fitted(examples))
+            [driver] = fittest(latest[len(latest) // 2 :], 1)
+        pupils = fittest(pupils, len(pupils))
+        yield self._result("corrected", pupils[0])
+        yield self.evolved([each.shown for each in pupils[:32]])
+
+    def evolved(self, starts: Sequence[Shown]) -> Result:
+        """Direct evolution, with these formulas in its population."""
+        engine = ControlEngine(self.spec, self.plan.seed, self._on_the_body)
+        for formulas in dict.fromkeys(starts):
+            engine.add(formulas)
+        engine.advance(self.spec.evaluations)
+        best = engine.best()
+        assert best is not None
+        return self._result("evolved", best)
+
+    def _on_the_body(self, batch: Batch) -> list[Outcome]:
+        return self._evaluate({**batch, "genes": [each | self._body for each in batch["genes"]]})
+
+    def _pupil(self, formulas: Shown) -> Solution:
+        return replace(self.teacher, spec=self.spec).with_formulas(formulas)
+
+    def _seeds(self) -> list[int]:
+        return self._rng.integers(1, 2**31, EPISODES).tolist()
+
+    def _examples(self, driver: Solution, seeds: Sequence[int]) -> tuple[Array, Array]:
+        """What the driver read, and what the teacher would have put out there."""
+        episodes = [self._task.demonstrate(driver.agent, seed)[0] for seed in seeds]
+        advice = [self._task.advise(self.teacher.agent, inputs) for inputs in episodes]
+        inputs, outputs = np.vstack(episodes).astype(float), np.vstack(advice).astype(float)
+        sound = np.isfinite(inputs).all(axis=1) & np.isfinite(outputs).all(axis=1)
+        return inputs[sound], outputs[sound]
+
+    def _fitted(self, examples: Sequence[tuple[Array, Array]]) -> list[Member]:
+        """Pupils of rising size, each with its reward."""
+        inputs, outputs = map(np.vstack, zip(*examples, strict=True))
+        rows = self._rng.permutation(len(inputs))[:MOST_ROWS]
+        assert isinstance(self.spec.brain, Forest)
+        path = fitting.fit(self._task.ports, inputs[rows], outputs[rows], self.spec.brain.max_size)
+        spaced = path[:: -math.ceil(len(path) / MOST_TRIED)][::-1]
+        genes = [self._pupil(formulas).genes for formulas in spaced]
+        return evaluation.tried(self._evaluate, self.spec, genes, seed=0)
+
+    def _result(self, stage: str, member: Member) -> Result:
+        pupil = self._pupil(member.shown)
+        errors = (
+            fitting.error(member.shown, self._task.ports, *self._examples(driver, self._unseen))
+            for driver in (self.teacher, pupil)
+        )
+        return Result(stage, pupil, member.reward, pupil.checked_reward(), *errors)

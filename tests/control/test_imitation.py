@@ -1,0 +1,124 @@
+"""Distilling a controller into formulas."""
+
+import json
+import zipfile
+
+import numpy as np
+import pytest
+
+from mlpie.cli import main
+from mlpie.control.imitation import fitting
+from mlpie.control.imitation.lessons import STAGES, Lessons, Plan
+from mlpie.control.imitation.teachers import read_teacher
+from mlpie.control.solution import Solution
+from mlpie.errors import InputError
+from mlpie.formula import Formula
+from mlpie.search.genomes.base import Ports
+from tests.control.tools import drawn, typed
+
+PORTS = Ports(tuple("abcde"), ("p", "q"))
+CART = {"kind": "gymnasium", "steps": 60, "episodes": 1}
+BRIEF = Plan(rounds=1, evaluations=48, size=15)
+
+
+def test_a_fit_recovers_the_formulas_behind_saturated_outputs():
+    a, b, c, d, _ = inputs = np.random.default_rng(0).normal(size=(5, 1000))
+    outputs = np.tanh([1.5 * a - 0.8 * b * c, 2 * np.maximum(c, d) - 1]).T
+    path = fitting.fit(PORTS, inputs.T, outputs, 24)
+    errors = [fitting.error(formulas, PORTS, inputs.T, outputs) for formulas in path]
+    assert errors == sorted(errors, reverse=True) and errors[-1] < 1e-4
+    assert [set(each.variables) for each in path[-1]] == [set("abc"), set("cd")]
+
+
+@pytest.mark.parametrize("size", [2, 5, 9, 30])
+def test_a_fit_keeps_to_its_size_whatever_the_data(size):
+    rng = np.random.default_rng(size)
+    inputs = rng.normal(size=(50, 5)) * [0, 1, 1e6, 1e-6, 1]
+    outputs = np.column_stack([np.sign(inputs[:, 3]), np.ones(50)])
+    for rows in (1, 50):
+        for formulas in fitting.fit(PORTS, inputs[:rows], outputs[:rows], size):
+            assert sum(each.size for each in formulas) <= size
+            assert np.isfinite([node.value for each in formulas for node in each.walk()]).all()
+
+
+def test_the_error_is_the_mean_of_the_outputs_mean_squares():
+    formulas, outputs = (Formula.parse("0"), Formula.parse("99")), np.array([[0.5, 1], [-0.5, -1]])
+    assert fitting.error(formulas, PORTS, np.zeros((2, 5)), outputs) == (0.25 + 2) / 2
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"brain": "mlp", "task": {"architecture": "messaging"}},
+        {"brain": "rnn", "task": {"architecture": "centralised"}},
+        {"brain": "phases", "task": {"body": "grid"}},
+        {"brain": {"kind": "mlp", "shared": False}},
+        {"preset": "development"},
+    ],
+    ids=str,
+)
+def test_a_teachers_advice_on_its_own_episode_is_what_the_simulator_made_it_do(taichi, options):
+    teacher = drawn(**options | {"task": options.get("task", {}) | {"steps": 40}})
+    inputs, outputs = teacher.spec.task.demonstrate(teacher.agent, seed=5)
+    assert teacher.spec.task.advise(teacher.agent, inputs) == pytest.approx(outputs, abs=2e-3)
+
+
+def test_a_pupil_keeps_its_teachers_evolved_body_and_earns_what_is_stated(taichi):
+    teacher = drawn(brain="mlp", task={"body": "grid", "steps": 20})
+    results = list(Lessons(teacher, BRIEF).results())
+    assert [each.stage for each in results] == list(STAGES)
+    for result in results[1:]:
+        pupil = Solution.from_detail(json.loads(json.dumps(result.solution.detail())))
+        assert pupil.summary()["body"] == teacher.summary()["body"]
+        assert pupil.summary()["size"] <= BRIEF.size
+        assert pupil.spec.task.evaluate([pupil.agent], 0)[0].reward == result.reward
+    assert results[1].reward <= results[2].reward <= results[3].reward
+
+
+@pytest.fixture
+def stored(tmp_path):
+    teacher = typed("3 * pole_angle + 0.7 * pole_spin + 0.01 * sin(cart_position)", **CART)
+    (tmp_path / "controller.json").write_bytes(teacher.files()["controller.json"])
+    (tmp_path / "download.zip").write_bytes(teacher.zipped())
+    return tmp_path
+
+
+def test_the_command_shows_each_stages_error_beside_its_reward(stored, capsys):
+    command = ["distil", str(stored), "--rounds", "1", "--evaluations", "48", "--threads", "1"]
+    assert main([*command, "--json", "--size", "11"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    teacher, offline, _, evolved = report["stages"]
+    assert teacher["reward"] == offline["reward"] == evolved["reward"] == 60
+    assert 0 < offline["error"] < 1e-3 and evolved["size"] <= offline["size"] <= 11
+    assert read_teacher(stored / "pupil-1").summary()["formulas"] == report["best"]["formulas"]
+    assert read_teacher(stored / "download.zip").summary()["formulas"] == teacher["formulas"]
+    assert main([*command, "--out", str(stored)]) == 2
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"genes": {"formulas": [["exit()#", "pole_angle"]]}}, "damaged"),
+        ({"genes": {"formulas": [["add", "pole_angle"]]}}, "damaged"),
+        ({"genes": {"formulas": [float("nan")]}}, "damaged"),
+        ({"genes": {"formulas": ["smell"]}}, "There is no sensor 'smell'"),
+        ({"genes": {}}, "damaged"),
+        ({"spec": []}, "Give one formula for each|no sensor"),
+        ({"version": 99}, "newer release"),
+    ],
+)
+def test_a_wrong_teacher_is_refused(stored, change, message):
+    path = stored / "controller.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(InputError, match=message):
+        read_teacher(path)
+
+
+def test_what_is_no_teacher_is_refused_in_a_line(tmp_path, capsys):
+    zipfile.ZipFile(tmp_path / "empty.zip", "w").close()
+    (tmp_path / "blind.json").write_text(
+        json.dumps(drawn(brain="phases", task={"sensors": []}).detail())
+    )
+    for name, cause in ("", "Cannot read"), ("empty.zip", "holds no"), ("blind.json", "no sensors"):
+        assert main(["distil", str(tmp_path / name)]) == 2
+        assert cause in capsys.readouterr().err
