@@ -8,7 +8,7 @@ from typing import Any
 
 from mlpie.control.folder import write_file
 from mlpie.control.imitation.lessons import STAGES, Lessons, Plan
-from mlpie.control.imitation.teachers import read_teacher
+from mlpie.control.imitation.teachers import FILE, read_teacher
 from mlpie.control.tasks.gym.environments import trusting
 from mlpie.errors import InputError
 from mlpie.search.options import OptionError, Whole
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
     except OptionError as error:
         raise InputError(f"--{error.field or 'threads'} {error.cause}") from error
     folder = args.out or _beside(args.teacher)
-    if folder.resolve() / "controller.json" in (own := args.teacher.resolve(), own / "controller.json"):
+    if args.teacher.resolve() in (folder.resolve(), folder.resolve() / FILE):
         raise InputError("--out must be another folder than the teacher's.")
     with trusting(Path()):
         teacher = read_teacher(args.teacher)

@@ -80,7 +80,8 @@ def test_a_download_earns_the_stated_reward_in_the_plain_environment(name):
     assert len(described.observations) == (27 if name == "Ant-v5" else env.reset()[0].size)
 
     recording = json.loads(json.dumps(solution.record(), allow_nan=False))
-    assert recording["reward"] == pytest.approx(stated) == pytest.approx(recording["rewards"][-1], abs=1e-3)
+    assert recording["reward"] == pytest.approx(stated)
+    assert recording["rewards"][-1] == pytest.approx(stated, abs=1e-3)
     assert recording["frames"][0] != recording["frames"][-1]
     assert recording["floor"] == name.startswith(("Hopper", "Walker", "HalfCheetah", "Ant"))
 
@@ -211,7 +212,8 @@ def test_without_mujoco_the_command_says_what_to_install(monkeypatch, capsys):
 def test_the_command_evolves_ones_own_environment_on_two_cores_without_taichi_or_mujoco(tmp_path):
     (tmp_path / "dials.py").write_text(inspect.getsource(own_environment))
     (tmp_path / "spec.toml").write_text(
-        'evaluations = 120\nalgorithm = { population = 16, offspring = 16 }\n[task]\nkind = "gymnasium"\n'
+        "evaluations = 120\nalgorithm = { population = 16, offspring = 16 }\n"
+        '[task]\nkind = "gymnasium"\n'
         'environment = "dials:Dial-v0"\nactions = ["sell", "wait", "buy"]\nepisodes = 3'
     )
     script = (

@@ -15,8 +15,8 @@ from mlpie.search.options import Flag, OptionError, Real, option
 from simulator.constants import STEPS_PER_SECOND
 
 _THINK = """def think(inputs, context):
-    age = min(context["time"] / LIFE, 1)
-    rest, phase = (((1 - age) * ends[0] + age * ends[1])[context["cells"]] for ends in (RESTS, PHASES))
+    age, cells = min(context["time"] / LIFE, 1), context["cells"]
+    rest, phase = (((1 - age) * birth + age * end)[cells] for birth, end in (RESTS, PHASES))
     return [rest + AMPLITUDE * np.sin(2 * np.pi * FREQUENCY * context["time"] + phase)]"""
 
 
