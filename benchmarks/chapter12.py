@@ -8,6 +8,7 @@ The thesis has 180,000 evaluations, 10 seeds and all five algorithms.
 import argparse
 import time
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def main() -> None:
     read_spec({}).task.warm_up(args.threads)
     print("| Preset | Reward at a third | Reward (quartiles) | Size | Coverage | CPU (wall) s |")
     print("|---|---|---|---|---|---|")
-    histories = {}
+    histories: dict[str, list[list[dict[str, Any]]]] = {}
     for brain, algorithm in product(("mlp", "graph"), args.algorithms):
         name, start, wall = f"ch12-{brain}-{algorithm}", time.process_time(), time.perf_counter()
         histories[name] = runs = []

@@ -38,7 +38,7 @@ def retest(
     A controller that is in several groups is evaluated once.
     """
     waiting = list({member.key: member for group in groups.values() for member in group}.values())
-    rewards = {}
+    rewards: dict[str, float] = {}
     for start in range(0, len(waiting), BATCH):
         members = waiting[start : start + BATCH]
         again = evaluation.tried(evaluate, condition, [each.genes for each in members], seed=0)

@@ -21,11 +21,11 @@ def random_formula(
 
     def grow(depth: int) -> Formula:
         if depth == max_depth or rng.random() < 0.01 + (depth / max_depth) ** 3:
-            leaf = rng.integers(len(variables) + 1)
+            leaf = int(rng.integers(len(variables) + 1))
             if leaf < len(variables):
                 return var(variables[leaf])
             return const(round(rng.uniform(-5, 5), 2))
-        operator = OPERATORS[operators[rng.integers(len(operators))]]
+        operator = OPERATORS[operators[int(rng.integers(len(operators)))]]
         return Formula(operator.name, tuple(grow(depth + 1) for _ in range(operator.arity)))
 
     return grow(0)

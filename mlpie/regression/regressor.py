@@ -98,7 +98,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         """A DataFrame may have text, category and date columns. Nothing needs scaling."""
         budget = Budget(self.evaluations, self.seconds)
         choices = {f.name: getattr(self, f.name) for f in fields(SearchSettings)}
-        settings = SearchSettings(**choices | {"grammar": text_of(self.grammar)})
+        choices["grammar"] = text_of(self.grammar)
+        settings = SearchSettings(**choices)
         readability = readability_for(self.taste)
         train = _distinct(self._read(X, y, sample_weight))
         warm_up()

@@ -84,10 +84,10 @@ class RunAdmin(OwnRecords):
 @admin.register(Answer)
 class AnswerAdmin(OwnRecords):
     owner_lookup = "run__owner"
-    list_display = ["pair", "run", "left", "right", "choice", "prediction", "retracted_at"]
+    list_display = shown = ("pair", "run", "left", "right", "choice", "prediction", "retracted_at")
     list_filter = ["choice"]
     list_select_related = ["run", "pair"]
-    fields = [*list_display, "created_at", "think_ms", "wait_ms", "blurs"]
+    fields = [*shown, "created_at", "think_ms", "wait_ms", "blurs"]
 
     def left(self, answer: Answer) -> str:
         return stored_mathml(answer.pair.left)

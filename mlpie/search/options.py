@@ -11,10 +11,10 @@ from __future__ import annotations
 
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, Self, cast, dataclass_transform
 
 from mlpie.errors import InputError
 
@@ -196,7 +196,7 @@ class Part:
 
     @classmethod
     def options(cls) -> dict[str, Option]:
-        return _options(cls)
+        return _options(cast(Hashable, cls))
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:

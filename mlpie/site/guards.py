@@ -1,6 +1,8 @@
 """Checks on a connection that must come before Django reads its body."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 from channels.auth import AuthMiddlewareStack
@@ -15,6 +17,7 @@ Send = Callable[[dict[str, Any]], Awaitable[None]]
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 MAX_VISITOR_BYTES = 64 * 1024
+LINGER_SECONDS = 2
 
 
 def _header(scope: Scope, name: bytes) -> str:
@@ -51,14 +54,14 @@ def limited_body(application: Application) -> Application:
         if scope["user"].is_authenticated:
             await application(scope, receive, send)
         else:
-            await _refuse(send, 413, "Sign in before sending a file.")
+            await _refuse(receive, send, 413, "Sign in before sending a file.")
 
     async def check(scope: Scope, receive: Receive, send: Send) -> None:
         length = int(_header(scope, b"content-length") or 0)
         if _header(scope, b"transfer-encoding"):
-            await _refuse(send, 411, "A request must state its length.")
+            await _refuse(receive, send, 411, "A request must state its length.")
         elif length > MAX_BYTES + MAX_VISITOR_BYTES:
-            await _refuse(send, 413, f"A file may have at most {MAX_BYTES / 1e6:,.0f} MB.")
+            await _refuse(receive, send, 413, f"A file may have at most {MAX_BYTES / 1e6:,.0f} MB.")
         elif length > MAX_VISITOR_BYTES:
             await AuthMiddlewareStack(check_user)(scope, receive, send)
         else:
@@ -67,7 +70,20 @@ def limited_body(application: Application) -> Application:
     return check
 
 
-async def _refuse(send: Send, status: int, cause: str) -> None:
-    headers = [(b"content-type", b"text/plain; charset=utf-8"), (b"connection", b"close")]
+async def _refuse(receive: Receive, send: Send, status: int, cause: str) -> None:
+    """Answer at once, and close later: closing on unread bytes would reset the connection, and a
+    proxy would show its own error in place of the cause.
+    """
+    body = cause.encode()
+    headers = [
+        (b"content-type", b"text/plain; charset=utf-8"),
+        (b"content-length", b"%d" % len(body)),
+        (b"connection", b"close"),
+    ]
     await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": cause.encode()})
+    await send({"type": "http.response.body", "body": body, "more_body": True})
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LINGER_SECONDS):
+            while (await receive()).get("more_body"):
+                pass
+    await send({"type": "http.response.body"})

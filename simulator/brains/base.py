@@ -54,6 +54,18 @@ class Brain(ABC):
         """
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Blind(Brain):
+    """It has a unit in each actuator and reads nothing. Sensors only fill its recordings."""
+
+    architecture: Architecture = SENSELESS
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.architecture, Distributed):
+            raise InputError("a brain that reads nothing must have a Distributed architecture")
+
+
 def finite_array(values: ArrayLike, what: str) -> NDArray[np.float64]:
     """Return a brain's numbers as an array. Raises InputError."""
     try:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simulator.architectures import Architecture, Wiring
-from simulator.brains.base import SENSELESS, Brain, Encoding, Think, finite_array
+from simulator.architectures import Wiring
+from simulator.brains.base import Blind, Encoding, Think, finite_array
 from simulator.constants import STEPS_PER_SECOND
 from simulator.errors import InputError
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Morphing(Brain):
+class Morphing(Blind):
     """Each actuator puts out rest + amplitude · sin(2π · frequency · time + phase).
 
     `rests` and `phases` have shape (2, rows, columns): at birth, and `life` steps later and from
@@ -31,7 +31,6 @@ class Morphing(Brain):
     life: int = 500
     frequency: float = 2.0
     amplitude: float = 0.7
-    architecture: Architecture = field(default=SENSELESS, init=False)
 
     def encode(self, wiring: Wiring) -> Encoding:
         shape = (2, *wiring.body.voxels.shape)

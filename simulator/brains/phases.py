@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simulator.architectures import Architecture, Wiring
-from simulator.brains.base import SENSELESS, Brain, Encoding, Think, finite_array
+from simulator.architectures import Wiring
+from simulator.brains.base import Blind, Encoding, Think, finite_array
 from simulator.constants import STEPS_PER_SECOND
 from simulator.errors import InputError
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Phases(Brain):
+class Phases(Blind):
     """Each actuator puts out amplitude · sin(2π · frequency · time + phase).
 
     Each of the three is one number, one for each actuator, or a grid of the body's shape.
@@ -29,7 +29,6 @@ class Phases(Brain):
     phases: ArrayLike
     frequency: ArrayLike = 2.0
     amplitude: ArrayLike = 1.0
-    architecture: Architecture = field(default=SENSELESS, init=False)
 
     def encode(self, wiring: Wiring) -> Encoding:
         waves = np.empty((wiring.units, 3))

@@ -24,6 +24,8 @@ TICKS = TICKS_PER_SECOND // STEPS_PER_SECOND
 TRAIN_SCALE = float(1 << TICKS)  # a message is a train over this, which single precision holds
 SLOWEST, FASTEST = 5.0, 50.0  # spikes a second, for the ends of a value's range
 BLOCK = 8  # neurons that tick side by side
+# When all its sources fire at once, a potential equals its ceiling. Rounding must not fire it.
+TIE = 1e-5
 STATES = 4  # of a block: potentials, thresholds, homeostatic terms, and the thresholds' ceilings
 
 
@@ -76,7 +78,8 @@ class Spiking(Layered):
         # Without homeostasis a threshold is its own ceiling and gains nothing, so 2.28 keeps it.
         states = np.zeros((wiring.units, sums.shape[1] // BLOCK, STATES, BLOCK))
         states[:, :, 1] = self.threshold
-        states[:, :, 3] = sums.reshape(len(rows), -1, BLOCK) if self.homeostasis else self.threshold
+        ceilings = sums.reshape(len(rows), -1, BLOCK) + TIE
+        states[:, :, 3] = ceilings if self.homeostasis else self.threshold
         widest, slots = _padded(max(widths)), max(self.window, 1)
         scratch = np.zeros((wiring.units, (TICKS + 2 + slots) * widest))
         memory = np.c_[scratch, states.reshape(wiring.units, -1)]

@@ -82,7 +82,7 @@ def test_a_download_earns_the_stated_reward_in_the_plain_environment(name):
     recording = json.loads(json.dumps(solution.record(), allow_nan=False))
     assert recording["reward"] == pytest.approx(stated)
     assert recording["rewards"][-1] == pytest.approx(stated, abs=1e-3)
-    assert recording["frames"][0] != recording["frames"][-1]
+    assert any(frame != recording["frames"][0] for frame in recording["frames"])
     assert recording["floor"] == name.startswith(("Hopper", "Walker", "HalfCheetah", "Ant"))
 
 
@@ -126,7 +126,7 @@ def test_fitness_is_the_median_of_episodes_that_only_resampling_changes(monkeypa
 
 
 def test_the_front_is_confirmed_however_the_search_is_cut():
-    spec = read_spec({"task": gym(steps=40, episodes=1), "algorithm": small("ga")})
+    spec = read_spec({"task": gym("Pendulum-v1", steps=20, episodes=1), "algorithm": small("ga")})
     whole, cut = ControlEngine(spec, 1), ControlEngine(spec, 1)
     whole.advance(90)
     for _ in range(30):

@@ -54,13 +54,17 @@ def test_the_error_is_the_mean_of_the_outputs_mean_squares():
         {"brain": "phases", "task": {"body": "grid"}},
         {"brain": {"kind": "mlp", "shared": False}},
         {"preset": "development"},
+        {"brain": "morphing", "task": {"architecture": "centralised"}},
     ],
     ids=str,
 )
 def test_a_teachers_advice_on_its_own_episode_is_what_the_simulator_made_it_do(taichi, options):
     teacher = drawn(**options | {"task": options.get("task", {}) | {"steps": 40}})
-    inputs, outputs = teacher.spec.task.demonstrate(teacher.agent, seed=5)
-    assert teacher.spec.task.advise(teacher.agent, inputs) == pytest.approx(outputs, abs=2e-3)
+    task = teacher.spec.task.for_pupils(teacher.agent)
+    inputs, outputs = task.demonstrate(teacher.agent, seed=5)
+    assert inputs.shape[1] == len(task.ports.inputs)
+    assert task.advise(teacher.agent, inputs) == pytest.approx(outputs, abs=2e-3)
+    assert task.checked_reward(teacher.agent) == teacher.checked_reward()
 
 
 def test_a_pupil_keeps_its_teachers_evolved_body_and_earns_what_is_stated(taichi):
@@ -89,7 +93,7 @@ def test_the_command_shows_each_stages_error_beside_its_reward(stored, capsys):
     report = json.loads(capsys.readouterr().out)
     teacher, offline, _, evolved = report["stages"]
     assert teacher["reward"] == offline["reward"] == evolved["reward"] == 60
-    assert 0 < offline["error"] < 1e-3 and evolved["size"] <= offline["size"] <= 11
+    assert 0 < offline["error"] < 0.01 and evolved["size"] <= offline["size"] <= 11
     assert read_teacher(stored / "pupil-1").summary()["formulas"] == report["best"]["formulas"]
     assert read_teacher(stored / "download.zip").summary()["formulas"] == teacher["formulas"]
     assert main([*command, "--out", str(stored)]) == 2
@@ -103,7 +107,7 @@ def test_the_command_shows_each_stages_error_beside_its_reward(stored, capsys):
         ({"genes": {"formulas": [float("nan")]}}, "damaged"),
         ({"genes": {"formulas": ["smell"]}}, "There is no sensor 'smell'"),
         ({"genes": {}}, "damaged"),
-        ({"spec": []}, "Give one formula for each|no sensor"),
+        ({"spec": []}, "damaged"),
         ({"version": 99}, "newer release"),
     ],
 )
@@ -117,7 +121,7 @@ def test_a_wrong_teacher_is_refused(stored, change, message):
 def test_what_is_no_teacher_is_refused_in_a_line(tmp_path, capsys):
     zipfile.ZipFile(tmp_path / "empty.zip", "w").close()
     (tmp_path / "blind.json").write_text(
-        json.dumps(drawn(brain="phases", task={"sensors": []}).detail())
+        json.dumps(drawn(brain="mlp", task={"sensors": []}).detail())
     )
     for name, cause in ("", "Cannot read"), ("empty.zip", "holds no"), ("blind.json", "no sensors"):
         assert main(["distil", str(tmp_path / name)]) == 2

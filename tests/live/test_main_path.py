@@ -89,7 +89,7 @@ def assert_download_reproduces_the_page(page):
     predict = runpy.run_path(download.value.path())["predict"]
     held_out = np.random.default_rng(0).permutation(200)[140:]
     rows = pd.read_csv(io.StringIO(cars(200))).iloc[held_out]
-    stated = page.locator("#held-out-r2").inner_text()
+    stated = page.locator("#held-out-r2").inner_text().replace("−", "-")
     assert f"{r2_score(rows['use'], predict(rows)):.3f}" == stated
 
 

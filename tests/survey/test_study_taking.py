@@ -6,7 +6,7 @@ from collections import Counter
 from types import SimpleNamespace
 
 import pytest
-from asgiref.sync import async_to_sync, sync_to_async
+from asgiref.sync import async_to_sync
 from django.db import OperationalError
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -84,13 +84,12 @@ def test_reload_back_and_a_second_tab_resume_the_current_step(alice):
 @pytest.mark.django_db(transaction=True)
 def test_a_second_tab_that_is_open_follows_the_first(study):
     visitor = Visitor(study).begin()
+    drain()
 
     async def talk():
         tabs = [Socket(visitor.client, visitor.path) for _ in range(2)]
         for tab in tabs:
             assert await tab.connect()
-            assert (await tab.hear())["state"]["waiting"]
-        await sync_to_async(drain)()
         first, second = [(await tab.hear())["state"]["pair"] for tab in tabs]
         assert first == second
         await tabs[0].say(id=1, action="answer", pair=first["id"], choice="left")

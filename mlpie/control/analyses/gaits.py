@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -65,11 +66,12 @@ class Gaits(Analysis):
         figure.set_size_inches(8 if len(groups) > MOST_WITH_RIVALS else 6, 4.5)
         axes = figure.subplots()
         for number, name in enumerate(groups):
-            own, style = numbers == number, {"c": f"C{number}", "marker": MARKERS[number // 2 % 5]}
-            if number >= 10:  # The colours have come round.
-                style["marker"] = "PX*<>"[number // 2 % 5]
-            axes.scatter(*places[own & (ranks > 0)].T, s=12, alpha=0.5, linewidths=0, **style)
-            axes.scatter(*places[own & (ranks == 0)].T, s=60, ec="w", zorder=2, label=name, **style)
+            markers = MARKERS if number < 10 else "PX*<>"  # The colours come round after ten.
+            dots = partial(axes.scatter, c=f"C{number}", marker=markers[number // 2 % 5])
+            x, y = places[(numbers == number) & (ranks > 0)].T
+            dots(x, y, s=12, alpha=0.5, linewidths=0)
+            x, y = places[(numbers == number) & (ranks == 0)].T
+            dots(x, y, s=60, ec="w", zorder=2, label=name)
         axes.set_xlabel(f"First principal component ({shares[0]:.0%} of the variance)")
         axes.set_ylabel(f"Second ({shares[1]:.0%})")
         axes.spines[["top", "right"]].set_visible(False)

@@ -20,7 +20,8 @@ class Direct(Genome, Painted):
         return np.where(rng.random(paint.size) < EMPTY_SHARE, NONE, paint).tolist()
 
     def vary(self, rng: Rng, first: Genes, other: Genes) -> Genes:
-        return np.where(rng.random(len(first)) < self.rate, self.create(rng), first).tolist()
+        redrawn = rng.random(len(first)) < self.rate
+        return np.where(redrawn, np.array(self.create(rng)), np.array(first)).tolist()
 
     def distance(self, first: Genes, other: Genes) -> float:
         return float(np.not_equal(first, other).mean())

@@ -71,4 +71,5 @@ def largest_part(cells: Sequence[int], width: int) -> list[int]:
             found = left.intersection([cell - width, cell + width, *beside])
             left -= found
             part += found
-    return sorted(max(parts, key=len))
+    largest = max(parts, key=len)
+    return sorted(largest)

@@ -97,7 +97,8 @@ def crowd(controllers: Sequence[Controller], ports: Ports) -> Callable[[Array], 
 def _stacked(networks: Sequence[Network]) -> Callable[[Array], Array]:
     activation = _ACTIVATIONS[networks[0].brain.activation]
     layers = [
-        np.float32(each).astype(float) for each in zip(*map(Network.layers, networks), strict=True)
+        np.array(each, np.float32).astype(float)
+        for each in zip(*map(Network.layers, networks), strict=True)
     ]
 
     def step(values: Array) -> Array:

@@ -11,7 +11,7 @@ import simulator
 from mlpie.control.brains.stateful import Stateful, Weights
 from mlpie.search.genomes.base import Ports
 from mlpie.search.options import Choice, Flag, OptionError, Real, Whole, option
-from simulator.brains.spiking import coded_count
+from simulator.brains.spiking import TIE, coded_count
 from simulator.constants import STEPS_PER_SECOND
 from simulator.sensors import PROXIMITY_RANGE
 
@@ -68,7 +68,8 @@ class Spiking(Stateful):
     def stepper(self, weights: Weights) -> tuple[Callable[..., Any], dict[str, Any]]:
         ports = self.ports.inputs, self.ports.outputs
         coded = [coded_count(names, self.spike_messages) for names in ports]
-        return spiking_step, {"period": self.ports.period, "coded": coded, **self._settings}
+        given = {"period": self.ports.period, "coded": coded, "tie": TIE}
+        return spiking_step, given | self._settings
 
 
 def spiking_step(values: np.ndarray, layers: list, state: dict, **given: object) -> np.ndarray:
@@ -89,7 +90,8 @@ def spiking_step(values: np.ndarray, layers: list, state: dict, **given: object)
     kept, kept_excess = (1 - settings[name] / 1000 for name in ("leak", "recovery"))
     for number, layer in enumerate([np.eye(values.shape[1], dtype=np.float32), *layers]):
         drive = (layer @ spikes[..., None])[..., 0]
-        ceiling, spikes = layer.sum(axis=-1, dtype=float).astype(np.float32), np.zeros_like(drive)
+        ceiling = (layer.sum(axis=-1, dtype=float) + settings["tie"]).astype(np.float32)
+        spikes = np.zeros_like(drive)
         first = spikes[0].copy(), spikes[0] + settings["threshold"], spikes[0].copy()
         potential, threshold, excess = state.get(f"layer {number}", first)
         for tick in range(len(ticks)):

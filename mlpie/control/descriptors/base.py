@@ -10,7 +10,7 @@ from mlpie.search.genomes.base import FunctionGenome
 
 
 class Descriptor(ABC):
-    task: type[Task] = Task  # The kind of task whose agents it can measure.
+    task: type = Task  # The kind of task whose agents it can measure.
     simplex = False  # Whether its measures never add up to more than 1.
 
     @abstractmethod

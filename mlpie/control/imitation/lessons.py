@@ -60,18 +60,19 @@ class Result(NamedTuple):
         return {"stage": self.stage, **figures, **self.solution.summary()}
 
 
-def pupil_spec(spec: Spec, plan: Plan) -> Spec:
+def pupil_spec(teacher: Solution, plan: Plan) -> Spec:
     """The teacher's task, searched with formula trees. Raises InputError."""
-    ports = spec.task.ports
+    task = teacher.spec.task.for_pupils(teacher.agent)
+    ports = task.ports
     if not ports.inputs:
         raise InputError("This controller has no sensors, so a formula would have nothing to read.")
     size = plan.size or min(NODES_EACH * len(ports.outputs), MOST_NODES)
     if size < len(ports.outputs):
         raise InputError(f"The size must be at least {len(ports.outputs)}, a node for each output.")
-    usual = int(np.clip(EVOLUTION_SECONDS / spec.task.seconds(), 256, 20_000))
+    usual = int(np.clip(EVOLUTION_SECONDS / task.seconds(), 256, 20_000))
     return Spec(
         evaluations=plan.evaluations or usual,
-        task=spec.task,
+        task=task,
         brain=Forest(max_size=size, max_depth=30),
         algorithm=Pareto(population=32, offspring=32, tournament=3),
     )
@@ -84,7 +85,7 @@ class Lessons:
         self, teacher: Solution, plan: Plan, evaluate: Evaluate = evaluation.evaluate
     ) -> None:
         self.teacher, self.plan, self._evaluate = teacher, plan, evaluate
-        self.spec = pupil_spec(teacher.spec, plan)
+        self.spec = pupil_spec(teacher, plan)
         self._task, self._rng = self.spec.task, np.random.default_rng(plan.seed)
         self._body = {name: genes for name, genes in teacher.genes.items() if name == "body"}
         self._unseen = self._seeds()

@@ -80,6 +80,10 @@ class Task(Part, ABC):
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """What the controller read and put out in an episode, each with a row for a decision."""
 
+    def for_pupils(self, teacher: Agent) -> "Task":
+        """The task in which formulas learn from that agent, and in which it acts as it did."""
+        return self
+
     def advise(self, agent: Agent, inputs: NDArray[Any]) -> NDArray[np.float32]:
         """What the controller would put out, given the inputs that ``demonstrate`` gave of any."""
         step = host.crowd([agent.controller], self.ports)

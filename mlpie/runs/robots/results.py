@@ -48,7 +48,7 @@ def _context(standings: list[Standing]) -> dict[str, Any]:
         "analyses": analyses_of(standings),
         "coming": coming or any(standing.champion.get("coming") for standing in standings),
         "changing": any(standing.busy for standing in standings),
-        "query": urlencode({"job": [standing.job.pk for standing in standings]}, doseq=True),
+        "query": urlencode({"job": [str(each.job.pk) for each in standings]}, doseq=True),
     }
 
 

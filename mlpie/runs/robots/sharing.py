@@ -99,4 +99,4 @@ class Evaluator:
         row.delete()
         if state and state["error"]:
             raise InputError(state["error"])
-        return state["result"] if state else evaluate_share(chore)
+        return (state and state["result"]) or evaluate_share(chore)

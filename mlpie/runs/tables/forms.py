@@ -91,7 +91,7 @@ class TableRunForm(EstimatorForm):
         likely = [column for column in numeric if column.default] or numeric or columns
         target = EXAMPLES[dataset.example].target if dataset.example else likely[-1].name
         # The page leaves out whichever column is the target, so it is ticked like the rest.
-        self.initial |= {"target": target, "features": dataset.table.default_features()}
+        self.initial.update(target=target, features=dataset.table.default_features())
         for index, column in enumerate(columns):
             self.fields[f"meaning{index}"] = forms.CharField(
                 initial=dataset.meanings.get(column.name, ""),

@@ -72,8 +72,8 @@ def table(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
         except InputError as error:
             form.add_error(None, str(error))
     questions = [uploads.question_of(doubt) for doubt in dataset.table.questions]
-    context |= {"form": form, "table": dataset.table, "questions": questions}
-    return render(request, "tables/setup.html", context, status=400 if form.errors else 200)
+    shown = {**context, "form": form, "table": dataset.table, "questions": questions}
+    return render(request, "tables/setup.html", shown, status=400 if form.errors else 200)
 
 
 @require_POST

@@ -53,7 +53,8 @@ def delete(request: HttpRequest, run_id: UUID) -> HttpResponse:
     if request.method == "POST":
         home = run.problem.home
         run.delete()
-        Job.objects.filter(pk=run.job_id, runs=None).delete()
+        if run.job_id:
+            Job.objects.filter(pk=run.job_id, runs=None).delete()
         messages.info(request, "The run is deleted.")
         return redirect(home)
     staying = "The table and your saved taste stay" if run.dataset_id else "Your saved taste stays"

@@ -92,7 +92,7 @@ def _go_on(run: Run, loop: Loop, seconds: float) -> None:
 
 def _checkpoint(run: Run, loop: Loop) -> Checkpoint:
     front, typed = loop.front(), loop.typed
-    scores = loop.estimator.score(typed) if typed else []
+    scores = loop.estimator.score(typed).tolist() if typed else []
     return Checkpoint(
         run=run,
         slices=loop.progress.slices,
@@ -127,7 +127,8 @@ def _insights(run: Run, loop: Loop) -> dict[str, Any]:
     decided = run.answers.filter(
         retracted_at=None, pair__purpose=LEARN, pair__number__lte=len(loop.progress.outcomes)
     ).exclude(choice="tie")
-    record = list(decided.values_list("choice", "pair__prediction"))
+    rows = decided.values_list("choice", "pair__prediction")
+    record = [(choice, chance) for choice, chance in rows if chance is not None]
     insights = loop.estimator.insights()
     return {
         "taste": insights.to_json() if insights else None,

@@ -27,6 +27,7 @@ def stored_state(run: Run) -> bytes:
 def attach_state(checkpoint: Checkpoint, state: bytes) -> None:
     """Call this outside the transaction that saves the checkpoint, while holding the lease."""
     run = checkpoint.run
+    assert run.lease is not None
     if len(state) <= PART_BYTES:
         checkpoint.state = state
         return
@@ -40,5 +41,6 @@ def attach_state(checkpoint: Checkpoint, state: bytes) -> None:
 def drop_old_parts(checkpoint: Checkpoint) -> None:
     """Once it is committed. Later parts may be those of the worker that has the next turn."""
     old = StatePart.objects.filter(run=checkpoint.run, slices__lte=checkpoint.slices)
-    for pk in list(old.exclude(lease=checkpoint.run.lease).values_list("pk", flat=True)):
-        StatePart.objects.filter(pk=pk).delete()
+    for pk, lease in list(old.values_list("pk", "lease")):
+        if lease != checkpoint.run.lease:
+            StatePart.objects.filter(pk=pk).delete()

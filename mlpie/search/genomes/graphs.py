@@ -5,6 +5,7 @@ so has the same number in any lineage, and species can be told apart by their se
 """
 
 import hashlib
+from typing import Any
 
 from mlpie.formula import Shown
 from mlpie.search.genomes.base import Genes, Rng, pick
@@ -49,6 +50,7 @@ class Graphs(FormulaGenome):
         source, sources = nodes[target][slot], self._sources(nodes, target)
         total = self.add_node + self.move_edge + self.change_function + self.remove_node
         draw = rng.random() * total - self.add_node
+        new: tuple[int, list[Any] | None]
         if draw < 0:
             new = self._node(rng, [source], sources, (target, slot))
         elif draw < self.move_edge or source not in nodes:

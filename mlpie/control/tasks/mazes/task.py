@@ -152,7 +152,7 @@ class Maze(Task):
         """Each array has a further first axis: the start, and each step."""
         frames: list[list[Array]] = []
         ended = self._run([agent], starts, watch=lambda now: frames.append([*map(np.copy, now)]))
-        return ended._make(map(np.array, zip(*frames, strict=True)))
+        return type(ended)(*map(np.array, zip(*frames, strict=True)))
 
     def _run(
         self, agents: Sequence[Agent], starts: Array, share: float = 1.0, watch: Any = None
@@ -167,7 +167,7 @@ class Maze(Task):
 
 class PointMaze(Maze):
     label = "Point maze"
-    world = point
+    world: ClassVar[ModuleType] = point
     inputs = _POINT_INPUTS
     outputs = {
         "move_x": "each step goes 0.1 tanh(move_x) to the right",
@@ -186,7 +186,7 @@ class PointMaze(Maze):
 
 class RobotMaze(Maze):
     label = "Robot maze"
-    world = robot
+    world: ClassVar[ModuleType] = robot
     inputs = _ROBOT_INPUTS
     outputs = {
         "left_wheel": "each step, the left wheel rolls forward by 0.025 tanh(left_wheel)",

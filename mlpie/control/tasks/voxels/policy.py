@@ -16,7 +16,8 @@ class Policy:
     def __init__(self, robot: Any) -> None:
         self.robot = robot
         self.step = 0
-        self.context = {"cells": tuple(np.array(robot["cells"], int).reshape(-1, 2).T)}
+        cells = tuple(np.array(robot["cells"], int).reshape(-1, 2).T)
+        self.context: dict[str, Any] = {"cells": cells}
         self.outputs = np.zeros((robot["outputs"], robot["units"]), np.float32)
 
     def __call__(self, env: Any) -> Any:

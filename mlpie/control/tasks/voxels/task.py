@@ -20,6 +20,7 @@ from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
 from mlpie.errors import InputError
 from mlpie.search.genomes.base import Genes, Genome, Ports
 from mlpie.search.options import Choice, OptionError, Real, Section, Several, Whole, option
+from simulator.brains.base import Blind
 from simulator.constants import STEPS_PER_SECOND
 from simulator.scene import scene_of
 
@@ -193,18 +194,30 @@ class Voxels(Task):
     def demonstrate(
         self, agent: Agent, seed: int = 0
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        [[episode]] = self._run([agent], _shifts(seed, 1) if seed else [0.0], record=True)
+        shifts = _shifts(seed, 1) if seed else [0.0]
+        [[episode]] = self._run(
+            [agent], shifts, record=True, watched=self.architecture == "distributed"
+        )
         trajectory = episode.trajectory
         assert trajectory is not None
         inputs, outputs = trajectory.inputs[:: self.period], trajectory.outputs[:: self.period]
         return np.concatenate(inputs), np.concatenate(outputs)
+
+    def for_pupils(self, teacher: Agent) -> Task:
+        """Waves follow a clock, so their pupils get one."""
+        if not isinstance(self._brain(teacher), Blind):
+            return self
+        sensors = tuple(dict.fromkeys([*self.sensors, "time"]))
+        return replace(
+            self, architecture="distributed", sensor_set="uniform", sensors=sensors, disabled=()
+        )
 
     def advise(self, agent: Agent, inputs: NDArray[Any]) -> NDArray[np.float32]:
         # Of a body that grows, only the last stage that it reached is demonstrated.
         stages = map(self.wiring.wire, getattr(agent.body, "stages", ())[::-1] or [agent.body])
         wiring = next(each for each in stages if len(inputs) % each.units == 0)
         think = defined(agent.controller.python(), "think")
-        decisions = inputs.reshape(-1, wiring.units, wiring.inputs)
+        decisions = inputs.reshape(len(inputs) // wiring.units, wiring.units, wiring.inputs)
         outputs = np.zeros((len(decisions), wiring.outputs, wiring.units), np.float32)
         context: dict[str, Any] = {"cells": tuple(np.array(wiring.cells, int).reshape(-1, 2).T)}
         with np.errstate(all="ignore"):
@@ -246,12 +259,22 @@ class Voxels(Task):
     def _steps(self, share: float) -> int:
         return max(1, round(share * (self.steps or self.course.steps)))
 
+    def _brain(self, agent: Agent, watched: bool = False) -> simulator.Brain:
+        """If it is ``watched``, its recordings hold the task's sensors, even if it reads none."""
+        brain = agent.controller.simulated(self.wiring, self.period)
+        return replace(brain, architecture=self.wiring) if watched else brain
+
     def _run(
-        self, agents: Sequence[Agent], shifts: list[float], share: float = 1, record: bool = False
+        self,
+        agents: Sequence[Agent],
+        shifts: list[float],
+        share: float = 1,
+        record: bool = False,
+        watched: bool = False,
     ) -> list[list[simulator.Episode]]:
         """For each shift to the right, an episode of each agent."""
         bodies, steps = [agent.body for agent in agents], self._steps(share)
-        brains = [agent.controller.simulated(self.wiring, self.period) for agent in agents]
+        brains = [self._brain(agent, watched) for agent in agents]
         if durations := self.body.durations(steps):
             lives = [body.stages for body in bodies]
             return [
