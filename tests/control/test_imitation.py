@@ -120,9 +120,6 @@ def test_a_wrong_teacher_is_refused(stored, change, message):
 
 def test_what_is_no_teacher_is_refused_in_a_line(tmp_path, capsys):
     zipfile.ZipFile(tmp_path / "empty.zip", "w").close()
-    (tmp_path / "blind.json").write_text(
-        json.dumps(drawn(brain="mlp", task={"sensors": []}).detail())
-    )
-    for name, cause in ("", "Cannot read"), ("empty.zip", "holds no"), ("blind.json", "no sensors"):
+    for name, cause in ("", "Cannot read"), ("empty.zip", "holds no"):
         assert main(["distil", str(tmp_path / name)]) == 2
         assert cause in capsys.readouterr().err

@@ -64,8 +64,6 @@ def pupil_spec(teacher: Solution, plan: Plan) -> Spec:
     """The teacher's task, searched with formula trees. Raises InputError."""
     task = teacher.spec.task.for_pupils(teacher.agent)
     ports = task.ports
-    if not ports.inputs:
-        raise InputError("This controller has no sensors, so a formula would have nothing to read.")
     size = plan.size or min(NODES_EACH * len(ports.outputs), MOST_NODES)
     if size < len(ports.outputs):
         raise InputError(f"The size must be at least {len(ports.outputs)}, a node for each output.")

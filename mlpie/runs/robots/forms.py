@@ -35,7 +35,7 @@ class JobForm(EstimatorForm):
     gpu = forms.BooleanField(
         label="Run it on the GPU workers",
         required=False,
-        help_text="They gain only on generations of thousands.",
+        help_text="Only workers on the gpu queue will take it.",
     )
 
     def __init__(self, owner: Any, title: str, start: Spec, data: Any = None) -> None:
