@@ -21,6 +21,13 @@ class _Row(NamedTuple):
     def whole(self) -> str:
         return f"<mrow>{''.join(self.chunks)}</mrow>"
 
+    def parts(self) -> str:
+        return "".join(f"<mrow>{chunk}</mrow>" for chunk in self.chunks)
+
+    def wrapping(self) -> str:
+        """For a fraction or a root, which cannot itself be broken."""
+        return f'<mrow class="wraps">{self.parts()}</mrow>' if self.chunks[1:] else self.whole()
+
     def after(self, prefix: str) -> list[str]:
         return [prefix + self.chunks[0], *self.chunks[1:]]
 
@@ -31,8 +38,7 @@ def to_mathml(formula: Formula, equal_to: str | None = None) -> str:
     row = typeset(formula, notation)
     if equal_to is not None:
         row = notation.infix(notation.variable(equal_to), "=", row)
-    chunks = "".join(f"<mrow>{chunk}</mrow>" for chunk in row.chunks)
-    return f'<math display="block" alttext="{escape(str(formula))}">{chunks}</math>'
+    return f'<math display="block" alttext="{escape(str(formula))}">{row.parts()}</math>'
 
 
 class _MathML:
@@ -60,7 +66,7 @@ class _MathML:
         return _fenced("|", inner, "|")
 
     def fraction(self, top: _Row, bottom: _Row, starred: bool) -> _Row:
-        fraction = f"<mfrac>{top.whole()}{bottom.whole()}</mfrac>"
+        fraction = f"<mfrac>{top.wrapping()}{bottom.wrapping()}</mfrac>"
         return _Row(
             [f"<msup>{fraction}{_STAR}</msup>" if starred else fraction], top.lines + bottom.lines
         )
@@ -75,7 +81,7 @@ class _MathML:
         return _Row([*base.chunks[:-1], raised], base.lines)
 
     def root(self, inner: _Row) -> _Row:
-        return _Row([f"<msqrt>{inner.whole()}</msqrt>"], inner.lines)
+        return _Row([f"<msqrt>{inner.wrapping()}</msqrt>"], inner.lines)
 
     def function(self, name: str, fenced: _Row, starred: bool) -> _Row:
         label = f"<msup><mi>{name}</mi>{_STAR}</msup>" if starred else f"<mi>{name}</mi>"

@@ -29,7 +29,8 @@ POOL = 60
 
 _WIDE = 100  # With more variables than this, both samples shrink, to a quarter at the least.
 _SAME_SCORE = 1e-6
-_AS_GOOD = 0.015  # In score: a loss that is larger by 1.5%.
+# A suggestion may give up this much R², but no less than 1.5% and no more than 10% of the error.
+_SPARE_R2, _SPARE_ERROR = 0.01, (0.015, 0.1)
 _REAL_POLE = math.log(100)
 
 
@@ -156,7 +157,9 @@ class RegressionEngine:
             return 0
         facts = self._breeder.facts([candidate.formulas[0] for candidate in front])
         scores = facts["score"] + _REAL_POLE * facts["pole"]
-        return int(np.argmax(scores <= scores.min() + _AS_GOOD))
+        error = max(1 - front[int(scores.argmin())].quality, _SPARE_R2)
+        spare = np.clip(_SPARE_R2 / error, *_SPARE_ERROR)
+        return int(np.argmax(scores <= scores.min() + math.log1p(spare)))
 
     def _sample(self, most: int) -> Data:
         """At most ``most`` rows in random order, with the variables that may be used."""

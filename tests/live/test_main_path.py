@@ -10,7 +10,9 @@ from playwright.sync_api import expect
 from sklearn.metrics import r2_score
 
 from mlpie import Formula
+from mlpie.formula.mathml import to_mathml
 from mlpie.preference.people import Person
+from tests.programs import ROOT
 from tests.runs.tools import cars
 
 
@@ -128,3 +130,12 @@ def test_an_answer_given_while_the_server_is_down_arrives_once(page, server):
 def test_a_visitor_gets_the_sign_in_page(page, server):
     page.goto(server.url)
     expect(page.get_by_role("heading", name="Sign in", exact=True)).to_be_visible()
+
+
+def test_a_wide_fraction_or_root_wraps_within_its_card(page):
+    wide = "acceleration * weight + displacement * horsepower - year * cylinders"
+    for text in (f"year + ({wide}) / weight", f"1 / ({wide})", f"year + sqrt(({wide}) / year)"):
+        mathml = to_mathml(Formula.parse(text))
+        page.set_content(f'<div class="formula" style="width: 300px">{mathml}</div>')
+        page.add_style_tag(path=ROOT / "static" / "css" / "formulas.css")
+        assert page.locator(".formula").evaluate("card => card.scrollWidth") == 300
