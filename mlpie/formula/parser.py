@@ -13,6 +13,7 @@ MAX_DEPTH = 64
 MAX_CHARACTERS = 20_000
 
 BARE_NAME = r"[^\W\d]\w*|\[[^\[\]`]* = [^\[\]`]*\]"
+_WORDY = r"[^\W\d]\w*(?:[ .]\w+)+"
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _SIGNS = {"−": "-", "×": "*", "·": "*", "÷": "/", "**": "^"}
 _INFIX = [{"+": "add", "-": "sub"}, {"*": "mul", "/": "div"}]  # Loosest first.
@@ -31,15 +32,28 @@ def parse(text: str, variables: Collection[str] | None = None) -> Formula:
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A formula may have at most {MAX_CHARACTERS:,} characters.")
     parser = _Parser(text, variables)
-    formula = parser.infix()
-    if parser.kind != "end":
-        raise parser.expected("an operator such as + or *")
+    try:
+        formula = parser.infix()
+        if parser.kind != "end":
+            raise parser.expected("an operator such as + or *")
+    except InputError:
+        _check_quotes(text, variables or ())
+        raise
     return formula
+
+
+def _check_quotes(text: str, variables: Collection[str]) -> None:
+    """A name with signs in it is taken apart, and the parser's own message would be of a piece."""
+    bare = re.sub(r"`(?:[^`]|``)*`", " ", text)
+    for name in sorted((name for name in variables if name in bare), key=len, reverse=True):
+        is_whole = re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", bare)
+        if is_whole and not re.fullmatch(f"{_WORDY}|{BARE_NAME}|{_NUMBER}", name):
+            raise InputError(f"Write the column's name in backticks: {var(name)}.") from None
 
 
 def _token_pattern(variables: Collection[str]) -> re.Pattern[str]:
     # A known name of several words needs no quotes.
-    wordy = [name for name in variables if re.fullmatch(r"[^\W\d]\w*(?:[ .]\w+)+", name)]
+    wordy = [name for name in variables if re.fullmatch(_WORDY, name)]
     known = "".join(rf"{re.escape(name)}\b|" for name in sorted(wordy, key=len, reverse=True))
     return re.compile(
         rf"\s*(?:(?P<number>{_NUMBER})|(?P<name>{known}{BARE_NAME})"

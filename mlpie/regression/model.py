@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from mlpie.errors import InputError
 from mlpie.formula import Formula, const
 from mlpie.formula.operators import Array
+from mlpie.formula.signs import plain_signs
 from mlpie.regression.data import Data, Variable
 
 # What rounding may change: a tenth of the last digit of an R² stated to three decimals,
@@ -24,6 +25,7 @@ from mlpie.regression.data import Data, Variable
 R2_TOLERANCE = 1e-4
 ERROR_TOLERANCE = 4e-4
 _NEGLIGIBLE = 1e-10  # An error below this share of the target's spread is rounding noise.
+_NEARLY_EXACT = 1e-6  # Below this share, an error may be only what fitting has left.
 _ROUNDING_ROWS = 4000
 _EXACT_DIGITS = 17
 
@@ -104,6 +106,8 @@ class Model:
         """The model as one tidy formula: no ``0 +``, no ``1 *`` and no ``+ -b``."""
         if self.slope == 0:
             return const(self.intercept)
+        if (self.intercept, self.slope) == (0, 1):  # As under a grammar, which fixes + and -.
+            return plain_signs(self.formula)
         if self.intercept == 0:
             return _times(self.slope, self.formula)
         term = _times(abs(self.slope), self.formula)
@@ -143,6 +147,8 @@ class Model:
         before = [_Fit.of(self, data) for data in datas]
         values = [node.value for node in self.formula.walk() if node.op == "const"]
         values += [self.slope, self.intercept]
+        if all(fit.rmse <= _NEARLY_EXACT * fit.deviation for fit in before):
+            values = self._rounded_together(values, before, share)
         for place, value in enumerate(values):
             if value in self.fixed:
                 continue
@@ -156,6 +162,16 @@ class Model:
                 if candidate == value or all(fit.allows(model, allowance) for fit in before):
                     break
         return self._with_constants(values)
+
+    def _rounded_together(
+        self, values: list[float], before: Sequence[_Fit], share: float
+    ) -> list[float]:
+        """In an exact law, the stray last digits of one constant make up for those of another."""
+        for digits in range(1, _EXACT_DIGITS):
+            short = [v if v in self.fixed else float(f"{v:.{digits}g}") for v in values]
+            if all(fit.allows(self._with_constants(short), share) for fit in before):
+                return short
+        return values
 
     def _with_constants(self, values: Sequence[float]) -> Model:
         return Model(_refilled(self.formula, iter(values)), intercept=values[-1], slope=values[-2])

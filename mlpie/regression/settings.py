@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula
 from mlpie.formula.operators import TABLE_OPERATORS, THESIS_OPERATORS, check_operators
-from mlpie.regression.grammar.tables import check_form, language_of
+from mlpie.regression.grammar.tables import check_form, in_form, language_of
 from mlpie.regression.model import Model
 from mlpie.search.grammar.bnf import read_rules
 from mlpie.search.grammar.language import Language
@@ -160,6 +160,8 @@ class SearchSettings:
         formula = Formula.parse(text, sources)
         if self.preset == "thesis":
             formula = _protected(formula)
+        elif self.grammar:
+            formula = in_form(self.language(sources), formula)
         self.check(formula, sources)
         return formula
 

@@ -1,4 +1,5 @@
 import math
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -73,3 +74,11 @@ def test_any_text_is_read_faithfully_or_refused(text):
         assert "\n" not in str(error)
     else:
         assert Formula.parse(str(formula)) == formula
+
+
+@pytest.mark.parametrize("name", ["dose (mg)", "a-b", "50% off", "price/m²", "2nd"])
+def test_a_name_with_signs_that_is_typed_bare_gets_its_backticks_in_the_message(name):
+    with pytest.raises(InputError, match=re.escape(f"backticks: `{name}`")):
+        Formula.parse(f"2 * log({name})", ["x", name])
+    with pytest.raises(InputError, match="ends where"):
+        Formula.parse(f"`{name}` +", ["x", name])

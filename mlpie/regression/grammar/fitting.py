@@ -19,6 +19,8 @@ _RIDGE = 1e-12  # The least damping, which holds still the numbers that have no 
 _TOLERANCE = 1e-5  # Fitting ends when a step gains less than this share of the loss.
 _MOST_DAMPING = 1e4
 
+Places = Sequence[Sequence[int]]  # For each tree, in the order of ``Formula.walk``.
+
 
 def plain_bench(rows: Data) -> Bench:
     """Its ``y`` is weighted but not centred, and a sum of squared residuals is 1 − R²."""
@@ -39,27 +41,41 @@ def linear_places(formula: Formula, free: Sequence[int], place: int = 0) -> list
     return max(left, right, key=len) if formula.op == "mul" else left + right
 
 
-def fit(trees: Tree, free: Sequence[Sequence[int]], bench: Bench, steps: int) -> Array:
+def fit(trees: Tree, free: Places, linear: Places, bench: Bench, steps: int) -> Array:
     """Levenberg-Marquardt on all the trees at once, in place. Returns each one's 1 − R².
 
-    ``free`` lists the places of each tree's numbers that may move.
+    ``free`` lists the places of each tree's numbers that may move. Those that are also ``linear``
+    are solved for after every move (variable projection). Without that, a law such as
+    a · exp(b / x) creeps along a curved valley for hundreds of steps.
     """
     count, most = len(trees), max(map(len, free), default=0)
-    places = np.full((count, most), -1, np.int64)
-    for row, own in zip(places, free, strict=True):
-        row[: len(own)] = own
+    places, is_linear = np.full((count, most), -1, np.int64), np.zeros((count, most), bool)
+    for k, own in enumerate(free):
+        places[k, : len(own)] = own
+        is_linear[k, : len(own)] = [place in linear[k] for place in own]
+    only_linear = (is_linear == (places >= 0)).all(axis=1)
     losses, damping = np.full(count, np.inf), np.full(count, _RIDGE)
     grams, pulls = np.zeros((count, most, most)), np.zeros((count, most))
     moves, active = np.zeros((count, most)), np.arange(count)
+    state = (trees, losses, grams, pulls)
     for step in range(steps + 1):
-        before = losses[active]
+        before, saved = losses[active], [array[active] for array in state]
+        losses[active] = np.inf
         compiled(_try)(trees, places, moves, active, bench, losses, grams, pulls)
+        mixed = active[(is_linear.any(axis=1) & ~only_linear & (losses < np.inf))[active]]
+        if len(mixed):
+            mask = is_linear[mixed]
+            block = np.where(mask[:, :, None] & mask[:, None, :], grams[mixed], 0.0)
+            moves[mixed] = _solved(block, pulls[mixed], np.full(len(mixed), _RIDGE))
+            compiled(_try)(trees, places, moves, mixed, bench, losses, grams, pulls)
         after = losses[active]
         better = after < before
+        for array, old in zip(state, saved, strict=True):
+            array[active[~better]] = old[~better]
         eased, raised = damping[active] / 10, np.maximum(damping[active] * 30, 1e-4)
         damping[active] = np.where(better, np.maximum(eased, _RIDGE), raised)
         going = np.where(better, after < before * (1 - _TOLERANCE), raised < _MOST_DAMPING)
-        active = active[going & (after > EXACT**2) & (after < np.inf)]
+        active = active[going & (losses[active] > EXACT**2) & (losses[active] < np.inf)]
         if step == steps or not (most and len(active)):
             break
         moves[active] = _solved(grams[active], pulls[active], damping[active])

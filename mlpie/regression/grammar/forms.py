@@ -42,15 +42,11 @@ class FormBreeder(Breeder):
     def fit(self, formulas: Sequence[Formula], steps: int = THOROUGH) -> tuple[Tree, Facts]:
         trees, (whole, head) = self.encoded(formulas), self._benches
         free = [self.free(formula) if steps else [] for formula in formulas]
-        if steps:
-            quick = steps < THOROUGH and head is not whole
-            # With these right, the other numbers are not driven far away to make up for them.
-            linear = list(map(fitting.linear_places, formulas, free))
-            fitting.fit(trees, linear, head if quick else whole, 1)
-            if quick:
-                fitting.fit(trees, free, head, steps)
-                steps = _LAST_STEPS
-        losses = fitting.fit(trees, free, whole, steps)
+        linear = list(map(fitting.linear_places, formulas, free))
+        if 0 < steps < THOROUGH and head is not whole:
+            fitting.fit(trees, free, linear, head, steps)
+            steps = _LAST_STEPS
+        losses = fitting.fit(trees, free, linear, whole, steps)
         facts = self.fit_trees(trees, steps=0)
         # The judge's penalties hold, but it took the loss of the best a + b · f.
         facts["score"] += np.log(np.maximum(losses, EXACT)) - np.log(np.fmax(facts["loss"], EXACT))

@@ -1,11 +1,15 @@
 """A grammar over the columns of a table. Light enough for the web process."""
 
 from functools import lru_cache
+from itertools import islice
 
 from mlpie.errors import InputError
 from mlpie.formula import Formula
 from mlpie.formula.operators import PLAIN_OPERATORS
+from mlpie.formula.signs import sign_spellings
 from mlpie.search.grammar.language import Language
+
+_SPELLINGS = 1024  # All those of a formula with ten signs.
 
 
 @lru_cache(maxsize=16)
@@ -32,9 +36,15 @@ def language_of(
     return language
 
 
+def in_form(language: Language, formula: Formula) -> Formula:
+    """With its signs where the grammar has them, so that a formula can be typed as it is shown."""
+    spellings = islice(sign_spellings(formula), _SPELLINGS + 2)
+    return next((each for each in spellings if language.match(language.starts[0], each)), formula)
+
+
 def check_form(language: Language, formula: Formula) -> None:
     if not language.match(language.starts[0], formula):
         raise InputError(
-            "The formula does not have the grammar's form. Order, signs and brackets count: "
-            "where the grammar has +, write a + -2 * x and not a - 2 * x."
+            "The formula does not have the grammar's form. Keep its order and brackets, "
+            "and write a number for each <const>."
         )

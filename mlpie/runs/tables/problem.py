@@ -10,6 +10,7 @@ from typing import Any
 
 from mlpie.errors import InputError
 from mlpie.formula import Shown, var
+from mlpie.formula.signs import plain_signs
 from mlpie.regression.data import Data, Variable
 from mlpie.regression.exports import FORMS, spreadsheet_key
 from mlpie.regression.model import Model
@@ -85,6 +86,8 @@ class TableProblem(Problem):
         return legend
 
     def present(self, formulas: Shown) -> Shown:
+        if self.task.search.grammar:
+            formulas = tuple(map(plain_signs, formulas))
         if self.train.rows > MARKED_ROWS:
             return formulas
         return tuple(formula.marked(self.train.columns) for formula in formulas)

@@ -1,7 +1,7 @@
 """Read the text of a grammar into rules. What the rules' own text means is not looked at here."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
@@ -59,7 +59,7 @@ def load(path: str | PathLike[str]) -> str:
 
 def text_of(grammar: str | PathLike[str] | None) -> str:
     """The text of a grammar that is given as itself or as a path. Raises InputError."""
-    if isinstance(grammar, str) and grammar and not {"<", "\n"} & set(grammar):
+    if isinstance(grammar, str) and grammar.strip() and not {"<", "\n"} & set(grammar):
         return load(grammar)
     return load(grammar) if isinstance(grammar, PathLike) else grammar or ""
 
@@ -120,14 +120,27 @@ def _alternative(items: list[Item], line: int) -> Alternative:
 
 
 def _check_names(rules: Rules) -> None:
-    known = [*rules, VAR, CONST]
+    names = [*rules, VAR, CONST]
+    known = {name.lower(): name for name in names}
     for alternative in (each for choices in rules.values() for each in choices):
         for name in alternative.rules:
-            if name not in known:
-                hint = "".join(
-                    f" Did you mean {near}?" for near in get_close_matches(name, known, 1)
-                )
+            if name not in names:
+                close = get_close_matches(name.lower(), known, 1)
+                hint = f" Did you mean {known[close[0]]}?" if close else ""
                 raise alternative.fault(f"There is no rule {name}.{hint}")
+
+
+def check_used(rules: Rules, starts: Sequence[str]) -> None:
+    """A rule that nothing leads to is a slip, most often of the rules' order. Raises InputError."""
+    first = next(iter(rules))
+    used = list(dict.fromkeys([first, *starts]))
+    for name in used:  # The list grows as it is read.
+        used += {n: None for each in rules.get(name, ()) for n in each.rules if n not in used}
+    if unused := [name for name in rules if name not in used]:
+        raise InputError(
+            f"Line {rules[unused[0]][0].line} of the grammar: {unused[0]} is never used. The first "
+            f"rule, {first}, is the whole formula, and must lead to every other."
+        )
 
 
 def _check_ends(rules: Rules) -> None:

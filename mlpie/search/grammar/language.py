@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula, const, var
 from mlpie.formula.parser import MAX_DEPTH
-from mlpie.search.grammar.bnf import CONST, VAR, read_rules
+from mlpie.search.grammar.bnf import CONST, VAR, check_used, read_rules
 from mlpie.search.grammar.patterns import HOLE, Pattern, Script, holes_of, patterns_of
 
 MAX_NODES = 2000  # Of any rule's shortest formula.
@@ -67,10 +67,14 @@ class Language:
     ) -> None:
         rules, groups = read_rules(text), groups or {}
         self.starts = [f"<{n}>" if f"<{n}>" in rules else next(iter(rules)) for n in outputs]
+        check_used(rules, self.starts)
         patterns = {
             rule: [_ungrouped(each, groups) for each in some]
             for rule, some in patterns_of(rules, self.starts, [*variables, *groups]).items()
         }
+        if not constants and CONST not in rules:
+            for some in patterns.values():
+                some[:] = [each._replace(formula=_unsigned(each.formula)) for each in some]
         leaves = {VAR: [*map(var, variables)], CONST: [*map(const, constants)] or [FREE]}
         leaves |= {f"[{name}]": [*map(var, members)] for name, members in groups.items()}
         scripts = [pattern.script for some in patterns.values() for pattern in some]
@@ -229,6 +233,14 @@ def _filled(node: Formula, parts: Sequence[Formula]) -> Formula:
     if node is FREE:
         return const(node.value)
     return node.with_args([_filled(arg, parts) for arg in node.args]) if node.args else node
+
+
+def _unsigned(node: Formula) -> Formula:
+    """-<const> is read as -1 * <const>, which for a free number is just <const>."""
+    args = [*map(_unsigned, node.args)]
+    if node.op == "mul" and args[0] == const(-1) and (args[1].op, args[1].name) == (HOLE, CONST):
+        return args[1]
+    return node.with_args(args)
 
 
 def _ungrouped(pattern: Pattern, groups: Mapping[str, Sequence[str]]) -> Pattern:

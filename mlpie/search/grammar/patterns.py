@@ -139,8 +139,10 @@ class _Speller:
             return _with_holes(Formula.parse(text, [*self.names, *holes]), holes)
         except InputError as error:
             cause = re.sub(r" at character \d+|(?<=>)\d+", "", str(error))
-        if re.search("Expected an operator .* found '<.+>'", cause):
+        if re.search("Expected an operator .* found '<(?!var>|const>).+>'", cause):
             cause += _REPEATS
+        elif re.fullmatch(r"There is no column '\w\d?' to use\.", cause):
+            cause += " For a number to fit, write <const>."
         if len(script) > len(holes):
             spelled = " ".join(re.sub(r"`(<.+?>)\d+`", r"\1", text).split())
             cause = f"It can become “{spelled[:60]}”. {cause}"
