@@ -17,15 +17,15 @@ def _application() -> Any:
     _pool_connections(settings.DATABASES["default"], settings.DATABASE_POOL)
     pages: Any = get_asgi_application()  # Sets Django up, which the imports below need.
 
-    from channels.auth import AuthMiddlewareStack
     from channels.routing import ProtocolTypeRouter, URLRouter
+    from channels.sessions import CookieMiddleware
     from django.urls import re_path
 
     from mlpie.site.guards import limited_body, refuse_socket, same_origin
     from survey.urls import websocket_urlpatterns
 
     elsewhere: Any = refuse_socket
-    sockets = AuthMiddlewareStack(URLRouter([*websocket_urlpatterns, re_path("", elsewhere)]))
+    sockets = CookieMiddleware(URLRouter([*websocket_urlpatterns, re_path("", elsewhere)]))
     return ProtocolTypeRouter({"http": limited_body(pages), "websocket": same_origin(sockets)})
 
 

@@ -2,19 +2,22 @@
 
 import asyncio
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
+from django.conf import settings
+from django.contrib.auth import get_user
 from django.core.exceptions import ObjectDoesNotExist
-from django.http import Http404
+from django.http import Http404, HttpRequest
 
 from mlpie.runs.throttle import MESSAGES
 from mlpie.runs.watch import Watch, watcher
 from survey.comparison.dialogue import Dialogue, Message
 from survey.comparison.sitting import Sitting
 
-GONE = 4404  # The close code for a run that was deleted.
+GONE = 4404  # The close code for a run that was deleted, or that is no longer this visitor's.
 MAX_SOCKETS = 20  # For each run in each process, since every change is sent to them all.
 
 
@@ -28,6 +31,7 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
         self.sitting_class = sitting_class
         self.turn = asyncio.Lock()
         self.shown: Message = {}
+        self.gone = False
         self.pusher: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
@@ -43,11 +47,8 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
         await getattr(self, message["type"].replace(".", "_"))(message)
 
     async def connect(self) -> None:
-        scope = self.scope
         try:
-            self.sitting = await database_sync_to_async(self.sitting_class.open)(
-                scope["user"], scope["session"], **scope["url_route"]["kwargs"]
-            )
+            self.sitting = await database_sync_to_async(self._open)()
         except Http404:
             await self.close()
             return
@@ -69,6 +70,19 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
             await asyncio.sleep(wait)
         await self._reply(lambda: self.sitting.receive(text_data or bytes_data or ""))
 
+    def _open(self) -> Dialogue:
+        """As a request with the socket's cookie would, if it came now. Raises Http404."""
+        request = HttpRequest()
+        store = import_module(settings.SESSION_ENGINE).SessionStore
+        request.session = store(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
+        route = self.scope["url_route"]["kwargs"]
+        return self.sitting_class.open(get_user(request), request.session, **route)
+
+    def _if_allowed(self, make: Callable[[], Message]) -> Message:
+        if self.sitting.by_account:  # It may have been disabled or signed out since connecting.
+            self._open()
+        return make()
+
     async def _push(self) -> None:
         try:
             while True:
@@ -80,11 +94,14 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
 
     async def _reply(self, make: Callable[[], Message]) -> None:
         async with self.turn:
+            if self.gone:
+                return
             self.watch.changed.clear()
             self.watch.resting = False  # Or news that comes during the reply would be missed.
             try:
-                reply = await database_sync_to_async(make)()
-            except ObjectDoesNotExist:
+                reply = await database_sync_to_async(self._if_allowed)(make)
+            except (ObjectDoesNotExist, Http404):
+                self.gone = True
                 await self.close(GONE)
                 return
             self.watch.version = reply["state"]["version"]

@@ -17,6 +17,8 @@ Message = dict[str, Any]
 MAX_MESSAGE_BYTES = 4096
 LARGEST_INTEGER = 2**31 - 1
 LARGEST_ID = 2**63 - 1
+STARRED = ("pdiv", "plog")
+STAR = ["∗", "this division or logarithm has a safeguard, so that it also works at 0"]
 
 # The only numbers in a message are integers that a database can hold. Others are left as text.
 _DECODER = json.JSONDecoder(
@@ -35,6 +37,7 @@ class Dialogue(ABC):
 
     key: UUID  # Rate limits count by it.
     watched = False  # Whether ``key`` is that of a run, whose changes are pushed to the page.
+    by_account = True  # Whether the right person is known by their account, or by the address.
 
     @classmethod
     @abstractmethod
@@ -125,11 +128,13 @@ def describe_pair(
     wiring = wiring or Wiring()
     # In alphabetical order, which favours neither side.
     names = sorted({name for side in sides for f in side for name in f.variables})
+    meanings = [[name, legend.get(name, "")] for name in (*wiring.outputs, *names)]
+    starred = any(node.op in STARRED for side in sides for f in side for node in f.walk())
     return {
         "id": pair_id,
         "left": wiring.mathml(sides[0]),
         "right": wiring.mathml(sides[1]),
-        "legend": [[name, legend.get(name, "")] for name in (*wiring.outputs, *names)],
+        "legend": [*meanings, STAR] if starred else meanings,
         "diagram": wiring.diagram(names),
         "instruction": instruction,
     }

@@ -74,6 +74,8 @@ class Samples(Dialogue):
 class Practice(Samples):
     """Only how far they have come is stored."""
 
+    by_account = False
+
     def __init__(self, participant: Participant) -> None:
         super().__init__(practice_pairs(), PRACTICE_LEGEND, participant.link)
         self.participant = participant

@@ -32,6 +32,7 @@ class RoundSitting(Sitting):
     """Its address names the round, so that a message sent again never reaches the next one."""
 
     step: Participant.Step
+    by_account = False
 
     def __init__(self, round: Round) -> None:
         super().__init__(round.run)

@@ -6,9 +6,13 @@ import pytest
 from asgiref.sync import async_to_sync, sync_to_async
 from django.urls import reverse
 
+from mlpie.formula import Formula
+from mlpie.formula.tree import shown_to_json
 from survey.comparison.consumer import GONE
+from survey.comparison.dialogue import STAR, describe_pair
 from tests.runs.tools import answer, caught_up, drain, make_dataset, start_run
 from tests.survey.sockets import Socket
+from tests.survey.studies import make_draft
 
 
 @pytest.fixture
@@ -78,3 +82,53 @@ def test_the_socket_pushes_acknowledges_and_keeps_others_out(signed_in, outsider
         await socket.wait(30)
 
     async_to_sync(talk)()
+
+
+def disable(user, client):
+    user.is_active = False
+    user.save()
+
+
+def change_password(user, client):
+    user.set_password("another long phrase")
+    user.save()
+
+
+def sign_out(user, client):
+    client.logout()
+
+
+async def answer_after(loss, socket):
+    """Open the socket, call ``loss``, and answer. Returns the close code."""
+    assert await socket.connect()
+    pair = (await socket.hear())["state"]["pair"]
+    await sync_to_async(loss)()
+    for number in (1, 2):
+        await socket.say(id=number, action="answer", pair=pair["id"], choice="left")
+    closing = await socket.receive_output(30)
+    await socket.send_input({"type": "websocket.disconnect", "code": GONE})
+    await socket.wait(30)
+    assert await socket.receive_nothing()
+    return closing.get("code")
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("loss", [disable, change_password, sign_out])
+def test_an_open_socket_ends_with_its_sign_in(signed_in, alice, run, loss):
+    socket = Socket(signed_in, reverse("compare", args=[caught_up(run).pk]))
+    assert async_to_sync(answer_after)(lambda: loss(alice, signed_in), socket) == GONE
+    assert not run.answers.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_open_preview_ends_for_a_removed_owner(signed_in, alice):
+    study = make_draft(alice)
+    socket = Socket(signed_in, reverse("study-preview", args=[study.pk, 2]))
+    assert async_to_sync(answer_after)(study.owners.clear, socket) == GONE
+
+
+@pytest.mark.parametrize("text", ["a / b", "log(a)", "1 + pdiv(a, b)", "plog(a) * b"])
+def test_the_legend_explains_a_star_whenever_one_is_printed(text):
+    sides = (shown_to_json((Formula.parse(each),)) for each in ("a", text))
+    pair = describe_pair(1, *sides, {})
+    assert (STAR in pair["legend"]) == (STAR[0] in pair["right"]) == ("p" in text)
