@@ -35,8 +35,10 @@ def touch(participant: Participant) -> None:
 
 def queue(participant: Participant, origin: Participant.Step, **changes: object) -> None:
     """Go from ``origin`` to the waiting room, and straight through it if there is a seat."""
-    participant.move(origin, step=Step.WAITING, queued_at=timezone.now(), **changes)
+    participant.move(origin, step=Step.WAITING, queued_at=None, **changes)
     admit(participant)
+    if participant.step == Step.WAITING:  # Going straight through is no wait.
+        participant.move(Step.WAITING, queued_at=timezone.now())
 
 
 def admit(participant: Participant) -> None:

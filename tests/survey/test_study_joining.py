@@ -148,7 +148,7 @@ def test_past_capacity_people_wait_in_order_and_no_search_starts(alice, settings
     assert seated.answer_all().answer_all().participant.step == "introduction"
     seated.complete()
     assert (ask_for_seat(third), ask_for_seat(second), ask_for_seat(third)) == (2, 0, 1)
-    assert second.participant.waited_ms > 0
+    assert second.participant.waited_ms > seated.participant.waited_ms == 0
     age(third.participant, 2)
     fourth = Visitor(study).consent().answer_all()
     assert ask_for_seat(fourth) == 1
