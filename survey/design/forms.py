@@ -2,9 +2,11 @@
 
 from copy import deepcopy
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 from django import forms
 from django.core.validators import URLValidator
+from django.utils.text import normalize_newlines
 
 from mlpie.errors import InputError
 from mlpie.preference.settings import EstimatorSettings
@@ -28,10 +30,18 @@ def unique_name(form: Any, siblings: Any) -> str:
     return name
 
 
+class Lines(forms.CharField):
+    """Browsers send CR LF, which would give an unchanged consent text a new version."""
+
+    def to_python(self, value: Any) -> str:
+        return normalize_newlines(super().to_python(value) or "")
+
+
 class StudyForm(forms.ModelForm):
     class Meta:
         model = Study
         fields = PROTOCOL_FIELDS
+        field_classes = {"instructions": Lines, "consent": Lines}
 
     def clean_completion_url(self) -> str:
         url = self.cleaned_data["completion_url"]
@@ -50,6 +60,11 @@ class StudyForm(forms.ModelForm):
             self.add_error("min_answers", f"{extra} extra pairs need at least {needed} answers.")
         if "{id}" in data["completion_url"] and not data["id_parameter"]:
             self.add_error("id_parameter", "The completion address has {id}, so this is needed.")
+        # Prolific's address holds its code. Whoever copied another one would not be paid.
+        for code in parse_qs(urlsplit(data["completion_url"]).query).get("cc", []):
+            if data["completion_code"] not in ("", code):
+                advice = f"The completion address has the code {code}. Give the same one here."
+                self.add_error("completion_code", advice)
 
     def save(self, commit: bool = True) -> Study:
         """Only the protocol's own fields are written."""
@@ -61,6 +76,7 @@ class QuestionForm(forms.ModelForm):
     class Meta:
         model = Question
         fields = ("text", "options")
+        field_classes = {"options": Lines}
         widgets = {"options": forms.Textarea({"rows": 6})}
 
     def __init__(self, user: Any, question: Question, data: Any) -> None:
@@ -73,6 +89,7 @@ class TableForm(forms.ModelForm):
 
     class Meta:
         model = StudyTable
+        field_classes = {"introduction": Lines}
         fields = ("name", "introduction", "target", "features")
         widgets = {"introduction": forms.Textarea({"rows": 4})}
 

@@ -9,7 +9,7 @@ from mlpie.control.presets import presets
 from mlpie.runs.models import Setup
 from mlpie.runs.robots.jobs import FEATURED
 from mlpie.runs.robots.task import RobotTask
-from survey.design.forms import KEEP, unique_name
+from survey.design.forms import KEEP, Lines, unique_name
 from survey.models import Study, StudyTable
 from survey.models.study import between
 
@@ -44,6 +44,7 @@ class RobotForm(forms.ModelForm):
     class Meta:
         model = StudyTable
         fields = ("name", "introduction")
+        field_classes = {"introduction": Lines}
         widgets = {"introduction": forms.Textarea({"rows": 4})}
         help_texts = {"introduction": "What participants read before this robot's pairs."}
 

@@ -65,10 +65,18 @@ def test_settings_that_cannot_work_are_refused(signed_in, alice):
         ("completion_url", {"completion_url": "javascript://example.org/%0aalert(1)"}),
         ("id_parameter", {"completion_url": "https://example.org/?code={id}"}),
         ("id_parameter", {"id_parameter": "?id="}),
+        ("completion_code", {"completion_url": "https://example.org/complete?cc=OTHER"}),
     ]:
         assert list(edit(signed_in, path, **changes)) == [wrong]
     assert not edit(signed_in, path, quota=200, repeated_pairs=1)
     assert Study.objects.get().quota == 200
+    assert not edit(signed_in, path, completion_url="https://example.org/complete?cc=C0DE42")
+
+
+def test_saving_the_same_consent_text_keeps_its_version(signed_in, alice):
+    study = make_draft(alice, consent="One.\n\nTwo.")
+    assert not edit(signed_in, reverse("study-edit", args=[study.pk]), consent="One.\r\n\r\nTwo.")
+    assert Study.objects.get().consent_version == study.consent_version
 
 
 def test_a_condition_keeps_its_own_copy_of_a_taste(signed_in, alice):
