@@ -41,7 +41,7 @@ function paint(element, chart) {
       [across]: chart.dots.flatMap((dots, at) => dots.map((_, k) => at + 0.6 * (((k * 0.618) % 1) - 0.5))),
       mode: "markers",
       hoverinfo: "skip",
-      marker: { color: colour("muted"), size: 4, opacity: 0.45 },
+      marker: { color: colour("muted"), size: 5, opacity: 0.7 },
     });
   }
   const ends = [-0.5, chart.labels.length - 0.5];

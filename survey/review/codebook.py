@@ -10,7 +10,7 @@ NOTES = (
 
 _WHO = {
     "participant": "The participant's pseudonym, drawn at random.",
-    "simulated": "They came by the test link: a preview or a rehearsal.",
+    "simulated": "They came by the test link: a bot, or a researcher trying the study.",
     "condition": "The name of their condition in the protocol.",
 }
 _WHERE = {

@@ -1,8 +1,11 @@
 """A researcher reviews a study in Chromium, on a real server."""
 
+from urllib.parse import urljoin
 from zipfile import ZipFile
 
 from playwright.sync_api import expect
+
+from tests.live.legibility import faint_texts, overflow
 
 FILL = """
 from django.contrib.auth.models import User
@@ -36,10 +39,15 @@ def test_from_the_live_view_to_the_export(server, page):
     page.get_by_role("button", name="Exclude ticked").click()
     expect(page.get_by_role("status")).to_have_text("Excluded 1 participant.")
 
+    page.locator("tbody a").first.click()
+    assert page.locator(".pairs .formula").evaluate_all(
+        "all => all.length && all.every(each => each.scrollWidth <= each.clientWidth)"
+    )
+
     go("Results")
     expect(page.locator(".finding")).to_contain_text("among 9 people")
     expect(page.locator("#misprediction .legendtext").first).to_have_text("<i>A</i>")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert (overflow(page), faint_texts(page)) == (0, [])
 
     go("Group taste")
     page.get_by_role("button", name="Pool the accepted answers").click()
@@ -54,3 +62,16 @@ def test_from_the_live_view_to_the_export(server, page):
     (web,) = server.children("web")
     loaded = " ".join(region.path for region in web.memory_maps())
     assert not any(f"/{name}/" in loaded for name in ("torch", "pandas", "scipy", "sklearn"))
+
+
+def test_the_stock_admin_pages_are_legible_on_a_phone(server, page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(server.link)
+    admin = urljoin(page.url, "/admin/")
+    for path in ("survey/study/", "runs/run/", "auth/user/", "auth/user/1/change/"):
+        page.goto(admin + path)
+        assert (path, overflow(page), faint_texts(page)) == (path, 0, [])
+    button = page.locator(".object-tools a")
+    expect(button).to_have_css("font-size", "14px")
+    button.hover()
+    assert not faint_texts(page)
