@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection
 from difflib import get_close_matches
 
@@ -14,6 +15,8 @@ MAX_CHARACTERS = 20_000
 
 BARE_NAME = r"[^\W\d]\w*|\[[^\[\]`]* = [^\[\]`]*\]"
 _WORDY = r"[^\W\d]\w*(?:[ .]\w+)+"
+_CATEGORY = r"\[[^\[\]`]*=[^\[\]`]*\]"
+_RAISED = {"²": "square", "³": "cube"}
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _SIGNS = {"−": "-", "×": "*", "·": "*", "÷": "/", "**": "^"}
 _INFIX = [{"+": "add", "-": "sub"}, {"*": "mul", "/": "div"}]  # Loosest first.
@@ -31,6 +34,8 @@ def parse(text: str, variables: Collection[str] | None = None) -> Formula:
     """Return the tree of ``text``. Raises InputError with the place and the cause."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A formula may have at most {MAX_CHARACTERS:,} characters.")
+    if variables and all(unicodedata.is_normalized("NFC", name) for name in variables):
+        text = unicodedata.normalize("NFC", text)  # As a table's names are: ü is one character.
     parser = _Parser(text, variables)
     try:
         formula = parser.infix()
@@ -56,7 +61,7 @@ def _token_pattern(variables: Collection[str]) -> re.Pattern[str]:
     wordy = [name for name in variables if re.fullmatch(_WORDY, name)]
     known = "".join(rf"{re.escape(name)}\b|" for name in sorted(wordy, key=len, reverse=True))
     return re.compile(
-        rf"\s*(?:(?P<number>{_NUMBER})|(?P<name>{known}{BARE_NAME})"
+        rf"\s*(?:(?P<number>{_NUMBER})|(?P<name>{known}{BARE_NAME}|{_CATEGORY})"
         r"|`(?P<quoted>(?:[^`]|``)*)`|(?P<sign>\*\*|\S)|(?P<end>\Z))"
     )
 
@@ -120,6 +125,9 @@ class _Parser:
 
     def power(self) -> Formula:
         base = self.atom()
+        if self.kind == "name" and self.token in _RAISED:
+            base = _node(_RAISED[self.token], base)
+            self.advance()
         if not self.accept("^"):
             return base
         exponent = self.signed()
@@ -151,6 +159,8 @@ class _Parser:
             return const(float(token))
         if kind == "name" and self.accept("("):
             return self.call(token)
+        if self.sign == "=":
+            raise InputError("Write only what stands to the right of “=”.")
         return self.variable(token.replace("``", "`"))
 
     def call(self, name: str) -> Formula:
@@ -173,10 +183,20 @@ class _Parser:
             return var(name)
         if name in ("pi", "π"):
             return const(math.pi)
+        if name[-1:] in _RAISED and name[:-1] in self.variables:
+            return _node(_RAISED[name[-1]], var(name[:-1]))
+        alike = [known for known in self.variables if _loosely(known) == _loosely(name)]
+        if name.startswith("[") and len(alike) == 1:
+            return var(alike[0])
         by_lower = {known.lower(): known for known in self.variables}
-        close = get_close_matches(name.lower(), by_lower, n=1)
+        close = [known for known in by_lower if known.startswith(f"[{name.lower()} = ")]
+        close = close or get_close_matches(name.lower(), by_lower, n=1)
         hint = f" Did you mean {var(by_lower[close[0]])}?" if close else ""
         raise InputError(f"There is no column {name!r} to use.{hint}")
+
+
+def _loosely(category: str) -> str:
+    return "".join(category.split()).casefold()
 
 
 def _node(op: str, *args: Formula) -> Formula:

@@ -15,7 +15,7 @@ class Formula:
     """An immutable tree: an operator over ``args``, a variable ``name`` or a constant ``value``.
 
     ``op`` is a key of ``OPERATORS``, "var" or "const". ``size`` counts nodes, and a leaf has
-    ``depth`` 0. ``positive`` says that the argument of a log or sqrt is positive on every row of
+    ``depth`` 0. ``positive`` says that the argument of a log or sqrt is negative on no row of
     the table at hand, so that it prints without bars; it changes neither value nor equality.
 
     >>> f = Formula.parse("max(x0, 2.5) - log(cube(x1))")
@@ -116,14 +116,14 @@ class Formula:
         return OPERATORS[self.op].apply(*(arg._evaluate(columns) for arg in self.args))
 
     def marked(self, *tables: Mapping[str, ArrayLike]) -> Formula:
-        """Mark each log and sqrt whose argument is positive on every row of all ``tables``.
+        """Mark each log and sqrt whose argument is zero or more on every row of all ``tables``.
 
         With no table, all marks are cleared.
         """
         positive = (
             self.op in ("log", "sqrt")
             and bool(tables)
-            and all(np.all(self.args[0].evaluate(columns) > 0) for columns in tables)
+            and all(np.all(self.args[0].evaluate(columns) >= 0) for columns in tables)
         )
         args = tuple(arg.marked(*tables) for arg in self.args)
         return Formula(self.op, args, self.name, self.value, positive)

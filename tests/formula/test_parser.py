@@ -46,6 +46,7 @@ def test_known_names_need_no_quotes_and_win_over_pi():
         ("max(a)", "two arguments"),
         ("a^1.7", "exp\\(p"),
         ("1e999", "too large"),
+        ("y = 2 * a", "right of “=”"),
         ("Wieght", "Did you mean weight"),
         ("(" * 5000 + "a" + ")" * 5000, "levels deep"),
         ("-" * 5000 + "a", "levels deep"),
@@ -82,3 +83,22 @@ def test_a_name_with_signs_that_is_typed_bare_gets_its_backticks_in_the_message(
         Formula.parse(f"2 * log({name})", ["x", name])
     with pytest.raises(InputError, match="ends where"):
         Formula.parse(f"`{name}` +", ["x", name])
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("a² + (a + 1)³ / m²", "a^2 + (a + 1)^3 / `m²`"),
+        ("[city=zürich]", "[city = Zürich]"),
+        ("[city = Zu\u0308rich]", "[city = Zürich]"),
+    ],
+)
+def test_a_formula_can_be_typed_as_people_write_it(typed, meant):
+    assert Formula.parse(typed, ["a", "m", "m²", "[city = Zürich]"]) == Formula.parse(meant)
+
+
+def test_a_category_is_never_guessed():
+    names = ["[gene = AA]", "[gene = Aa]"]
+    for typed in ("[gene=aa]", "gene"):
+        with pytest.raises(InputError, match=r"Did you mean \[gene = "):
+            Formula.parse(typed, names)

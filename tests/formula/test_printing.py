@@ -112,8 +112,9 @@ def test_text_json_and_pickle_give_the_same_tree():
             assert (copy, str(copy), hash(copy)) == (formula, str(formula), hash(formula))
 
 
-def test_bars_go_only_where_every_row_is_positive():
+def test_bars_go_only_where_no_row_is_negative():
     formula = Formula.parse("log(a) + sqrt(b)")
+    assert str(formula.marked({"a": [1, 2], "b": [0, 2]})) == "log(a) + sqrt(b)"
     assert str(formula.marked({"a": [1, 2], "b": [1, -2]})) == "log(a) + sqrt(abs(b))"
     assert str(formula.marked({"a": [1], "b": [1]}, {"a": [-1], "b": [2]})) == (
         "log(abs(a)) + sqrt(b)"
