@@ -1,6 +1,7 @@
 import ast
 import itertools
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -105,3 +106,16 @@ def test_a_budget_of_time_ends_by_the_clock():
     shares = []
     Budget(seconds=2.5).spend(engine, by_size, shares.append, itertools.count().__next__)
     assert (shares, engine.evaluations) == ([0.4, 0.8, 1], 3 * STEP)
+
+
+def test_a_grammar_file_fixes_the_form_or_is_refused_in_one_line(fit, tmp_path):
+    path = tmp_path / "form.bnf"
+    path.write_text("<f> ::= <const> * log(`[red]a, b`) * lambda + <const> * fuel")
+    code, out, _ = fit("--grammar", str(path), "--evaluations", "200")
+    assert code == 0
+    found = re.search(r"(\S+) \* log\(.+\) \* lambda - (\S+) \* \[fuel = diesel\]", out)
+    assert [*map(float, found.groups())] == pytest.approx([1, 2], rel=0.05)
+    path.write_text("<f> ::= <const> * <term>")
+    code, out, err = fit("--grammar", str(path))
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert "no rule <term>" in err

@@ -63,6 +63,13 @@ def test_every_model_has_the_form_and_the_score_that_it_predicts_with(taste, row
     assert model.score(x, y) > 0.99
 
 
+@pytest.mark.parametrize(("x_unit", "y_unit"), [(1, 1e200), (1, 1e-200), (1e-200, 1), (1e200, 1)])
+def test_the_units_of_the_columns_do_not_matter(x_unit, y_unit):
+    x, y = X[["t"]] * x_unit, (40 * np.exp(-0.35 * X["t"]) + 7) * y_unit
+    model = fitted("<f> ::= <const> * exp(<const> * t) + <const>", y, x)
+    assert model.predict(x) / y.to_numpy() == pytest.approx(1, abs=1e-6)
+
+
 def test_a_form_without_an_intercept_gets_none_and_weights_count():
     weights = X["dose"].to_numpy()
     model = SymbolicRegressor(grammar="<f> ::= <const> * t", evaluations=10)

@@ -41,6 +41,7 @@ def linear_places(formula: Formula, free: Sequence[int], place: int = 0) -> list
     return max(left, right, key=len) if formula.op == "mul" else left + right
 
 
+@np.errstate(all="ignore")
 def fit(trees: Tree, free: Places, linear: Places, bench: Bench, steps: int) -> Array:
     """Levenberg-Marquardt on all the trees at once, in place. Returns each one's 1 − R².
 
@@ -53,21 +54,23 @@ def fit(trees: Tree, free: Places, linear: Places, bench: Bench, steps: int) -> 
     for k, own in enumerate(free):
         places[k, : len(own)] = own
         is_linear[k, : len(own)] = [place in linear[k] for place in own]
+        trees["value"][k, list(linear[k])] = 0.0  # Any other start can be 1e300 times too large.
     only_linear = (is_linear == (places >= 0)).all(axis=1)
     losses, damping = np.full(count, np.inf), np.full(count, _RIDGE)
     grams, pulls = np.zeros((count, most, most)), np.zeros((count, most))
     moves, active = np.zeros((count, most)), np.arange(count)
-    state = (trees, losses, grams, pulls)
+    units = np.ones((count, most))
+    state = (trees, losses, grams, pulls, units)
     for step in range(steps + 1):
         before, saved = losses[active], [array[active] for array in state]
         losses[active] = np.inf
-        compiled(_try)(trees, places, moves, active, bench, losses, grams, pulls)
+        compiled(_try)(trees, places, moves, active, bench, losses, grams, pulls, units)
         mixed = active[(is_linear.any(axis=1) & ~only_linear & (losses < np.inf))[active]]
         if len(mixed):
             mask = is_linear[mixed]
             block = np.where(mask[:, :, None] & mask[:, None, :], grams[mixed], 0.0)
-            moves[mixed] = _solved(block, pulls[mixed], np.full(len(mixed), _RIDGE))
-            compiled(_try)(trees, places, moves, mixed, bench, losses, grams, pulls)
+            moves[mixed] = _solved(block, pulls[mixed], np.full(len(mixed), _RIDGE)) * units[mixed]
+            compiled(_try)(trees, places, moves, mixed, bench, losses, grams, pulls, units)
         after = losses[active]
         better = after < before
         for array, old in zip(state, saved, strict=True):
@@ -78,11 +81,10 @@ def fit(trees: Tree, free: Places, linear: Places, bench: Bench, steps: int) -> 
         active = active[going & (losses[active] > EXACT**2) & (losses[active] < np.inf)]
         if step == steps or not (most and len(active)):
             break
-        moves[active] = _solved(grams[active], pulls[active], damping[active])
+        moves[active] = _solved(grams[active], pulls[active], damping[active]) * units[active]
     return losses
 
 
-@np.errstate(all="ignore")
 def _solved(grams: Array, pulls: Array, damping: Array) -> Array:
     """Each number is measured by its own effect, so that the units of the data do not matter."""
     units = np.nan_to_num(1 / np.sqrt(np.einsum("kii->ki", grams)), posinf=0.0)
@@ -101,8 +103,12 @@ def _try(
     losses: Array,
     grams: Array,
     pulls: Array,
+    units: Array,
 ) -> None:
-    """Move each active tree's numbers. If it gains, write its normal equations; if not, undo."""
+    """Move each active tree's numbers. If it gains, write its normal equations; if not, undo.
+
+    The equations count each number in ``units``, in which no square overflows or vanishes.
+    """
     start, residuals = bench.algebra[0, 0], bench.columns[0]
     for k in active:
         tree, count, wanted = trees[k], 0, 0
@@ -124,6 +130,12 @@ def _try(
         for j in range(count):
             column = bench.columns[j + 1]
             multiply(column, bench.slopes[places[k, j]], bench.weights)
+            largest = 0.0
+            for value in column:
+                largest = max(largest, abs(value))
+            units[k, j] = unit = 1 / largest if 1e-305 < largest < 1e305 else 1.0
+            for row in range(len(column)):
+                column[row] *= unit
             pulls[k, j] = -dot(column, residuals)
             for i in range(j + 1):
                 grams[k, i, j] = grams[k, j, i] = dot(column, bench.columns[i + 1])

@@ -95,6 +95,11 @@ class Language:
         self.reach = {rule: self._reach(rule) for rule in self.options}
         self.match = lru_cache(maxsize=16384)(self._match)
 
+    @property
+    def has_one_shape(self) -> bool:
+        """Whether its formulas differ in nothing but their free numbers."""
+        return all(len(options) == 1 for options in self.options.values())
+
     def least(self, option: Option) -> int:
         """The nodes of the shortest formula that it leads to."""
         return option.own + sum(self.shortest[hole].size for hole in option.holes)
