@@ -43,7 +43,7 @@ function show(next) {
   byId("finish").classList.toggle("primary", state.can_finish && state.answered >= state.goal);
   byId("count").textContent =
     state.answered < state.goal
-      ? `${state.answered} of about ${state.goal} answered`
+      ? `${state.answered} ${byId("count").dataset.goal} ${state.goal} answered`
       : `${state.answered} answered`;
   Object.assign(byId("progress"), { max: state.goal, value: state.answered });
   if (state.insights !== before.insights) byId("insights").innerHTML = state.insights;

@@ -85,12 +85,13 @@ def test_a_study_is_designed_rehearsed_and_taken_by_keyboard_on_a_phone(page, se
     press_on(page, page.get_by_role("button", name="Begin"))
     press_on(page, page.get_by_label("Yes"), "Space")
     press_on(page, page.get_by_role("button", name="Continue"))
+    expect(page.locator("#count")).to_have_text("0 of 3 answered")
     for key in ("ArrowLeft", "ArrowRight", "ArrowDown"):
         answer(page, key)
     expect(page.get_by_text("These formulas are about cars.")).to_be_visible()
     press_on(page, page.get_by_role("button", name="Start"))
     for count in range(6):
-        expect(page.locator("#count")).to_have_text(f"{count} of about 6 answered")
+        expect(page.locator("#count")).to_have_text(f"{count} of at least 6 answered")
         expect(page.locator("#finish")).to_have_attribute("aria-disabled", "true")
         answer(page, "ArrowLeft")
         if count == 2:
