@@ -127,6 +127,16 @@ class Model:
         names = self.whole.variables
         return [variable for variable in variables if variable.name in names]
 
+    def crosses_pole(self, data: Data) -> bool:
+        """Whether a divisor or a log's argument has both signs, and so is zero between rows."""
+        indicators = {variable.name for variable in data.variables if variable.level is not None}
+        for node in self.formula.walk():
+            if node.op in ("div", "log") and not indicators.issuperset(node.args[-1].variables):
+                values = node.args[-1].evaluate(data.columns)
+                if values.min() < 0 < values.max():
+                    return True
+        return False
+
     def marked(self, *datas: Data) -> Model:
         return replace(self, formula=self.formula.marked(*(data.columns for data in datas)))
 

@@ -51,7 +51,23 @@ addEventListener("click", async (event) => {
   }
 });
 
+// A formula that was just typed is chosen as soon as it is scored.
+const BEFORE = `typed before in ${address}`;
+let typed = [];
+document.getElementById("formula")?.form.addEventListener("submit", () => {
+  sessionStorage.setItem(BEFORE, JSON.stringify(typed));
+});
+function chooseNewlyTyped(points) {
+  typed = points.filter((point) => point.typed).map((point) => point.key);
+  const before = JSON.parse(sessionStorage.getItem(BEFORE));
+  const added = before && typed.find((key) => !before.includes(key));
+  if (!added) return;
+  sessionStorage.removeItem(BEFORE);
+  choose(added);
+}
+
 follow("front-data", async (front) => {
+  chooseNewlyTyped(front.points);
   if (!front.points.length) return;
   const trace = (name, points, y, style) => ({
     name,

@@ -84,6 +84,17 @@ def test_upload_answer_and_download_a_model_with_the_stated_score(page, server):
     assert page.evaluate("navigator.clipboard.readText()") == formula
     fits_a_phone(page)
 
+    page.get_by_label("Formula", exact=True).fill("power + 100 * [fuel = petrol]")
+    page.get_by_role("button", name="Add it").click()
+    expect(page.get_by_role("heading", name="Your formula")).to_be_visible()
+    assert_download_reproduces_the_page(page)
+    formulas, scores = (th.bounding_box()["width"] for th in page.locator("#models th").all())
+    assert formulas > 2 * scores
+
+    page.get_by_role("link", name="Your taste").click()
+    page.set_viewport_size({"width": 360, "height": 740})
+    expect(page.get_by_role("button", name="Forget").first).to_be_in_viewport(ratio=0.99)
+
 
 def assert_download_reproduces_the_page(page):
     with page.expect_download() as download:

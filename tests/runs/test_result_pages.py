@@ -154,3 +154,13 @@ def test_names_stay_text_on_every_page_and_the_admin_renders_formulas(signed_in,
     assert "&lt;script&gt;alert(1)" in signed_in.get(shown[0]).text
     for url in [ADMIN_LISTS[2], *admin_pages(run)[1:]]:
         assert "<math" in signed_in.get(url).text
+
+
+def test_a_formula_with_a_pole_between_the_rows_comes_with_a_warning(signed_in, done):
+    texts = ["1 / (power - 100.03)", "1 / (power + 1) + 1 / ([fuel = diesel] - 0.5)"]
+    for text in texts:
+        signed_in.post(reverse("add-formula", args=[done.pk]), {"formula": text})
+    typed = [model for model in settled(signed_in, done).context["models"] if model["typed"]]
+    typed.sort(key=lambda model: model["size"])
+    pages = [settled(signed_in, done, model=model["key"]).text for model in typed]
+    assert ["wild prediction" in page for page in pages] == [True, False]

@@ -120,6 +120,8 @@ class TableRunForm(EstimatorForm):
         sources = {variable.name: variable.column for variable in variables}
         task.search.usable(sources)
         typed: list[Shown] = [(task.search.read(data["start"], sources),)] if data["start"] else []
+        if task.search.grammar and task.search.language(sources).has_one_shape:
+            asking = False  # There would be no pair to ask about.
         pacing = PACINGS["grammar" if task.search.grammar else data["preset"]]
         pacing = replace(pacing, budget=pacing.budget * data["effort"])
         spec = task.spec(self.estimator_settings(), pacing, data["seed"], asking)

@@ -103,6 +103,7 @@ class TableProblem(Problem):
             "quality": train.r2,
             "checked": test.r2,
             "model": model.to_json(),
+            "pole": model.crosses_pole(self.train),
             "train": asdict(train),
             "test": asdict(test),
         }
@@ -132,6 +133,7 @@ class TableProblem(Problem):
             "target_name": self.train.target,
             "names": [str(var(name)) for name in self.train.names[:12]],
             "points": asdict(Points.of(model, self.test)),
+            "grammar": self.task.search.grammar,
             "cells": spreadsheet_key(model, self.train.variables),
             "yardsticks": chore,
             "waiting": chore.pending,
