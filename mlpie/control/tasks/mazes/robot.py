@@ -52,7 +52,9 @@ def move(pose: np.ndarray, action: np.ndarray, observation: np.ndarray) -> None:
         if to_x * to_x + to_y * to_y < RADIUS * RADIUS:
             free = False
             # From where the robot is, as the step may have taken its centre through the wall.
-            side = math.atan2(y + to_y - pose[1], x + to_x - pose[0]) - pose[2]
+            along = ((pose[0] - x0) * dx + (pose[1] - y0) * dy) / (dx * dx + dy * dy)
+            share = min(max(along, 0.0), 1.0)
+            side = math.atan2(y0 + share * dy - pose[1], x0 + share * dx - pose[0]) - pose[2]
             if math.cos(side) >= 0:  # There is no bumper behind.
                 observation[3 if math.sin(side) >= 0 else 4] = 1.0
     if free:
