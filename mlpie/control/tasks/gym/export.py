@@ -34,11 +34,16 @@ _MAIN = """def play(env, seed):
 
 
 if __name__ == "__main__":
-    import gymnasium
+{imports}
 
     env = gymnasium.make({name!r}, max_episode_steps={steps}{arguments})
     print(np.median([play(env, seed) for seed in {seeds}]))
 """
+_OWN_MODULE = """    import sys
+
+    import gymnasium
+
+    sys.path.append("")  # The environment's module may be in the working folder."""
 
 
 def policy_source(
@@ -65,7 +70,11 @@ def policy_file(
         call="observation" + ", memory" * remembers,
     )
     main = _MAIN.format(
-        name=recipe.name, steps=steps, arguments=f", **{arguments!r}" * bool(arguments), seeds=seeds
+        imports=_OWN_MODULE if ":" in recipe.name else "    import gymnasium",
+        name=recipe.name,
+        steps=steps,
+        arguments=f", **{arguments!r}" * bool(arguments),
+        seeds=seeds,
     )
     return "\n\n\n".join([f"{head}\n\n{host.IMPORTS}", source, main]).encode()
 
