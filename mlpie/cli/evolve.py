@@ -5,6 +5,7 @@ import hashlib
 import json
 import math
 import signal
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -65,6 +66,10 @@ def _evolve(args: argparse.Namespace) -> None:
     spec = _spec(args)
     if missing := spec.task.missing():
         raise InputError(missing)
+    tests = [kind for kind in ("transfer", "sensors") if getattr(args, kind)]
+    for kind in tests:
+        if kind not in spec.task.retests:
+            raise InputError(f"--{kind} is for voxel robots, and this task is not one.")
     from mlpie.control.folder import FolderSearch
 
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
@@ -74,9 +79,8 @@ def _evolve(args: argparse.Namespace) -> None:
     warm_up(spec, args.threads)
     _search(search, args.seconds, console)
     result = search.report()
-    for kind in ("transfer", "sensors"):
-        if getattr(args, kind):
-            result[kind] = _retest(search, kind, console)
+    for kind in tests:
+        result[kind] = _retest(search, kind, console)
     if args.analyse:
         result["analyses"] = _analyse(search, args.seed, console)
     print(json.dumps(result) if args.json else _as_text(result))
@@ -96,10 +100,15 @@ def _spec(args: argparse.Namespace) -> Spec:
         spec = read_spec({"preset": args.preset})
     else:
         try:
-            spec = parse_spec(args.spec.read_text(encoding="utf-8-sig"))
+            text = args.spec.read_text(encoding="utf-8-sig")
         except (OSError, UnicodeError) as error:
             raise InputError(f"Cannot read {args.spec}: {error}.") from error
+        spec = parse_spec(text)
+        if not tomllib.loads(text):  # Most likely it was not saved.
+            raise InputError(f'{args.spec} sets nothing. It could begin with: preset = "biped"')
     if args.body:
+        if "body" not in spec.task.options():
+            raise InputError("--body is for voxel robots, and this task is not one.")
         try:
             body = Drawn.of(simulator.load_robot(args.body))
         except simulator.InputError as error:
@@ -193,9 +202,10 @@ def _analyse(search: "FolderSearch", seed: int, console: Console) -> dict[str, d
 
 def _as_text(result: dict[str, Any]) -> str:
     best = result["best"]
-    lines = ["reward  size  controller"]
+    lines = ["  reward  size  controller"]
     for each in result["front"]:
-        lines.append(f"{each['reward']:6.2f}  {each['size']:4}  {'; '.join(each['formulas'])}")
+        controller = "; ".join(each["formulas"]) or "(no formula; the size counts parameters)"
+        lines.append(f"{each['reward']:8.2f}  {each['size']:4}  {controller}")
     lines += [
         "",
         f"The best of {result['evaluations']:,} evaluations earns {best['search_reward']:.2f}, and "
@@ -205,6 +215,8 @@ def _as_text(result: dict[str, Any]) -> str:
             for name, text in zip(best["outputs"], best["formulas"], strict=True)
         ),
     ]
+    if "arrivals" in best:
+        lines.append(f"  It reaches the goal in {best['arrivals']:.0%} of those episodes.")
     if best["in_use"] is not None and best["in_use"] < 1:
         lines.append(f"  {best['in_use']:.0%} of its graph or program is in use.")
     if best["body"]:

@@ -79,6 +79,7 @@ class FolderSearch:
                 "reward": checked if engine.spec.task.reports_checked else best.reward,
                 "search_reward": best.reward,
                 "checked_reward": checked,
+                **engine.spec.task.checked_figures(solution.agent),
                 **solution.summary(),
             },
             "front": [

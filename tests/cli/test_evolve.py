@@ -113,12 +113,15 @@ def test_seconds_count_over_all_sittings(tmp_path):
     ("arguments", "message"),
     [
         ([], "one of the arguments"),
-        (["--preset", "runner"], "preset: must be one of biped"),
+        (["--preset", "runner"], "preset: must be one of "),
         (["missing.toml"], "Cannot read missing.toml"),
+        (["empty.toml"], "empty.toml sets nothing"),
         (["--preset", "biped", "--seconds", "nan"], "--seconds must be"),
         (["--preset", "biped", "--seed", "-1"], "--seed must be"),
         (["--preset", "biped", "--evaluations", "0"], "evaluations: must be a whole number"),
         (["--preset", "biped", "--body", "file"], "not a usable robot file"),
+        (["--preset", "point-maze", "--body", "file"], "--body is for voxel robots"),
+        (["--preset", "cart-pole", "--transfer"], "--transfer is for voxel robots"),
         (["--preset", "biped", "--out", "file"], "Cannot write to file"),
         (["--preset", "biped", "--out", "other"], "another spec or seed"),
         (["--preset", "biped", "--out", "broken"], "Start again with --fresh"),
@@ -127,12 +130,18 @@ def test_seconds_count_over_all_sittings(tmp_path):
 def test_bad_input_exits_with_two_and_one_line(arguments, message, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "file").write_text("text")
+    (tmp_path / "empty.toml").write_text("# Only a comment\n")
     for name in ("other", "broken"):
         FolderSearch(tmp_path / name, parse_spec(SPEC), 0)
     (tmp_path / "broken" / CHECKPOINT).write_bytes(b"PK\x03\x04")
     assert main(["evolve", *arguments]) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_a_maze_says_how_often_the_goal_is_reached(capsys, tmp_path):
+    assert main(["evolve", "--preset=point-maze", "--evaluations=4", f"--out={tmp_path}"]) == 0
+    assert "It reaches the goal in 0% of those episodes." in capsys.readouterr().out
 
 
 def test_the_presets_are_listed(capsys):

@@ -70,6 +70,10 @@ class Task(Part, ABC):
     def checked_reward(self, agent: Agent) -> float:
         """The reward in episodes that no search has seen."""
 
+    def checked_figures(self, agent: Agent) -> dict[str, float]:
+        """More of those episodes. A task with a goal gives the share of "arrivals" at it."""
+        return {}
+
     @abstractmethod
     def record(self, agent: Agent) -> dict[str, Any]:
         """One episode as JSON for a player, with "kind" (which player) and "reward"."""

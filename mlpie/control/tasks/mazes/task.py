@@ -105,6 +105,9 @@ class Maze(Task):
     def checked_reward(self, agent: Agent) -> float:
         return self.fresh_trial(agent).reward
 
+    def checked_figures(self, agent: Agent) -> dict[str, float]:
+        return {"arrivals": self.fresh_trial(agent).episode.arrivals}
+
     def record(self, agent: Agent) -> dict[str, Any]:
         """All its episodes at once. Lengths are the maze's own, and y points up.
 
