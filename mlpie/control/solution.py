@@ -11,6 +11,7 @@ from typing import Any
 
 from mlpie.control.brains.base import Controller, OpaqueBrain
 from mlpie.control.brains.formulas import FormulaController, tidied
+from mlpie.control.notation import notes
 from mlpie.control.spec import Spec
 from mlpie.control.tasks.base import Agent
 from mlpie.errors import InputError
@@ -113,7 +114,9 @@ class Solution:
             f"{quote(name)} = {each}" for name, each in zip(outputs, self.formulas, strict=True)
         ]
         names = (*outputs, *self.agent.controller.reads)
-        return "\n".join([*lines, "", *(f"{name}: {legend[name].meaning}" for name in names), ""])
+        meanings = [f"{name}: {legend[name].meaning}" for name in names]
+        meanings += [f"{note.typed}: {note.meaning}" for note in notes(self.formulas)]
+        return "\n".join([*lines, "", *meanings, ""])
 
 
 def spec_of(data: dict[str, Any]) -> Spec:

@@ -5,9 +5,9 @@ import { element, post } from "./elements.js";
 import { choose } from "./result.js";
 
 const PIXELS = 120; // Along each side of a map.
-const NOT_MEASURES = ["cell", "place"];
 const section = document.getElementById("archives");
 const heat = document.getElementById("heat");
+const note = document.getElementById("heat-note");
 const maps = new Map();
 const spots = Array.from({ length: PIXELS }, (_, i) => (i + 0.5) / PIXELS);
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
@@ -30,6 +30,7 @@ class HeatMap {
     this.heading = element("h3");
     this.chart = element("div", { className: "chart", role: "img", ariaLabel: `The ${name} archive. The menu below lists its cells.` });
     this.menu = element("select", { ariaLabel: `Cell of the ${name} archive` });
+    this.menu.addEventListener("change", () => (this.picked = Number(this.menu.value)));
     const form = element("form", {}, this.menu, element("button", { textContent: "Play" }));
     form.addEventListener("submit", (event) => {
       event.preventDefault();
@@ -43,15 +44,15 @@ class HeatMap {
     this.elites = new Map(archive.elites.map((elite) => [elite.cell, elite]));
     this.heading.textContent = `${capital(this.name)}: ${this.elites.size} of ${archive.centroids.length} cells filled`;
     if (this.menu === document.activeElement) return;
-    const { value } = this.menu;
-    const words = ({ cell, reward, size }) => `Reward ${reward.toFixed(2)}, size ${size}, cell ${cell}`;
+    const words = ({ cell, reward, size }) => `Reward ${reward.toFixed(2).replace("-", "−")}, size ${size}, cell ${cell}`;
     const best = archive.elites.toSorted((a, b) => b.reward - a.reward);
-    this.menu.replaceChildren(...best.map((elite) => new Option(words(elite), elite.cell, false, String(elite.cell) === value)));
+    this.menu.replaceChildren(...best.map((elite) => new Option(words(elite), elite.cell, false, elite.cell === this.picked)));
   }
 
-  async paint() {
+  async paint(zmin, zmax) {
     const { axes, centroids } = this.archive;
     const values = this.cells.map((row) => row.map((cell) => this.elites.get(cell)?.[heat.value] ?? null));
+    const { scale } = heat.selectedOptions[0].dataset;
     const marked = chosen.name === this.name ? [centroids[chosen.cell]] : [];
     const axis = (title = "") => ({ title: title && capital(title), range: [0, 1], showline: true, linecolor: colour("line") });
     await draw(
@@ -62,10 +63,12 @@ class HeatMap {
           x: spots,
           y: spots,
           z: values,
+          zmin,
+          zmax,
           colorscale: "Viridis",
-          colorbar: { thickness: 10, outlinewidth: 0, title: { text: capital(heat.value), side: "right" } },
+          colorbar: { thickness: 10, outlinewidth: 0, title: { text: scale, side: "right" } },
           hoverongaps: false,
-          hovertemplate: `${capital(heat.value)}: %{z:.2f}<extra></extra>`,
+          hovertemplate: `${scale}: %{z:.2f}<extra></extra>`,
         },
         {
           x: marked.map(([x]) => x),
@@ -86,7 +89,7 @@ class HeatMap {
   async play(cell) {
     if (!this.elites.has(cell)) return;
     chosen = { name: this.name, cell };
-    this.menu.value = cell;
+    this.menu.value = this.picked = cell;
     const response = await post(section.dataset.choose, { archive: this.name, cell });
     if (!response.ok) return location.reload();
     choose((await response.json()).key);
@@ -95,17 +98,24 @@ class HeatMap {
   }
 }
 
+// On one scale, so that a colour means the same in every map.
 function paintAll() {
-  if (section.offsetParent) for (const map of maps.values()) map.paint();
+  if (!section.offsetParent) return;
+  const values = [...maps.values()].flatMap(({ archive }) => archive.elites.flatMap((elite) => elite[heat.value] ?? []));
+  values.sort((a, b) => a - b);
+  for (const map of maps.values()) map.paint(values[0], values.at(-1));
 }
 
 async function load() {
-  const latest = document.getElementById("archive-version").dataset.version;
+  const query = heat.value === "taste" ? "?taste" : "";
+  const slices = document.getElementById("archive-version").dataset.version;
+  const latest = slices && slices + query;
   if (latest === version || !section.parentElement.offsetParent) return;
   version = latest;
-  let archives;
+  let response, archives;
   try {
-    archives = await (await fetch(section.dataset.url)).json();
+    response = await fetch(section.dataset.url + query);
+    archives = await response.json();
   } catch {
     version = ""; // The next refresh tries again.
     return;
@@ -115,13 +125,25 @@ async function load() {
   for (const [name, archive] of Object.entries(archives)) {
     if (!maps.has(name)) maps.set(name, new HeatMap(name, archive));
     maps.get(name).update(archive);
-    const measures = Object.keys(archive.elites[0] ?? {}).filter((key) => !NOT_MEASURES.includes(key));
-    if (!heat.length) heat.append(...measures.map((key) => new Option(capital(key), key, false, key === "reward")));
   }
+  const coming = response.status === 202;
+  if (coming) setTimeout(() => latest === version && ((version = ""), load()), 1000);
+  const scored = Object.values(archives).every(({ elites }) => elites.every((elite) => heat.value in elite));
+  if (!scored) note.textContent = coming ? "Scoring them by your taste…" : "They could not be scored in this way.";
+  else explain();
   paintAll();
 }
 
-heat.addEventListener("change", paintAll);
+function explain() {
+  const words = heat.selectedOptions[0].dataset.note ?? "";
+  if (note.textContent !== words) note.textContent = words;
+}
+
+heat.addEventListener("change", () => {
+  explain();
+  paintAll();
+  load();
+});
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paintAll);
 addEventListener("refreshed", load);
 load();

@@ -12,10 +12,12 @@ import pytest
 from scipy.stats import mannwhitneyu
 
 import simulator
+from mlpie import Estimator, Formula
 from mlpie.control.solution import Solution
+from mlpie.preference.phi import phi
 from mlpie.runs import reports
 from mlpie.runs.models import Checkpoint, Job, Run
-from mlpie.runs.robots import orders, sharing
+from mlpie.runs.robots import chores, orders, sharing
 from mlpie.runs.robots.comparison import Standing
 from mlpie.runs.robots.task import RobotTask
 from tests.runs.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
@@ -113,6 +115,45 @@ def test_a_cell_of_an_archive_plays_its_elite(alice, signed_in):
     assert played(signed_in, page)[0]["reward"] == elite["reward"]
     for wrong in ({"archive": "body", "cell": 16}, {"archive": "nose", "cell": 0}, {}):
         assert signed_in.post(url, wrong).status_code == 404
+
+
+def test_archives_are_scored_by_phi_and_by_a_taste_that_was_saved_later(alice, signed_in):
+    run = caught_up(make_run(alice, **ARCHIVES))
+    url = f"/robots/runs/{run.pk}/archives/?taste"
+    assert "Your taste (steer a job first)" in result(signed_in, run).text
+    assert "taste" not in signed_in.get(url).json()["body"]["elites"][0]
+
+    estimator = Estimator()
+    estimator.tell(Formula.parse("sin(sin(area))"), Formula.parse("area"))
+    saved = alice.tastes.create(name="Mine", personal=True, data=estimator.taste().to_json())
+    assert "steer a job first" not in result(signed_in, run).text
+    assert [signed_in.get(url).status_code for _ in range(2)] == [202, 202]
+    drain()
+    scored = signed_in.get(url)
+    engine, elites = chores._engine(run), scored.json()["body"]["elites"]
+    models = [engine.population.archives["body"].elites[each["cell"]].shown for each in elites]
+    mine = Estimator(engine.variables, engine.operators, prior=saved.taste).score(models)
+    assert [each["phi"] for each in elites] == [phi(model) for model in models]
+    assert (scored.status_code, [each["taste"] for each in elites]) == (200, pytest.approx(mine))
+
+    saved.save()  # As after another answer.
+    assert signed_in.get(url).status_code == 202
+    drain()
+    assert signed_in.get(url).status_code == 200
+    assert run.chores.filter(function=orders.TASTE_ARCHIVES).count() == 1
+
+
+def test_a_steered_run_scores_its_own_archives_and_networks_have_no_scores(alice, signed_in):
+    steered = caught_up(make_run(alice, asking=True, **ARCHIVES))
+    archives = signed_in.get(f"/robots/runs/{steered.pk}/archives/?taste").json()
+    assert {"phi", "taste"} < archives["brain"]["elites"][0].keys()
+    opaque = caught_up(make_run(alice, brain="mlp", **ARCHIVES))
+    assert 'value="phi"' not in result(signed_in, opaque).text
+
+
+def test_waves_without_sensors_can_be_distilled_from_their_page(alice, signed_in):
+    blind = {"task": {"steps": 20, "sensors": []}, "brain": "phases", "evaluations": 16}
+    assert 'id="distil"' in result(signed_in, caught_up(make_run(alice, **blind))).text
 
 
 def test_a_sensor_test_lists_each_sensor_and_plays_its_episode(robot, signed_in):
@@ -220,7 +261,8 @@ def test_a_pair_names_its_outputs_and_shows_where_its_sensors_are(alice, signed_
     outputs = re.findall('<mrow><mi class="var">(\\w+)</mi></mrow><mrow><mo[^>]*>=', pair["left"])
     assert outputs == [name for name, _ in pair["legend"][:2]] == ["action", "message1"]
     assert all(meaning for _, meaning in pair["legend"])
-    assert pair["diagram"].count("<b>") == len(pair["legend"]) - 2
+    sensors = [name for name, _ in pair["legend"][2:] if name.isidentifier()]
+    assert pair["diagram"].count("<b>") == len(sensors)
 
 
 @pytest.mark.parametrize(

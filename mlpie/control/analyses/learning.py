@@ -64,8 +64,8 @@ class Learning(Analysis):
         "learning": ("Still learning", ".2f"),
         "frozen": ("Frozen", ".2f"),
         "least": ("Homogeneous: worst", ".2f"),
-        "median": ("Median", ".2f"),
-        "most": ("Best", ".2f"),
+        "median": ("Their median", ".2f"),
+        "most": ("Their best", ".2f"),
     }
 
     def fits(self, spec: Spec) -> bool:

@@ -9,10 +9,13 @@ from django.db import transaction
 from mlpie.control import retests
 from mlpie.control.analyses import ANALYSES, Entry
 from mlpie.control.analyses.base import grouped
+from mlpie.control.archives import heat_maps
 from mlpie.control.engine import ControlEngine
 from mlpie.control.solution import Solution, spec_of
 from mlpie.errors import InputError
-from mlpie.runs.models import Chore, Run
+from mlpie.preference.registry import make_estimator
+from mlpie.preference.settings import EstimatorSettings
+from mlpie.runs.models import Chore, Run, SavedTaste
 from mlpie.runs.reports import card_key
 from mlpie.runs.robots import orders
 from mlpie.runs.robots.analyses import PICTURE
@@ -31,7 +34,8 @@ def record(chore: Chore) -> dict[str, float]:
     text = json.dumps(solution.record(), separators=(",", ":"))
     chore.folder.mkdir(parents=True, exist_ok=True)
     (chore.folder / orders.RECORDING).write_bytes(gzip.compress(text.encode(), 3))
-    return {"checked": solution.checked_reward()}
+    figures = solution.spec.task.checked_figures(solution.agent)
+    return {"checked": solution.checked_reward(), **figures}
 
 
 def fetch_elite(chore: Chore) -> None:
@@ -41,6 +45,13 @@ def fetch_elite(chore: Chore) -> None:
     origin = f"From cell {order['cell']} of the {order['archive']} archive"
     data = card_of(engine.solution(member), member.reward) | {"origin": origin}
     run.scorecards.get_or_create(key=order["key"], defaults={"data": data})
+
+
+def taste_archives(chore: Chore) -> dict[str, Any]:
+    if not (saved := SavedTaste.objects.filter(pk=chore.arguments["taste"]).first()):
+        raise InputError("That taste has been forgotten.")
+    engine, settings = _engine(_run(chore)), EstimatorSettings(prior=saved.taste)
+    return heat_maps(engine, make_estimator(settings, engine.variables, engine.operators, 0).score)
 
 
 def plan_test(chore: Chore) -> None:

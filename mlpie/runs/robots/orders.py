@@ -6,10 +6,11 @@ from typing import Any
 from django.db import transaction
 
 from mlpie.errors import InputError
-from mlpie.runs.models import BACKGROUND, Chore, Run, Worker
+from mlpie.runs.models import BACKGROUND, Chore, Run, SavedTaste, Worker
 
 RECORD = "mlpie.runs.robots.chores.record"
 FETCH_ELITE = "mlpie.runs.robots.chores.fetch_elite"
+TASTE_ARCHIVES = "mlpie.runs.robots.chores.taste_archives"
 PLAN_TEST = "mlpie.runs.robots.chores.plan_test"
 DISTIL = "mlpie.runs.robots.distilling.distil"
 RETEST = "mlpie.runs.robots.chores.retest_condition"
@@ -18,6 +19,10 @@ TEST_DIFFERENCES = "mlpie.runs.robots.chores.test_differences"
 RECORDING = "recording.json.gz"
 KEPT_RECORDINGS = 30  # For each run. An older one is made again when it is wanted.
 TESTS = {"transfer": "On other tasks and terrain", "sensors": "With one sensor disabled"}
+ABOUT_TESTS = {
+    "transfer": "Its robots try EvoGym’s other tasks and 16 terrains that they never met.",
+    "sensors": "Each sensor in turn reads zero, which shows the ones that the controllers need.",
+}
 
 
 def simulating_queue(run: Run) -> str:
@@ -43,6 +48,25 @@ def order_elite(run: Run, archive: str, cell: int) -> str:
     return key
 
 
+def saved_taste(run: Run) -> SavedTaste | None:
+    """The one that would start the owner's next run."""
+    return SavedTaste.objects.filter(owner=run.owner_id, personal=True).defer("data").first()
+
+
+def tasted_archives(run: Run, taste: SavedTaste) -> tuple[Chore | None, bool]:
+    """The latest finished chore that scored the archives by a taste, and whether one is coming."""
+    wanted = {"taste": str(taste.pk), "saved": taste.updated_at.isoformat(), "slices": run.slices}
+    chores = list(run.chores.filter(function=TASTE_ARCHIVES))
+    finished = [chore for chore in chores if not chore.pending]
+    done = finished.pop() if finished else None
+    for older in finished:
+        older.delete()
+    coming = any(chore.pending for chore in chores)
+    if not coming and not (done and done.arguments == wanted):
+        coming = Chore.order(TASTE_ARCHIVES, run=run, arguments=wanted).pending
+    return done, coming
+
+
 def order_test(run: Run, kind: str) -> None:
     """Raises InputError."""
     with transaction.atomic():
@@ -64,6 +88,7 @@ def tests_of(run: Run) -> list[dict[str, Any]]:
             {
                 "kind": kind,
                 "title": title,
+                "about": ABOUT_TESTS[kind],
                 "plan": next((chore for chore in own if chore.function == PLAN_TEST), None),
                 "conditions": conditions,
                 "groups": next((chore.result for chore in conditions if chore.result), []),

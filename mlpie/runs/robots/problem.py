@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from mlpie.control import evaluation
+from mlpie.control.notation import notes
 from mlpie.control.solution import Solution, read_formulas
 from mlpie.errors import InputError
 from mlpie.formula import Shown
@@ -104,11 +105,11 @@ class RobotProblem(Problem):
                 MEMORY * done + engine.evaluations - run.evaluations,
                 MEMORY * seconds + (timezone.now() - run.due_at).total_seconds(),
             ]
-        history = engine.history()
+        history, learns = engine.history(), run.spec.estimator.learns
         return {
             "history": _thinned(history),
             "latest": history[-1] if history else None,
-            "archives": heat_maps(engine, loop.estimator.score),
+            "archives": heat_maps(engine, loop.estimator.score if learns else None),
             "archive_names": list(engine.population.archives),
             "pace": pace,
         }
@@ -156,10 +157,12 @@ class RobotProblem(Problem):
         return {
             "history": stored_overview(run, "history") or [],
             "archives": stored_overview(run, "archive_names") or [],
+            "has_taste": run.spec.estimator.learns or bool(orders.saved_taste(run)),
             "rate": rate,
             "seconds_left": rate and (run.budget - run.evaluations) / rate,
             "recording": recording,
             "diagram": self.wiring.diagram(name for each in formulas for name in each.variables),
+            "notes": notes(formulas),
             "tests": tests,
             "imitation": imitation,
             "waiting": any(chore and chore.pending for chore in (recording, imitation))

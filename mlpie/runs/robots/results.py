@@ -125,7 +125,18 @@ def recording(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
 @never_cache
 @require_GET
 def archives(request: HttpRequest, run_id: UUID) -> HttpResponse:
-    return JsonResponse(stored_overview(_own_search(request, run_id), "archives") or {})
+    """A run that learns a taste has scored them by it. For any other, "?taste" has a worker
+    score them by the owner's saved one, and the status is 202 while newer scores are coming.
+    """
+    run = _own_search(request, run_id)
+    maps, coming = stored_overview(run, "archives") or {}, False
+    wanted = maps and "taste" in request.GET and not run.spec.estimator.learns
+    if wanted and (taste := orders.saved_taste(run)):
+        done, coming = orders.tasted_archives(run, taste)
+        if done and done.error:
+            done.delete()  # It is tried again when it is next asked for.
+        maps = (done and done.result) or maps
+    return JsonResponse(maps, status=202 if coming else 200)
 
 
 @require_POST

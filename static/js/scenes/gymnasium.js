@@ -80,7 +80,7 @@ function strips(traces) {
       Object.assign(context, { fillStyle: ink, textAlign: "left" });
       context.fillText(name, left, top + row * room + line);
       context.textAlign = "right";
-      context.fillText(values[now].toFixed(2).replace("-", "−"), left + width, top + row * room + line);
+      context.fillText(values[now].toFixed(2).replace(/^-(?=0\.00)/, "").replace("-", "−"), left + width, top + row * room + line);
       Object.assign(context, { strokeStyle: colour("accent"), lineWidth: line / 10, lineJoin: "round" });
       context.beginPath();
       for (let at = first; at <= now; at++) context.lineTo(left + ((at - first) / shown) * width, down(values[at]));

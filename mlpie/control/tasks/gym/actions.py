@@ -86,7 +86,7 @@ class Discrete(Actions):
         rules = []
         for choice, (start, end) in zip(self.choices, self._spans(), strict=True):
             if len(choice) == 2:
-                rules.append("{} if this is positive, and else the other")
+                rules.append("{} if this is positive, and else the other choice is made")
             else:
                 rivals = ", ".join(names[start:end]) if len(self.choices) > 1 else "the outputs"
                 rules += [f"{{}} if this is the largest of {rivals}"] * len(choice)
