@@ -1,9 +1,10 @@
 """How often each search of chapter 10 solves a maze, and after how many evaluations.
 
-    python -m benchmarks.mazes point [--searches both,ga] [--seeds 10] [--evaluations N]
+    python -m benchmarks.mazes point [--searches preset,preset-ga] [--seeds 10] [--evaluations N]
 
-A seed solves the maze once its best controller reaches the goal from every start of the task. It
-then stops, unless --whole is given.
+"preset" is the maze's own preset, and "preset-ga" its graphs under the GA. The others are the
+thesis's. A seed solves the maze once its best controller reaches the goal from every start of the
+task. It then stops, unless --whole is given.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from mlpie.control.presets import presets
 from mlpie.control.spec import Spec
 from mlpie.control.tasks.mazes.task import Maze
 
-SEARCHES = ("both", "behaviour", "structure", "joined", "mlp", "ga")
+SEARCHES = ("preset", "preset-ga", "both", "behaviour", "structure", "joined", "mlp", "ga")
 
 
 class Result(NamedTuple):
@@ -29,6 +30,13 @@ class Result(NamedTuple):
     size: int
     fresh_arrivals: float
     coverage: dict[str, float]
+
+
+def spec_of(maze: str, name: str) -> Spec:
+    own = presets()[f"{maze}-maze"].spec
+    if name == "preset-ga":
+        return replace(own, algorithm=spec_of(maze, "ga").algorithm)
+    return own if name == "preset" else presets()[f"ch10-{maze}-{name}"].spec
 
 
 def search(spec: Spec, seed: int, whole: bool) -> Result:
@@ -51,14 +59,14 @@ def search(spec: Spec, seed: int, whole: bool) -> Result:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("maze", choices=("point", "robot"))
-    parser.add_argument("--searches", default="both,ga", help=f"of {','.join(SEARCHES)}")
+    parser.add_argument("--searches", default="preset,preset-ga", help=f"of {','.join(SEARCHES)}")
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--evaluations", type=int, help="in place of the preset's")
     parser.add_argument("--whole", action="store_true", help="spend the budget even if solved")
     args = parser.parse_args()
     for name in args.searches.split(","):
-        spec = presets()[f"{args.maze}-maze" if name == "both" else f"ch10-{args.maze}-{name}"].spec
+        spec = spec_of(args.maze, name)
         spec = replace(spec, evaluations=args.evaluations or spec.evaluations)
         spec.task.warm_up(1)
         cpu, wall, results = time.process_time(), time.monotonic(), []

@@ -56,7 +56,7 @@ def test_a_preset_survives_json(name):
         ("[task]\nperiod = true", "task.period: must be a whole number"),
         ("[task]\nsensors = ['smell']", "task.sensors: must be one of area, touch, velocity_x"),
         ("[task]\nperiode = 1", "task.periode: no such option; the options are world, body,"),
-        ("preset = 'runner'", "preset: must be one of biped, "),
+        ("preset = 'runner'", "preset: must be one of ant, biped, "),
         ("algorithm = 'es'", "algorithm.kind: an evolution strategy averages genes"),
         ("[algorithm]\nkind = 'ga'\nelite = 64", "algorithm.elite: must be below the population"),
         ("[task.body]\nkind = 'grid'\nvoxels = 26", "task.body.voxels: must be at most height"),

@@ -97,6 +97,19 @@ def test_parents_come_from_the_union_of_archives_without_duplicates(rng, sample_
     assert np.bincount(parents) / 1500 == pytest.approx(shares, abs=0.04)
 
 
+def test_the_frontier_is_the_cells_that_were_reached_last_even_after_a_checkpoint(rng):
+    elites, population = (
+        Elites(archives=("left",), cells=48, frontier=0.5, offspring=2000),
+        Population(),
+    )
+    elites.tell(SPACE, population, [])
+    places = population.archives["left"].centroids.tolist()
+    elites.tell(SPACE, population, [member(k, left=place) for k, place in enumerate(places)])
+    elites.tell(SPACE, population, [member(0.5, left=places[0])])  # Better, but no new cell.
+    parents = values(elites.ask(rng, SPACE, Population.from_state(population.state())))
+    assert np.mean(parents >= 24) == pytest.approx(0.75, abs=0.03)
+
+
 def test_joined_descriptors_make_one_archive():
     population = Population()
     elites = Elites(archives=("left", "right"), joined=True, cells=4)

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from mlpie.search.algorithms.base import MEMBERS, Algorithm, Region, Space
 from mlpie.search.algorithms.population import Archive, Member, Population
 from mlpie.search.genomes.base import Genes, Rng, pick
-from mlpie.search.options import Flag, OptionError, Whole, option
+from mlpie.search.options import Flag, OptionError, Real, Whole, option
 
 SAMPLES_PER_CELL = 20
 LLOYD_STEPS = 10
+FRONTIER_CELLS = 24  # Of each archive.
 
 
 class Elites(Algorithm):
@@ -25,6 +26,9 @@ class Elites(Algorithm):
     joined: bool = option(False, "Keep one archive over all the descriptors together.", Flag())
     cells: int = option(1024, "The cells of each archive.", Whole(2, 4096))
     offspring: int = option(64, "How many children each generation has.", MEMBERS)
+    frontier: float = option(
+        0.0, "The share of parents that come from the cells that were reached last.", Real()
+    )
 
     def check(self) -> None:
         if self.joined and self.sample_from:
@@ -44,10 +48,15 @@ class Elites(Algorithm):
         if not population.archives:
             return [space.genome.create(rng) for _ in range(self.offspring)]
         sources = {name: population.archives[name] for name in self.sample_from}
-        parents = Population(archives=sources or population.archives).everyone()
+        archives = sources or population.archives
+        parents = Population(archives=archives).everyone()
+        latest = [
+            m for each in archives.values() for m in [*each.elites.values()][-FRONTIER_CELLS:]
+        ]
+        pioneers = round(self.frontier * self.offspring)
         return [
-            space.genome.vary(rng, pick(rng, parents).genes, pick(rng, parents).genes)
-            for _ in range(self.offspring)
+            space.genome.vary(rng, pick(rng, firsts).genes, pick(rng, parents).genes)
+            for firsts in [latest] * pioneers + [parents] * (self.offspring - pioneers)
         ]
 
     def tell(self, space: Space, population: Population, offspring: Sequence[Member]) -> None:
