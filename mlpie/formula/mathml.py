@@ -77,7 +77,9 @@ class _MathML:
         # The base is fenced. With the exponent on its closing fence, it can still wrap.
         last = base.chunks[-1]
         fence = last.rindex("<mo ")
-        raised = f"{last[:fence]}<msup>{last[fence:]}{exponent.whole()}</msup>"
+        # Alone as a base, the fence would not keep its height.
+        closing = f"<mrow>{last[fence:]}<mn></mn></mrow>"
+        raised = f"{last[:fence]}<msup>{closing}{exponent.whole()}</msup>"
         return _Row([*base.chunks[:-1], raised], base.lines)
 
     def root(self, inner: _Row) -> _Row:

@@ -84,7 +84,7 @@ class RunAdmin(OwnRecords):
 @admin.register(Answer)
 class AnswerAdmin(OwnRecords):
     owner_lookup = "run__owner"
-    list_display = shown = ("pair", "run", "left", "right", "choice", "prediction", "retracted_at")
+    list_display = shown = ("pair", "run", "choice", "left", "right", "prediction", "retracted_at")
     list_filter = ["choice"]
     list_select_related = ["run", "pair"]
     fields = [*shown, "created_at", "think_ms", "wait_ms", "blurs"]

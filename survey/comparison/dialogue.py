@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.utils.encoding import force_str
 
+from mlpie.control.notation import notes
 from mlpie.errors import InputError
 from mlpie.formula.tree import shown_from_json
 from mlpie.runs.models import Answer
@@ -17,8 +18,6 @@ Message = dict[str, Any]
 MAX_MESSAGE_BYTES = 4096
 LARGEST_INTEGER = 2**31 - 1
 LARGEST_ID = 2**63 - 1
-STARRED = ("pdiv", "plog")
-STAR = ["∗", "this division or logarithm has a safeguard, so that it also works at 0"]
 
 # The only numbers in a message are integers that a database can hold. Others are left as text.
 _DECODER = json.JSONDecoder(
@@ -129,12 +128,12 @@ def describe_pair(
     # In alphabetical order, which favours neither side.
     names = sorted({name for side in sides for f in side for name in f.variables})
     meanings = [[name, legend.get(name, "")] for name in (*wiring.outputs, *names)]
-    starred = any(node.op in STARRED for side in sides for f in side for node in f.walk())
+    symbols = [[note.typeset, note.meaning] for note in notes(sides[0] + sides[1])]
     return {
         "id": pair_id,
         "left": wiring.mathml(sides[0]),
         "right": wiring.mathml(sides[1]),
-        "legend": [*meanings, STAR] if starred else meanings,
+        "legend": meanings + symbols,
         "diagram": wiring.diagram(names),
         "instruction": instruction,
     }

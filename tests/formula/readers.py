@@ -18,7 +18,7 @@ def _read(element):
         case "mo", sign:
             return SIGNS.get(sign, sign)
         case "mn" | "mi", word:
-            return word.replace("−", "-")
+            return (word or "").replace("−", "-")
         case "mfrac", _:
             return "(({})/({}))".format(*parts)
         case "msup", _:

@@ -9,7 +9,7 @@ from django.urls import reverse
 from mlpie.formula import Formula
 from mlpie.formula.tree import shown_to_json
 from survey.comparison.consumer import GONE
-from survey.comparison.dialogue import STAR, describe_pair
+from survey.comparison.dialogue import describe_pair
 from tests.runs.tools import answer, caught_up, drain, make_dataset, start_run
 from tests.survey.sockets import Socket
 from tests.survey.studies import make_draft
@@ -131,4 +131,5 @@ def test_an_open_preview_ends_for_a_removed_owner(signed_in, alice):
 def test_the_legend_explains_a_star_whenever_one_is_printed(text):
     sides = (shown_to_json((Formula.parse(each),)) for each in ("a", text))
     pair = describe_pair(1, *sides, {})
-    assert (STAR in pair["legend"]) == (STAR[0] in pair["right"]) == ("p" in text)
+    explained = any("*" in symbol for symbol, _ in pair["legend"])
+    assert explained == ("∗" in pair["right"]) == ("p" in text)

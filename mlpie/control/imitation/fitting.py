@@ -69,7 +69,7 @@ class _Sum:
 
     def _refit(self) -> None:
         self.weights = _newton(self.basis, self.target)
-        offset, *weights = map(const, self.weights)
+        offset, *weights = map(const, [round(self.weights[0], 3), *self.weights[1:]])
         products = [Formula("mul", pair) for pair in zip(weights, self.terms, strict=True)]
         whole = reduce(lambda a, b: Formula("add", (a, b)), [*products, offset])
         tidy = tidied(whole)

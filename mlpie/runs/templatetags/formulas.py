@@ -25,6 +25,12 @@ def stored_mathml(data: list[Any]) -> SafeString:
 
 
 @register.filter
+def rounded_mathml(data: list[Any]) -> SafeString:
+    """For a candidate, whose constants have every digit."""
+    return mathml(tuple(formula.rounded(4) for formula in shown_from_json(data)))
+
+
+@register.filter
 def equation(data: Any, name: str) -> SafeString:
     """For one stored formula, as "name = formula"."""
     return mark_safe(to_mathml(Formula.from_json(data), name))
