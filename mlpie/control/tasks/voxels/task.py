@@ -29,7 +29,7 @@ NO_TAICHI = (
     "Voxel robots need Taichi, which is not installed. It has no build for Linux on Arm or for "
     "Python 3.14; elsewhere, `pip install taichi` adds it."
 )
-CHECKED_STARTS = 5
+CHECKED_STARTS, PUPIL_STARTS = 5, 3
 CHECKED_SEED = 2**32  # No search draws it.
 
 # CPU time for a control step, measured on an AMD EPYC: of one voxel, and of one that is scenery.
@@ -204,12 +204,15 @@ class Voxels(Task):
         return np.concatenate(inputs), np.concatenate(outputs)
 
     def for_pupils(self, teacher: Agent) -> Task:
-        """Waves follow a clock, so their pupils get one."""
+        """Several starts keep a lucky pupil from ousting a sound one. Waves follow a clock, so
+        their pupils get one.
+        """
+        task = replace(self, starts=max(self.starts, PUPIL_STARTS))
         if not isinstance(self._brain(teacher), Blind):
-            return self
+            return task
         sensors = tuple(dict.fromkeys([*self.sensors, "time"]))
         return replace(
-            self, architecture="distributed", sensor_set="uniform", sensors=sensors, disabled=()
+            task, architecture="distributed", sensor_set="uniform", sensors=sensors, disabled=()
         )
 
     def advise(self, agent: Agent, inputs: NDArray[Any]) -> NDArray[np.float32]:
