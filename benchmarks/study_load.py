@@ -62,6 +62,8 @@ async def steady(stage: "Stage", link: str, bots: int, seconds: float) -> Figure
     spent = {name: cpu_seconds(group) - before[name] for name, group in groups.items()}
     crowd.cancel()
     await asyncio.wait([crowd])
+    while groups["web"][0].cpu_percent(0.5) > 10:  # Requests that are under way still write.
+        pass
     return {
         "joined": len(tally.tokens),
         "stuck": tally.failures.total(),
@@ -78,7 +80,7 @@ async def steady(stage: "Stage", link: str, bots: int, seconds: float) -> Figure
 
 
 def connected(stage: "Stage", bots: int | None, _: Redis | None) -> Figures:
-    """All are seated and answer. The search is the smallest, so that pairs keep coming."""
+    """Those who get a seat answer. The search is the smallest, so that pairs keep coming."""
     study = stage.new_study(answers=100, budget=LEAST_BUDGET)
     figures = asyncio.run(steady(stage, stage.link(study), bots or 200, 15))
     study.delete()
@@ -155,10 +157,11 @@ def main() -> None:
     parser.add_argument("--celery", action="store_true", help="on PostgreSQL, Redis and Celery")
     parser.add_argument("--only", choices=phases, action="append", help="may be given again")
     parser.add_argument("--bots", type=int, help="instead of 200, 50 and 12")
+    parser.add_argument("--seats", type=int, default=50, help="50 is the default on two cores")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
 
-    os.environ["MLPIE_SEATS"] = "500"
+    os.environ["MLPIE_SEATS"] = str(args.seats)
     for name in ("DATABASE_URL", "REDIS_URL"):
         os.environ.pop(name, None)
     results, redis = {}, None

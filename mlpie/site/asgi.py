@@ -2,8 +2,23 @@
 
 from typing import Any
 
+import django
+from asgiref.sync import sync_to_async
 from django.conf import settings
-from django.core.asgi import get_asgi_application
+from django.core.handlers.asgi import ASGIHandler
+
+
+class Pages(ASGIHandler):
+    """Runs the middleware and the view in one go, in the request's thread.
+
+    No view is asynchronous, and Django would change threads twice for each middleware.
+    """
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        super().load_middleware(is_async=False)
+
+    async def get_response_async(self, request: Any) -> Any:
+        return await sync_to_async(self.get_response)(request)
 
 
 def _pool_connections(database: dict[str, Any], most: int) -> None:
@@ -15,7 +30,8 @@ def _pool_connections(database: dict[str, Any], most: int) -> None:
 
 def _application() -> Any:
     _pool_connections(settings.DATABASES["default"], settings.DATABASE_POOL)
-    pages: Any = get_asgi_application()  # Sets Django up, which the imports below need.
+    django.setup(set_prefix=False)  # The imports below need it.
+    pages: Any = Pages()
 
     from channels.routing import ProtocolTypeRouter, URLRouter
     from channels.sessions import CookieMiddleware

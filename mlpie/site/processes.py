@@ -20,6 +20,8 @@ def web(descriptor: str) -> None:
 
     reverse("home")  # Imports the views now, and not during the first request.
     gc.freeze()  # A full collection would go through every module, and hold up all sockets.
+    # Each query of an answer gives up the interpreter, and would wait 5 ms for a page to yield it.
+    sys.setswitchinterval(0.0005)
     config = uvicorn.Config(
         application,
         loop="asyncio",

@@ -53,7 +53,8 @@ class Line:
         self._changed.clear()
         for _ in range(round(LONGEST_WAIT_SECONDS / LOOK_SECONDS)):
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), LOOK_SECONDS)
+                async with asyncio.timeout(LOOK_SECONDS):  # wait_for can swallow a cancellation.
+                    await self._changed.wait()
                 return
             if self._socket is None:
                 await self._post({"action": "look"})
@@ -77,7 +78,8 @@ class Line:
         self._expected[message["id"]] = reply = asyncio.get_running_loop().create_future()
         try:
             await socket.send(json.dumps(message))
-            return await asyncio.wait_for(reply, REPLY_SECONDS)
+            async with asyncio.timeout(REPLY_SECONDS):
+                return await reply
         except (TimeoutError, WebSocketException):
             socket.transport.abort()
             return None
