@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from mlpie.cli import main
+from mlpie.control.bodies.growing import Growing
 from mlpie.control.imitation import fitting
 from mlpie.control.imitation.lessons import STAGES, Lessons, Plan
 from mlpie.control.imitation.teachers import read_teacher
@@ -65,6 +66,15 @@ def test_a_teachers_advice_on_its_own_episode_is_what_the_simulator_made_it_do(t
     assert inputs.shape[1] == len(task.ports.inputs)
     assert task.advise(teacher.agent, inputs) == pytest.approx(outputs, abs=2e-3)
     assert task.checked_reward(teacher.agent) == teacher.checked_reward()
+
+
+def test_a_life_that_ends_early_is_advised_on_the_body_that_it_reached(taichi, monkeypatch):
+    monkeypatch.setattr(Growing, "durations", lambda self, steps: (20,) + (0,) * 13)
+    teacher = drawn(preset="development")
+    task = teacher.spec.task.for_pupils(teacher.agent)
+    inputs, advice = task.lesson(teacher.agent, teacher.agent, seed=5)
+    assert len(inputs) == 20 * 6  # Which later bodies of 8, 10, 12 and 15 voxels divide too.
+    assert advice == pytest.approx(task.demonstrate(teacher.agent, seed=5)[1], abs=2e-3)
 
 
 def test_a_pupil_keeps_its_teachers_evolved_body_and_earns_what_is_stated(taichi):

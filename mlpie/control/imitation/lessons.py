@@ -127,10 +127,8 @@ class Lessons:
         return self._rng.integers(1, 2**31, EPISODES).tolist()
 
     def _examples(self, driver: Solution, seeds: Sequence[int]) -> tuple[Array, Array]:
-        """What the driver read, and what the teacher would have put out there."""
-        episodes = [self._task.demonstrate(driver.agent, seed)[0] for seed in seeds]
-        advice = [self._task.advise(self.teacher.agent, inputs) for inputs in episodes]
-        inputs, outputs = np.vstack(episodes).astype(float), np.vstack(advice).astype(float)
+        lessons = [self._task.lesson(self.teacher.agent, driver.agent, seed) for seed in seeds]
+        inputs, outputs = (np.vstack(each).astype(float) for each in zip(*lessons, strict=True))
         sound = np.isfinite(inputs).all(axis=1) & np.isfinite(outputs).all(axis=1)
         return inputs[sound], outputs[sound]
 

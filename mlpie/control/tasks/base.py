@@ -88,6 +88,13 @@ class Task(Part, ABC):
         """The task in which formulas learn from that agent, and in which it acts as it did."""
         return self
 
+    def lesson(
+        self, teacher: Agent, driver: Agent, seed: int
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """What the driver read in an episode, and what the teacher would have put out there."""
+        inputs, _ = self.demonstrate(driver, seed)
+        return inputs, self.advise(teacher, inputs)
+
     def advise(self, agent: Agent, inputs: NDArray[Any]) -> NDArray[np.float32]:
         """What the controller would put out, given the inputs that ``demonstrate`` gave of any."""
         step = host.crowd([agent.controller], self.ports)

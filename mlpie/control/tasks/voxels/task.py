@@ -20,6 +20,7 @@ from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
 from mlpie.errors import InputError
 from mlpie.search.genomes.base import Genes, Genome, Ports
 from mlpie.search.options import Choice, OptionError, Real, Section, Several, Whole, option
+from simulator.architectures import Wiring
 from simulator.brains.base import Blind
 from simulator.constants import STEPS_PER_SECOND
 from simulator.scene import scene_of
@@ -194,14 +195,29 @@ class Voxels(Task):
     def demonstrate(
         self, agent: Agent, seed: int = 0
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        inputs, outputs = self._decisions(agent, seed)
+        return np.concatenate(inputs), np.concatenate(outputs)
+
+    def lesson(
+        self, teacher: Agent, driver: Agent, seed: int
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Of a body that grows, only the last stage that the driver reached is recorded."""
+        inputs, _ = self._decisions(driver, seed)
+        stages = map(self.wiring.wire, getattr(driver.body, "stages", ()) or [driver.body])
+        wiring = next(each for each in stages if each.units == inputs.shape[1])
+        return np.concatenate(inputs), self._advice(teacher, wiring, inputs)
+
+    def _decisions(
+        self, agent: Agent, seed: int
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Inputs and outputs, each of shape (decisions, units, values)."""
         shifts = _shifts(seed, 1) if seed else [0.0]
         [[episode]] = self._run(
             [agent], shifts, record=True, watched=self.architecture == "distributed"
         )
         trajectory = episode.trajectory
         assert trajectory is not None
-        inputs, outputs = trajectory.inputs[:: self.period], trajectory.outputs[:: self.period]
-        return np.concatenate(inputs), np.concatenate(outputs)
+        return trajectory.inputs[:: self.period], trajectory.outputs[:: self.period]
 
     def for_pupils(self, teacher: Agent) -> Task:
         """Several starts keep a lucky pupil from ousting a sound one. Waves follow a clock, so
@@ -216,11 +232,11 @@ class Voxels(Task):
         )
 
     def advise(self, agent: Agent, inputs: NDArray[Any]) -> NDArray[np.float32]:
-        # Of a body that grows, only the last stage that it reached is demonstrated.
-        stages = map(self.wiring.wire, getattr(agent.body, "stages", ())[::-1] or [agent.body])
-        wiring = next(each for each in stages if len(inputs) % each.units == 0)
+        wiring = self.wiring.wire(agent.body)
+        return self._advice(agent, wiring, inputs.reshape(-1, wiring.units, wiring.inputs))
+
+    def _advice(self, agent: Agent, wiring: Wiring, decisions: NDArray[Any]) -> NDArray[np.float32]:
         think = defined(agent.controller.python(), "think")
-        decisions = inputs.reshape(len(inputs) // wiring.units, wiring.units, wiring.inputs)
         outputs = np.zeros((len(decisions), wiring.outputs, wiring.units), np.float32)
         context: dict[str, Any] = {"cells": tuple(np.array(wiring.cells, int).reshape(-1, 2).T)}
         with np.errstate(all="ignore"):
