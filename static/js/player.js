@@ -46,6 +46,7 @@ class Screen {
       this.note = `It cannot be played just now. ${error.message}`;
       this.again(3000);
     }
+    this.answered = true;
     offerColourings();
     paint();
   }
@@ -124,9 +125,11 @@ function tick(now) {
 }
 
 // The whole episode as it is coloured, at the chosen speed or as much faster as it must be.
-async function saveGif() {
+async function makeGif() {
+  // A robot that is still being recorded would be left out.
+  while (screens.some((screen) => !screen.answered)) await new Promise((go) => setTimeout(go, 100));
   const shown = ready();
-  if (!shown.length || gif.ariaDisabled === "true") return;
+  if (!shown.length) return;
   const { width, height, rate, mostFrames } = GIF;
   const seconds = duration();
   const count = Math.max(2, Math.min(mostFrames, Math.round((seconds * rate) / byId("speed").value)));
@@ -143,10 +146,15 @@ async function saveGif() {
     });
     return sheet.getImageData(0, 0, size.width, size.height);
   };
+  save(await encodeGif(picture, count, rate), "robot.gif");
+}
+
+async function saveGif() {
+  if (gif.ariaDisabled === "true") return;
   const label = gif.textContent;
   Object.assign(gif, { ariaDisabled: "true", textContent: "Making the GIF…" });
   try {
-    save(await encodeGif(picture, count, rate), "robot.gif");
+    await makeGif();
   } finally {
     Object.assign(gif, { ariaDisabled: "false", textContent: label });
   }
