@@ -14,7 +14,7 @@ from mlpie.formula.tree import shown_from_json
 from mlpie.runs.models import Checkpoint, Chore, Report, Run, Scorecard
 from mlpie.search.engine import Candidate
 
-WRITE_REPORT = "mlpie.runs.reports.write_report"
+WRITE_REPORT = "runs.score-front"
 KEPT_CARDS = 300  # Of models that have left the front, and that nobody has asked for.
 
 

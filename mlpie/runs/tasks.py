@@ -17,6 +17,25 @@ from mlpie.runs.work.keeper import OUTAGE, holding
 from mlpie.runs.work.messages import WORK_TASK
 from mlpie.runs.work.process import prepare
 
+FUNCTIONS = {
+    "runs.score-front": "mlpie.runs.reports.write_report",
+    "runs.pool-tastes": "mlpie.runs.tastes.pool_runs",
+    "tables.read": "mlpie.runs.tables.chores.read_dataset",
+    "tables.predict": "mlpie.runs.tables.chores.predict",
+    "tables.fit-baselines": "mlpie.runs.tables.chores.measure_yardsticks",
+    "robots.record": "mlpie.runs.robots.chores.record",
+    "robots.fetch-elite": "mlpie.runs.robots.chores.fetch_elite",
+    "robots.score-archives": "mlpie.runs.robots.chores.taste_archives",
+    "robots.plan-test": "mlpie.runs.robots.chores.plan_test",
+    "robots.retest": "mlpie.runs.robots.chores.retest_condition",
+    "robots.test-differences": "mlpie.runs.robots.chores.test_differences",
+    "robots.analyse": "mlpie.runs.robots.chores.analyse",
+    "robots.distil": "mlpie.runs.robots.distilling.distil",
+    "robots.evaluate-share": "mlpie.runs.robots.sharing.evaluate_share",
+    "studies.export": "survey.review.export.write_export",
+    "studies.pool-tastes": "survey.review.pooling.fit_prior",
+}
+
 logger = logging.getLogger(__name__)
 
 
@@ -54,7 +73,7 @@ def _take_turn(row: Any) -> None:
             "The machine may have run out of memory."
         )
     if isinstance(row, Chore):
-        result = import_string(row.function)(row)
+        result = import_string(FUNCTIONS[row.function])(row)
         with row.committing() as fresh:
             fresh.result = result
             fresh.save()

@@ -4,7 +4,7 @@ from mlpie.formula import Shown
 from mlpie.formula.tree import shown_from_json
 from mlpie.runs.models import LEARN, Answer, Chore, Run, SavedTaste
 
-POOL_RUNS = "mlpie.runs.tastes.pool_runs"
+POOL_RUNS = "runs.pool-tastes"
 
 
 def standing_answers(run: Run) -> list[tuple[Shown, Shown, str]]:

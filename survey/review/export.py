@@ -20,7 +20,7 @@ from survey.review.codebook import NOTES, codebook
 from survey.review.records import Records
 from survey.review.rows import Row
 
-WRITE_EXPORT = "survey.review.export.write_export"
+WRITE_EXPORT = "studies.export"
 FILES = {"csv": ("study.zip", "application/zip"), "json": ("study.json", "application/json")}
 VERSION = 1
 

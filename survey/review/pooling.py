@@ -13,7 +13,7 @@ from survey.review.charts import Chart, chart
 from survey.review.records import ANSWER, PERSON_OF, Records, Rows
 from survey.review.statistics import Estimate, mean_of
 
-FIT_PRIOR = "survey.review.pooling.fit_prior"
+FIT_PRIOR = "studies.pool-tastes"
 PREDICTORS = {
     "pooled": "The others' pooled taste",
     "default": "The default prior",

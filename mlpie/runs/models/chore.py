@@ -11,7 +11,7 @@ from mlpie.runs.models.leased import BACKGROUND, Leased
 class Chore(Leased):
     """One piece of work that is too heavy for the web process, such as reading a table.
 
-    A worker calls ``function``, the dotted path of a function that takes the chore and returns
+    A worker calls the function that ``function`` names, which takes the chore and returns
     its ``result`` as JSON. It may be called again after a crash.
     """
 

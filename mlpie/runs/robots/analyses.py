@@ -15,7 +15,7 @@ from mlpie.runs.robots.comparison import Standing
 from mlpie.runs.robots.orders import simulating_queue
 from mlpie.runs.robots.problem import RobotProblem
 
-ANALYSE = "mlpie.runs.robots.chores.analyse"
+ANALYSE = "robots.analyse"
 PICTURE = "picture.png"
 
 

@@ -8,13 +8,13 @@ from django.db import transaction
 from mlpie.errors import InputError
 from mlpie.runs.models import BACKGROUND, Chore, Run, SavedTaste, Worker
 
-RECORD = "mlpie.runs.robots.chores.record"
-FETCH_ELITE = "mlpie.runs.robots.chores.fetch_elite"
-TASTE_ARCHIVES = "mlpie.runs.robots.chores.taste_archives"
-PLAN_TEST = "mlpie.runs.robots.chores.plan_test"
-DISTIL = "mlpie.runs.robots.distilling.distil"
-RETEST = "mlpie.runs.robots.chores.retest_condition"
-TEST_DIFFERENCES = "mlpie.runs.robots.chores.test_differences"
+RECORD = "robots.record"
+FETCH_ELITE = "robots.fetch-elite"
+TASTE_ARCHIVES = "robots.score-archives"
+PLAN_TEST = "robots.plan-test"
+DISTIL = "robots.distil"
+RETEST = "robots.retest"
+TEST_DIFFERENCES = "robots.test-differences"
 
 RECORDING = "recording.json.gz"
 KEPT_RECORDINGS = 30  # For each run. An older one is made again when it is wanted.

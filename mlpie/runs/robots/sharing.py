@@ -16,7 +16,7 @@ from mlpie.errors import InputError
 from mlpie.runs.models import GPU, Chore, Leased, Run, Worker
 from mlpie.runs.work.process import give_way, work_once
 
-EVALUATE_SHARE = "mlpie.runs.robots.sharing.evaluate_share"
+EVALUATE_SHARE = "robots.evaluate-share"
 PIECE_SECONDS = 0.5  # The longest that a worker simulates without looking who waits.
 LEAST_SHARE_SECONDS = 0.1  # Of CPU time. Less is done sooner than it is sent.
 LOOK_SECONDS, WAIT_SECONDS = 0.1, 0.01

@@ -22,7 +22,7 @@ from mlpie.runs.problems import Download, Problem
 from mlpie.runs.tables.task import HELD_OUT, TableTask
 from mlpie.search.engine import Candidate, Engine, State
 
-MEASURE_YARDSTICKS = "mlpie.runs.tables.chores.measure_yardsticks"
+MEASURE_YARDSTICKS = "tables.fit-baselines"
 MARKED_ROWS = 20_000  # On a larger table a pair keeps all its bars, and no click scans the rows.
 
 

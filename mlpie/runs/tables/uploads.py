@@ -15,8 +15,8 @@ from mlpie.regression.tables import limits
 from mlpie.regression.tables.options import CHOICES, AmbiguousTable
 from mlpie.runs.models import Chore, Dataset
 
-READ_DATASET = "mlpie.runs.tables.chores.read_dataset"
-PREDICT = "mlpie.runs.tables.chores.predict"
+READ_DATASET = "tables.read"
+PREDICT = "tables.predict"
 SOURCE, PREDICTIONS = "source", "predictions.csv"
 
 
