@@ -64,7 +64,7 @@ class Formula:
         return f"Formula.parse({str(self)!r})"
 
     def __str__(self) -> str:
-        from mlpie.formula.code import to_text
+        from mlpie.formula.printing.code import to_text
 
         return to_text(self)
 
@@ -148,23 +148,23 @@ class Formula:
 
     def python(self, symbols: Mapping[str, str] | None = None) -> str:
         """A Python expression. ``symbols`` gives the code for each variable."""
-        from mlpie.formula.code import PYTHON, to_code
+        from mlpie.formula.printing.code import PYTHON, to_code
 
         return to_code(self, PYTHON, symbols)
 
     def latex(self) -> str:
-        from mlpie.formula.latex import to_latex
+        from mlpie.formula.printing.latex import to_latex
 
         return to_latex(self)
 
     def mathml(self) -> str:
-        from mlpie.formula.mathml import to_mathml
+        from mlpie.formula.printing.mathml import to_mathml
 
         return to_mathml(self)
 
     def sympy(self) -> Any:
         """A SymPy expression over plain symbols that carry the variables' names."""
-        from mlpie.formula.symbolic import to_sympy
+        from mlpie.formula.printing.symbolic import to_sympy
 
         return to_sympy(self)
 

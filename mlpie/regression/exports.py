@@ -11,7 +11,7 @@ from datetime import date
 
 from mlpie.errors import InputError
 from mlpie.formula import var
-from mlpie.formula.code import SPREADSHEET, to_code
+from mlpie.formula.printing.code import SPREADSHEET, to_code
 from mlpie.regression.data import Variable
 from mlpie.regression.model import Model
 from mlpie.regression.source_code import to_python, to_sympy

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from mlpie.errors import InputError
 from mlpie.formula import Formula, const
 from mlpie.formula.operators import Array
-from mlpie.formula.signs import plain_signs
+from mlpie.formula.rewrite.signs import plain_signs
 from mlpie.regression.data import Data, Variable
 
 # What rounding may change: a tenth of the last digit of an R² stated to three decimals,

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from mlpie.errors import InputError
 from mlpie.formula import Formula
-from mlpie.formula.neaten import neaten
-from mlpie.formula.simplify import simplify
+from mlpie.formula.rewrite.neaten import neaten
+from mlpie.formula.rewrite.simplify import simplify
 from mlpie.preference.rewording import reword
 from mlpie.regression.data import Data
 from mlpie.regression.found import Found

@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from mlpie.formula.code import NUMPY, SYMPY, to_code
-from mlpie.formula.names import identifiers
+from mlpie.formula.printing.code import NUMPY, SYMPY, to_code
+from mlpie.formula.printing.names import identifiers
 from mlpie.regression.data import Variable
 from mlpie.regression.model import Model
 from mlpie.regression.tables.cells import INVISIBLE, MISSING

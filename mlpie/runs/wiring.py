@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 
 from mlpie.formula import Shown
-from mlpie.formula.mathml import to_mathml
+from mlpie.formula.printing.mathml import to_mathml
 
 Spot = tuple[int, int]  # A row and a column.
 

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from mlpie import Formula
 from mlpie.formula import const, var
-from mlpie.formula.code import NUMPY, to_code
-from mlpie.formula.names import identifiers
 from mlpie.formula.operators import PLAIN_OPERATORS, THESIS_OPERATORS
+from mlpie.formula.printing.code import NUMPY, to_code
+from mlpie.formula.printing.names import identifiers
 from mlpie.formula.sampling import random_formula
 from tests.formula.readers import read_latex, read_mathml
 

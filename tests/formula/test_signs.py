@@ -1,7 +1,7 @@
 import numpy as np
 
 from mlpie import Formula
-from mlpie.formula.signs import plain_signs, sign_spellings
+from mlpie.formula.rewrite.signs import plain_signs, sign_spellings
 
 TEXT = "1 + -2 * x / y - -3 + exp(x - 4 * y) - x"
 

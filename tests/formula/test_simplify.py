@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from mlpie.formula import OPERATORS, Formula
-from mlpie.formula.neaten import neaten
+from mlpie.formula.rewrite.neaten import neaten
+from mlpie.formula.rewrite.simplify import simplify
 from mlpie.formula.sampling import random_formula
-from mlpie.formula.simplify import simplify
 
 COLUMNS = dict(zip("xy", np.random.default_rng(0).uniform(-2, 2, (2, 20)), strict=True))
 ARITHMETIC = ("add", "sub", "mul", "div", "square", "cube")
@@ -77,5 +77,5 @@ def test_values_stay_and_sizes_never_grow(operators):
 
 
 def test_needs_no_numba():
-    code = "import sys, mlpie.formula.simplify, mlpie.cli.fit; sys.exit('numba' in sys.modules)"
+    code = "import sys, mlpie.formula.rewrite.simplify, mlpie.cli.fit; sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from sklearn.metrics import r2_score
 
 from mlpie import Formula
-from mlpie.formula.mathml import to_mathml
+from mlpie.formula.printing.mathml import to_mathml
 from mlpie.preference.people import Person
 from tests.programs import ROOT
 from tests.runs.tools import cars

@@ -6,7 +6,7 @@ from sklearn.metrics import r2_score
 
 from mlpie.errors import InputError
 from mlpie.formula import Formula
-from mlpie.formula.simplify import simplify
+from mlpie.formula.rewrite.simplify import simplify
 from mlpie.regression import engine as engines
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine

@@ -10,10 +10,10 @@ from functools import lru_cache
 import simulator
 from mlpie.control.brains.base import Controller
 from mlpie.formula import Formula, Shown
-from mlpie.formula.code import NUMPY, Dialect, to_code
-from mlpie.formula.names import identifiers
 from mlpie.formula.operators import PROTECTION
-from mlpie.formula.simplify import simplify
+from mlpie.formula.printing.code import NUMPY, Dialect, to_code
+from mlpie.formula.printing.names import identifiers
+from mlpie.formula.rewrite.simplify import simplify
 from mlpie.search.genomes.base import Ports
 
 DIGITS = 3  # No more than a pair shows.

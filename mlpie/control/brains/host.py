@@ -13,9 +13,9 @@ from mlpie.control.brains.base import Controller, array_source
 from mlpie.control.brains.formulas import FormulaController
 from mlpie.control.brains.mlp import Network
 from mlpie.formula import Formula, var
-from mlpie.formula.code import NUMPY, Dialect, number, to_code
-from mlpie.formula.names import identifiers
 from mlpie.formula.operators import PROTECTION
+from mlpie.formula.printing.code import NUMPY, Dialect, number, to_code
+from mlpie.formula.printing.names import identifiers
 from mlpie.search.genomes.base import Ports
 from simulator.constants import STEPS_PER_SECOND
 

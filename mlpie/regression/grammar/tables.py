@@ -6,7 +6,7 @@ from itertools import islice
 from mlpie.errors import InputError
 from mlpie.formula import Formula
 from mlpie.formula.operators import PLAIN_OPERATORS
-from mlpie.formula.signs import sign_spellings
+from mlpie.formula.rewrite.signs import sign_spellings
 from mlpie.search.grammar.language import Language
 
 _SPELLINGS = 1024  # All those of a formula with ten signs.

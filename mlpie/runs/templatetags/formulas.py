@@ -6,7 +6,7 @@ from django import template
 from django.utils.safestring import SafeString, mark_safe
 
 from mlpie.formula import Formula, Shown, as_shown
-from mlpie.formula.mathml import to_mathml
+from mlpie.formula.printing.mathml import to_mathml
 from mlpie.formula.tree import shown_from_json
 from mlpie.runs.wiring import Wiring
 

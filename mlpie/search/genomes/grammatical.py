@@ -6,8 +6,8 @@ from typing import Self
 
 from mlpie.errors import InputError
 from mlpie.formula import Formula, Shown, var
-from mlpie.formula.code import to_text
 from mlpie.formula.parser import MAX_DEPTH
+from mlpie.formula.printing.code import to_text
 from mlpie.search.genomes.base import Genes, Ports, Rng, flipped
 from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome, applied, census
 from mlpie.search.grammar.bnf import MAX_CHARACTERS

@@ -8,8 +8,8 @@ import re
 from html import escape
 from typing import NamedTuple
 
+from mlpie.formula.printing.typeset import typeset
 from mlpie.formula.tree import Formula
-from mlpie.formula.typeset import typeset
 
 _STAR = "<mo>∗</mo>"
 

@@ -61,7 +61,7 @@ def to_code(formula: Formula, dialect: Dialect, symbols: Mapping[str, str] | Non
     By default that is ``identifiers(formula.variables)``.
     """
     if symbols is None:
-        from mlpie.formula.names import identifiers
+        from mlpie.formula.printing.names import identifiers
 
         symbols = identifiers(formula.variables)
     return _print(formula, dialect, symbols)[0]

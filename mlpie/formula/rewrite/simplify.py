@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from functools import reduce
 
-from mlpie.formula.neaten import EVEN, POWERS, write_product
+from mlpie.formula.rewrite.neaten import EVEN, POWERS, write_product
 from mlpie.formula.tree import Formula, const
 
 _ONE = const(1)

@@ -2,8 +2,8 @@
 
 import re
 
+from mlpie.formula.printing.typeset import typeset
 from mlpie.formula.tree import Formula
-from mlpie.formula.typeset import typeset
 
 _SIGNS = {"+": " + ", "−": " - ", "·": r" \cdot ", "×": r" \times ", ",": ", ", "<": " < "}
 _ESCAPES = str.maketrans(

@@ -2,7 +2,7 @@
 
 from typing import Protocol, TypeVar
 
-from mlpie.formula.code import ATOM, EXPONENTS, POWER, PRODUCT, SUM, number
+from mlpie.formula.printing.code import ATOM, EXPONENTS, POWER, PRODUCT, SUM, number
 from mlpie.formula.tree import Formula
 
 Piece = TypeVar("Piece")

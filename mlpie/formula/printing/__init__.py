@@ -1,0 +1,1 @@
+"""A formula as text, code and mathematics."""
