@@ -12,14 +12,14 @@ from mlpie.formula.compiled.fitting import EXACT
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.found import Found, Search, costs_of
-from mlpie.regression.grammar.forms import FormBreeder
-from mlpie.regression.grammar.search import GrammarSearch
-from mlpie.regression.memetic.breeder import Breeder
-from mlpie.regression.memetic.probes import box_of
-from mlpie.regression.memetic.search import MemeticSearch
+from mlpie.regression.methods.grammar.forms import FormBreeder
+from mlpie.regression.methods.grammar.search import GrammarSearch
+from mlpie.regression.methods.memetic.breeder import Breeder
+from mlpie.regression.methods.memetic.probes import box_of
+from mlpie.regression.methods.memetic.search import MemeticSearch
+from mlpie.regression.methods.thesis import ThesisSearch
 from mlpie.regression.polish import Polisher
 from mlpie.regression.settings import SearchSettings, sources_of
-from mlpie.regression.thesis import ThesisSearch
 from mlpie.search.engine import Candidate, Readability, State
 from mlpie.search.nsga2 import staircase, survive
 

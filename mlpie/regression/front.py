@@ -6,7 +6,7 @@ from html import escape
 from typing import TYPE_CHECKING, overload
 
 from mlpie.regression.data import Data
-from mlpie.regression.memetic.probes import NEARBY_ROWS, nearby_rows
+from mlpie.regression.methods.memetic.probes import NEARBY_ROWS, nearby_rows
 from mlpie.regression.model import Model
 from mlpie.search.engine import Candidate
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula
 from mlpie.formula.operators import TABLE_OPERATORS, THESIS_OPERATORS, check_operators
-from mlpie.regression.grammar.tables import check_form, in_form, language_of
+from mlpie.regression.methods.grammar.tables import check_form, in_form, language_of
 from mlpie.regression.model import Model
 from mlpie.search.grammar.bnf import read_rules
 from mlpie.search.grammar.language import Language

@@ -213,7 +213,7 @@ def test_the_search_follows_the_taste():
 
 
 def test_a_restart_keeps_the_best(monkeypatch):
-    monkeypatch.setattr("mlpie.regression.memetic.search.EPOCH", 1000)
+    monkeypatch.setattr("mlpie.regression.methods.memetic.search.EPOCH", 1000)
     engine, best = RegressionEngine(table(), SearchSettings(), 0), []
     for _ in range(12):
         engine.advance(340, by_size)

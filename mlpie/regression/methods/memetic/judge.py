@@ -13,7 +13,7 @@ from mlpie.formula.compiled.jit import kernel, summing
 from mlpie.formula.compiled.nodes import Tree
 from mlpie.formula.compiled.vectors import accumulate, dot, scale
 from mlpie.formula.operators import Array
-from mlpie.regression.memetic.probes import Probes
+from mlpie.regression.methods.memetic.probes import Probes
 
 SKETCH = 16
 

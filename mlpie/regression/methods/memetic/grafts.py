@@ -14,7 +14,7 @@ from mlpie.formula.compiled.jit import kernel, summing
 from mlpie.formula.compiled.nodes import Tree, copy, measure, put
 from mlpie.formula.compiled.vectors import accumulate, dot, moments, multiply, scale
 from mlpie.formula.operators import Array
-from mlpie.regression.memetic.pieces import Urns, below, grow, uniform
+from mlpie.regression.methods.memetic.pieces import Urns, below, grow, uniform
 
 # What u becomes: u + c·g, u·(g + c) or u / (g + c), u·g or u / g, and g.
 TERM, MODULATION, FACTOR, REPLACEMENT = range(4)

@@ -11,9 +11,9 @@ from mlpie.formula.compiled.nodes import Tree
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.found import Found
-from mlpie.regression.grammar import fitting
-from mlpie.regression.memetic.breeder import HEAD_ROWS, THOROUGH, Breeder
-from mlpie.regression.memetic.judge import Facts
+from mlpie.regression.methods.grammar import fitting
+from mlpie.regression.methods.memetic.breeder import HEAD_ROWS, THOROUGH, Breeder
+from mlpie.regression.methods.memetic.judge import Facts
 from mlpie.regression.model import Model
 from mlpie.regression.settings import SearchSettings, sources_of
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.nodes import NODE, Tree
 from mlpie.formula.operators import Array
-from mlpie.regression.memetic.judge import FACTS, Facts
+from mlpie.regression.methods.memetic.judge import FACTS, Facts
 from mlpie.search.engine import State
 
 

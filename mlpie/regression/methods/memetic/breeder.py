@@ -14,12 +14,12 @@ from mlpie.formula.compiled.nodes import NODE, Tree, decode, encode
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.found import Found
-from mlpie.regression.memetic.brood import BROOD, Rows, Stock, breed
-from mlpie.regression.memetic.judge import FACTS, Facts
-from mlpie.regression.memetic.pieces import Urns
-from mlpie.regression.memetic.probes import NEARBY_ROWS, make_probes
-from mlpie.regression.memetic.rules import make_rules
-from mlpie.regression.memetic.variation import Room, make_room
+from mlpie.regression.methods.memetic.brood import BROOD, Rows, Stock, breed
+from mlpie.regression.methods.memetic.judge import FACTS, Facts
+from mlpie.regression.methods.memetic.pieces import Urns
+from mlpie.regression.methods.memetic.probes import NEARBY_ROWS, make_probes
+from mlpie.regression.methods.memetic.rules import make_rules
+from mlpie.regression.methods.memetic.variation import Room, make_room
 from mlpie.regression.model import Model, mean, spread
 from mlpie.regression.settings import SearchSettings, sources_of
 

@@ -8,11 +8,11 @@ from mlpie.formula import Formula
 from mlpie.formula.compiled import nodes
 from mlpie.formula.operators import Array
 from mlpie.regression.found import Found, costs_of
-from mlpie.regression.memetic import prices
-from mlpie.regression.memetic.breeder import Breeder
-from mlpie.regression.memetic.brood import BROOD, Stock
-from mlpie.regression.memetic.members import Members
-from mlpie.regression.memetic.variation import MOVES
+from mlpie.regression.methods.memetic import prices
+from mlpie.regression.methods.memetic.breeder import Breeder
+from mlpie.regression.methods.memetic.brood import BROOD, Stock
+from mlpie.regression.methods.memetic.members import Members
+from mlpie.regression.methods.memetic.variation import MOVES
 from mlpie.regression.settings import POPULATIONS, SearchSettings
 from mlpie.search.engine import Readability, State
 from mlpie.search.nsga2 import staircase, survive

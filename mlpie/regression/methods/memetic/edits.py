@@ -4,7 +4,15 @@ from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.nodes import Tree, copy, measure, put, second
 from mlpie.formula.operators import Array
-from mlpie.regression.memetic.pieces import Urns, below, draw, grow, partner, stretch, uniform
+from mlpie.regression.methods.memetic.pieces import (
+    Urns,
+    below,
+    draw,
+    grow,
+    partner,
+    stretch,
+    uniform,
+)
 
 PRUNE, SWAP, WRAP, CLAMP, JOIN, REGROW, CROSS, SHAKE, FREEZE = range(4, 13)
 

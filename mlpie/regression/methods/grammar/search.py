@@ -7,7 +7,7 @@ import numpy as np
 
 from mlpie.formula import Formula
 from mlpie.regression.found import Found, costs_of
-from mlpie.regression.grammar.forms import FormBreeder
+from mlpie.regression.methods.grammar.forms import FormBreeder
 from mlpie.regression.model import Model
 from mlpie.regression.settings import POPULATIONS, SearchSettings, sources_of
 from mlpie.search.engine import Readability, State

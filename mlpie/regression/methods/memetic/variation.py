@@ -13,9 +13,9 @@ from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.nodes import MOST_NODES, NODE, Tree, copy, measure, put, splice
 from mlpie.formula.compiled.vectors import dot, moments, standardise
 from mlpie.formula.operators import Array
-from mlpie.regression.memetic import edits, grafts
-from mlpie.regression.memetic.pieces import Urns, below, draw, uniform
-from mlpie.regression.memetic.rules import Rules, allowed, lacking
+from mlpie.regression.methods.memetic import edits, grafts
+from mlpie.regression.methods.memetic.pieces import Urns, below, draw, uniform
+from mlpie.regression.methods.memetic.rules import Rules, allowed, lacking
 
 # Each move's chance, roughly in hundredths.
 MOVES = {

@@ -13,11 +13,11 @@ from mlpie.formula.compiled.fitting import EXACT, Bench, fit, project
 from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.nodes import Tree, copy
 from mlpie.formula.operators import Array
-from mlpie.regression.memetic.judge import Facts, judge
-from mlpie.regression.memetic.pieces import Urns, below, draw, grow, uniform
-from mlpie.regression.memetic.probes import Probes
-from mlpie.regression.memetic.rules import Rules
-from mlpie.regression.memetic.variation import Room, settle, vary
+from mlpie.regression.methods.memetic.judge import Facts, judge
+from mlpie.regression.methods.memetic.pieces import Urns, below, draw, grow, uniform
+from mlpie.regression.methods.memetic.probes import Probes
+from mlpie.regression.methods.memetic.rules import Rules
+from mlpie.regression.methods.memetic.variation import Room, settle, vary
 
 BROOD = 8
 _ATTEMPTS = 12  # To make a child that the rules allow.

@@ -1,0 +1,1 @@
+"""The methods that search for a table's formulas."""
