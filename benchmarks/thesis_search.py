@@ -14,7 +14,7 @@ from mlpie.regression.engine import RegressionEngine, warm_up
 from mlpie.regression.model import Model, r2
 from mlpie.regression.readers import readability_for
 from mlpie.regression.settings import PRESETS, SearchSettings
-from mlpie.search.state import pack, unpack
+from mlpie.stored import pack, unpack
 
 EVALUATIONS = 10_000
 SLICE = 1000

@@ -11,7 +11,7 @@ from mlpie.control.imitation.lessons import STAGES, Lessons, Plan
 from mlpie.control.imitation.teachers import FILE, read_teacher
 from mlpie.control.tasks.gym.environments import trusting
 from mlpie.errors import InputError
-from mlpie.search.options import OptionError, Whole
+from mlpie.options import OptionError, Whole
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,6 +1,7 @@
 """The algorithms on offer. A new one is a subclass of `Algorithm`, and its line in ALGORITHMS."""
 
 from mlpie.control.descriptors import DESCRIPTORS
+from mlpie.options import Choice, Several, option
 from mlpie.search.algorithms.age_fitness import AgeFitness
 from mlpie.search.algorithms.base import Algorithm
 from mlpie.search.algorithms.elites import Elites
@@ -8,7 +9,6 @@ from mlpie.search.algorithms.genetic import Genetic
 from mlpie.search.algorithms.neat import Neat
 from mlpie.search.algorithms.pareto import Pareto
 from mlpie.search.algorithms.strategy import Strategy
-from mlpie.search.options import Choice, Several, option
 
 
 class MapElites(Elites):

@@ -15,7 +15,7 @@ from mlpie.control.archives import heat_maps
 from mlpie.control.engine import ControlEngine
 from mlpie.control.spec import Spec
 from mlpie.errors import InputError
-from mlpie.search.state import pack, unpack
+from mlpie.stored import pack, unpack
 
 CHECKPOINT = "checkpoint.npz"
 SAVE_SECONDS = 5.0

@@ -12,12 +12,12 @@ from mlpie.control.descriptors import DESCRIPTORS
 from mlpie.control.tasks import TASKS
 from mlpie.control.tasks.base import Port, Task
 from mlpie.control.tasks.voxels.task import Voxels
+from mlpie.options import Flag, OptionError, Part, Real, Section, Whole, option
 from mlpie.search.algorithms.base import Algorithm, Region
 from mlpie.search.algorithms.pareto import Pareto
 from mlpie.search.genomes.base import FunctionGenome, Genome, Joined
 from mlpie.search.genomes.forest import Forest
 from mlpie.search.genomes.formulas import FormulaGenome
-from mlpie.search.options import Flag, OptionError, Part, Real, Section, Whole, option
 
 
 class Spec(Part):

@@ -29,7 +29,7 @@ from mlpie.regression.settings import SearchSettings
 from mlpie.regression.tables.frames import frame_columns, frame_variables
 from mlpie.search.engine import Candidate
 from mlpie.search.grammar.bnf import text_of
-from mlpie.search.state import pack, unpack
+from mlpie.stored import pack, unpack
 
 
 class SymbolicRegressor(RegressorMixin, BaseEstimator):

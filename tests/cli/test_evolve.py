@@ -12,7 +12,7 @@ from mlpie.control.engine import ControlEngine
 from mlpie.control.folder import CHECKPOINT, FolderSearch
 from mlpie.control.presets import parse_spec
 from mlpie.formula import Formula
-from mlpie.search.state import unpack
+from mlpie.stored import unpack
 
 SPEC = """
 evaluations = 160

@@ -12,7 +12,7 @@ import simulator
 from mlpie.control.engine import ControlEngine
 from mlpie.control.presets import presets, read_spec
 from mlpie.control.solution import Solution
-from mlpie.search.state import pack, unpack
+from mlpie.stored import pack, unpack
 from tests.control.test_export import SHIFT, STEPS, LikeEvoGym
 from tests.control.tools import drawn, small
 

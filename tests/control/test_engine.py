@@ -18,7 +18,7 @@ from mlpie.preference.people import Person
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.search.engine import Candidate
 from mlpie.search.readability import by_size
-from mlpie.search.state import pack, unpack
+from mlpie.stored import pack, unpack
 from tests.control.tools import small
 
 pytestmark = pytest.mark.usefixtures("mimic")

@@ -20,7 +20,7 @@ from mlpie.control.tasks.gym.actions import actions_of
 from mlpie.control.tasks.gym.catalogue import CATALOGUE, MUJOCO
 from mlpie.control.tasks.gym.task import FRESH_SEEDS
 from mlpie.errors import InputError
-from mlpie.search.state import pack, unpack
+from mlpie.stored import pack, unpack
 from tests.control import own_environment
 from tests.control.tools import drawn, small, typed
 from tests.programs import ROOT

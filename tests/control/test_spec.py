@@ -8,7 +8,7 @@ import pytest
 from mlpie.control.presets import parse_spec, presets, read_spec
 from mlpie.control.spec import Spec
 from mlpie.errors import InputError
-from mlpie.search.options import OptionError, Section
+from mlpie.options import OptionError, Section
 
 
 def parts(kind=Spec, path=()):

@@ -10,7 +10,7 @@ from mlpie.preference.settings import EstimatorSettings
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine
 from mlpie.regression.settings import SearchSettings
-from mlpie.search.state import pack, unpack
+from mlpie.stored import pack, unpack
 
 PACING = Pacing(budget=2000, head_start=800, per_answer=200, reserve=500, per_slice=300)
 X = np.random.default_rng(0).uniform(1, 3, (80, 4))

@@ -13,7 +13,7 @@ from mlpie.regression.engine import RegressionEngine
 from mlpie.regression.model import Model
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.search.readability import by_size
-from mlpie.search.state import pack, unpack
+from mlpie.stored import pack, unpack
 
 both_presets = pytest.mark.parametrize("preset", ["default", "thesis"])
 

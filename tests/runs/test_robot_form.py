@@ -11,10 +11,10 @@ from mlpie.control.brains import BRAINS
 from mlpie.control.brains.mlp import Perceptron
 from mlpie.control.presets import presets
 from mlpie.errors import InputError
+from mlpie.options import Domain, Whole, option
 from mlpie.runs.models import Run, Worker
 from mlpie.runs.robots.forms import JobForm
 from mlpie.runs.templatetags.formulas import duration
-from mlpie.search.options import Domain, Whole, option
 from tests.runs.robots import as_sent, tiny
 from tests.runs.tools import as_file
 

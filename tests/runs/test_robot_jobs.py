@@ -16,7 +16,7 @@ from mlpie.runs.robots.problem import _thinned
 from mlpie.runs.robots.task import RobotTask, repeat_job
 from mlpie.runs.work import messages, process, slices, states
 from mlpie.runs.work.process import work_once
-from mlpie.search.state import unpack
+from mlpie.stored import unpack
 from tests.runs.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
 from tests.runs.tools import answer, caught_up, drain, start_run
 

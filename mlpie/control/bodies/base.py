@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from mlpie.options import Part
 from mlpie.search.genomes.base import Genes
-from mlpie.search.options import Part
 from simulator import Body
 
 

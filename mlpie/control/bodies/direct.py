@@ -4,8 +4,8 @@ import numpy as np
 
 from mlpie.control.bodies.base import Phenotype
 from mlpie.control.bodies.painted import NONE, Painted
+from mlpie.options import Real, option
 from mlpie.search.genomes.base import Genes, Genome, Rng
-from mlpie.search.options import Real, option
 
 EMPTY_SHARE = 1 / 3  # At a half, the largest connected part of a random grid is mostly a scrap.
 

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import simulator
 from mlpie.control.bodies.base import BodyPlan
+from mlpie.options import OptionError, Several, Whole, option
 from mlpie.search.genomes.base import Genes
-from mlpie.search.options import OptionError, Several, Whole, option
 from simulator.body import MAX_ROBOT_SIDE
 
 Rows = tuple[tuple[int, ...], ...]

@@ -4,9 +4,9 @@ import numpy as np
 
 from mlpie.control.bodies.base import Phenotype
 from mlpie.control.bodies.painted import MATERIALS, NONE, Painted
+from mlpie.options import Choice, Several, Whole, option
 from mlpie.search.genomes.base import Genes
 from mlpie.search.genomes.reals import Reals, decode
-from mlpie.search.options import Choice, Several, Whole, option
 
 
 class Generated(Reals, Painted):

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.control.bodies.base import BodyPlan, body_of
+from mlpie.options import OptionError, Real, Several, Whole, option
 from mlpie.search.genomes.base import Genes, Genome, Rng, flipped
 from mlpie.search.genomes.reals import decode, encode
-from mlpie.search.options import OptionError, Real, Several, Whole, option
 from simulator import Body, Voxel
 
 

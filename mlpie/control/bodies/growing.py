@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from mlpie.control.bodies.base import BodyPlan, Phenotype, body_of
 from mlpie.control.bodies.grid import grown
+from mlpie.options import Choice, Whole, option
 from mlpie.search.genomes.base import Genes
 from mlpie.search.genomes.reals import Reals, decode
-from mlpie.search.options import Choice, Whole, option
 from simulator import Voxel
 
 STAGES = 14

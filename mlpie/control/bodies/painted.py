@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.control.bodies.base import BodyPlan, Phenotype
-from mlpie.search.options import Choice, OptionError, Several, Whole, option
+from mlpie.options import Choice, OptionError, Several, Whole, option
 from simulator import Voxel
 
 NONE = -1

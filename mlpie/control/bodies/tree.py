@@ -9,8 +9,8 @@ import numpy as np
 
 from mlpie.control.bodies.base import Phenotype
 from mlpie.control.bodies.growing import Growing
+from mlpie.options import OptionError, Real, Whole, option
 from mlpie.search.genomes.base import Genes, Genome, Rng, pick
-from mlpie.search.options import OptionError, Real, Whole, option
 
 SIDES = ((-1, 0), (1, 0), (0, 1), (0, -1))  # North, south, east and west, in rows and columns.
 DIGITS = 3

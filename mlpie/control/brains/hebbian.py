@@ -8,7 +8,7 @@ import numpy as np
 
 import simulator
 from mlpie.control.brains.stateful import Stateful, Weights
-from mlpie.search.options import Real, option
+from mlpie.options import Real, option
 from simulator.brains.hebbian import COEFFICIENTS
 
 

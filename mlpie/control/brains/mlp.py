@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 import simulator
 from mlpie.control.brains.base import Controller, OpaqueBrain, array_source
+from mlpie.options import Choice, Flag, OptionError, Several, Whole, option
 from mlpie.search.genomes.base import Genes, Ports
 from mlpie.search.genomes.reals import Reals, decode
-from mlpie.search.options import Choice, Flag, OptionError, Several, Whole, option
 
 MOST_WEIGHTS = 50_000
 STRONG = 0.25  # A weight beyond this counts as a connection (thesis 12.3.2).

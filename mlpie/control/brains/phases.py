@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 import simulator
 from mlpie.control.brains.base import Controller, OpaqueBrain, array_source
+from mlpie.options import Flag, OptionError, Real, option
 from mlpie.search.genomes.base import Genes, Ports
 from mlpie.search.genomes.reals import Reals, decode
-from mlpie.search.options import Flag, OptionError, Real, option
 
 MOST_OCTAVES = 3
 

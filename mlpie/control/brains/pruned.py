@@ -9,7 +9,7 @@ import numpy as np
 
 import simulator
 from mlpie.control.brains.stateful import Stateful, Weights
-from mlpie.search.options import Choice, Real, option
+from mlpie.options import Choice, Real, option
 from simulator.brains.pruned import CRITERIA, SCOPES, lots, partitions
 
 

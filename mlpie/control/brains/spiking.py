@@ -9,8 +9,8 @@ import numpy as np
 
 import simulator
 from mlpie.control.brains.stateful import Stateful, Weights
+from mlpie.options import Choice, Flag, OptionError, Real, Whole, option
 from mlpie.search.genomes.base import Ports
-from mlpie.search.options import Choice, Flag, OptionError, Real, Whole, option
 from simulator.brains.spiking import TIE, coded_count
 from simulator.constants import STEPS_PER_SECOND
 from simulator.sensors import PROXIMITY_RANGE

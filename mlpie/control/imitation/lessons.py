@@ -16,12 +16,12 @@ from mlpie.control.solution import Solution
 from mlpie.control.spec import Spec
 from mlpie.errors import InputError
 from mlpie.formula import Shown
+from mlpie.options import Part, Whole, option
 from mlpie.search.algorithms.base import fittest
 from mlpie.search.algorithms.pareto import Pareto
 from mlpie.search.algorithms.population import Member
 from mlpie.search.genomes.forest import Forest
 from mlpie.search.genomes.formulas import MOST_NODES
-from mlpie.search.options import Part, Whole, option
 
 STAGES = {
     "teacher": "The teacher",

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from mlpie.control.spec import Spec
 from mlpie.errors import InputError
-from mlpie.search.options import Choice, OptionError
+from mlpie.options import Choice, OptionError
 
 MAX_CHARACTERS = 100_000
 # A preset may name one as its ``group``. The last holds those that name none.

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from mlpie.control.brains import host
 from mlpie.control.brains.base import Controller
+from mlpie.options import Part
 from mlpie.search.genomes.base import Genes, Genome, Ports
-from mlpie.search.options import Part
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,8 +23,8 @@ from mlpie.runs.robots.problem import RobotProblem, card_of
 from mlpie.runs.robots.sharing import Evaluator, warm_up
 from mlpie.runs.work.process import give_way
 from mlpie.runs.work.states import stored_state
-from mlpie.search.state import unpack
 from mlpie.search.statistics import mann_whitney
+from mlpie.stored import unpack
 
 
 def record(chore: Chore) -> dict[str, float]:

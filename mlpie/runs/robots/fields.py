@@ -13,7 +13,7 @@ from typing import Any
 from django import forms
 
 from mlpie.control.bodies.fixed import Fixed
-from mlpie.search.options import Choice, Domain, Flag, Part, Real, Section, Several, Text, Whole
+from mlpie.options import Choice, Domain, Flag, Part, Real, Section, Several, Text, Whole
 from simulator.body import MAX_ROBOT_SIDE
 
 PLAIN = (Text, Whole, Real, Flag, Choice)

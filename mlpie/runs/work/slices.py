@@ -11,7 +11,7 @@ from mlpie.loop.pacing import PAIRS_AHEAD
 from mlpie.runs.models import BACKGROUND, LEARN, Checkpoint, Pair, Run, SavedTaste, Setup
 from mlpie.runs.work.states import attach_state, drop_old_parts, stored_state
 from mlpie.search.engine import Candidate, State
-from mlpie.search.state import pack, unpack
+from mlpie.stored import pack, unpack
 
 # A long turn lasts about fifteen times as long as loading and storing its state.
 TURN_SECONDS, TURN_SECONDS_A_MEGABYTE = 2.0, 1.2

@@ -7,10 +7,10 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from mlpie.options import option
 from mlpie.search.algorithms.base import MEMBERS, Algorithm, Space
 from mlpie.search.algorithms.population import Member, Population
 from mlpie.search.genomes.base import Genes, Rng
-from mlpie.search.options import option
 
 
 class AgeFitness(Algorithm):

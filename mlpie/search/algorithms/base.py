@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mlpie.options import Part, Whole
 from mlpie.search.algorithms.population import Member, Population
 from mlpie.search.genomes.base import Genes, Genome, Rng
-from mlpie.search.options import Part, Whole
 
 MEMBERS = Whole(2, 10_000)
 ATTEMPTS = 100

@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from mlpie.options import Flag, OptionError, Real, Whole, option
 from mlpie.search.algorithms.base import MEMBERS, Algorithm, Region, Space
 from mlpie.search.algorithms.population import Archive, Member, Population
 from mlpie.search.genomes.base import Genes, Rng, pick
-from mlpie.search.options import Flag, OptionError, Real, Whole, option
 
 SAMPLES_PER_CELL = 20
 LLOYD_STEPS = 10

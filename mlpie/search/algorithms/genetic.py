@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from mlpie.options import OptionError, Whole, option
 from mlpie.search.algorithms.base import MEMBERS, Algorithm, Space, bred, distinct, fittest
 from mlpie.search.algorithms.population import Member, Population
 from mlpie.search.genomes.base import Genes, Rng
-from mlpie.search.options import OptionError, Whole, option
 
 
 class Genetic(Algorithm):

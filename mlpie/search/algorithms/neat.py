@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from mlpie.options import Real, Whole, option
 from mlpie.search.algorithms.base import MEMBERS, Algorithm, Space, fittest
 from mlpie.search.algorithms.population import Member, Population
 from mlpie.search.genomes.base import Genes, Rng, pick
-from mlpie.search.options import Real, Whole, option
 
 ADJUSTMENT = 1.1  # Of the threshold in each generation, towards the wanted number of species.
 LEAST_THRESHOLD = 1e-3

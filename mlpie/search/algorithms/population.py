@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mlpie.formula import Shown
 from mlpie.search.engine import State
 from mlpie.search.genomes.base import Genes
-from mlpie.search.stored import recalled
+from mlpie.search.parsed import recalled
 
 
 @dataclass(frozen=True, eq=False)

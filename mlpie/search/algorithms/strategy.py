@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from mlpie.options import OptionError, Real, Whole, option
 from mlpie.search.algorithms.base import MEMBERS, Algorithm, Space, fittest
 from mlpie.search.algorithms.population import Member, Population
 from mlpie.search.genomes.base import Genes, Genome, Rng
-from mlpie.search.options import OptionError, Real, Whole, option
 
 
 class Strategy(Algorithm):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from mlpie.search.options import Part
+from mlpie.options import Part
 
 Genes = Any  # A JSON value.
 Rng = np.random.Generator

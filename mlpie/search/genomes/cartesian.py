@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.formula import Shown
+from mlpie.options import Flag, OptionError, Real, Whole, option
 from mlpie.search.genomes.base import Genes, Ports, Rng, flipped
 from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied, census
-from mlpie.search.options import Flag, OptionError, Real, Whole, option
 
 
 class Cartesian(FormulaGenome):

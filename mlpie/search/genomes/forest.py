@@ -4,10 +4,10 @@ import math
 
 from mlpie.formula import Formula, Shown, const, var
 from mlpie.formula.tree import shown_to_json
+from mlpie.options import OptionError, Real, Several, Whole, option
 from mlpie.search.genomes.base import Genes, Rng, pick
 from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied, census
-from mlpie.search.options import OptionError, Real, Several, Whole, option
-from mlpie.search.stored import recalled
+from mlpie.search.parsed import recalled
 from mlpie.search.trees import replaced, subtree
 
 CONSTANT_SHARE = 0.25  # Of the leaves, where constants are free.

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Self
 
 from mlpie.formula import OPERATORS, Formula, Shown, const, var
+from mlpie.options import Choice, OptionError, Real, Several, Whole, option
 from mlpie.search.genomes.base import FunctionGenome, Genes, Ports, Rng
-from mlpie.search.options import Choice, OptionError, Real, Several, Whole, option
 
 ATTEMPTS = 100
 MOST_NODES = 2000

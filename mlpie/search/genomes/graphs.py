@@ -8,9 +8,9 @@ import hashlib
 from typing import Any
 
 from mlpie.formula import Shown
+from mlpie.options import OptionError, Real, Whole, option
 from mlpie.search.genomes.base import Genes, Rng, pick
 from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied, census
-from mlpie.search.options import OptionError, Real, Whole, option
 
 OUTPUTS = -1  # The number of the node whose arguments are the outputs.
 FIRST_HIDDEN = 1 << 48  # Lower numbers are the terminals.

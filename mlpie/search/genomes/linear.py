@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.formula import Shown, const
+from mlpie.options import Real, Whole, option
 from mlpie.search.genomes.base import Genes, Rng, flipped
 from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied, census
-from mlpie.search.options import Real, Whole, option
 
 
 class Linear(FormulaGenome):

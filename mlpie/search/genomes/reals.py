@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mlpie.options import Real, option
 from mlpie.search.genomes.base import Genes, Genome, Rng
-from mlpie.search.options import Real, option
 
 
 def encode(values: ArrayLike) -> str:

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mlpie.options import Choice, Real, Several, Whole, option
 from mlpie.search.genomes.base import Genes, Genome, Rng, pick
-from mlpie.search.options import Choice, Real, Several, Whole, option
 
 Values = NDArray[np.float64]
 

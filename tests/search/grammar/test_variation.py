@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from mlpie import Formula
+from mlpie.options import OptionError
 from mlpie.search.genomes.base import Ports
 from mlpie.search.genomes.grammatical import Grammatical
 from mlpie.search.grammar.language import Language
 from mlpie.search.grammar.variation import Variation
-from mlpie.search.options import OptionError
 
 NUMBER = r"\(?-?[\d.e+-]+\)?"
 # Each grammar, with its formulas as a regular expression over their text.

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from mlpie.control.tasks.gym.actions import actions_of
 from mlpie.control.tasks.gym.catalogue import CATALOGUE, MUJOCO, Description, Words
 from mlpie.errors import InputError
-from mlpie.search.options import OptionError
+from mlpie.options import OptionError
 
 ID = re.compile(r"([\w.]{1,200}:)?[\w./-]{1,200}", re.ASCII)
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,39}")

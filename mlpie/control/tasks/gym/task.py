@@ -14,8 +14,8 @@ from mlpie.control.tasks.gym import environments, export, replay
 from mlpie.control.tasks.gym.catalogue import Description
 from mlpie.control.tasks.gym.environments import NAME, Offered, Recipe
 from mlpie.control.tasks.gym.episodes import RUNNER, Episode
+from mlpie.options import Choice, Domain, Flag, OptionError, Several, Whole, option
 from mlpie.search.genomes.base import Ports
-from mlpie.search.options import Choice, Domain, Flag, OptionError, Several, Whole, option
 
 FRESH_SEEDS = range(2**31, 2**31 + 25)  # No search draws them.
 AGENT_SECONDS = 5e-4

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from mlpie.control.tasks.base import Agent, Port, Task, Trial
 from mlpie.control.tasks.mazes import export, point, robot
 from mlpie.formula.operators import Array
+from mlpie.options import Choice, Several, Whole, option
 from mlpie.search.genomes.base import Ports
-from mlpie.search.options import Choice, Several, Whole, option
 
 if TYPE_CHECKING:
     from mlpie.control.tasks.mazes.episodes import Episodes

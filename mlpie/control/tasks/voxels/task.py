@@ -18,8 +18,8 @@ from mlpie.control.tasks.base import Agent, Port, Task, Trial
 from mlpie.control.tasks.voxels import export, legend, replay
 from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
 from mlpie.errors import InputError
+from mlpie.options import Choice, OptionError, Real, Section, Several, Whole, option
 from mlpie.search.genomes.base import Genes, Genome, Ports
-from mlpie.search.options import Choice, OptionError, Real, Section, Several, Whole, option
 from simulator.architectures import Wiring
 from simulator.brains.base import Blind
 from simulator.constants import STEPS_PER_SECOND

@@ -4,7 +4,7 @@
 ...     steps: int = option(10, "How many steps to take.", Whole(1, 99))
 >>> Walk.from_json({"steps": 0})
 Traceback (most recent call last):
-mlpie.search.options.OptionError: steps: must be a whole number from 1 to 99, not 0.
+mlpie.options.OptionError: steps: must be a whole number from 1 to 99, not 0.
 """
 
 from __future__ import annotations
