@@ -46,7 +46,7 @@ def measure(options: argparse.Namespace) -> None:
     from django.urls import reverse
 
     from benchmarks.simulated_study import empty_study, fill_study
-    from mlpie.runs.tasks import work
+    from mlpie.work.turns import work
     from survey.review.records import ANSWER, PERSON, Records
 
     owner = User.objects.create_user("researcher", is_staff=True)

@@ -12,11 +12,11 @@ from mlpie.formula.operators import Array
 from mlpie.loop.loop import Loop
 from mlpie.loop.pacing import Pacing
 from mlpie.preference.settings import EstimatorSettings
+from mlpie.problems.tables.task import PACINGS
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.tables.reader import read_table
-from mlpie.runs.tables.task import PACINGS
 from mlpie.search.engine import Candidate
 
 SPLITS = 5

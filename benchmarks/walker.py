@@ -39,10 +39,10 @@ class Outcome:
 
 def evolve(spec: Spec, seed: int, target: float, limit: float) -> Outcome:
     from mlpie.preference.settings import EstimatorSettings
+    from mlpie.problems.robots.problem import stored_overview
+    from mlpie.problems.robots.task import RobotTask
     from mlpie.runs.models import BACKGROUND, Checkpoint, Run
-    from mlpie.runs.robots.problem import stored_overview
-    from mlpie.runs.robots.task import RobotTask
-    from mlpie.runs.work.process import work_once
+    from mlpie.work.process import work_once
 
     inside, simulate = 0.0, simulator.run
 
@@ -69,8 +69,8 @@ def evolve(spec: Spec, seed: int, target: float, limit: float) -> Outcome:
 def measure(args: argparse.Namespace, scratch: Path) -> None:
     from django.core.management import call_command
 
-    import mlpie.runs.tasks  # noqa: F401
-    from mlpie.runs.robots.sharing import warm_up
+    import mlpie.work.turns  # noqa: F401
+    from mlpie.problems.robots.sharing import warm_up
 
     call_command("migrate", verbosity=0)
     spec = read_spec({"preset": args.preset})

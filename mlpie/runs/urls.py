@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from mlpie.runs.tables import views as tables
+from mlpie.problems.tables import views as tables
 from mlpie.runs.views import controls, result, tastes
 
 urlpatterns = [
@@ -17,7 +17,7 @@ urlpatterns = [
     path("runs/<uuid:run_id>/control/<slug:action>/", controls.control, name="control"),
     path("predictions/<uuid:chore_id>/", tables.predictions, name="predictions"),
     path("predictions/<uuid:chore_id>/file/", tables.download_predictions, name="predictions-file"),
-    path("robots/", include("mlpie.runs.robots.urls")),
+    path("robots/", include("mlpie.problems.robots.urls")),
     path("tastes/", tastes.tastes, name="tastes"),
     path("tastes/import/", tastes.import_file, name="taste-import"),
     path("tastes/pool/", tastes.pool, name="taste-pool"),

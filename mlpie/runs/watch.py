@@ -13,7 +13,7 @@ from django.db import DatabaseError
 from redis import RedisError
 
 from mlpie.runs.models import Run
-from mlpie.runs.work.messages import CHANGES_GROUP
+from mlpie.work.messages import CHANGES_GROUP
 
 POLL_SECONDS = 0.03
 POLL_SECONDS_WITH_REDIS = 1.0  # Only for what a message failed to say.

@@ -38,7 +38,7 @@ def web(descriptor: str) -> None:
 
 def worker(queue: str) -> None:
     django.setup()
-    from mlpie.runs.work.process import work_without_broker
+    from mlpie.work.process import work_without_broker
 
     work_without_broker(queue)
 

@@ -13,9 +13,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from mlpie.errors import InputError
+from mlpie.problems.tables import uploads
 from mlpie.regression.examples import EXAMPLES
 from mlpie.runs.models import Dataset
-from mlpie.runs.tables import uploads
 from mlpie.runs.views.common import user_of
 from survey.design.forms import ConditionForm, QuestionForm, StudyForm, TableForm
 from survey.design.presets import new_table

@@ -10,9 +10,9 @@ from django.utils.text import normalize_newlines
 
 from mlpie.errors import InputError
 from mlpie.preference.settings import EstimatorSettings
+from mlpie.problems.tables.forms import TableRunForm
 from mlpie.regression.settings import SearchSettings
 from mlpie.runs.forms import EstimatorForm
-from mlpie.runs.tables.forms import TableRunForm
 from survey.models import Condition, Question, Study, StudyTable
 from survey.models.parts import USUAL_BUDGETS
 from survey.models.study import PROTOCOL_FIELDS

@@ -7,10 +7,10 @@ from typing import Any
 from django.db import transaction
 
 from mlpie.preference.settings import EstimatorSettings
+from mlpie.problems.tables import uploads
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.settings import SearchSettings
 from mlpie.runs.models import Dataset
-from mlpie.runs.tables import uploads
 from survey.models import Study, StudyTable
 from survey.models.parts import USUAL_BUDGETS
 

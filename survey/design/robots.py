@@ -6,9 +6,9 @@ from typing import Any
 from django import forms
 
 from mlpie.control.presets import presets
+from mlpie.problems.robots.jobs import FEATURED
+from mlpie.problems.robots.task import RobotTask
 from mlpie.runs.models import Setup
-from mlpie.runs.robots.jobs import FEATURED
-from mlpie.runs.robots.task import RobotTask
 from survey.design.forms import KEEP, Lines, unique_name
 from survey.models import Study, StudyTable
 from survey.models.study import between

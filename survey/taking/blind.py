@@ -4,11 +4,11 @@ import random
 
 from mlpie.formula.tree import shown_to_json
 from mlpie.preference.percentile import at_percentile, closest_in_quality
+from mlpie.problems.tables.problem import TableProblem
 from mlpie.regression.model import Model
 from mlpie.regression.report import Scores
 from mlpie.runs.models import Run
-from mlpie.runs.problems import Problem
-from mlpie.runs.tables.problem import TableProblem
+from mlpie.runs.problem import Problem
 from mlpie.runs.templatetags.formulas import mathml
 from mlpie.search.engine import Candidate
 from survey.models import BlindItem, Round

@@ -2,8 +2,8 @@
 
 from mlpie.control.presets import read_spec
 from mlpie.preference.settings import EstimatorSettings
-from mlpie.runs.robots.forms import JobForm
-from mlpie.runs.robots.task import RobotTask, start_job
+from mlpie.problems.robots.forms import JobForm
+from mlpie.problems.robots.task import RobotTask, start_job
 
 TINY = {
     "evaluations": 96,

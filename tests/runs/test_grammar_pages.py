@@ -6,8 +6,8 @@ import pytest
 from django.urls import reverse
 
 from mlpie.formula.tree import shown_from_json
+from mlpie.problems.tables.task import PACINGS
 from mlpie.runs.models import Run
-from mlpie.runs.tables.task import PACINGS
 from tests.runs.test_result_pages import download, settled
 from tests.runs.test_table_pages import submit
 from tests.runs.tools import SMALL, caught_up

@@ -7,8 +7,8 @@ import pytest
 import simulator
 from mlpie.control.imitation import lessons
 from mlpie.control.tasks.gym.episodes import RUNNER
+from mlpie.problems.robots import sharing
 from mlpie.runs.models import Run
-from mlpie.runs.robots import sharing
 from tests.runs.robots import NETWORK, as_sent, make_run, tiny
 from tests.runs.test_robot_pages import played, result
 from tests.runs.tools import answer, caught_up

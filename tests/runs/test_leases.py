@@ -4,9 +4,9 @@ import pytest
 from django.utils import timezone
 
 from mlpie.runs.models import Run
-from mlpie.runs.models.leased import MAX_ATTEMPTS, LeaseLost
-from mlpie.runs.tasks import work
-from mlpie.runs.work.slices import run_slice
+from mlpie.runs.slices import run_slice
+from mlpie.work.leases import MAX_ATTEMPTS, LeaseLost
+from mlpie.work.turns import work
 from tests.runs.tools import caught_up, start_run
 
 

@@ -6,8 +6,8 @@ from statistics import median
 import pytest
 
 import simulator
+from mlpie.problems.robots.analyses import ANALYSE
 from mlpie.runs.models import Chore
-from mlpie.runs.robots.analyses import ANALYSE
 from tests.runs.robots import NETWORK, make_job
 from tests.runs.test_robot_pages import compare_url, settled
 from tests.runs.tools import drain

@@ -12,8 +12,8 @@ from mlpie.control.brains.mlp import Perceptron
 from mlpie.control.presets import presets
 from mlpie.errors import InputError
 from mlpie.options import Domain, Whole, option
+from mlpie.problems.robots.forms import JobForm
 from mlpie.runs.models import Run, Worker
-from mlpie.runs.robots.forms import JobForm
 from mlpie.runs.templatetags.formulas import duration
 from tests.runs.robots import as_sent, tiny
 from tests.runs.tools import as_file

@@ -10,13 +10,13 @@ import simulator
 from mlpie.control import evaluation
 from mlpie.control.engine import ControlEngine
 from mlpie.errors import InputError
+from mlpie.problems.robots import sharing
+from mlpie.problems.robots.problem import _thinned
+from mlpie.problems.robots.task import RobotTask, repeat_job
 from mlpie.runs.models import BACKGROUND, GPU, INTERACTIVE, Checkpoint, Chore, Run, Worker
-from mlpie.runs.robots import sharing
-from mlpie.runs.robots.problem import _thinned
-from mlpie.runs.robots.task import RobotTask, repeat_job
-from mlpie.runs.work import messages, process, slices, states
-from mlpie.runs.work.process import work_once
 from mlpie.stored import unpack
+from mlpie.work import messages, process, slices, states
+from mlpie.work.process import work_once
 from tests.runs.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
 from tests.runs.tools import answer, caught_up, drain, start_run
 

@@ -15,11 +15,11 @@ import simulator
 from mlpie import Estimator, Formula
 from mlpie.control.solution import Solution
 from mlpie.preference.phi import phi
+from mlpie.problems.robots import chores, orders, sharing
+from mlpie.problems.robots.comparison import Standing
+from mlpie.problems.robots.task import RobotTask
 from mlpie.runs import reports
 from mlpie.runs.models import Checkpoint, Job, Run
-from mlpie.runs.robots import chores, orders, sharing
-from mlpie.runs.robots.comparison import Standing
-from mlpie.runs.robots.task import RobotTask
 from tests.runs.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
 from tests.runs.tools import caught_up, drain
 

@@ -3,13 +3,13 @@
 import numpy as np
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-import mlpie.runs.tasks  # noqa: F401
+import mlpie.work.turns  # noqa: F401
 from mlpie.loop.pacing import Pacing
 from mlpie.preference.settings import EstimatorSettings
+from mlpie.problems.tables import uploads
+from mlpie.problems.tables.task import TableTask
 from mlpie.runs.models import BACKGROUND, INTERACTIVE, Run
-from mlpie.runs.tables import uploads
-from mlpie.runs.tables.task import TableTask
-from mlpie.runs.work.process import work_once
+from mlpie.work.process import work_once
 
 SMALL = Pacing(budget=2400, head_start=1000, per_answer=100, reserve=600, per_slice=500)
 FEATURES = ("weight (kg)", "power", "fuel")

@@ -5,7 +5,7 @@ from django.db import models, transaction
 from django.db.models.signals import post_delete
 
 from mlpie.runs.models.files import folder_of, remove_folder
-from mlpie.runs.models.leased import BACKGROUND, Leased
+from mlpie.work.leases import BACKGROUND, Leased
 
 
 class Chore(Leased):

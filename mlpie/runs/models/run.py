@@ -11,11 +11,11 @@ from django.utils import timezone
 from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_to_json
-from mlpie.runs.models.leased import BACKGROUND, INTERACTIVE, Leased
 from mlpie.runs.models.log import LEARN, Answer, Pair
-from mlpie.runs.problems import Problem, problem_class
+from mlpie.runs.problem import Problem, problem_class
 from mlpie.runs.spec import RunSpec
-from mlpie.runs.work.messages import send_change
+from mlpie.work.leases import BACKGROUND, INTERACTIVE, Leased
+from mlpie.work.messages import send_change
 
 MAX_TYPED = 20
 MAX_ANSWERS = 1000

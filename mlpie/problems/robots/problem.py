@@ -14,10 +14,10 @@ from mlpie.control.solution import Solution, read_formulas
 from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_from_json, shown_to_json
+from mlpie.problems.robots import orders
+from mlpie.problems.robots.task import RobotTask
 from mlpie.runs.models import BACKGROUND, GPU, Checkpoint, Run
-from mlpie.runs.problems import Download, Problem
-from mlpie.runs.robots import orders
-from mlpie.runs.robots.task import RobotTask
+from mlpie.runs.problem import Download, Problem
 from mlpie.runs.spec import RunSpec
 from mlpie.runs.wiring import Wiring
 from mlpie.search.engine import Candidate, State
@@ -79,7 +79,7 @@ class RobotProblem(Problem):
 
     def engine(self, state: State | None, threads: int) -> ControlEngine:
         from mlpie.control.engine import ControlEngine
-        from mlpie.runs.robots.sharing import Evaluator
+        from mlpie.problems.robots.sharing import Evaluator
 
         return ControlEngine(self.search, self.run.spec.seed, Evaluator(self.run), state)
 
@@ -119,7 +119,7 @@ class RobotProblem(Problem):
 
     def score(self, formulas: Shown, found: Candidate | None) -> dict[str, Any]:
         """A typed controller is tried on the body of the best robot so far."""
-        from mlpie.runs.robots.sharing import evaluate_here
+        from mlpie.problems.robots.sharing import evaluate_here
 
         if found:
             return card_of(Solution.from_detail(found.detail), found.quality)

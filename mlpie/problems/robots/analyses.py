@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 
 from mlpie.control.analyses import ANALYSES
 from mlpie.errors import InputError
+from mlpie.problems.robots.comparison import Standing
+from mlpie.problems.robots.orders import simulating_queue
+from mlpie.problems.robots.problem import RobotProblem
 from mlpie.runs.models import Chore, Run
-from mlpie.runs.robots.comparison import Standing
-from mlpie.runs.robots.orders import simulating_queue
-from mlpie.runs.robots.problem import RobotProblem
 
 ANALYSE = "robots.analyse"
 PICTURE = "picture.png"

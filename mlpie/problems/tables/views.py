@@ -14,12 +14,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from mlpie.errors import InputError
+from mlpie.problems.tables import uploads
+from mlpie.problems.tables.forms import TableRunForm
+from mlpie.problems.tables.uploads import ReadingForm
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.tables import limits
 from mlpie.runs.models import Chore, Dataset
-from mlpie.runs.tables import uploads
-from mlpie.runs.tables.forms import TableRunForm
-from mlpie.runs.tables.uploads import ReadingForm
 from mlpie.runs.views.common import file_download, own_run, user_of
 from mlpie.runs.views.result import own_card
 

@@ -15,16 +15,16 @@ from mlpie.control.solution import Solution, spec_of
 from mlpie.errors import InputError
 from mlpie.preference.registry import make_estimator
 from mlpie.preference.settings import EstimatorSettings
+from mlpie.problems.robots import orders
+from mlpie.problems.robots.analyses import PICTURE
+from mlpie.problems.robots.problem import RobotProblem, card_of
+from mlpie.problems.robots.sharing import Evaluator, warm_up
 from mlpie.runs.models import Chore, Run, SavedTaste
 from mlpie.runs.reports import card_key
-from mlpie.runs.robots import orders
-from mlpie.runs.robots.analyses import PICTURE
-from mlpie.runs.robots.problem import RobotProblem, card_of
-from mlpie.runs.robots.sharing import Evaluator, warm_up
-from mlpie.runs.work.process import give_way
-from mlpie.runs.work.states import stored_state
+from mlpie.runs.states import stored_state
 from mlpie.search.statistics import mann_whitney
 from mlpie.stored import unpack
+from mlpie.work.process import give_way
 
 
 def record(chore: Chore) -> dict[str, float]:

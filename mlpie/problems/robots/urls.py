@@ -1,6 +1,6 @@
 from django.urls import path
 
-from mlpie.runs.robots import bodies, distilling, jobs, results
+from mlpie.problems.robots import bodies, distilling, jobs, results
 
 urlpatterns = [
     path("", jobs.robots, name="robots"),

@@ -8,11 +8,11 @@ from django import forms
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Shown
 from mlpie.formula.operators import PLAIN_OPERATORS
+from mlpie.problems.tables.task import PACINGS, TableTask
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.settings import DEFAULT_OPERATORS, MAX_SIZE, SearchSettings
 from mlpie.runs.forms import EstimatorForm
 from mlpie.runs.models import Dataset, Run
-from mlpie.runs.tables.task import PACINGS, TableTask
 
 EFFORTS = [(1, "Normal"), (10, "10 times as long"), (100, "100 times as long")]
 PRESETS = [("default", "ML-PIE's own"), ("thesis", "The thesis's: NSGA-II without fitted numbers")]

@@ -12,26 +12,26 @@ from django.utils.module_loading import import_string
 
 from mlpie.errors import InputError
 from mlpie.runs.models import Chore, Leased
-from mlpie.runs.models.leased import MAX_ATTEMPTS, LeaseLost
-from mlpie.runs.work.keeper import OUTAGE, holding
-from mlpie.runs.work.messages import WORK_TASK
-from mlpie.runs.work.process import prepare
+from mlpie.work.heartbeat import OUTAGE, holding
+from mlpie.work.leases import MAX_ATTEMPTS, LeaseLost
+from mlpie.work.messages import WORK_TASK
+from mlpie.work.process import prepare
 
 FUNCTIONS = {
     "runs.score-front": "mlpie.runs.reports.write_report",
     "runs.pool-tastes": "mlpie.runs.tastes.pool_runs",
-    "tables.read": "mlpie.runs.tables.chores.read_dataset",
-    "tables.predict": "mlpie.runs.tables.chores.predict",
-    "tables.fit-baselines": "mlpie.runs.tables.chores.measure_yardsticks",
-    "robots.record": "mlpie.runs.robots.chores.record",
-    "robots.fetch-elite": "mlpie.runs.robots.chores.fetch_elite",
-    "robots.score-archives": "mlpie.runs.robots.chores.taste_archives",
-    "robots.plan-test": "mlpie.runs.robots.chores.plan_test",
-    "robots.retest": "mlpie.runs.robots.chores.retest_condition",
-    "robots.test-differences": "mlpie.runs.robots.chores.test_differences",
-    "robots.analyse": "mlpie.runs.robots.chores.analyse",
-    "robots.distil": "mlpie.runs.robots.distilling.distil",
-    "robots.evaluate-share": "mlpie.runs.robots.sharing.evaluate_share",
+    "tables.read": "mlpie.problems.tables.chores.read_dataset",
+    "tables.predict": "mlpie.problems.tables.chores.predict",
+    "tables.fit-baselines": "mlpie.problems.tables.chores.measure_yardsticks",
+    "robots.record": "mlpie.problems.robots.chores.record",
+    "robots.fetch-elite": "mlpie.problems.robots.chores.fetch_elite",
+    "robots.score-archives": "mlpie.problems.robots.chores.taste_archives",
+    "robots.plan-test": "mlpie.problems.robots.chores.plan_test",
+    "robots.retest": "mlpie.problems.robots.chores.retest_condition",
+    "robots.test-differences": "mlpie.problems.robots.chores.test_differences",
+    "robots.analyse": "mlpie.problems.robots.chores.analyse",
+    "robots.distil": "mlpie.problems.robots.distilling.distil",
+    "robots.evaluate-share": "mlpie.problems.robots.sharing.evaluate_share",
     "studies.export": "survey.review.export.write_export",
     "studies.pool-tastes": "survey.review.pooling.fit_prior",
 }
@@ -78,7 +78,7 @@ def _take_turn(row: Any) -> None:
             fresh.result = result
             fresh.save()
     else:
-        from mlpie.runs.work.slices import run_slice
+        from mlpie.runs.slices import run_slice
 
         run_slice(row)
 

@@ -12,7 +12,7 @@ from django.db import models, transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
-from mlpie.runs.work.messages import send_work
+from mlpie.work.messages import send_work
 
 INTERACTIVE, BACKGROUND, GPU = "interactive", "background", "gpu"
 MAX_ATTEMPTS = 5

@@ -11,6 +11,7 @@ from typing import Any
 from mlpie.errors import InputError
 from mlpie.formula import Shown, var
 from mlpie.formula.rewrite.signs import plain_signs
+from mlpie.problems.tables.task import HELD_OUT, TableTask
 from mlpie.regression.data import Data, Variable
 from mlpie.regression.exports import FORMS, spreadsheet_key
 from mlpie.regression.model import Model
@@ -18,8 +19,7 @@ from mlpie.regression.report import Points, Scores, shown_model
 from mlpie.regression.tables import limits
 from mlpie.runs.models import Chore, Dataset, Run
 from mlpie.runs.models.files import write_once
-from mlpie.runs.problems import Download, Problem
-from mlpie.runs.tables.task import HELD_OUT, TableTask
+from mlpie.runs.problem import Download, Problem
 from mlpie.search.engine import Candidate, Engine, State
 
 MEASURE_YARDSTICKS = "tables.fit-baselines"

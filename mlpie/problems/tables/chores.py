@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from mlpie.problems.tables.problem import TableProblem
+from mlpie.problems.tables.uploads import PREDICTIONS, SOURCE, question_of
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.model import Model
 from mlpie.regression.predictions import predict_file
@@ -9,8 +11,6 @@ from mlpie.regression.tables.options import AmbiguousTable
 from mlpie.regression.tables.reader import read_table
 from mlpie.runs.models import Chore, Dataset
 from mlpie.runs.models.files import write_once
-from mlpie.runs.tables.problem import TableProblem
-from mlpie.runs.tables.uploads import PREDICTIONS, SOURCE, question_of
 
 
 def read_dataset(chore: Chore) -> dict[str, Any]:

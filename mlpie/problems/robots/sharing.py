@@ -14,7 +14,7 @@ from mlpie.control.solution import spec_of
 from mlpie.control.tasks.base import Task
 from mlpie.errors import InputError
 from mlpie.runs.models import GPU, Chore, Leased, Run, Worker
-from mlpie.runs.work.process import give_way, work_once
+from mlpie.work.process import give_way, work_once
 
 EVALUATE_SHARE = "robots.evaluate-share"
 PIECE_SECONDS = 0.5  # The longest that a worker simulates without looking who waits.

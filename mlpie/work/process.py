@@ -13,9 +13,9 @@ from django.db import connection
 from django.utils import timezone
 
 from mlpie.runs.models import INTERACTIVE, Leased
-from mlpie.runs.problems import problem_classes
-from mlpie.runs.work.keeper import OUTAGE, WORK, start_keeper
-from mlpie.runs.work.messages import WORK_TASK
+from mlpie.runs.problem import problem_classes
+from mlpie.work.heartbeat import OUTAGE, WORK, start_keeper
+from mlpie.work.messages import WORK_TASK
 
 # Both yield to the web server, and background work yields to a person who waits.
 INTERACTIVE_NICENESS, BACKGROUND_NICENESS = 3, 13
@@ -28,7 +28,7 @@ def prepare(queues: Sequence[str]) -> None:
     """Call this in the worker's own process: PyTorch and Taichi do not survive a fork."""
     os.nice(INTERACTIVE_NICENESS if INTERACTIVE in queues else BACKGROUND_NICENESS)
     if INTERACTIVE in queues:
-        import_module("mlpie.runs.work.slices")
+        import_module("mlpie.runs.slices")
         import_module("mlpie.preference.bayes")
     for problem in problem_classes():
         problem.warm_up(INTERACTIVE in queues)
@@ -56,7 +56,7 @@ def give_way(row: Leased) -> None:
 
 def work_without_broker(queue: str) -> None:
     """Serve ``queue`` from the database, for ever."""
-    import_module("mlpie.runs.tasks")
+    import_module("mlpie.work.turns")
     prepare([queue])
     while True:
         try:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from mlpie.runs.models import Run
 
 PROBLEMS = {
-    "table": "mlpie.runs.tables.problem.TableProblem",
-    "robot": "mlpie.runs.robots.problem.RobotProblem",
+    "table": "mlpie.problems.tables.problem.TableProblem",
+    "robot": "mlpie.problems.robots.problem.RobotProblem",
 }
 
 

@@ -13,11 +13,11 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from mlpie.control.presets import grouped, presets
 from mlpie.errors import InputError
+from mlpie.problems.robots.comparison import Standing
+from mlpie.problems.robots.forms import JobForm
+from mlpie.problems.robots.problem import RobotProblem
+from mlpie.problems.robots.task import repeat_job
 from mlpie.runs.models import Job
-from mlpie.runs.robots.comparison import Standing
-from mlpie.runs.robots.forms import JobForm
-from mlpie.runs.robots.problem import RobotProblem
-from mlpie.runs.robots.task import repeat_job
 from mlpie.runs.views.common import user_of
 from mlpie.runs.views.controls import CONTROLS
 

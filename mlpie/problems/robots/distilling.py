@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from mlpie.control.solution import Solution
+from mlpie.problems.robots import orders
+from mlpie.problems.robots.problem import card_of
 from mlpie.runs.models import Chore, Run
 from mlpie.runs.reports import card_key
-from mlpie.runs.robots import orders
-from mlpie.runs.robots.problem import card_of
 from mlpie.runs.views.common import user_of
 from mlpie.runs.views.result import own_card
 
@@ -38,7 +38,7 @@ def order(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
 def distil(chore: Chore) -> list[dict[str, Any]]:
     """For each stage: its "title", its card's "key", and its figures."""
     from mlpie.control.imitation.lessons import STAGES, Lessons, Plan
-    from mlpie.runs.robots.sharing import Evaluator, warm_up
+    from mlpie.problems.robots.sharing import Evaluator, warm_up
 
     run, key = chore.run, chore.arguments["key"]
     assert run is not None

@@ -14,13 +14,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from mlpie.errors import InputError
+from mlpie.problems.robots import orders
+from mlpie.problems.robots.analyses import ANALYSE, PICTURE, analyses_of, order_analyses
+from mlpie.problems.robots.comparison import MOST_JOBS, Standing, differences
+from mlpie.problems.robots.jobs import own_job
+from mlpie.problems.robots.problem import stored_overview
 from mlpie.regression.tables.cells import guard_cell
 from mlpie.runs.models import Run
-from mlpie.runs.robots import orders
-from mlpie.runs.robots.analyses import ANALYSE, PICTURE, analyses_of, order_analyses
-from mlpie.runs.robots.comparison import MOST_JOBS, Standing, differences
-from mlpie.runs.robots.jobs import own_job
-from mlpie.runs.robots.problem import stored_overview
 from mlpie.runs.views.common import text_download, user_of
 from mlpie.runs.views.result import own_card
 

@@ -1,0 +1,1 @@
+"""The kinds of problem, each with its pages, forms and background tasks."""
