@@ -8,7 +8,7 @@ from survey.models import BlindItem, Participant
 from survey.review.export import answer_rows, survey_rows
 from survey.taking import seats
 from survey.taking.baselines import front_of
-from tests.runs.robots import NETWORK, make_job
+from tests.problems.robots import NETWORK, make_job
 from tests.survey.reviewing import url
 from tests.survey.studies import Visitor, make_draft, opened
 

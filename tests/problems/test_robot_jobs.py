@@ -17,7 +17,7 @@ from mlpie.runs.models import BACKGROUND, GPU, INTERACTIVE, Checkpoint, Chore, R
 from mlpie.stored import unpack
 from mlpie.work import messages, process, slices, states
 from mlpie.work.process import work_once
-from tests.runs.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
+from tests.problems.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
 from tests.runs.tools import answer, caught_up, drain, start_run
 
 pytestmark = pytest.mark.skipif(not simulator.available(), reason="Taichi is not installed")

@@ -9,8 +9,8 @@ from mlpie.control.imitation import lessons
 from mlpie.control.tasks.gym.episodes import RUNNER
 from mlpie.problems.robots import sharing
 from mlpie.runs.models import Run
-from tests.runs.robots import NETWORK, as_sent, make_run, tiny
-from tests.runs.test_robot_pages import played, result
+from tests.problems.robots import NETWORK, as_sent, make_run, tiny
+from tests.problems.test_robot_pages import played, result
 from tests.runs.tools import answer, caught_up
 
 CART = {"kind": "gymnasium", "steps": 30, "episodes": 1}

@@ -15,7 +15,7 @@ from mlpie.options import Domain, Whole, option
 from mlpie.problems.robots.forms import JobForm
 from mlpie.runs.models import Run, Worker
 from mlpie.runs.templatetags.formulas import duration
-from tests.runs.robots import as_sent, tiny
+from tests.problems.robots import as_sent, tiny
 from tests.runs.tools import as_file
 
 BODY = "task.voxels.body"

@@ -20,7 +20,7 @@ from mlpie.problems.robots.comparison import Standing
 from mlpie.problems.robots.task import RobotTask
 from mlpie.runs import reports
 from mlpie.runs.models import Checkpoint, Job, Run
-from tests.runs.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
+from tests.problems.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
 from tests.runs.tools import caught_up, drain
 
 pytestmark = pytest.mark.skipif(not simulator.available(), reason="Taichi is not installed")

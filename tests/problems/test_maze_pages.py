@@ -6,8 +6,8 @@ from django.urls import reverse
 from mlpie.control.presets import read_spec
 from mlpie.runs.models import Run
 from tests.control.test_mazes import ROUTE
-from tests.runs.robots import as_sent, make_run
-from tests.runs.test_robot_pages import played, result
+from tests.problems.robots import as_sent, make_run
+from tests.problems.test_robot_pages import played, result
 from tests.runs.tools import caught_up
 
 SMALL = {"evaluations": 64, "task": {"steps": 30}, "algorithm": {"cells": 16, "offspring": 16}}

@@ -8,8 +8,8 @@ from django.urls import reverse
 from mlpie.formula.tree import shown_from_json
 from mlpie.problems.tables.task import PACINGS
 from mlpie.runs.models import Run
+from tests.problems.test_table_pages import submit
 from tests.runs.test_result_pages import download, settled
-from tests.runs.test_table_pages import submit
 from tests.runs.tools import SMALL, caught_up
 
 SUMS = "<f> ::= <const> | <f> + <const> * <var>  # <script>"

@@ -8,8 +8,8 @@ import pytest
 import simulator
 from mlpie.problems.robots.analyses import ANALYSE
 from mlpie.runs.models import Chore
-from tests.runs.robots import NETWORK, make_job
-from tests.runs.test_robot_pages import compare_url, settled
+from tests.problems.robots import NETWORK, make_job
+from tests.problems.test_robot_pages import compare_url, settled
 from tests.runs.tools import drain
 
 pytestmark = pytest.mark.skipif(not simulator.available(), reason="Taichi is not installed")
