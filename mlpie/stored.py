@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mlpie.search.engine import State
+# Nested dicts with string keys, whose leaves are JSON values and NumPy arrays.
+State = dict[str, Any]
 
 VERSION = 1
 

@@ -16,11 +16,12 @@ from mlpie.formula import OPERATORS, Shown
 from mlpie.search.algorithms.base import Space, fittest
 from mlpie.search.algorithms.pareto import ranked
 from mlpie.search.algorithms.population import Member, Population
-from mlpie.search.engine import Candidate, Readability, State
+from mlpie.search.engine import Candidate, Readability
 from mlpie.search.genomes.base import Genes
 from mlpie.search.genomes.formulas import FormulaGenome, applied
 from mlpie.search.nsga2 import staircase
 from mlpie.search.readability import by_size
+from mlpie.stored import State
 
 POOL = 64
 GOOD_ENOUGH = 0.95  # Of the way from the front's worst reward to its best.

@@ -14,7 +14,8 @@ from mlpie.loop.pacing import PAIRS_AHEAD, SHOWN_DIGITS, Event, Outcome, Pacing
 from mlpie.preference.pairs import choose_pair
 from mlpie.preference.registry import make_estimator
 from mlpie.preference.settings import EstimatorSettings
-from mlpie.search.engine import Candidate, Engine, State
+from mlpie.search.engine import Candidate, Engine
+from mlpie.stored import State
 
 Pair = tuple[Shown, Shown]
 

@@ -20,8 +20,9 @@ from mlpie.regression.methods.memetic.search import MemeticSearch
 from mlpie.regression.methods.thesis import ThesisSearch
 from mlpie.regression.polish import Polisher
 from mlpie.regression.settings import SearchSettings, sources_of
-from mlpie.search.engine import Candidate, Readability, State
+from mlpie.search.engine import Candidate, Readability
 from mlpie.search.nsga2 import staircase, survive
+from mlpie.stored import State
 
 SEARCH_ROWS = 4000  # On a longer table, the search sees a random sample,
 REFIT_ROWS = 40_000  # and ``finish`` fits the constants again on a larger one.

@@ -8,7 +8,8 @@ import numpy as np
 from mlpie.formula import Formula
 from mlpie.formula.operators import Array
 from mlpie.regression.model import Model
-from mlpie.search.engine import Readability, State
+from mlpie.search.engine import Readability
+from mlpie.stored import State
 
 
 class Found(NamedTuple):

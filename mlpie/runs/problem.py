@@ -11,7 +11,8 @@ from django.utils.module_loading import import_string
 from mlpie.formula import Shown
 from mlpie.runs.spec import RunSpec
 from mlpie.runs.wiring import Wiring
-from mlpie.search.engine import Candidate, Engine, State
+from mlpie.search.engine import Candidate, Engine
+from mlpie.stored import State
 
 if TYPE_CHECKING:
     from mlpie.loop.loop import Loop

@@ -10,8 +10,8 @@ from mlpie.loop.loop import Loop
 from mlpie.loop.pacing import PAIRS_AHEAD
 from mlpie.runs.models import BACKGROUND, LEARN, Checkpoint, Pair, Run, SavedTaste, Setup
 from mlpie.runs.states import attach_state, drop_old_parts, stored_state
-from mlpie.search.engine import Candidate, State
-from mlpie.stored import pack, unpack
+from mlpie.search.engine import Candidate
+from mlpie.stored import State, pack, unpack
 
 # A long turn lasts about fifteen times as long as loading and storing its state.
 TURN_SECONDS, TURN_SECONDS_A_MEGABYTE = 2.0, 1.2

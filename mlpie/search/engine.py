@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_from_json, shown_to_json
+from mlpie.stored import State
 
 # Scores models; higher is more readable. It may be another function at every call of an engine.
 Readability = Callable[[Sequence[Shown]], NDArray[np.float64]]
-
-# Nested dicts with string keys, whose leaves are JSON values and NumPy arrays.
-State = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -77,5 +77,6 @@ def test_values_stay_and_sizes_never_grow(operators):
 
 
 def test_needs_no_numba():
-    code = "import sys, mlpie.formula.rewrite.simplify, mlpie.cli.fit; sys.exit('numba' in sys.modules)"
+    imports = "import sys, mlpie.formula.rewrite.simplify, mlpie.cli.fit"
+    code = f"{imports}; sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -13,9 +13,10 @@ from mlpie.errors import InputError
 from mlpie.problems.robots import sharing
 from mlpie.problems.robots.problem import _thinned
 from mlpie.problems.robots.task import RobotTask, repeat_job
+from mlpie.runs import slices, states
 from mlpie.runs.models import BACKGROUND, GPU, INTERACTIVE, Checkpoint, Chore, Run, Worker
 from mlpie.stored import unpack
-from mlpie.work import messages, process, slices, states
+from mlpie.work import messages, process
 from mlpie.work.process import work_once
 from tests.problems.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
 from tests.runs.tools import answer, caught_up, drain, start_run

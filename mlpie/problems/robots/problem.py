@@ -20,7 +20,8 @@ from mlpie.runs.models import BACKGROUND, GPU, Checkpoint, Run
 from mlpie.runs.problem import Download, Problem
 from mlpie.runs.spec import RunSpec
 from mlpie.runs.wiring import Wiring
-from mlpie.search.engine import Candidate, State
+from mlpie.search.engine import Candidate
+from mlpie.stored import State
 
 if TYPE_CHECKING:
     from mlpie.control.engine import ControlEngine

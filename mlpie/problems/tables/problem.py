@@ -20,7 +20,8 @@ from mlpie.regression.tables import limits
 from mlpie.runs.models import Chore, Dataset, Run
 from mlpie.runs.models.files import write_once
 from mlpie.runs.problem import Download, Problem
-from mlpie.search.engine import Candidate, Engine, State
+from mlpie.search.engine import Candidate, Engine
+from mlpie.stored import State
 
 MEASURE_YARDSTICKS = "tables.fit-baselines"
 MARKED_ROWS = 20_000  # On a larger table a pair keeps all its bars, and no click scans the rows.

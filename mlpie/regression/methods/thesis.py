@@ -12,9 +12,10 @@ from mlpie.regression.data import Data
 from mlpie.regression.found import Found, costs_of
 from mlpie.regression.model import Model, r2
 from mlpie.regression.settings import POPULATIONS, THESIS_DEPTH, SearchSettings, sources_of
-from mlpie.search.engine import Readability, State
+from mlpie.search.engine import Readability
 from mlpie.search.nsga2 import NSGA2, Individual
 from mlpie.search.trees import TreeVariation
+from mlpie.stored import State
 
 _ATTEMPTS = 5
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.formula import Shown
-from mlpie.search.engine import State
 from mlpie.search.genomes.base import Genes
 from mlpie.search.parsed import recalled
+from mlpie.stored import State
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,11 @@ from mlpie.regression.found import Found, costs_of
 from mlpie.regression.methods.grammar.forms import FormBreeder
 from mlpie.regression.model import Model
 from mlpie.regression.settings import POPULATIONS, SearchSettings, sources_of
-from mlpie.search.engine import Readability, State
+from mlpie.search.engine import Readability
 from mlpie.search.genomes.base import Rng, pick
 from mlpie.search.grammar.variation import Variation
 from mlpie.search.nsga2 import NSGA2, Individual, staircase
+from mlpie.stored import State
 
 GENERATION = 128
 STEPS = 10  # Of fitting a child's numbers.

@@ -12,7 +12,7 @@ from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.nodes import NODE, Tree
 from mlpie.formula.operators import Array
 from mlpie.regression.methods.memetic.judge import FACTS, Facts
-from mlpie.search.engine import State
+from mlpie.stored import State
 
 
 @dataclass(frozen=True)

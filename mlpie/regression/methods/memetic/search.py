@@ -14,9 +14,10 @@ from mlpie.regression.methods.memetic.brood import BROOD, Stock
 from mlpie.regression.methods.memetic.members import Members
 from mlpie.regression.methods.memetic.variation import MOVES
 from mlpie.regression.settings import POPULATIONS, SearchSettings
-from mlpie.search.engine import Readability, State
+from mlpie.search.engine import Readability
 from mlpie.search.nsga2 import staircase, survive
 from mlpie.search.readability import by_size
+from mlpie.stored import State
 
 EPOCH = 40_000  # Evaluations between two restarts.
 MERGE = 3  # Every so many epochs, one starts from the archive and not from nothing.

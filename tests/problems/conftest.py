@@ -1,0 +1,1 @@
+from tests.runs.fixtures import dataset, done, run  # noqa: F401
