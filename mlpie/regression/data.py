@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
+from mlpie.regression.unit import Unit, split_unit
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,55 @@ class Variable:
     position: int | None = None  # The column's place in the user's sheet; 0 is A.
     first_row: int = 2  # The row of that sheet on which the data starts.
     levels: tuple[str, ...] = ()  # Every level that the column had.
+    ordered: bool = False  # Whether ``levels`` runs from least to most.
     match_case: bool = False  # Whether "Aa" and "aa" are different levels.
     yes_no: bool = False  # Whether "yes", "Y" and "TRUE" are all this level.
-    unit: str = ""  # What stood beside the column's numbers, such as "kg" or "%".
+    unit: Unit | None = None  # None for a unit of its own.
+    affix: str = ""  # What stood beside the column's numbers, such as "kg" or "%".
     decimal: str = "."  # Their decimal mark.
     date_formats: tuple[str, ...] = ()  # How the file spelled its dates, for strptime.
+
+    @property
+    def label(self) -> str:
+        """The name without its unit: "mass" for "mass (kg)"."""
+        return label_of(self.name, self.unit)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> Variable:
-        return Variable(**with_tuples(data))
+        return Variable(**fields_from_json(data))
+
+
+@dataclass(frozen=True)
+class Category:
+    """A column of labels as one input, which a formula can give a number for each level.
+
+    ``indicators`` names the 0/1 variable of each level. A yes/no column is no category.
+    """
+
+    name: str
+    levels: tuple[str, ...]
+    ordered: bool
+    indicators: tuple[str, ...]
+
+
+def categories_of(variables: Sequence[Variable]) -> tuple[Category, ...]:
+    """The categories of which ``variables`` has every level's indicator."""
+    names = {(v.column, v.level): v.name for v in variables}
+    labelled = {v.column: v for v in variables if v.level is not None and not v.yes_no}
+    return tuple(
+        Category(column, v.levels, v.ordered, tuple(names[column, level] for level in v.levels))
+        for column, v in labelled.items()
+        if all((column, level) in names for level in v.levels)
+    )
+
+
+def label_of(name: str, unit: Unit | None) -> str:
+    """A column's name without the unit that it ends in."""
+    label, symbol = split_unit(name)
+    return label if unit and symbol in (unit.symbol, unit.symbol.lstrip("°"), "%") else name
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +91,8 @@ class Data:
     """Finite rows to fit. ``x`` is C-contiguous float64 of shape (variables, rows).
 
     ``y`` has shape (rows,), as has ``weights``, which is positive or None. ``notes`` are
-    sentences on what was encoded and which rows were left out.
+    sentences on what was encoded and which rows were left out. ``lines`` gives each row's line in
+    the file, if there was one.
     """
 
     variables: tuple[Variable, ...]
@@ -62,6 +101,8 @@ class Data:
     weights: Array | None = None
     target: str = "y"
     notes: tuple[str, ...] = ()
+    target_unit: Unit | None = None
+    lines: NDArray[np.int64] | None = None
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -71,6 +112,10 @@ class Data:
     def rows(self) -> int:
         return len(self.y)
 
+    @cached_property
+    def categories(self) -> tuple[Category, ...]:
+        return categories_of(self.variables)
+
     @property
     def columns(self) -> dict[str, Array]:
         """A view of each variable's values by name, for ``Formula.evaluate``."""
@@ -78,7 +123,9 @@ class Data:
 
     def take(self, rows: NDArray[np.intp]) -> Data:
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, x=self.x.take(rows, axis=1), y=self.y[rows], weights=weights)
+        lines = None if self.lines is None else self.lines[rows]
+        x = self.x.take(rows, axis=1)
+        return replace(self, x=x, y=self.y[rows], weights=weights, lines=lines)
 
     def sample(self, most: int, seed: int = 0) -> Data:
         """At most ``most`` rows, drawn at random and kept in their order."""
@@ -97,7 +144,8 @@ class Data:
     def save(self, folder: str | Path) -> None:
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        for name, array in {"x": self.x, "y": self.y, "weights": self.weights}.items():
+        arrays = {"x": self.x, "y": self.y, "weights": self.weights, "lines": self.lines}
+        for name, array in arrays.items():
             if array is not None:
                 np.save(folder / f"{name}.npy", array)
         record = {
@@ -106,6 +154,8 @@ class Data:
             "target": self.target,
             "weighted": self.weights is not None,
             "notes": self.notes,
+            "target_unit": self.target_unit and asdict(self.target_unit),
+            "numbered": self.lines is not None,
         }
         (folder / "data.json").write_text(json.dumps(record))
 
@@ -121,6 +171,8 @@ class Data:
             map_array(folder / "weights.npy") if record["weighted"] else None,
             record["target"],
             tuple(record["notes"]),
+            Unit.from_json(record.get("target_unit")),
+            map_array(folder / "lines.npy") if record.get("numbered") else None,
         )
 
     @staticmethod
@@ -161,9 +213,11 @@ def check_weights(weights: ArrayLike, rows: int) -> Array:
     return result
 
 
-def with_tuples(record: dict[str, Any]) -> dict[str, Any]:
-    """JSON gives lists where a frozen record has tuples."""
-    return {key: tuple(item) if isinstance(item, list) else item for key, item in record.items()}
+def fields_from_json(record: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of a stored variable or column. Version 1 has the affix as its "unit"."""
+    fields = {key: tuple(item) if isinstance(item, list) else item for key, item in record.items()}
+    unit = fields.pop("unit", None)
+    return fields | ({"affix": unit} if isinstance(unit, str) else {"unit": Unit.from_json(unit)})
 
 
 def read_record(path: Path, version: int) -> dict[str, Any]:

@@ -142,7 +142,7 @@ def _call(variable: Variable) -> str:
         formats = f", {list(variable.date_formats)!r}" * bool(variable.date_formats)
         return f"_days({start}, {variable.origin!r}{formats})"
     if variable.level is None:
-        unit = f", unit={variable.unit!r}" * bool(variable.unit)
+        unit = f", unit={variable.affix!r}" * bool(variable.affix)
         decimal = f", decimal={variable.decimal!r}" * (variable.decimal != ".")
         return f"_number({start}{unit}{decimal})"
     literal = [level for level in variable.levels if level.lower() in MISSING]

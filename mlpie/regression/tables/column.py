@@ -5,6 +5,7 @@ from typing import Literal
 
 from mlpie.errors import InputError
 from mlpie.regression.tables.options import AmbiguousTable
+from mlpie.regression.unit import Unit
 
 Kind = Literal["number", "category", "yes/no", "date", "text", "empty"]
 
@@ -23,9 +24,13 @@ class Column:
     default: bool = True
     reason: str = ""
     meaning: str = ""  # What the file says of it, as in "in kg".
-    unit: str = ""  # What stood beside its numbers.
+    affix: str = ""  # What stood beside its numbers, such as "kg" or "%".
+    unit: Unit | None = None  # None for a unit of its own.
     decimal: str = "."
     levels: tuple[str, ...] = ()  # A category's value is its place in this list.
+    order: tuple[str, ...] = ()  # The levels from least to most, if they have an order.
+    looks_coded: bool = False  # Whether its numbers seem to be labels.
+    coded: bool = False  # Whether it is a category whose levels the table stores as numbers.
     match_case: bool = False
     date_formats: tuple[str, ...] = ()
     not_numeric: str = ""  # Why it cannot be a target, as in "line 7 has “abc”".

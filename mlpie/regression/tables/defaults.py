@@ -9,6 +9,7 @@ from mlpie.formula.operators import Array
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.cells import tidy
 from mlpie.regression.tables.column import Column
+from mlpie.regression.tables.levels import looks_coded
 
 # A column of 1, 2, 3, ... can be a real input (a day, a dose), so its name has to agree.
 _ID_NAME = r"(.* )?(id|uid|uuid|identifier)|id .*"
@@ -28,6 +29,8 @@ def assess(column: Column, values: Array) -> Column:
         return replace(column, usable=False, default=False, reason=reason)
     if column.kind == "number" and (doubt := _doubt(column.name, present)):
         column = replace(column, notes=(*column.notes, doubt))
+    if column.kind == "number" and not column.unit:
+        column = replace(column, looks_coded=looks_coded(_words(column.name).split(), present))
     reason = _why_not_default(column, present)
     return replace(column, default=not reason, reason=reason)
 

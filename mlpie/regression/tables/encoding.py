@@ -11,6 +11,7 @@ from mlpie.formula.operators import Array
 from mlpie.regression.data import Variable
 from mlpie.regression.tables.cells import YES, level_key, listed
 from mlpie.regression.tables.column import Column
+from mlpie.regression.unit import Unit
 
 EPOCH = date(1970, 1, 1)  # A table keeps a date as the days since then.
 
@@ -27,11 +28,12 @@ def variables_of(
         year = (EPOCH + timedelta(days=float(np.floor(values[keep].min())))).year
         origin = date(year, 1, 1).isoformat()
         meaning = f"days from {origin} to {meaning or name}"
-        dated = replace(plain, origin=origin, date_formats=column.date_formats)
+        unit = Unit("days", ((f"days since {origin}", 1.0),), affine=True)
+        dated = replace(plain, origin=origin, unit=unit, date_formats=column.date_formats)
         return [replace(dated, name=f"{name}_days", meaning=meaning)]
     if not column.levels:
-        meaning = meaning or column.meaning
-        return [replace(plain, meaning=meaning, unit=column.unit, decimal=column.decimal)]
+        written = replace(plain, affix=column.affix, decimal=column.decimal)
+        return [replace(written, meaning=meaning or column.meaning, unit=column.unit)]
     seen = [
         column.levels[code] for code in np.flatnonzero(np.bincount(values[keep].astype(np.intp)))
     ]
@@ -44,7 +46,9 @@ def variables_of(
             name=f"[{name} = {level}]",
             level=level,
             meaning=f"1 if {meaning or name} is {level}, otherwise 0",
-            levels=tuple(seen),
+            unit=Unit("1"),
+            levels=tuple(level for level in column.order or seen if level in seen),
+            ordered=bool(column.order),
             match_case=column.match_case,
             yes_no=column.kind == "yes/no",
         )

@@ -11,7 +11,7 @@ from pandas.api import types
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Variable
-from mlpie.regression.tables.cells import Cell, shortened
+from mlpie.regression.tables.cells import Cell, shortened, tidy
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.dates import days_since_epoch
 from mlpie.regression.tables.defaults import assess
@@ -19,6 +19,7 @@ from mlpie.regression.tables.inference import ColumnReader, Read
 from mlpie.regression.tables.inputs import compute_variables, read_as
 from mlpie.regression.tables.layout import name_columns
 from mlpie.regression.tables.table import PREVIEW_ROWS, Table, gaps_of
+from mlpie.regression.tables.units import with_unit
 from mlpie.regression.tables.workbook import as_cell
 
 
@@ -34,7 +35,11 @@ def table_from_frame(frame: pd.DataFrame) -> Table:
         series = frame.iloc[:, position]
         asked = isinstance(series.dtype, pd.CategoricalDtype)
         column, values[position] = _read(name, series, reader.categories if asked else reader.read)
-        columns.append(assess(replace(column, position=position), values[position]))
+        if asked and series.cat.ordered:
+            order = [tidy(_cell(level)) for level in series.cat.categories]
+            if set(order) >= set(column.levels):
+                column = replace(column, order=tuple(order))
+        columns.append(assess(with_unit(replace(column, position=position)), values[position]))
     head = frame.head(PREVIEW_ROWS).itertuples(index=False)
     preview = tuple(tuple(shortened(_cell(value)) for value in row) for row in head)
     return Table(tuple(columns), values, gaps_of(values), reader.lines, preview, tuple(notes))

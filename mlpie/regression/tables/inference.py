@@ -25,6 +25,7 @@ from mlpie.regression.tables.cells import (
     tidy,
 )
 from mlpie.regression.tables.column import Column
+from mlpie.regression.tables.levels import natural_order
 
 _SAMPLE = 500
 _STRAY_SHARE = 0.1  # A column with more unreadable cells than this is not simply numbers.
@@ -68,7 +69,7 @@ class ColumnReader:
     def numbers(self, name: str, cells: Sequence[Cell]) -> Read:
         sample = sample_of(cells)
         unit = numbers.shared_unit(sample)
-        column = Column(name, "number", unit=unit, meaning=unit and f"in {unit}")
+        column = Column(name, "number", affix=unit, meaning=unit and f"in {unit}")
         mark = numbers.shown_mark(sample) or self.decimal
         if not mark and (place := numbers.two_way_number(cells, self.doubtful_marks)) is not None:
             mark = numbers.shown_mark(set(cells)) or numbers.mark_by_zeros(sample)
@@ -88,7 +89,7 @@ class ColumnReader:
             notes.append(f"“{name}” has percentages, read as fractions: 50% is 0.5.")
             column = replace(column, meaning="as a fraction: 50% is 0.5")
         elif unit:
-            notes.append(f"“{name}” was read as numbers, without the unit {quoted(unit)}.")
+            notes.append(f"“{name}” was read as numbers in {quoted(unit)}.")
         column = replace(column, decimal=mark or ".", notes=tuple(notes))
         values = numbers.to_numbers(cells, column.decimal, unit)
         return self._with_strays(column, cells, values), values
@@ -156,7 +157,8 @@ class ColumnReader:
             notes += (f"In “{name}”, letter case is ignored, as in {quoted(merged[0])}.",)
         if known is None:
             notes += _look_alike_notes(name, levels, match_case)
-        column = replace(column, levels=levels, match_case=match_case, notes=notes)
+        order = natural_order(levels)
+        column = replace(column, levels=levels, order=order, match_case=match_case, notes=notes)
         return replace(column, kind="yes/no" if _is_yes_no(present) else "category"), values
 
     def _at(self, name: str, cells: Sequence[Cell], place: int) -> str:

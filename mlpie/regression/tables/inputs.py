@@ -39,9 +39,9 @@ def compute_variables(
         column, raw = read(names.index(found), example)
         column.require_settled()
         notes += column.notes
-        if column.unit != example.unit:
-            units = [quoted(unit) if unit else "no unit" for unit in (column.unit, example.unit)]
-            if column.unit and example.unit:
+        if column.affix != example.affix:
+            units = [quoted(unit) if unit else "no unit" for unit in (column.affix, example.affix)]
+            if column.affix and example.affix:
                 raise InputError(f"“{name}” is in {units[0]}, but the model needs {units[1]}.")
             notes.append(f"“{name}” has {units[0]} here, and had {units[1]} in the fit.")
         known = {level_key(level, example.match_case) for level in example.levels}

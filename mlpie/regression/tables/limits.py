@@ -11,7 +11,7 @@ MAX_CATEGORIES = 50
 MAX_NAME_LENGTH = 200  # Of a column or a category.
 MAX_VARIABLES = 1_000  # Once each category has become a variable.
 MAX_VALUES = 60_000_000  # Rows times variables.
-MIN_ROWS = 10
+MIN_ROWS = 5
 
 SUMMARY = (
     f"CSV, TSV or xlsx, with at least {MIN_ROWS} rows. At most {MAX_BYTES // 10**6} MB, "

@@ -22,6 +22,7 @@ from mlpie.regression.tables.defaults import assess
 from mlpie.regression.tables.grid import Grid, open_source
 from mlpie.regression.tables.options import Options
 from mlpie.regression.tables.table import PREVIEW_ROWS, Table, gaps_of
+from mlpie.regression.tables.units import with_unit
 
 
 def read_table(
@@ -60,7 +61,7 @@ def read_table(
             )
         if grid.units[position] and not column.meaning:
             column = replace(column, meaning=f"in {grid.units[position]}")
-        columns.append(replace(column, position=position))
+        columns.append(with_unit(replace(column, position=position), grid.units[position]))
         previews.append([shortened(cell) for cell in cells[:PREVIEW_ROWS]])
     if not columns:
         raise InputError("The file has no values.")

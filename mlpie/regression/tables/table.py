@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -14,24 +14,28 @@ from numpy.typing import NDArray
 
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
-from mlpie.regression.data import Data, Variable, map_array, read_record, with_tuples
+from mlpie.regression.data import Data, Variable, fields_from_json, map_array, read_record
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.cells import counted, listed, on_lines, quoted, tidy
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.encoding import Mask, describe, encode, uniquely_named, variables_of
+from mlpie.regression.tables.levels import as_category
 from mlpie.regression.tables.options import AmbiguousTable
+from mlpie.regression.tables.units import declared_unit
+from mlpie.regression.unit import split_unit
 
-VERSION = 1
+VERSION = 2
 PREVIEW_ROWS = 8
 
 
 def find_name(name: str, names: Sequence[str]) -> str | None:
-    """The one of ``names`` that is ``name``, overlooking case and underscores if need be."""
+    """The one of ``names`` that is ``name``, overlooking case, underscores and a unit."""
     wanted = tidy(name)
     if wanted in names:
         return wanted
     loose = wanted.lower().replace("_", " ")
     alike = [known for known in names if known.lower().replace("_", " ") == loose]
+    alike = alike or [known for known in names if split_unit(known)[0] == wanted]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -89,7 +93,30 @@ class Table:
         return self.columns[self.names.index(found)]
 
     def values_of(self, column: Column) -> Array:
-        return self.values[self.names.index(column.name)]
+        values = self.values[self.names.index(column.name)]
+        if not column.coded:
+            return values
+        places = np.searchsorted([float(level) for level in column.levels], values)
+        return np.where(np.isnan(values), np.nan, places)
+
+    def declared(
+        self, units: Mapping[str, str] | None = None, categories: Sequence[str] = ()
+    ) -> Table:
+        """The table with the user's ``units``, by column, and with ``categories`` as categories.
+
+        An empty unit gives the column a unit of its own. Raises InputError.
+        """
+        columns = {column.name: column for column in self.columns}
+        for column in map(self.column, categories):
+            columns[column.name] = as_category(column, self.values_of(column))
+        for name, symbol in (units or {}).items():
+            column = columns[self.column(name).name]
+            if symbol == (column.unit.symbol if column.unit else ""):
+                continue
+            if column.kind != "number":
+                raise InputError(f"“{column.name}” does not hold numbers, so it has no unit.")
+            columns[column.name] = replace(column, unit=declared_unit(column.name, symbol))
+        return replace(self, columns=tuple(columns.values()))
 
     def default_features(self, target: str | None = None, weights: str | None = None) -> list[str]:
         taken = [self.column(name).name for name in (target, weights) if name is not None]
@@ -118,7 +145,8 @@ class Table:
             row[:] = encode(variable, column, self.values_of(column)[keep])
         goal = self.column(target)
         shares = None if weights is None else self.values_of(self.column(weights))[keep]
-        return Data(tuple(variables), x, self._target(goal, keep), shares, goal.name, tuple(notes))
+        y, lines = self._target(goal, keep), self.lines[keep]
+        return Data(tuple(variables), x, y, shares, goal.name, tuple(notes), goal.unit, lines)
 
     def variables(
         self, columns: Sequence[Column], keep: Mask, meanings: Mapping[str, str]
@@ -179,6 +207,11 @@ class Table:
         if not (variables := self.variables(varying, keep, meanings)):
             problem = f"There is no column to predict “{goal.name}” from."
             raise InputError(" ".join([problem, *reasons[:3]]))
+        notes += [
+            f"“{column.name}” looks like codes. If its numbers are labels, mark it as a category."
+            for column in varying
+            if column.looks_coded
+        ]
         return variables, keep, [*reasons, *describe(variables), *notes]
 
     def _numeric(self, name: str, role: str, kinds: Sequence[str]) -> Column:
@@ -243,7 +276,7 @@ class Table:
         folder = Path(folder)
         record = read_record(folder / "table.json", VERSION)
         return Table(
-            tuple(Column(**with_tuples(column)) for column in record["columns"]),
+            tuple(Column(**fields_from_json(column)) for column in record["columns"]),
             map_array(folder / "values.npy"),
             map_array(folder / "gaps.npy"),
             map_array(folder / "lines.npy"),

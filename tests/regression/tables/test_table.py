@@ -111,7 +111,7 @@ def test_a_frame_gives_what_its_file_gives(tmp_path, types):
     assert data.variables == expected.variables
     np.testing.assert_array_equal(data.x, expected.x)
     again = frame_columns(frame.iloc[5:6, ::-1], data.variables)
-    assert [values[0] for values in again.values()] == expected.x[:, 5].tolist()
+    assert [again[name][0] for name in data.names] == expected.x[:, 5].tolist()
 
 
 def test_an_estimator_keeps_every_numeric_column():
@@ -128,6 +128,6 @@ def test_what_the_web_process_imports_is_light():
     modules = "data model report exports examples tables.table tables.limits tables.cells"
     code = (
         f"import sys, {', '.join(f'mlpie.regression.{name}' for name in modules.split())}\n"
-        "print(*{'pandas', 'sklearn', 'sympy', 'numba', 'scipy', 'torch'} & set(sys.modules))"
+        "print(*{'pandas', 'sklearn', 'sympy', 'numba', 'pint', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
