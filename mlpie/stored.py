@@ -1,18 +1,53 @@
-"""A search's state as bytes: versioned JSON and arrays in one npz archive, never a pickle."""
+"""How everything is stored: as JSON and NumPy arrays with a version, and never as a pickle."""
 
 import io
 import json
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mlpie.errors import InputError
+
 # Nested dicts with string keys, whose leaves are JSON values and NumPy arrays.
 State = dict[str, Any]
 
-VERSION = 1
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of stored record. A release writes its own ``version`` and reads every earlier one.
+
+    ``noun`` names the record in messages. A file that users pass around also has a ``tag``.
+    """
+
+    noun: str
+    version: int = 1
+    tag: str = ""
+
+    def stamp(self, record: Mapping[str, Any]) -> State:
+        return ({"format": self.tag} if self.tag else {}) | {"version": self.version, **record}
+
+    def check(self, record: Any) -> State:
+        """The record itself. Raises InputError if it is of another kind or a later version."""
+        ours = isinstance(record, dict) and record.get("format", "") == self.tag
+        if not ours or type(record.get("version")) is not int:
+            raise InputError(f"This is not a {self.noun} saved by ML-PIE.")
+        if record["version"] > self.version:
+            raise InputError(
+                f"This {self.noun} was saved by a newer version of ML-PIE. Upgrade to read it."
+            )
+        return record
+
+
+CHECKPOINT = Format("checkpoint")
 
 
 def pack(state: State) -> bytes:
+    """A state as one npz archive."""
     arrays: dict[str, Any] = {}
 
     def set_aside(array: object) -> dict[str, str]:
@@ -22,7 +57,7 @@ def pack(state: State) -> bytes:
         arrays[name] = array
         return {"$array": name}
 
-    text = json.dumps({"version": VERSION, "state": state}, default=set_aside)
+    text = json.dumps(CHECKPOINT.stamp({"state": state}), default=set_aside)
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, json=np.frombuffer(text.encode(), np.uint8), **arrays)
     return buffer.getvalue()
@@ -34,6 +69,18 @@ def unpack(data: bytes) -> State:
             archive["json"].tobytes(),
             object_hook=lambda item: archive[item["$array"]] if "$array" in item else item,
         )
-    if stored["version"] > VERSION:
-        raise ValueError("This checkpoint was written by a newer release of ML-PIE.")
-    return stored["state"]
+    return CHECKPOINT.check(stored)["state"]
+
+
+def write_file(folder: Path, name: str, data: bytes) -> None:
+    """Replace a file at once, so that a kill or a power cut leaves the old one or the new."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as drafts:
+            with (draft := Path(drafts) / name).open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(folder / name)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error

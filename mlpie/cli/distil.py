@@ -6,31 +6,30 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from mlpie.control.folder import write_file
+from mlpie.cli.flags import add_flags, read_flags
 from mlpie.control.imitation.lessons import STAGES, Lessons, Plan
 from mlpie.control.imitation.teachers import FILE, read_teacher
 from mlpie.control.tasks.gym.environments import trusting
 from mlpie.errors import InputError
 from mlpie.options import OptionError, Whole
+from mlpie.stored import write_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("teacher", type=Path, help="a folder of mlpie evolve, a downloaded zip, or controller.json")
-    for name, (default, help, _) in Plan.options().items():
-        words = f"{help[0].lower()}{help[1:-1]} (default: {default})"
-        add(f"--{name}", type=int, default=default, metavar="N", help=words)
+    add_flags(parser, Plan)
     add("--out", type=Path, metavar="FOLDER", help="where the pupil goes (default: beside it)")
     add("--threads", type=int, metavar="N", help="the cores to use (default: all)")
     add("--json", action="store_true", help="print the result as JSON")
 
 
 def run(args: argparse.Namespace) -> None:
+    plan = read_flags(args, Plan)
     try:
-        plan = Plan(**{name: getattr(args, name) for name in Plan.options()})
         threads = None if args.threads is None else Whole(1, 1024).read(args.threads)
     except OptionError as error:
-        raise InputError(f"--{error.field or 'threads'} {error.cause}") from error
+        raise InputError(f"--threads {error.cause}") from error
     folder = args.out or _beside(args.teacher)
     if args.teacher.resolve() in (folder.resolve(), folder.resolve() / FILE):
         raise InputError("--out must be another folder than the teacher's.")

@@ -5,12 +5,13 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from dataclasses import fields
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from mlpie.cli.flags import add_flags, flags_of, read_flags
 from mlpie.errors import InputError
-from mlpie.regression.settings import DEFAULT_OPERATORS, PRESETS, SearchSettings, sources_of
-from mlpie.regression.tables.options import CHOICES, AmbiguousTable, Options
+from mlpie.regression.settings import SearchSettings, sources_of
+from mlpie.regression.tables.options import AmbiguousTable, Options
 from mlpie.search.grammar import bnf
 
 if TYPE_CHECKING:
@@ -34,30 +35,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("columns; repeat an option to name several").add_argument
     several: dict[str, Any] = {"action": "append", "default": [], "metavar": "COLUMN"}
     add("--use", **several, help="search only with these columns")
-    add("--require", **several, help="every formula must use this column")
-    add("--forbid", **several, help="no formula may use this column")
     add("--weights", metavar="COLUMN", help="the column that holds each row's weight")
 
-    add = parser.add_argument_group("formulas").add_argument
-    add("--operators", metavar="A,B", help=f"to build with ({','.join(DEFAULT_OPERATORS)})")
-    add("--grammar", metavar="FILE", help="rules in BNF that fix the form of the whole formula")
-    add("--max-size", type=int, default=31, metavar="N", help="the most nodes (31)")
-    add("--max-depth", type=int, metavar="N", help="the most levels below the root")
-    add("--max-nesting", type=int, metavar="N", help="the most functions inside one another")
-    several["metavar"] = "OUTER:INNER:N"
-    add("--nested", **several, type=_nesting_rule, help="exp:exp:0 rules out exp(exp(x))")
-    several["metavar"] = "FORMULA"
-    add("--start", **several, help="a formula of your own to fit and to start from")
-    add("--taste", default="size", help="what is readable: size, phi or a saved taste's file")
-    add("--preset", default="default", choices=PRESETS, help="the method of search")
-    add("--population", type=int, metavar="N", help="the survivors of each generation")
-
-    add = parser.add_argument_group("reading a file that is ambiguous").add_argument
-    add("--sheet", help="the workbook's sheet")
-    add("--header", type=int, metavar="LINE", help="the line with the names; 0 for none")
-    for option, choices in CHOICES.items():
-        allowed = " ".join(repr(choice).replace("\\t", "tab") for choice in choices)
-        add(_flag(option), type=lambda text: "\t" if text == "tab" else text, help=allowed)
+    formulas = parser.add_argument_group("formulas")
+    add_flags(formulas, SearchSettings)
+    formulas.add_argument(
+        "--taste", default="size", help="what is readable: size, phi or a saved taste's file"
+    )
+    add_flags(parser.add_argument_group("reading a file that is ambiguous"), Options)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -76,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     try:
         data, settings = _read(args)
     except AmbiguousTable as error:
-        raise InputError(f"{error} ({_flag(error.option)})") from error
+        raise InputError(f"{error} ({flags_of(Options, error.option)[0]})") from error
 
     from mlpie.regression.engine import RegressionEngine, warm_up
     from mlpie.regression.front import Front
@@ -104,46 +89,28 @@ def run(args: argparse.Namespace) -> None:
         _print_table(front, data.target)
 
 
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
-
-
 def _say(sentence: str) -> None:
     print(sentence, file=sys.stderr)
-
-
-def _nesting_rule(text: str) -> tuple[str, str, int]:
-    try:
-        outer, inner, limit = text.split(":")
-        return outer, inner, int(limit)
-    except ValueError:
-        raise argparse.ArgumentTypeError("write it like exp:exp:0") from None
 
 
 def _read(args: argparse.Namespace) -> tuple[Data, SearchSettings]:
     """The table itself is let go of here: on a large file it is as large as the data."""
     from mlpie.regression.tables.reader import read_table
 
-    operators = [] if args.operators is None else args.operators.split(",")
-    choices: dict[str, Any] = {
-        name: getattr(args, name)
-        for name in ("preset", "max_size", "max_depth", "max_nesting", "nested", "population")
-    }
-    choices |= {"operators": [name.strip() for name in operators], "start": args.start}
-    choices["grammar"] = "" if args.grammar is None else bnf.load(args.grammar)
-    SearchSettings(**choices)  # A slip in these should not wait for a large file.
-    table = read_table(args.table, **{f.name: getattr(args, f.name) for f in fields(Options)})
+    grammar = bnf.load(args.grammar[-1]) if args.grammar else ""
+    settings = read_flags(args, SearchSettings, grammar=grammar)
+    table = read_table(args.table, **read_flags(args, Options).to_json())
     used, required, forbidden = (
-        [table.column(name).name for name in names]
-        for names in (args.use, args.require, args.forbid)
+        tuple(table.column(name).name for name in names)
+        for names in (args.use, settings.required, settings.forbidden)
     )
-    SearchSettings(**choices, required=tuple(required), forbidden=tuple(forbidden))
+    settings = replace(settings, required=required, forbidden=forbidden)
     features = None
     if used or required or forbidden:
         chosen = [*(used or table.default_features(args.target, args.weights)), *required]
         features = [name for name in chosen if name not in forbidden]
     data = table.prepare(args.target, features, args.weights)
-    settings = SearchSettings(**choices, required=tuple(required))
+    settings = replace(settings, forbidden=())
     settings.usable(sources_of(data.variables))
     for text in settings.start:
         settings.read(text, sources_of(data.variables))

@@ -3,8 +3,6 @@
 import csv
 import io
 import json
-import os
-import tempfile
 import time
 import zipfile
 from collections.abc import Callable, Iterator
@@ -15,7 +13,7 @@ from mlpie.control.archives import heat_maps
 from mlpie.control.engine import ControlEngine
 from mlpie.control.spec import Spec
 from mlpie.errors import InputError
-from mlpie.stored import pack, unpack
+from mlpie.stored import pack, unpack, write_file
 
 CHECKPOINT = "checkpoint.npz"
 SAVE_SECONDS = 5.0
@@ -122,17 +120,3 @@ class FolderSearch:
                 "or replace that search with --fresh."
             )
         return saved
-
-
-def write_file(folder: Path, name: str, data: bytes) -> None:
-    """Replace a file at once, so that a kill or a power cut leaves the old one or the new."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as drafts:
-            with (draft := Path(drafts) / name).open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(folder / name)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error

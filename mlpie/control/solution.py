@@ -20,8 +20,9 @@ from mlpie.formula.printing.code import quote
 from mlpie.formula.tree import shown_from_json, shown_to_json
 from mlpie.search.genomes.base import Genes
 from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome
+from mlpie.stored import Format
 
-VERSION = 1
+FORMAT = Format("controller")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +37,13 @@ class Solution:
 
     @classmethod
     def from_detail(cls, detail: dict[str, Any]) -> Solution:
-        if detail["version"] > VERSION:
-            raise InputError("This controller was saved by a newer release of ML-PIE.")
+        FORMAT.check(detail)
         return cls(spec_of(detail["spec"]), detail["genes"])
 
     def detail(self) -> dict[str, Any]:
         """JSON. It pins the formulas, so that they outlast a change to the simplifier."""
         pinned = {"formulas": shown_to_json(self.formulas)} if self.formulas else {}
-        return {"version": VERSION, "spec": self.spec.to_json(), "genes": self.genes | pinned}
+        return FORMAT.stamp({"spec": self.spec.to_json(), "genes": self.genes | pinned})
 
     def with_formulas(self, formulas: Shown) -> Solution:
         """The same body under other formulas, such as a person's own. Raises InputError."""
@@ -126,7 +126,7 @@ def spec_of(data: dict[str, Any]) -> Spec:
 
 @lru_cache(maxsize=64)
 def _spec(text: str) -> Spec:
-    return Spec.from_json(json.loads(text))
+    return Spec.from_json(json.loads(text), stored=True)
 
 
 def read_formulas(spec: Spec, text: str) -> Shown:

@@ -5,32 +5,29 @@ from typing import Literal
 
 from mlpie.errors import InputError
 from mlpie.formula import Shown
+from mlpie.options import REQUIRED, OrNone, Part, Whole, option
 
 Outcome = Literal["left", "right", "tie"]
 
 PAIRS_AHEAD = 2  # Pair k is chosen when answer k − 2 is known, so that a click need not wait.
 SHOWN_DIGITS = 3  # Significant digits of the constants in a pair.
+MOST = 10**12  # Evaluations.
 
 
-@dataclass(frozen=True)
-class Pacing:
-    """All in evaluations.
+class Pacing(Part, kw_only=False):
+    """When a run may spend its budget, all in evaluations."""
 
-    ``head_start`` is spent before the first pair and ``per_answer`` after each new answer, until
-    only ``reserve`` is left of ``budget``. The rest is spent when the person finishes, at most
-    ``per_slice`` in one slice. With None, a slice is one round of an engine that has rounds.
-    """
+    budget: int = option(REQUIRED, "All that the run may spend.", Whole(1, MOST))
+    head_start: int = option(REQUIRED, "Spent before the first pair.", Whole(1, MOST))
+    per_answer: int = option(REQUIRED, "Spent after each new answer.", Whole(0, MOST))
+    reserve: int = option(REQUIRED, "Kept until the person finishes.", Whole(0, MOST))
+    per_slice: int | None = option(
+        REQUIRED,
+        "The most in one slice with nobody waiting. With None, one round of the engine.",
+        OrNone(Whole(1, MOST)),
+    )
 
-    budget: int
-    head_start: int
-    per_answer: int
-    reserve: int
-    per_slice: int | None
-
-    def __post_init__(self) -> None:
-        per_slice = 1 if self.per_slice is None else self.per_slice
-        if min(self.head_start, per_slice) < 1 or min(self.per_answer, self.reserve) < 0:
-            raise InputError("The head start and a slice need at least one evaluation each.")
+    def check(self) -> None:
         if self.head_start + self.reserve > self.budget:
             raise InputError("The budget must cover the head start and the reserve.")
 

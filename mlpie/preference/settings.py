@@ -1,11 +1,9 @@
 """Which estimator a run uses, and how it chooses pairs."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, fields
 from typing import Any
 
 from mlpie.errors import InputError
+from mlpie.options import Choice, Domain, Part, option
 from mlpie.preference.taste import Taste
 
 # From each value to its label in a form.
@@ -30,55 +28,59 @@ PAIR_CHOICES = {
     "random": "A random pair",
     "uncertainty": "The two least certain formulas",
 }
-CHOICES = {
-    "name": ESTIMATORS,
-    "encoding": ENCODINGS,
-    "warm_up": WARM_UPS,
-    "pair_choice": PAIR_CHOICES,
-}
 FIXED = ("size", "phi")  # These learn nothing from answers.
 
 
-@dataclass(frozen=True)
-class EstimatorSettings:
-    """Raises InputError. ``encoding`` and ``warm_up`` matter to the thesis's network alone.
+class _SavedTaste(Domain):
+    allowed = "a Taste, such as Taste.load(path) gives"
 
-    An empty ``pair_choice`` becomes the estimator's own: informative for "bayes", else random.
-    """
+    def read(self, value: Any) -> Taste | None:
+        if value is not None and not isinstance(value, Taste):
+            raise self.refusal(value)
+        return value
 
-    name: str = "bayes"
-    encoding: str = "counts"
-    warm_up: str = "phi"
-    pair_choice: str = ""
-    prior: Taste | None = None
+    def write(self, value: Taste | None) -> dict[str, Any] | None:
+        return value and value.to_json()
 
-    def __post_init__(self) -> None:
-        if self.pair_choice == "":
-            own = "informative" if self.name == "bayes" else "random"
-            object.__setattr__(self, "pair_choice", own)
-        for field, choices in CHOICES.items():
-            value = getattr(self, field)
-            if not isinstance(value, str) or value not in choices:
-                what = "estimator" if field == "name" else field.replace("_", " ")
-                raise InputError(f"There is no {what} {value!r}. Choose from {', '.join(choices)}.")
-        if self.prior is not None and not isinstance(self.prior, Taste):
-            raise InputError("The prior must be a Taste, such as Taste.load(path) gives.")
+    def load(self, data: Any, default: Any, stored: bool) -> Taste | None:
+        return None if data is None else Taste.from_json(data)
+
+
+class EstimatorSettings(Part, kw_only=False):
+    """Which estimator ranks formulas, what it starts from, and how it chooses pairs."""
+
+    name: str = option(
+        "bayes",
+        "Only the Bayesian one starts from a saved taste, and saves yours.",
+        Choice.labelled(ESTIMATORS),
+        label="Readability",
+    )
+    encoding: str = option(
+        "counts",
+        "How the thesis's network sees a formula.",
+        Choice.labelled(ENCODINGS),
+        label="The neural network's input",
+    )
+    warm_up: str = option(
+        "phi",
+        "What the thesis's network learns before the first answer.",
+        Choice.labelled(WARM_UPS),
+        label="The neural network's warm-up",
+    )
+    pair_choice: str = option(
+        "",
+        "The Bayesian estimator usually asks what teaches most, and the others ask at random.",
+        Choice.labelled({"": "The usual one", **PAIR_CHOICES}),
+        label="Choice of pairs",
+    )
+    prior: Taste | None = option(None, "The taste to start from.", _SavedTaste())
+
+    def check(self) -> None:
+        if not self.pair_choice:
+            self.settle("pair_choice", "informative" if self.name == "bayes" else "random")
         if self.prior is not None and self.name != "bayes":
             raise InputError("Only the Bayesian estimator can start from a saved taste.")
 
     @property
     def learns(self) -> bool:
         return self.name not in FIXED
-
-    def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "prior": self.prior and self.prior.to_json()}
-
-    @classmethod
-    def from_json(cls, data: Any) -> EstimatorSettings:
-        """What is left out takes its default."""
-        if not isinstance(data, dict):
-            raise InputError("An estimator's settings must be a table of names and values.")
-        if unknown := sorted(data.keys() - {field.name for field in fields(cls)}):
-            raise InputError(f"An estimator has no setting {unknown[0]!r}.")
-        prior = data.get("prior")
-        return cls(**{**data, "prior": None if prior is None else Taste.from_json(prior)})

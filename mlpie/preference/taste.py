@@ -15,8 +15,9 @@ from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.preference.features import PLACES, SYMBOLS, TRAITS, Features
 from mlpie.preference.phi import Model
+from mlpie.stored import Format
 
-FORMAT, VERSION = "mlpie-taste", 1
+FORMAT = Format("taste", 1, "mlpie-taste")
 MAX_BYTES = 1_000_000
 MAX_VARIABLES = 1_000
 MAX_SEEN = 2_000
@@ -56,9 +57,7 @@ class Taste:
 
     def to_json(self) -> dict[str, Any]:
         """No number depends on the order of keys, which a database may change."""
-        return {
-            "format": FORMAT,
-            "version": VERSION,
+        record = {
             "answers": self.answers,
             "people": self.people,
             "noise": self.noise,
@@ -69,17 +68,14 @@ class Taste:
             "covariance": dict(zip(TRAITS, self.covariance.tolist(), strict=True)),
             "seen": list(self.seen),
         }
+        return FORMAT.stamp(record)
 
     @classmethod
     def from_json(cls, data: Any) -> Taste:
         """Read what ``to_json`` gave, or a file's text or bytes. Raises InputError."""
         if isinstance(data, str | bytes):
             data = _parse(data)
-        if not isinstance(data, dict) or data.get("format") != FORMAT:
-            raise InputError("This is not a taste saved by ML-PIE.")
-        _check("version", _is_count(data.get("version")))
-        if data["version"] > VERSION:
-            raise InputError("This taste was saved by a newer version of ML-PIE.")
+        FORMAT.check(data)
         variables, seen = data.get("variables", ""), data.get("seen", "")
         _check("variables", isinstance(variables, dict) and len(variables) <= MAX_VARIABLES)
         _check("seen", isinstance(seen, list) and len(seen) <= MAX_SEEN)

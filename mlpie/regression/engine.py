@@ -185,7 +185,7 @@ class RegressionEngine:
     def _fitted(self, formulas: Shown) -> Found:
         if len(formulas) != 1:
             raise InputError("A model of a table is one formula.")
-        self.settings.check(formulas[0], self._sources)
+        self.settings.check_formula(formulas[0], self._sources)
         trees, facts = self._breeder.fit(formulas)
         fitted = self._breeder.formula(trees[0])
         return self._polisher.checked(fitted, float(facts["score"][0]))

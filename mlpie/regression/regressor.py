@@ -1,10 +1,8 @@
 """Symbolic regression as a scikit-learn estimator."""
 
 import hashlib
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
-from os import PathLike
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlpie.errors import InputError
 from mlpie.formula import const
 from mlpie.formula.operators import Array
-from mlpie.preference.taste import Taste
+from mlpie.options import parameters_of
 from mlpie.regression.budget import Budget
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine, warm_up
@@ -31,8 +29,18 @@ from mlpie.search.engine import Candidate
 from mlpie.search.grammar.bnf import text_of
 from mlpie.stored import pack, unpack
 
+_Parameters: Any = parameters_of(
+    SearchSettings,
+    evaluations=100_000,
+    seconds=None,
+    taste="size",
+    warm_start=False,
+    n_jobs=None,
+    random_state=None,
+)
 
-class SymbolicRegressor(RegressorMixin, BaseEstimator):
+
+class SymbolicRegressor(RegressorMixin, _Parameters, BaseEstimator):
     """Finds a front of formulas from readable to accurate, and predicts with a suggested one.
 
     Parameters
@@ -55,51 +63,10 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
     evaluations_ : all that the search has spent, over warm starts on the same rows.
     """
 
-    def __init__(
-        self,
-        *,
-        evaluations: int | None = 100_000,
-        seconds: float | None = None,
-        operators: Sequence[str] = (),
-        max_size: int = 31,
-        max_depth: int | None = None,
-        max_nesting: int | None = None,
-        nested: Sequence[tuple[str, str, int]] = (),
-        required: Sequence[str] = (),
-        forbidden: Sequence[str] = (),
-        start: Sequence[str] = (),
-        preset: str = "default",
-        population: int | None = None,
-        grammar: str | PathLike[str] = "",
-        taste: Taste | str | PathLike[str] = "size",
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.evaluations = evaluations
-        self.seconds = seconds
-        self.operators = operators
-        self.max_size = max_size
-        self.max_depth = max_depth
-        self.max_nesting = max_nesting
-        self.nested = nested
-        self.required = required
-        self.forbidden = forbidden
-        self.start = start
-        self.preset = preset
-        self.population = population
-        self.grammar = grammar
-        self.taste = taste
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """A DataFrame may have text, category and date columns. Nothing needs scaling."""
         budget = Budget(self.evaluations, self.seconds)
-        choices = {f.name: getattr(self, f.name) for f in fields(SearchSettings)}
-        choices["grammar"] = text_of(self.grammar)
-        settings = SearchSettings(**choices)
+        settings = SearchSettings.from_attributes(self, grammar=text_of(self.grammar))
         readability = readability_for(self.taste)
         train = _distinct(self._read(X, y, sample_weight))
         warm_up()

@@ -1,13 +1,17 @@
 """What a search for formulas may and may not do. Light enough for the web process."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass, fields
-from numbers import Integral
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula
-from mlpie.formula.operators import TABLE_OPERATORS, THESIS_OPERATORS, check_operators
+from mlpie.formula.operators import (
+    PLAIN_OPERATORS,
+    TABLE_OPERATORS,
+    THESIS_OPERATORS,
+    check_operators,
+)
+from mlpie.options import NAME, Choice, Domain, OrNone, Part, Several, Text, Whole, option
 from mlpie.regression.methods.grammar.tables import check_form, in_form, language_of
 from mlpie.regression.model import Model
 from mlpie.search.grammar.bnf import read_rules
@@ -16,90 +20,129 @@ from mlpie.search.grammar.language import Language
 if TYPE_CHECKING:
     from mlpie.regression.data import Data, Variable
 
-PRESETS = ("default", "thesis")
+PRESETS = {"default": "ML-PIE's own", "thesis": "The thesis's: NSGA-II without fitted numbers"}
 DEFAULT_OPERATORS = ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "max", "min")
 FUNCTIONS = tuple(name for name in TABLE_OPERATORS if not OPERATORS[name].arithmetic)
 MAX_SIZE = 60
 MAX_STARTS = 20
 THESIS_DEPTH = 4
 POPULATIONS = {"default": 100, "thesis": 200}
+COLUMNS = Several(NAME, most=100_000)
 
 _PROTECTED = {"div": "pdiv", "log": "plog"}
 
 
-@dataclass(frozen=True)
-class SearchSettings:
-    """Checked when made: a wrong value raises InputError. Lists are stored as tuples.
+class _Operator(Choice):
+    """A menu offers the plain operators. The thesis preset also holds protected ones."""
 
-    preset: "default", or "thesis" for the plain NSGA-II of the thesis, with protected operators,
-        a depth of at most 4 and no fitted constants.
-    operators: empty means the preset's.
-    max_size: the most nodes in a formula.
-    max_depth: the most levels below the root.
-    max_nesting: the most functions inside one another; + − × ÷ do not count.
-    nested: (outer, inner, n) lets ``inner`` nest at most n deep inside ``outer``.
-        ("exp", "exp", 0) rules out exp(exp(x)).
-    required, forbidden: columns that every formula must use, and that none may.
-        A text column stands for its indicators, and any one of them meets the requirement.
-    start: formulas, as typed, from which the search starts.
-    population: the survivors of each generation. None means the preset's.
-    grammar: rules in BNF that fix the form of the whole model, in place of the operators.
+    def read(self, value: Any) -> str:
+        return check_operators([NAME.read(value)])[0]
+
+
+_OPERATOR = _Operator.labelled({name: OPERATORS[name].words for name in PLAIN_OPERATORS})
+
+
+class _NestingRule(Domain):
+    """(outer, inner, n) lets ``inner`` nest at most n deep inside ``outer``."""
+
+    allowed = "the outer operator, the inner one and a number, like exp:exp:0"
+
+    def read(self, value: Any) -> tuple[str, str, int]:
+        if not isinstance(value, list | tuple) or len(value) != 3:
+            raise self.refusal(value)
+        return _OPERATOR.read(value[0]), _OPERATOR.read(value[1]), Whole(0, MAX_SIZE).read(value[2])
+
+    def parse(self, texts: Sequence[str]) -> list[Any]:
+        *operators, limit = texts[-1].split(":")
+        return [*operators, int(limit) if limit.isdecimal() else limit]
+
+
+class SearchSettings(Part, kw_only=False):
+    """What a search for formulas may and may not do.
+
+    The thesis preset has protected operators, a depth of at most 4 and no fitted constants.
+    A text column stands for its indicators, and any one of them meets a requirement.
     """
 
-    preset: str = "default"
-    operators: tuple[str, ...] = ()
-    max_size: int = 31
-    max_depth: int | None = None
-    max_nesting: int | None = None
-    nested: tuple[tuple[str, str, int], ...] = ()
-    required: tuple[str, ...] = ()
-    forbidden: tuple[str, ...] = ()
-    start: tuple[str, ...] = ()
-    population: int | None = None
-    grammar: str = ""
+    preset: str = option(
+        "default", "How formulas are searched.", Choice.labelled(PRESETS), label="Search method"
+    )
+    operators: tuple[str, ...] = option(
+        (),
+        "What formulas are built with. With none, the method's own.",
+        Several(_OPERATOR),
+        label="A formula may use",
+        flag="A,B",
+    )
+    max_size: int = option(
+        31,
+        "The most columns, numbers and operators in one formula.",
+        Whole(1, MAX_SIZE),
+        label="Size limit",
+    )
+    max_depth: int | None = option(
+        None, "The most levels below the root.", OrNone(Whole(1, MAX_SIZE))
+    )
+    max_nesting: int | None = option(
+        None,
+        "The most functions inside one another: log(x²) has 2. With none, there is no limit.",
+        OrNone(Whole(0, MAX_SIZE)),
+        label="Nesting limit",
+    )
+    nested: tuple[tuple[str, str, int], ...] = option(
+        (), "exp:exp:0 rules out exp(exp(x)).", Several(_NestingRule()), flag="OUTER:INNER:N"
+    )
+    required: tuple[str, ...] = option(
+        (), "Every formula must use this column.", COLUMNS, flag="--require COLUMN"
+    )
+    forbidden: tuple[str, ...] = option(
+        (), "No formula may use this column.", COLUMNS, flag="--forbid COLUMN"
+    )
+    start: tuple[str, ...] = option(
+        (),
+        "A formula of your own to fit and to start from.",
+        Several(Text(100_000), most=MAX_STARTS),
+        flag="FORMULA",
+    )
+    population: int | None = option(
+        None, "The survivors of each generation.", OrNone(Whole(10, 500))
+    )
+    grammar: str = option(
+        "",
+        "Rules in BNF that fix the form of the whole formula, in place of the operators.",
+        Text(1_000_000),
+        label="Fix the form of the formula",
+        flag="FILE",
+    )
 
-    def __post_init__(self) -> None:
-        if self.preset not in PRESETS:
-            raise InputError(f"There is no preset {self.preset!r}. Choose default or thesis.")
+    def check(self) -> None:
         thesis = self.preset == "thesis"
-        operators = _texts(self.operators) or (THESIS_OPERATORS if thesis else DEFAULT_OPERATORS)
+        operators = self.operators or (THESIS_OPERATORS if thesis else DEFAULT_OPERATORS)
         if thesis:
-            operators = tuple(_PROTECTED.get(op, op) for op in operators)
+            protect = _PROTECTED.get
+            operators = tuple(protect(op, op) for op in operators)
+            rules = tuple((protect(a, a), protect(b, b), most) for a, b, most in self.nested)
+            self.settle("nested", rules)
+            self.settle("max_depth", self.max_depth or THESIS_DEPTH)
         elif {"pdiv", "plog"} & set(operators):
             raise InputError("Only the thesis preset has protected operators. Use div and log.")
-        depth = THESIS_DEPTH if thesis and self.max_depth is None else self.max_depth
-        nesting = self.max_nesting
-        population = POPULATIONS[self.preset] if self.population is None else self.population
-        checked = {
-            "operators": self._check_grammar() if self.grammar else check_operators(operators),
-            "max_size": _whole("The size limit", self.max_size, 1, MAX_SIZE),
-            "max_depth": None if depth is None else _whole("The depth limit", depth, 1, MAX_SIZE),
-            "max_nesting": None if nesting is None else _whole("Nesting", nesting, 0, MAX_SIZE),
-            "nested": tuple(_nesting_rule(rule, thesis) for rule in self.nested),
-            "required": _texts(self.required),
-            "forbidden": _texts(self.forbidden),
-            "start": _texts(self.start),
-            "population": _whole("The population", population, 10, 500),
-        }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
-        self._check_together()
+        self.settle("population", self.population or POPULATIONS[self.preset])
+        if self.grammar:
+            self._check_grammar()
+        else:
+            self.settle("operators", check_operators(operators))
+        self._check_required()
 
-    def _check_grammar(self) -> tuple[str, ...]:
-        if not isinstance(self.grammar, str):
-            raise InputError("A grammar must be text.")
+    def _check_grammar(self) -> None:
         if self.preset == "thesis":
             raise InputError("A grammar has its own search, so the method cannot be the thesis's.")
-        if _texts(self.operators):
+        if self.operators:
             raise InputError("A grammar names its own operators, so choose no others.")
         read_rules(self.grammar)
-        return ()
 
-    def _check_together(self) -> None:
+    def _check_required(self) -> None:
         if both := [name for name in self.required if name in self.forbidden]:
             raise InputError(f"The column {both[0]!r} is both required and forbidden.")
-        if len(self.start) > MAX_STARTS:
-            raise InputError(f"A search starts from at most {MAX_STARTS} formulas.")
         count = len(self.required)
         if 2 * count - 1 > self.max_size:
             raise InputError(f"{count} required columns need a size of at least {2 * count - 1}.")
@@ -107,18 +150,6 @@ class SearchSettings:
             raise InputError(f"{count} required columns do not fit in a depth of {self.max_depth}.")
         if count > 1 and self.operators and all(OPERATORS[op].arity == 1 for op in self.operators):
             raise InputError("Several required columns need an operator that joins two, like add.")
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            **{k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()},
-            "nested": [list(rule) for rule in self.nested],
-        }
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "SearchSettings":
-        if unknown := sorted(data.keys() - {field.name for field in fields(cls)}):
-            raise InputError(f"There is no search setting {unknown[0]!r}.")
-        return cls(**data)
 
     def usable(self, sources: Mapping[str, str]) -> tuple[str, ...]:
         """The variables that are not forbidden. Raises InputError if the table does not suit.
@@ -156,16 +187,16 @@ class SearchSettings:
         return Model(formula, fixed=self.language(sources_of(train.variables)).numbers)
 
     def read(self, text: str, sources: Mapping[str, str]) -> Formula:
-        """Parse a typed formula and ``check`` it."""
+        """Parse a typed formula and check it."""
         formula = Formula.parse(text, sources)
         if self.preset == "thesis":
             formula = _protected(formula)
         elif self.grammar:
             formula = in_form(self.language(sources), formula)
-        self.check(formula, sources)
+        self.check_formula(formula, sources)
         return formula
 
-    def check(self, formula: Formula, sources: Mapping[str, str]) -> None:
+    def check_formula(self, formula: Formula, sources: Mapping[str, str]) -> None:
         """Raise InputError, naming the cause, unless the search could return ``formula``."""
         used = set(formula.variables)
         if not used:
@@ -195,7 +226,7 @@ class SearchSettings:
 
     def allows(self, formula: Formula, sources: Mapping[str, str]) -> bool:
         try:
-            self.check(formula, sources)
+            self.check_formula(formula, sources)
         except InputError:
             return False
         return True
@@ -220,27 +251,3 @@ def _protected(formula: Formula) -> Formula:
         return formula
     op = _PROTECTED.get(formula.op, formula.op)
     return Formula(op, tuple(_protected(arg) for arg in formula.args))
-
-
-def _texts(values: Any) -> tuple[str, ...]:
-    several = isinstance(values, Iterable) and not isinstance(values, str)
-    items = list(values) if several else [] if values is None else [values]
-    if not all(isinstance(item, str) for item in items):
-        raise InputError(f"Expected a list of texts, but found {values!r}.")
-    return tuple(dict.fromkeys(map(str, items)))
-
-
-def _whole(what: str, value: object, low: int, high: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{what} must be a whole number from {low} to {high}.")
-    return int(value)
-
-
-def _nesting_rule(rule: object, protected: bool) -> tuple[str, str, int]:
-    if not isinstance(rule, list | tuple) or len(rule) != 3:
-        raise InputError("A nesting limit names the outer operator, the inner one and a number.")
-    outer, inner, limit = rule
-    check_operators(_texts([outer, inner]))
-    if protected:
-        outer, inner = _PROTECTED.get(outer, outer), _PROTECTED.get(inner, inner)
-    return outer, inner, _whole("A nesting limit", limit, 0, MAX_SIZE)

@@ -6,26 +6,17 @@ from typing import Any
 from django import forms
 
 from mlpie.preference.settings import (
-    ENCODINGS,
-    ESTIMATORS,
-    PAIR_CHOICES,
-    WARM_UPS,
     EstimatorSettings,
 )
+from mlpie.runs.fields import option_field
 
 
 class EstimatorForm(forms.Form):
     taste = forms.ChoiceField(label="Taste to start from", required=False)
-    estimator = forms.ChoiceField(
-        label="Readability",
-        choices=ESTIMATORS,
-        help_text="Only the Bayesian one starts from a saved taste, and saves yours.",
-    )
-    pair_choice = forms.ChoiceField(
-        label="Choice of pairs", choices={"": "The usual one", **PAIR_CHOICES}, required=False
-    )
-    encoding = forms.ChoiceField(label="The neural network's input", choices=ENCODINGS)
-    warm_up = forms.ChoiceField(label="The neural network's warm-up", choices=WARM_UPS)
+    estimator = option_field(EstimatorSettings, "name")
+    pair_choice = option_field(EstimatorSettings, "pair_choice")
+    encoding = option_field(EstimatorSettings, "encoding")
+    warm_up = option_field(EstimatorSettings, "warm_up")
 
     def __init__(self, owner: Any, data: Any = None) -> None:
         super().__init__(data)

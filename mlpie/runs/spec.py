@@ -1,12 +1,13 @@
 """Everything that, with the log, decides the course of a run."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from mlpie.loop.pacing import Pacing
 from mlpie.preference.settings import EstimatorSettings
+from mlpie.stored import Format
 
-VERSION = 1
+FORMAT = Format("run")
 
 
 @dataclass(frozen=True)
@@ -19,20 +20,14 @@ class RunSpec:
     asking: bool = True  # Whether a person answers pairs.
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            **vars(self),
-            "version": VERSION,
-            "estimator": self.estimator.to_json(),
-            "pacing": asdict(self.pacing),
-        }
+        parts = {"estimator": self.estimator.to_json(), "pacing": self.pacing.to_json()}
+        return FORMAT.stamp(vars(self) | parts)
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> "RunSpec":
+        FORMAT.check(data)
+        estimator = EstimatorSettings.from_json(data["estimator"], stored=True)
+        pacing = Pacing.from_json(data["pacing"], stored=True)
         return RunSpec(
-            data["problem"],
-            data["task"],
-            EstimatorSettings.from_json(data["estimator"]),
-            Pacing(**data["pacing"]),
-            data["seed"],
-            data["asking"],
+            data["problem"], data["task"], estimator, pacing, data["seed"], data["asking"]
         )

@@ -1,6 +1,5 @@
 """The forms that edit a draft. Each part's form takes the researcher, the part and the data."""
 
-from copy import deepcopy
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
@@ -10,8 +9,8 @@ from django.utils.text import normalize_newlines
 
 from mlpie.errors import InputError
 from mlpie.preference.settings import EstimatorSettings
-from mlpie.problems.tables.forms import TableRunForm
 from mlpie.regression.settings import SearchSettings
+from mlpie.runs.fields import option_field
 from mlpie.runs.forms import EstimatorForm
 from survey.models import Condition, Question, Study, StudyTable
 from survey.models.parts import USUAL_BUDGETS
@@ -130,20 +129,12 @@ class TableForm(forms.ModelForm):
             raise forms.ValidationError(str(error)) from None
 
 
-def _borrowed(name: str, **changes: Any) -> forms.Field:
-    field = deepcopy(TableRunForm.base_fields[name])
-    vars(field).update(changes)
-    return field
-
-
 class ConditionForm(EstimatorForm):
     name = forms.CharField(max_length=100, help_text="Participants never see it.")
-    preset = _borrowed("preset")
-    operators = _borrowed(
-        "operators", required=False, initial=(), help_text="With none ticked: the method's own."
-    )
-    max_size = _borrowed("max_size")
-    max_nesting = _borrowed("max_nesting")
+    preset = option_field(SearchSettings, "preset")
+    operators = option_field(SearchSettings, "operators")
+    max_size = option_field(SearchSettings, "max_size")
+    max_nesting = option_field(SearchSettings, "max_nesting")
     budget = forms.IntegerField(
         label="Formulas to try",
         required=False,
@@ -157,8 +148,8 @@ class ConditionForm(EstimatorForm):
     def __init__(self, user: Any, condition: Condition, data: Any) -> None:
         super().__init__(user, data)
         self.instance = condition
-        estimator = EstimatorSettings.from_json(condition.estimator)
-        search = SearchSettings.from_json(condition.search)
+        estimator = EstimatorSettings.from_json(condition.estimator, stored=True)
+        search = SearchSettings.from_json(condition.search, stored=True)
         kept = [(KEEP, f"{condition.prior_name} (as copied)")] if estimator.prior else []
         saved = [(key, taste.name) for key, taste in self.tastes.items()]
         self.set_choices("taste", [("", "None: learn it afresh"), *kept, *saved])

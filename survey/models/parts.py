@@ -119,7 +119,7 @@ class StudyTable(models.Model):
         estimator = EstimatorSettings.from_json({"name": rival} if rival else condition.estimator)
         if self.robot:
             return self.robot_task.spec(estimator, seed, asking=not rival)
-        search = SearchSettings.from_json(condition.search)
+        search = SearchSettings.from_json(condition.search, stored=True)
         task = TableTask(self.target, tuple(self.features), None, self.study.seed, search)
         return task.spec(estimator, condition.pacing, seed, asking=not rival)
 
@@ -153,7 +153,7 @@ class Condition(models.Model):
 
     @property
     def summary(self) -> str:
-        estimator = EstimatorSettings.from_json(self.estimator)
+        estimator = EstimatorSettings.from_json(self.estimator, stored=True)
         start = f", starting from “{self.prior_name}”" if estimator.prior else ""
         method = "The thesis's" if self.search.get("preset") == "thesis" else "ML-PIE's"
         return (
@@ -174,7 +174,7 @@ class Condition(models.Model):
 
     def describe(self) -> dict[str, Any]:
         """It names the prior and does not hold it, since a withdrawal may have to delete that."""
-        estimator = EstimatorSettings.from_json(self.estimator)
+        estimator = EstimatorSettings.from_json(self.estimator, stored=True)
         prior = estimator.prior and {
             "name": self.prior_name,
             "people": estimator.prior.people,
@@ -183,7 +183,7 @@ class Condition(models.Model):
         return {
             "name": self.name,
             "estimator": {**vars(estimator), "prior": prior},
-            "search": SearchSettings.from_json(self.search).to_json(),
+            "search": SearchSettings.from_json(self.search, stored=True).to_json(),
             "pacing": asdict(self.pacing),
         }
 

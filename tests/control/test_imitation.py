@@ -118,7 +118,7 @@ def test_the_command_shows_each_stages_error_beside_its_reward(stored, capsys):
         ({"genes": {"formulas": ["smell"]}}, "There is no sensor 'smell'"),
         ({"genes": {}}, "damaged"),
         ({"spec": []}, "damaged"),
-        ({"version": 99}, "newer release"),
+        ({"version": 99}, "newer version"),
     ],
 )
 def test_a_wrong_teacher_is_refused(stored, change, message):

@@ -7,7 +7,7 @@ from mlpie import Estimator, Taste
 from mlpie.errors import InputError
 from mlpie.preference.features import TRAITS
 from mlpie.preference.people import Person
-from mlpie.preference.settings import CHOICES, EstimatorSettings
+from mlpie.preference.settings import EstimatorSettings
 from mlpie.preference.taste import MAX_BYTES, MAX_NUMBER, MIN_NOISE
 from tests.preference.helpers import (
     Minding,
@@ -127,7 +127,7 @@ def test_settings_go_through_json(taste):
 
 
 def test_bad_settings_are_refused(taste):
-    wrong = [{field: value} for field in CHOICES for value in ("other", [], None)]
+    wrong = [{field: value} for field in EstimatorSettings.options() for value in ("other", [])]
     for data in [
         *wrong,
         [],

@@ -108,7 +108,7 @@ def test_every_model_obeys_the_settings(preset, limits):
     engine, front = searched(data, 400, readability, preset=preset, **limits)
     assert front
     for each in front + engine.pool(readability):
-        engine.settings.check(each.formulas[0], sources_of(data.variables))
+        engine.settings.check_formula(each.formulas[0], sources_of(data.variables))
 
 
 @both_presets

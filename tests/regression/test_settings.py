@@ -19,18 +19,18 @@ def test_json_gives_the_same_settings():
 @pytest.mark.parametrize(
     ("values", "cause"),
     [
-        ({"preset": "fast"}, "no preset 'fast'"),
+        ({"preset": "fast"}, "preset: must be one of default, thesis, not 'fast'"),
         ({"operators": ["tan"]}, "no operator 'tan'"),
         ({"operators": ["pdiv"]}, "Only the thesis"),
-        ({"operators": 3}, "list of texts"),
-        ({"max_size": 0}, "size limit"),
+        ({"operators": 3}, "operators: must be a list"),
+        ({"max_size": 0}, "max_size: must be a whole number from 1 to 60"),
         ({"max_size": 2.5}, "whole number"),
         ({"population": 10**6}, "population"),
-        ({"nested": [["exp", "exp"]]}, "nesting limit"),
+        ({"nested": [["exp", "exp"]]}, "like exp:exp:0"),
         ({"required": ["a"], "forbidden": ["a"]}, "both required and forbidden"),
         ({"required": ["a", "b"], "max_size": 2}, "at least 3"),
         ({"required": ["a", "b"], "operators": ["log"]}, "joins two"),
-        ({"colour": 1}, "no search setting 'colour'"),
+        ({"colour": 1}, "colour: no such option"),
     ],
 )
 def test_names_what_is_wrong(values, cause):

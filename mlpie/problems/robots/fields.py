@@ -14,6 +14,7 @@ from django import forms
 
 from mlpie.control.bodies.fixed import Fixed
 from mlpie.options import Choice, Domain, Flag, Part, Real, Section, Several, Text, Whole
+from mlpie.runs.fields import option_field
 from simulator.body import MAX_ROBOT_SIDE
 
 PLAIN = (Text, Whole, Real, Flag, Choice)
@@ -21,41 +22,6 @@ PLAIN = (Text, Whole, Real, Flag, Choice)
 
 def _offered(domain: Domain) -> bool:
     return _offered(domain.each) if type(domain) is Several else type(domain) in PLAIN
-
-
-def _field(domain: Domain, **common: Any) -> forms.Field:
-    match domain:
-        case Whole(least, most):
-            return forms.IntegerField(min_value=least, max_value=most, **common)
-        case Real(least, most):
-            return forms.FloatField(min_value=least, max_value=most, **common)
-        case Text(most):
-            box = forms.Textarea({"class": "code", "rows": 6, "spellcheck": "false"})
-            return forms.CharField(max_length=most, strip=False, widget=box, **common)
-        case Flag():
-            return forms.BooleanField(**common)
-        case Choice(names):
-            return forms.ChoiceField(choices=[(name, name) for name in names], **common)
-        case Several(Choice(names)):
-            choices, boxes = [(name, name) for name in names], forms.CheckboxSelectMultiple
-            return forms.MultipleChoiceField(choices=choices, widget=boxes, **common)
-    common["help_text"] += " Write it as a list, in square brackets."
-    return _ListField(widget=forms.TextInput, **common)
-
-
-class _ListField(forms.JSONField):
-    def to_python(self, value: Any) -> Any:
-        try:
-            return super().to_python(value) or []
-        except (RecursionError, ValueError):
-            raise forms.ValidationError("This is too long or too deep.") from None
-
-    def bound_data(self, data: Any, initial: Any) -> Any:
-        return forms.fields.InvalidJSONInput(data or "")  # Shown again as it was typed.
-
-
-def _label(name: str) -> str:
-    return name.replace("_", " ").capitalize()
 
 
 @dataclass
@@ -70,15 +36,15 @@ class PartFields:
     sections: dict[str, "SectionFields"] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name, (default, help, domain) in self.kind.options().items():
+        for name, (default, help, domain, *_) in self.kind.options().items():
             path = self.prefix + name
-            common = {"label": _label(name), "help_text": help, "required": False}
             if isinstance(domain, Section):
                 given = self.values.get(name) or {"kind": domain.kind_of(default)}
+                common = {"label": name.capitalize(), "help_text": help, "required": False}
                 self.sections[name] = SectionFields(self.form, path, domain, given, common)
             elif _offered(domain):
-                self.form.fields[path] = _field(
-                    domain, initial=self.values.get(name, default), **common
+                self.form.fields[path] = option_field(
+                    self.kind, name, initial=self.values.get(name, default), required=False
                 )
                 self.names.append(name)
 

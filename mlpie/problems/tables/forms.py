@@ -6,16 +6,15 @@ from typing import Any
 from django import forms
 
 from mlpie.errors import InputError
-from mlpie.formula import OPERATORS, Shown
-from mlpie.formula.operators import PLAIN_OPERATORS
+from mlpie.formula import Shown
 from mlpie.problems.tables.task import PACINGS, TableTask
 from mlpie.regression.examples import EXAMPLES
-from mlpie.regression.settings import DEFAULT_OPERATORS, MAX_SIZE, SearchSettings
+from mlpie.regression.settings import DEFAULT_OPERATORS, SearchSettings
+from mlpie.runs.fields import option_field
 from mlpie.runs.forms import EstimatorForm
 from mlpie.runs.models import Dataset, Run
 
 EFFORTS = [(1, "Normal"), (10, "10 times as long"), (100, "100 times as long")]
-PRESETS = [("default", "ML-PIE's own"), ("thesis", "The thesis's: NSGA-II without fitted numbers")]
 GRAMMAR = "<f> ::= <const> | <f> + <const> * <term>\n<term> ::= <var> | log(<var>)"
 
 
@@ -28,36 +27,24 @@ class TableRunForm(EstimatorForm):
         required=False,
         help_text="A row of weight 2 counts as two. The column stays out of the formula.",
     )
-    operators = forms.MultipleChoiceField(
-        label="A formula may use",
-        choices=[(name, OPERATORS[name].words) for name in PLAIN_OPERATORS],
+    operators = option_field(
+        SearchSettings,
+        "operators",
         initial=DEFAULT_OPERATORS,
-        widget=forms.CheckboxSelectMultiple,
+        required=True,
+        help_text="",
         error_messages={"required": "Choose at least one operator."},
     )
-    max_size = forms.IntegerField(
-        label="Size limit",
-        min_value=1,
-        max_value=MAX_SIZE,
-        initial=SearchSettings.max_size,
-        help_text="The most columns, numbers and operators in one formula.",
-    )
-    max_nesting = forms.IntegerField(
-        label="Nesting limit",
-        min_value=0,
-        max_value=MAX_SIZE,
-        required=False,
-        help_text="The most functions inside one another: log(x²) has 2. Empty for no limit.",
-    )
+    max_size = option_field(SearchSettings, "max_size")
+    max_nesting = option_field(SearchSettings, "max_nesting")
     start = forms.CharField(
         label="Start from your own formula",
         required=False,
         help_text="Use the columns' names, + - * / ^ and functions such as log(…) or max(…, …).",
     )
-    grammar = forms.CharField(
-        label="Fix the form of the formula",
-        required=False,
-        strip=False,
+    grammar = option_field(
+        SearchSettings,
+        "grammar",
         widget=forms.Textarea(
             {"class": "code", "rows": 4, "spellcheck": "false", "placeholder": GRAMMAR}
         ),
@@ -70,7 +57,7 @@ class TableRunForm(EstimatorForm):
         coerce=int,
         help_text="After your last answer, a normal search takes some seconds.",
     )
-    preset = forms.ChoiceField(label="Search method", choices=PRESETS)
+    preset = option_field(SearchSettings, "preset")
     seed = forms.IntegerField(
         min_value=0,
         max_value=2**31 - 1,

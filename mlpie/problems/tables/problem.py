@@ -45,7 +45,7 @@ class TableProblem(Problem):
         super().__init__(run)
         assert run.dataset is not None
         self.dataset: Dataset = run.dataset
-        self.task = task = TableTask.from_json(run.spec.task)
+        self.task = task = TableTask.from_json(run.spec.task, stored=True)
         choice = json.dumps([task.target, task.features, task.weights, task.split_seed])
         # Runs on the same columns and split, such as all those of a study, share these files.
         self.folder = self.dataset.folder / hashlib.sha256(choice.encode()).hexdigest()[:24]

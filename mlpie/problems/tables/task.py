@@ -1,11 +1,9 @@
 """What a run on a table is asked to do, and how much search it gets."""
 
-from dataclasses import dataclass, field
-from typing import Any
-
 from mlpie.loop.pacing import Pacing
+from mlpie.options import NAME, REQUIRED, Nested, OrNone, Part, Whole, option
 from mlpie.preference.settings import EstimatorSettings
-from mlpie.regression.settings import SearchSettings
+from mlpie.regression.settings import COLUMNS, SearchSettings
 from mlpie.runs.spec import RunSpec
 
 HELD_OUT = 0.3
@@ -17,21 +15,16 @@ PACINGS = {
 }
 
 
-@dataclass(frozen=True)
-class TableTask:
-    target: str
-    features: tuple[str, ...]
-    weights: str | None = None
-    split_seed: int = 0
-    search: SearchSettings = field(default_factory=SearchSettings)
+class TableTask(Part, kw_only=False):
+    """What a run predicts, from which columns, and how it searches."""
+
+    target: str = option(REQUIRED, "The column to predict.", NAME)
+    features: tuple[str, ...] = option(REQUIRED, "The columns to search with.", COLUMNS)
+    weights: str | None = option(None, "The column that holds each row's weight.", OrNone(NAME))
+    split_seed: int = option(0, "Decides the held-out rows.", Whole(0, 2**63))
+    search: SearchSettings = option(SearchSettings(), "How to search.", Nested(SearchSettings))
 
     def spec(
         self, estimator: EstimatorSettings, pacing: Pacing, seed: int, asking: bool = True
     ) -> RunSpec:
-        task = {**vars(self), "features": list(self.features), "search": self.search.to_json()}
-        return RunSpec("table", task, estimator, pacing, seed, asking)
-
-    @staticmethod
-    def from_json(data: dict[str, Any]) -> "TableTask":
-        search = SearchSettings.from_json(data["search"])
-        return TableTask(**{**data, "features": tuple(data["features"]), "search": search})
+        return RunSpec("table", self.to_json(), estimator, pacing, seed, asking)

@@ -12,7 +12,8 @@ from django.db import transaction
 from mlpie.errors import InputError
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.options import CHOICES, AmbiguousTable
+from mlpie.regression.tables.options import AmbiguousTable, Options
+from mlpie.runs.fields import option_field
 from mlpie.runs.models import Chore, Dataset
 
 READ_DATASET = "tables.read"
@@ -20,28 +21,17 @@ PREDICT = "tables.predict"
 SOURCE, PREDICTIONS = "source", "predictions.csv"
 
 
-def _option(name: str, label: str) -> forms.ChoiceField:
-    choices = [("", "As the file suggests"), *CHOICES[name].items()]
-    return forms.ChoiceField(label=label, choices=choices, required=False)
-
-
 class ReadingForm(forms.Form):
     """How to read a file, where the file does not say."""
 
     prefix = "read"
 
-    header = forms.IntegerField(
-        label="Line of the column names",
-        help_text="0 if there is none.",
-        min_value=0,
-        max_value=limits.MAX_ROWS,
-        required=False,
-    )
-    sheet = forms.CharField(label="Name of the sheet", max_length=200, required=False, strip=False)
-    separator = _option("separator", "Columns are separated by")
-    decimal = _option("decimal", "The decimal mark is")
-    date_order = _option("date_order", "Dates are written")
-    encoding = _option("encoding", "Text encoding")
+    header = option_field(Options, "header")
+    sheet = option_field(Options, "sheet")
+    separator = option_field(Options, "separator")
+    decimal = option_field(Options, "decimal")
+    date_order = option_field(Options, "date_order")
+    encoding = option_field(Options, "encoding")
 
     def options(self) -> dict[str, Any]:
         """Those that were given. Raises InputError."""

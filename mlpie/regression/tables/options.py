@@ -1,9 +1,11 @@
 """The choices that settle what a file leaves open."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import Any
 
 from mlpie.errors import InputError
+from mlpie.options import NAME, Choice, OrNone, Part, Whole, option
+from mlpie.regression.tables.limits import MAX_ROWS
 
 # For each option, its values and how a page would offer them.
 CHOICES = {
@@ -38,19 +40,25 @@ class AmbiguousTable(InputError):
         return type(self), (str(self), self.option, self.choices)
 
 
-@dataclass(frozen=True)
-class Options:
-    """What is None is taken from the file. ``header`` is a line number, or 0 for no header."""
+def _menu(name: str, help: str, label: str) -> Any:
+    domain = OrNone(Choice.labelled(CHOICES[name]))
+    return option(None, help, domain, label=label, unset="As the file suggests")
 
-    sheet: str | None = None
-    decimal: str | None = None
-    date_order: str | None = None
-    separator: str | None = None
-    encoding: str | None = None
-    header: int | None = None
 
-    def __post_init__(self) -> None:
-        for option, choices in CHOICES.items():
-            if getattr(self, option) not in (None, *choices):
-                allowed = ", ".join(map(repr, choices))
-                raise InputError(f"The {option.replace('_', ' ')} must be one of {allowed}.")
+class Options(Part, kw_only=False):
+    """How to read a file. What is None is taken from the file itself."""
+
+    sheet: str | None = option(
+        None, "The workbook's sheet.", OrNone(NAME), label="Name of the sheet"
+    )
+    decimal: str | None = _menu("decimal", "The decimal mark.", "The decimal mark is")
+    date_order: str | None = _menu("date_order", "Day or month first.", "Dates are written")
+    separator: str | None = _menu("separator", "Between columns.", "Columns are separated by")
+    encoding: str | None = _menu("encoding", "Of the text.", "Text encoding")
+    header: int | None = option(
+        None,
+        "The line with the names; 0 if there is none.",
+        OrNone(Whole(0, MAX_ROWS)),
+        label="Line of the column names",
+        flag="LINE",
+    )

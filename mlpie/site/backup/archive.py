@@ -18,8 +18,9 @@ from django.utils import timezone
 from mlpie.errors import InputError
 from mlpie.site.backup import database
 from mlpie.site.home import SECRET_KEY_FILE
+from mlpie.stored import Format
 
-FORMAT = 1
+FORMAT = Format("backup")
 MANIFEST = "manifest.json"
 DRAFT = "draft-"  # Starts the name of whatever is still being written in the files folder.
 ATTEMPTS = 5
@@ -83,7 +84,11 @@ def _write(file: IO[bytes]) -> bool:
         with database.snapshot():
             migrations = database.applied_migrations()
             paths |= _files()
-            manifest = {"format": FORMAT, "made": str(timezone.now()), "migrations": migrations}
+            manifest = {
+                "format": FORMAT.version,
+                "made": str(timezone.now()),
+                "migrations": migrations,
+            }
             archive.writestr(MANIFEST, json.dumps(manifest))
             for table, model in database.tables_after(migrations).items():
                 with archive.open(f"database/{table}.jsonl", "w", force_zip64=True) as member:
@@ -114,8 +119,7 @@ def _files() -> set[Path]:
 
 def _migrations_of(archive: ZipFile) -> database.Migrations:
     manifest = json.loads(archive.read(MANIFEST))
-    if manifest["format"] > FORMAT:
-        raise InputError("That archive is from a later release. Upgrade ML-PIE.")
+    FORMAT.check({"version": manifest["format"]})
     migrations = [(app, name) for app, name in manifest["migrations"]]
     if not database.tables_after(migrations):
         raise ValueError("The archive has no tables.")

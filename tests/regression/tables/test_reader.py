@@ -223,7 +223,7 @@ def test_absent_files_folders_and_bad_options(tmp_path):
     for path in (tmp_path / "absent.csv", tmp_path):
         with pytest.raises(InputError, match="cannot be opened"):
             read_table(path)
-    with pytest.raises(InputError, match="date order must be one of"):
+    with pytest.raises(InputError, match="date_order: must be one of"):
         read(tmp_path, TEXT, date_order="ymd")
 
 
