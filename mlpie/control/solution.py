@@ -16,7 +16,7 @@ from mlpie.control.spec import Spec
 from mlpie.control.tasks.base import Agent
 from mlpie.errors import InputError
 from mlpie.formula import Formula, Shown
-from mlpie.formula.printing.code import quote
+from mlpie.formula.parser import quote
 from mlpie.formula.tree import shown_from_json, shown_to_json
 from mlpie.search.genomes.base import Genes
 from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome

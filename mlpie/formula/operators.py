@@ -1,7 +1,11 @@
-"""The operators of a formula, and what each one computes."""
+"""The one table of operators, which the parser, printers, kernels and estimator all ask.
+
+A new function takes a row here, and its value and derivative in ``compiled/functions.py``.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,45 +19,81 @@ PROTECTION = 1e-9
 
 @dataclass(frozen=True)
 class Operator:
+    """A "function" takes one pure number. It and its derivative must be monotone on each side
+    of zero or, if it is ``periodic``, between multiples of π/2: interval arithmetic relies on it.
+    """
+
     name: str
     arity: int
     apply: Callable[..., Array]
     words: str  # For people, as in "formulas with logarithms".
-    arithmetic: bool = False  # In the sense of φ: the four operations.
-    protected: bool = False
+    family: Literal["sum", "product", "power", "function", "choice"] = "function"
+    tier: int = 4  # How hard most people find it: from 1, as addition, to 4.
+    sign: str = ""  # What is typed between its arguments.
+    exponent: float = 0.0  # The p for which it turns a positive u into u^p.
+    parity: Literal["even", "odd", ""] = ""
+    commutes: bool = False
+    never_negative: bool = False
+    periodic: bool = False
+    bars: bool = False  # It takes the magnitude of its first argument.
+    pole: bool = False  # It blows up where its last argument is zero.
+    reads_as: str = ""  # The plain operator that a reader takes it for, if it is not plain.
     for_tables: bool = True  # If not, only controllers use it.
+    numpy: str = ""  # Its names elsewhere, where they differ.
+    sympy: str = ""
+    written: str = ""  # In mathematics and spreadsheets.
+
+    @property
+    def arithmetic(self) -> bool:
+        """In the sense of φ: the four operations."""
+        return self.family in ("sum", "product")
 
 
 def _protected_division(a: Array, b: Array) -> Array:
     return np.where(b < 0, -a, a) / np.maximum(np.abs(b), PROTECTION)
 
 
-OPERATORS = {
-    operator.name: operator
-    for operator in [
-        Operator("add", 2, np.add, "addition", arithmetic=True),
-        Operator("sub", 2, np.subtract, "subtraction", arithmetic=True),
-        Operator("mul", 2, np.multiply, "multiplication", arithmetic=True),
-        Operator("div", 2, np.divide, "division", arithmetic=True),
-        Operator("square", 1, np.square, "squares"),
-        Operator("cube", 1, lambda u: u * u * u, "cubes"),
-        Operator("sqrt", 1, lambda u: np.sqrt(np.abs(u)), "square roots"),
-        Operator("exp", 1, np.exp, "exponentials"),
-        Operator("log", 1, lambda u: np.log(np.abs(u)), "logarithms"),
-        Operator("abs", 1, np.abs, "absolute values"),
-        Operator("sin", 1, np.sin, "sines"),
-        Operator("cos", 1, np.cos, "cosines"),
-        Operator("max", 2, np.maximum, "maximums"),
-        Operator("min", 2, np.minimum, "minimums"),
-        Operator("pdiv", 2, _protected_division, "division", arithmetic=True, protected=True),
-        Operator("plog", 1, lambda u: np.log(np.abs(u) + PROTECTION), "logarithms", protected=True),
-        Operator("less", 2, lambda a, b: 1.0 * (a < b), "comparisons", for_tables=False),
-    ]
-}
+_TABLE = [
+    Operator("add", 2, np.add, "addition", "sum", 1, "+", commutes=True),
+    Operator("sub", 2, np.subtract, "subtraction", "sum", 1, "-"),
+    Operator("mul", 2, np.multiply, "multiplication", "product", 2, "*", commutes=True),
+    Operator("div", 2, np.divide, "division", "product", 3, "/", pole=True),
+    Operator("square", 1, np.square, "squares", "power", 3,
+             exponent=2, parity="even", never_negative=True),
+    Operator("cube", 1, lambda u: u * u * u, "cubes", "power", 3, exponent=3, parity="odd"),
+    Operator("sqrt", 1, lambda u: np.sqrt(np.abs(u)), "square roots", "power", 3,
+             exponent=0.5, parity="even", never_negative=True, bars=True),
+    Operator("exp", 1, np.exp, "exponentials", never_negative=True),
+    Operator("log", 1, lambda u: np.log(np.abs(u)), "logarithms",
+             parity="even", bars=True, pole=True, written="ln"),
+    Operator("abs", 1, np.abs, "absolute values", "power", 3,
+             exponent=1, parity="even", never_negative=True, sympy="Abs"),
+    Operator("sin", 1, np.sin, "sines", parity="odd", periodic=True),
+    Operator("cos", 1, np.cos, "cosines", parity="even", periodic=True),
+    Operator("max", 2, np.maximum, "maximums", "choice",
+             commutes=True, numpy="maximum", sympy="Max"),
+    Operator("min", 2, np.minimum, "minimums", "choice",
+             commutes=True, numpy="minimum", sympy="Min"),
+    Operator("pdiv", 2, _protected_division, "division", "product", 3, pole=True, reads_as="div"),
+    Operator("plog", 1, lambda u: np.log(np.abs(u) + PROTECTION), "logarithms",
+             parity="even", pole=True, reads_as="log", written="ln"),
+    Operator("less", 2, lambda a, b: 1.0 * (a < b), "comparisons", "choice",
+             reads_as="max", for_tables=False),
+]  # fmt: skip
+OPERATORS = {operator.name: operator for operator in _TABLE}
 
-TABLE_OPERATORS = tuple(name for name, operator in OPERATORS.items() if operator.for_tables)
-PLAIN_OPERATORS = tuple(name for name in TABLE_OPERATORS if not OPERATORS[name].protected)
+
+def having(fact: Callable[[Operator], object]) -> tuple[str, ...]:
+    """The names of the operators of which ``fact`` holds, in the table's order."""
+    return tuple(operator.name for operator in _TABLE if fact(operator))
+
+
+TABLE_OPERATORS = having(lambda operator: operator.for_tables)
+PLAIN_OPERATORS = having(lambda operator: not operator.reads_as)
 THESIS_OPERATORS = ("add", "sub", "mul", "pdiv", "cube", "plog", "max")
+PLAIN = {operator.name: operator.reads_as for operator in _TABLE if operator.reads_as}
+# The operators that are written as a raised number.
+RAISED = {operator.name: int(operator.exponent) for operator in _TABLE if operator.exponent > 1}
 
 
 def check_operators(names: Iterable[str]) -> tuple[str, ...]:

@@ -7,19 +7,23 @@ from collections.abc import Collection
 from difflib import get_close_matches
 
 from mlpie.errors import InputError
-from mlpie.formula.operators import OPERATORS, PLAIN_OPERATORS
-from mlpie.formula.tree import Formula, const, var
+from mlpie.formula.node import Node
+from mlpie.formula.operators import OPERATORS, PLAIN_OPERATORS, having
+
+_leaf = Node.from_json  # A name becomes a variable, and a number a constant.
 
 MAX_DEPTH = 64
 MAX_CHARACTERS = 20_000
 
-BARE_NAME = r"[^\W\d]\w*|\[[^\[\]`]* = [^\[\]`]*\]"
+_BARE_NAME = r"[^\W\d]\w*|\[[^\[\]`]* = [^\[\]`]*\]"
 _WORDY = r"[^\W\d]\w*(?:[ .]\w+)+"
 _CATEGORY = r"\[[^\[\]`]*=[^\[\]`]*\]"
 _RAISED = {"²": "square", "³": "cube"}
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _SIGNS = {"−": "-", "×": "*", "·": "*", "÷": "/", "**": "^"}
-_INFIX = [{"+": "add", "-": "sub"}, {"*": "mul", "/": "div"}]  # Loosest first.
+_INFIX = {OPERATORS[op].sign: OPERATORS[op] for op in having(lambda operator: operator.sign)}
+_LEVELS = ("sum", "product")  # Loosest first.
+_WRITTEN = {OPERATORS[op].written: op for op in PLAIN_OPERATORS}
 _POWERS = {
     0.5: ["sqrt"],
     1: [],
@@ -30,13 +34,13 @@ _POWERS = {
 }
 
 
-def parse(text: str, variables: Collection[str] | None = None) -> Formula:
+def parse(text: str, variables: Collection[str] | None = None) -> Node:
     """Return the tree of ``text``. Raises InputError with the place and the cause."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A formula may have at most {MAX_CHARACTERS:,} characters.")
     if variables and all(unicodedata.is_normalized("NFC", name) for name in variables):
         text = unicodedata.normalize("NFC", text)  # As a table's names are: ü is one character.
-    parser = _Parser(text, variables)
+    parser = _FormulaParser(text, variables)
     try:
         formula = parser.infix()
         if parser.kind != "end":
@@ -47,13 +51,18 @@ def parse(text: str, variables: Collection[str] | None = None) -> Formula:
     return formula
 
 
+def quote(name: str) -> str:
+    """A variable's name as the parser reads it back."""
+    return name if re.fullmatch(_BARE_NAME, name) else "`" + name.replace("`", "``") + "`"
+
+
 def _check_quotes(text: str, variables: Collection[str]) -> None:
     """A name with signs in it is taken apart, and the parser's own message would be of a piece."""
     bare = re.sub(r"`(?:[^`]|``)*`", " ", text)
     for name in sorted((name for name in variables if name in bare), key=len, reverse=True):
         is_whole = re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", bare)
-        if is_whole and not re.fullmatch(f"{_WORDY}|{BARE_NAME}|{_NUMBER}", name):
-            raise InputError(f"Write the column's name in backticks: {var(name)}.") from None
+        if is_whole and not re.fullmatch(f"{_WORDY}|{_BARE_NAME}|{_NUMBER}", name):
+            raise InputError(f"Write the column's name in backticks: {quote(name)}.") from None
 
 
 def _token_pattern(variables: Collection[str]) -> re.Pattern[str]:
@@ -61,12 +70,12 @@ def _token_pattern(variables: Collection[str]) -> re.Pattern[str]:
     wordy = [name for name in variables if re.fullmatch(_WORDY, name)]
     known = "".join(rf"{re.escape(name)}\b|" for name in sorted(wordy, key=len, reverse=True))
     return re.compile(
-        rf"\s*(?:(?P<number>{_NUMBER})|(?P<name>{known}{BARE_NAME}|{_CATEGORY})"
+        rf"\s*(?:(?P<number>{_NUMBER})|(?P<name>{known}{_BARE_NAME}|{_CATEGORY})"
         r"|`(?P<quoted>(?:[^`]|``)*)`|(?P<sign>\*\*|\S)|(?P<end>\Z))"
     )
 
 
-class _Parser:
+class _FormulaParser:
     """Recursive descent with one token of look-ahead: ``kind``, ``token`` and ``place``."""
 
     def __init__(self, text: str, variables: Collection[str] | None) -> None:
@@ -100,22 +109,22 @@ class _Parser:
             return InputError(f"The formula ends where {what} should follow.")
         return InputError(f"Expected {what} at character {self.place}, but found {self.token!r}.")
 
-    def infix(self, level: int = 0) -> Formula:
-        if level == len(_INFIX):
+    def infix(self, level: int = 0) -> Node:
+        if level == len(_LEVELS):
             return self.signed()
         left = self.infix(level + 1)
-        while op := _INFIX[level].get(self.sign):
+        while (operator := _INFIX.get(self.sign)) and operator.family == _LEVELS[level]:
             self.advance()
-            left = _node(op, left, self.infix(level + 1))
+            left = _node(operator.name, left, self.infix(level + 1))
         return left
 
-    def signed(self) -> Formula:
+    def signed(self) -> Node:
         self.nesting += 1
         # log(abs(u)) and (-2) each nest twice for one level of the tree.
         _check_depth((self.nesting - 3) // 2)
         if self.accept("-"):
             inner = self.signed()
-            formula = const(-inner.value) if inner.op == "const" else _node("mul", const(-1), inner)
+            formula = _leaf(-inner.value) if inner.op == "const" else _node("mul", _leaf(-1), inner)
         elif self.accept("+"):
             formula = self.signed()
         else:
@@ -123,7 +132,7 @@ class _Parser:
         self.nesting -= 1
         return formula
 
-    def power(self) -> Formula:
+    def power(self) -> Node:
         base = self.atom()
         if self.kind == "name" and self.token in _RAISED:
             base = _node(_RAISED[self.token], base)
@@ -138,9 +147,9 @@ class _Parser:
             )
         for op in _POWERS[abs(exponent.value)]:
             base = _node(op, base)
-        return base if exponent.value > 0 else _node("div", const(1), base)
+        return base if exponent.value > 0 else _node("div", _leaf(1), base)
 
-    def atom(self) -> Formula:
+    def atom(self) -> Node:
         kind, token = self.kind, self.token
         if self.accept("("):
             inner = self.infix()
@@ -156,15 +165,15 @@ class _Parser:
         if kind == "number":
             if math.isinf(float(token)):
                 raise InputError(f"The number {token[:30]} is too large.")
-            return const(float(token))
+            return _leaf(float(token))
         if kind == "name" and self.accept("("):
             return self.call(token)
         if self.sign == "=":
             raise InputError("Write only what stands to the right of “=”.")
         return self.variable(token.replace("``", "`"))
 
-    def call(self, name: str) -> Formula:
-        op = "log" if name == "ln" else name
+    def call(self, name: str) -> Node:
+        op = _WRITTEN.get(name, name)
         if op not in OPERATORS:
             known = ", ".join(known for known in PLAIN_OPERATORS if not OPERATORS[known].arithmetic)
             raise InputError(f"There is no function {name!r}. Choose from {known}.")
@@ -174,24 +183,24 @@ class _Parser:
         self.require(")")
         if len(args) != (arity := OPERATORS[op].arity):
             raise InputError(f"{name} takes {('one argument', 'two arguments')[arity - 1]}.")
-        if op in ("log", "sqrt") and args[0].op == "abs":  # The bars belong to the operator.
+        if OPERATORS[op].bars and args[0].op == "abs":  # The bars belong to the operator.
             return _node(op, *args[0].args)
         return _node(op, *args)
 
-    def variable(self, name: str) -> Formula:
+    def variable(self, name: str) -> Node:
         if self.variables is None or name in self.variables:
-            return var(name)
+            return _leaf(name)
         if name in ("pi", "π"):
-            return const(math.pi)
+            return _leaf(math.pi)
         if name[-1:] in _RAISED and name[:-1] in self.variables:
-            return _node(_RAISED[name[-1]], var(name[:-1]))
+            return _node(_RAISED[name[-1]], _leaf(name[:-1]))
         alike = [known for known in self.variables if _loosely(known) == _loosely(name)]
         if name.startswith("[") and len(alike) == 1:
-            return var(alike[0])
+            return _leaf(alike[0])
         by_lower = {known.lower(): known for known in self.variables}
         close = [known for known in by_lower if known.startswith(f"[{name.lower()} = ")]
         close = close or get_close_matches(name.lower(), by_lower, n=1)
-        hint = f" Did you mean {var(by_lower[close[0]])}?" if close else ""
+        hint = f" Did you mean {quote(by_lower[close[0]])}?" if close else ""
         raise InputError(f"There is no column {name!r} to use.{hint}")
 
 
@@ -199,8 +208,8 @@ def _loosely(category: str) -> str:
     return "".join(category.split()).casefold()
 
 
-def _node(op: str, *args: Formula) -> Formula:
-    node = Formula(op, args)
+def _node(op: str, *args: Node) -> Node:
+    node = Node(op, args)
     _check_depth(node.depth)
     return node
 

@@ -20,7 +20,7 @@ Member = TypeVar("Member", bound=Model)
 SHORTLIST = 128  # The most models whose pairs are all weighed.
 
 
-class Answer(NamedTuple):
+class Judgement(NamedTuple):
     preferred: Shown
     other: Shown
     tie: bool = False
@@ -36,14 +36,14 @@ class BaseEstimator(ABC):
     def __init__(self, settings: EstimatorSettings, seed: int) -> None:
         self.settings = settings
         self.seed = seed
-        self.answers: tuple[Answer, ...] = ()
+        self.answers: tuple[Judgement, ...] = ()
 
     def tell(self, preferred: Model, other: Model) -> None:
-        self.answers += (Answer(as_shown(preferred), as_shown(other)),)
+        self.answers += (Judgement(as_shown(preferred), as_shown(other)),)
 
     def tell_tie(self, a: Model, b: Model) -> None:
         """The person cannot tell which of the two is easier."""
-        self.answers += (Answer(as_shown(a), as_shown(b), tie=True),)
+        self.answers += (Judgement(as_shown(a), as_shown(b), tie=True),)
 
     def tell_outcome(self, left: Model, right: Model, outcome: str) -> None:
         """``outcome`` is "left", "right" or "tie"."""

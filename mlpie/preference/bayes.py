@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlpie.formula.operators import Array
-from mlpie.preference.base import Answer, BaseEstimator
+from mlpie.preference.base import BaseEstimator, Judgement
 from mlpie.preference.belief import Belief
 from mlpie.preference.features import TRAITS
 from mlpie.preference.insights import Insights, strongest
@@ -51,7 +51,7 @@ class Estimator(BaseEstimator):
     ) -> None:
         super().__init__(EstimatorSettings(pair_choice=pair_choice, prior=prior), seed)
         self.variables, self.operators = tuple(variables), tuple(operators)
-        self._fitted: tuple[tuple[Answer, ...], Posterior] | None = None
+        self._fitted: tuple[tuple[Judgement, ...], Posterior] | None = None
 
     def _posterior(self) -> Posterior:
         if self._fitted is None or self._fitted[0] is not self.answers:

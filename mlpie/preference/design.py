@@ -13,8 +13,9 @@ from torch import Tensor
 
 from mlpie.formula.operators import Array
 from mlpie.preference.features import LEVELS, PLACES, SYMBOLS, TRAITS, Features
+from mlpie.preference.kinds import hardness
 from mlpie.preference.phi import Model
-from mlpie.preference.prior import Prior, hardness
+from mlpie.preference.prior import Prior
 
 TYPICAL_SIZE = 12  # A kind's noise is that of a pair of formulas this long.
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlpie.formula import OPERATORS, as_shown
-from mlpie.formula.operators import Array
-from mlpie.preference.features import PLAIN
+from mlpie.formula.operators import PLAIN, Array
 from mlpie.preference.phi import Model
 
 MAX_DEPTH = 4
@@ -14,7 +13,7 @@ POSITIONS = 2 ** (MAX_DEPTH + 1) - 1
 _BLOCKS = {"counts": 1, "levels": MAX_DEPTH + 1, "onehot": POSITIONS}
 
 
-class Encoding:
+class FormulaEncoding:
     """Blocks with one count for each operator, each variable, and all constants together.
 
     "counts" has one block, "levels" one for each level and "onehot" one for each position. The

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.formula import OPERATORS, as_shown
-from mlpie.formula.operators import PLAIN_OPERATORS, Array
+from mlpie.formula.operators import PLAIN, PLAIN_OPERATORS, RAISED, Array
 from mlpie.preference.phi import Model
 
 Integers = NDArray[np.int64]
@@ -45,8 +45,6 @@ LEVELS = 6
 # A variable has two features, each named by one of these and the variable's name.
 HAS, USES = "has:", "uses:"
 
-PLAIN = {"pdiv": "div", "plog": "log", "less": "max"}
-
 _CODES = {op: SYMBOLS.index(PLAIN.get(op, op)) for op in (*OPERATORS, "var", "const")}
 
 
@@ -54,7 +52,7 @@ _CODES = {op: SYMBOLS.index(PLAIN.get(op, op)) for op in (*OPERATORS, "var", "co
 def _symbol_table() -> Integers:
     """Rows: arity, and whether it is a function, a division, a sum, a product, a power."""
     functions = [op for op in PLAIN_OPERATORS if not OPERATORS[op].arithmetic]
-    classes = [functions, ["div"], ["add", "sub"], ["mul"], ["square", "cube"]]
+    classes = [functions, ["div"], ["add", "sub"], ["mul"], list(RAISED)]
     arity = [OPERATORS[op].arity if op in OPERATORS else 0 for op in SYMBOLS]
     return np.array([arity, *([op in members for op in SYMBOLS] for members in classes)])
 

@@ -22,7 +22,7 @@ _BLOCK = 32  # Rows in every product, because BLAS rounds differently for other 
 
 
 @dataclass(frozen=True)
-class Network:
+class DropoutNetwork:
     """Two hidden ReLU layers with dropout, a tanh output, and the state of Adam.
 
     Adam is written out, because importing torch.optim takes a worker seconds.
@@ -35,7 +35,7 @@ class Network:
     steps: int = 0
 
     @staticmethod
-    def new(inputs: int, seed: int) -> Network:
+    def new(inputs: int, seed: int) -> DropoutNetwork:
         """Initialised as torch.nn.Linear is."""
         generator = torch.Generator().manual_seed(seed)
         parameters = torch.cat(
@@ -44,7 +44,7 @@ class Network:
                 for rows, columns in _shapes(inputs)
             ]
         )
-        return Network(inputs, seed, parameters, (torch.zeros_like(parameters),) * 2)
+        return DropoutNetwork(inputs, seed, parameters, (torch.zeros_like(parameters),) * 2)
 
     def masks(self, count: int) -> Tensor:
         """(2, count, HIDDEN): dropout for both layers, drawn from the seed and the step alone."""
@@ -60,7 +60,7 @@ class Network:
         return torch.cat(passes)[: len(encoded)]
 
     @torch.enable_grad()
-    def trained(self, pair: Tensor) -> Network:
+    def trained(self, pair: Tensor) -> DropoutNetwork:
         """One step of Adam on ``pair``, (2, inputs), whose first row is the preferred."""
         parameters = self.parameters.detach().requires_grad_()
         preferred, other = self._forward(parameters, pair, self.masks(2))
@@ -71,7 +71,7 @@ class Network:
         second = self.moments[1].lerp(gradient.square(), 1 - _BETAS[1])
         scale = (second / (1 - _BETAS[1] ** steps)).sqrt() + 1e-8
         moved = self.parameters - LEARNING_RATE / (1 - _BETAS[0] ** steps) * first / scale
-        return Network(self.inputs, self.seed, moved, (first, second), steps)
+        return DropoutNetwork(self.inputs, self.seed, moved, (first, second), steps)
 
     def _forward(self, parameters: Tensor, signal: Tensor, masks: Tensor) -> Tensor:
         shapes = _shapes(self.inputs)

@@ -13,20 +13,15 @@ import numpy as np
 
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula, as_shown
-from mlpie.formula.operators import Array
-from mlpie.preference.features import PLAIN
+from mlpie.formula.operators import PLAIN, Array
 from mlpie.preference.phi import Model, phi, size
 
 THESIS_KINDS = ("size", "phi", "W", "LW", "NW")
 KINDS = (*THESIS_KINDS, "shape", "contrary", "familiar")
 
-# Standard deviations of the weights (8.2). An operator that the thesis lacks has its nearest kin's.
-_SIGMAS = {
-    **{"var": 0.8, "const": 0.5, "add": 1, "sub": 1, "mul": 3},
-    **dict.fromkeys(["div", "cube", "square", "sqrt", "abs"], 8),
-    **dict.fromkeys(["max", "min"], 15),
-    **dict.fromkeys(["log", "exp", "sin", "cos"], 30),
-}
+# Standard deviations of the thesis's weights. An operator that it lacks goes by its tier.
+_SIGMAS = {op: (1.0, 3.0, 8.0, 30.0)[operator.tier - 1] for op, operator in OPERATORS.items()}
+_SIGMAS |= {"var": 0.8, "const": 0.5, "max": 15, "min": 15}
 
 
 class Person:

@@ -20,7 +20,7 @@ from mlpie.preference.features import PLACES, SYMBOLS, TRAITS
 from mlpie.preference.insights import shares, words
 from mlpie.preference.phi import Model, phi, size
 from mlpie.preference.posterior import Posterior
-from mlpie.preference.prior import default_prior
+from mlpie.preference.prior import normal_prior
 from mlpie.preference.taste import Taste
 from mlpie.preference.threads import one_thread
 
@@ -38,7 +38,7 @@ class _Group:
     @one_thread()
     def __init__(self, people: Sequence[Answers]) -> None:
         self.estimators = [_estimator(answers) for answers in people if answers]
-        self.prior = default_prior().collapsed()
+        self.prior = normal_prior()
         fits = [Posterior(self.prior, estimator.answers) for estimator in self.estimators]
         met = Counter(name for fit in fits for name in fit.gaps.names)
         self.names = [name for name, _ in met.most_common(MOST_NAMES)]

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from mlpie.formula.operators import Array
-from mlpie.preference.base import Answer
+from mlpie.preference.base import Judgement
 from mlpie.preference.belief import Belief
 from mlpie.preference.design import Design, place_costs
 from mlpie.preference.phi import Model
@@ -32,7 +32,7 @@ SAMPLE = 40  # The most shown models by which doubt is measured.
 class Posterior:
     """A mixture over the prior's kinds. K counts those that the answers leave in the running."""
 
-    def __init__(self, prior: Prior, answers: Sequence[Answer]) -> None:
+    def __init__(self, prior: Prior, answers: Sequence[Judgement]) -> None:
         self.prior = prior
         shown = Design.of_models([model for answer in answers for model in answer[:2]], prior)
         self.sample = shown.rows(torch.arange(0, 2 * len(answers), 1 + 2 * len(answers) // SAMPLE))

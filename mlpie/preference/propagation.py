@@ -20,7 +20,7 @@ NEGLIGIBLE = 7.0  # A prior this far behind the best in log posterior is dropped
 
 
 @dataclass(frozen=True)
-class Solution:
+class Approximation:
     """For the K priors that stay in the running, and n answers."""
 
     kept: Tensor  # (K,): their indices, by their rank after the trial rounds.
@@ -47,7 +47,7 @@ def chance_of_preference(gap: Tensor, variance: Tensor, margin: Tensor) -> Tenso
 
 def propagate(
     chances: Tensor, mean: Tensor, covariance: Tensor, noise: Tensor, ties: Tensor, rounds: int
-) -> Solution:
+) -> Approximation:
     """Shapes: chances (K,); the gaps' mean (K, n), covariance (K, n, n), noise variance (K, n).
 
     The diagonal of ``covariance`` is overwritten.
@@ -55,7 +55,7 @@ def propagate(
     count = len(ties)
     kept = torch.arange(len(chances))
     if not count:
-        return Solution(kept, chances, mean, covariance)
+        return Approximation(kept, chances, mean, covariance)
     identity = torch.eye(count, dtype=torch.float64)
     margin = threshold(ties, noise)
     undecided = ties if ties.any() else None
@@ -93,7 +93,7 @@ def propagate(
             variance, cavity, spread, slope, curvature, precision, shift = (
                 t[stay] for t in (variance, cavity, spread, slope, curvature, precision, shift)
             )
-    return Solution(kept, posterior.softmax(dim=0), weights, whitener)
+    return Approximation(kept, posterior.softmax(dim=0), weights, whitener)
 
 
 def _survivors(posterior: Tensor, count: int) -> Tensor:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 
-from mlpie.formula import Formula, Shown, const
+from mlpie.formula import OPERATORS, Formula, Shown, const
 from mlpie.formula.operators import Array
 
 MOST_STEPS = 8
@@ -62,7 +62,7 @@ def _at_root(node: Formula) -> Iterator[Formula]:
     if not node.args:
         return
     op, first, last = node.op, node.args[0], node.args[-1]
-    if op in ("add", "mul", "max", "min"):
+    if OPERATORS[op].commutes:
         yield node.with_args((last, first))
     if op == "square" and not first.args:
         yield Formula("mul", (first, first))

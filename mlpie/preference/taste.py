@@ -14,10 +14,11 @@ import numpy as np
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.preference.features import PLACES, SYMBOLS, TRAITS, Features
+from mlpie.preference.kinds import population
 from mlpie.preference.phi import Model
 from mlpie.stored import Format
 
-FORMAT = Format("taste", 1, "mlpie-taste")
+FORMAT = Format("taste", 2, "mlpie-taste")
 MAX_BYTES = 1_000_000
 MAX_VARIABLES = 1_000
 MAX_SEEN = 2_000
@@ -26,6 +27,13 @@ MIN_NOISE = 1e-3
 
 # Groups of features too numerous to be traits. Each has one variance for all its members.
 DETAILS = ("variables", "levels", "symbols by level", "symbols by place")
+# Version 1 has no "order": these were its traits.
+_ORDER_1 = [
+    *("size", "depth", "buried", "breadth", "imbalance", "uneven", "lean", "terms", "brackets"),
+    *("chain", "nested", "stacked", "inside", "fractions", "variables", "operators", "add", "sub"),
+    *("mul", "div", "square", "cube", "sqrt", "exp", "log", "abs", "sin", "cos", "max", "min"),
+    *("var", "const"),
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +73,7 @@ class Taste:
             "variables": dict(self.variables),
             "places": dict(zip(SYMBOLS, self.places.T.tolist(), strict=True)),
             "details": dict(zip(DETAILS, self.details.tolist(), strict=True)),
+            "order": list(TRAITS),  # Of the numbers in each row of the covariance.
             "covariance": dict(zip(TRAITS, self.covariance.tolist(), strict=True)),
             "seen": list(self.seen),
         }
@@ -86,13 +95,24 @@ class Taste:
         costs = _numbers(data, "variables", list(variables)).tolist()
         details = _numbers(data, "details", DETAILS)
         _check("details", bool((details >= 0).all()))
-        covariance = _numbers(data, "covariance", TRAITS, len(TRAITS))
+        order: Any = data.get("order") if data["version"] > 1 else _ORDER_1
+        _check("order", isinstance(order, list) and "size" in order)
+        _check("order", all(name in TRAITS and order.count(name) == 1 for name in order))
+        covariance = _numbers(data, "covariance", order, len(order))
         _check("covariance", np.array_equal(covariance, covariance.T))
         _check("covariance", np.linalg.eigvalsh(covariance)[0] > -1e-7)
+        traits, covariance = _completed(order, _numbers(data, "traits", order), covariance)
+        symbols, places = (
+            [name for name in order if name in SYMBOLS],
+            np.zeros((PLACES, len(SYMBOLS))),
+        )
+        places.T[[SYMBOLS.index(name) for name in symbols]] = _numbers(
+            data, "places", symbols, PLACES
+        )
         return cls(
-            traits=_numbers(data, "traits", TRAITS),
+            traits=traits,
             covariance=covariance,
-            places=_numbers(data, "places", SYMBOLS, PLACES).T.copy(),
+            places=places,
             variables=dict(zip(variables, costs, strict=True)),
             details=details,
             noise=float(data["noise"]),
@@ -111,6 +131,21 @@ class Taste:
                 return cls.from_json(file.read(MAX_BYTES + 1))
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _completed(order: Sequence[str], mean: Array, covariance: Array) -> tuple[Array, Array]:
+    """Over all TRAITS. Those that are not in ``order`` get the prior, given those that are."""
+    known = [TRAITS.index(name) for name in order]
+    new = np.setdiff1d(range(len(TRAITS)), known)
+    usual, spread = population()
+    gain = np.eye(len(TRAITS))[:, known]
+    gain[new] = np.linalg.solve(spread[np.ix_(known, known)], spread[np.ix_(known, new)]).T
+    mean, covariance = gain @ mean, gain @ covariance @ gain.T
+    mean[new] += usual[new] - gain[new] @ usual[known]
+    covariance[np.ix_(new, new)] += (
+        spread[np.ix_(new, new)] - gain[new] @ spread[np.ix_(known, new)]
+    )
+    return mean, (covariance + covariance.T) / 2
 
 
 def _parse(text: str | bytes) -> Any:

@@ -14,8 +14,8 @@ from mlpie.formula.operators import THESIS_OPERATORS, Array
 from mlpie.formula.sampling import random_formula
 from mlpie.preference.base import BaseEstimator
 from mlpie.preference.belief import Belief
-from mlpie.preference.encodings import Encoding
-from mlpie.preference.network import PASSES, Network
+from mlpie.preference.encodings import FormulaEncoding
+from mlpie.preference.network import PASSES, DropoutNetwork
 from mlpie.preference.phi import Model
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.preference.threads import one_thread
@@ -25,7 +25,7 @@ SCALING_TREES = 1_000
 CACHED_NUMBERS = 8_000_000  # The most that the trained networks, or one encoder, keep in memory.
 
 # Recent networks, by their setup and answers, so that a click costs one step and not all of them.
-_trained: OrderedDict[tuple[object, ...], Network] = OrderedDict()
+_trained: OrderedDict[tuple[object, ...], DropoutNetwork] = OrderedDict()
 _lock = Lock()
 
 
@@ -70,7 +70,7 @@ class ThesisEstimator(BaseEstimator):
         encode = _encoder(self.settings.encoding, self.variables, self.operators)
         return torch.tensor(np.array([encode(as_shown(model)) for model in models]))
 
-    def _network(self) -> Network:
+    def _network(self) -> DropoutNetwork:
         settings = self.settings
         setup = settings.encoding, settings.warm_up, self.variables, self.operators, self.seed
         pairs = [answer[:2] for answer in self.answers if not answer.tie]
@@ -89,10 +89,10 @@ class ThesisEstimator(BaseEstimator):
                 _trained.popitem(last=False)
         return network
 
-    def _warmed_up(self) -> Network:
+    def _warmed_up(self) -> DropoutNetwork:
         rng = np.random.default_rng(self.seed % 2**64)
-        size = Encoding(self.settings.encoding, self.variables, self.operators).size
-        network = Network.new(size, int(rng.integers(2**31)))
+        size = FormulaEncoding(self.settings.encoding, self.variables, self.operators).size
+        network = DropoutNetwork.new(size, int(rng.integers(2**31)))
         for pair in warm_up_pairs(self.settings.warm_up, rng, self.variables, self.operators):
             network = network.trained(self._encode(pair))
         return network
@@ -103,7 +103,7 @@ def _encoder(
     kind: str, variables: tuple[str, ...], operators: tuple[str, ...]
 ) -> Callable[[Shown], Array]:
     """The encoding, min-max scaled on random trees."""
-    encoding = Encoding(kind, variables, operators)
+    encoding = FormulaEncoding(kind, variables, operators)
     rng = np.random.default_rng(0)
     low, high = np.full(encoding.size, np.inf), np.full(encoding.size, -np.inf)
     for _ in range(SCALING_TREES):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlpie.formula import Formula
+from mlpie.formula.operators import PLAIN
 from mlpie.formula.sampling import random_formula
-from mlpie.preference.features import PLAIN
 from mlpie.preference.phi import phi
 
 PAIRS = 20

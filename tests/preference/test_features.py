@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from mlpie.formula import OPERATORS, Formula
-from mlpie.preference.features import PLAIN, SHAPES, SYMBOLS, TRAITS, Features
+from mlpie.formula.operators import PLAIN
+from mlpie.preference.features import SHAPES, SYMBOLS, TRAITS, Features
 from mlpie.preference.phi import phi, size
 from tests.preference.helpers import formulas, parse
 

@@ -5,8 +5,8 @@ from torch import nn
 
 from mlpie.formula import Formula
 from mlpie.formula.operators import THESIS_OPERATORS
-from mlpie.preference.encodings import Encoding
-from mlpie.preference.network import Network
+from mlpie.preference.encodings import FormulaEncoding
+from mlpie.preference.network import DropoutNetwork
 from mlpie.preference.people import Person
 from mlpie.preference.phi import phi
 from mlpie.preference.registry import make_estimator
@@ -22,7 +22,7 @@ def thesis(*choices, seed=0):
 def test_the_three_encodings():
     formula = Formula.parse("log(a) + 2")
     counts, levels, onehot = (
-        Encoding(kind, ["a", "b"], ["add", "log"])(formula).tolist()
+        FormulaEncoding(kind, ["a", "b"], ["add", "log"])(formula).tolist()
         for kind in ("counts", "levels", "onehot")
     )
     add, log, a, _, constant = np.eye(5).tolist()
@@ -33,7 +33,7 @@ def test_the_three_encodings():
 
 
 def test_training_matches_pytorch_layers_and_adam():
-    network = Network.new(7, seed=1)
+    network = DropoutNetwork.new(7, seed=1)
     layers = nn.ModuleList([nn.Linear(7, 100), nn.Linear(100, 100), nn.Linear(100, 1)])
     nn.utils.vector_to_parameters(network.parameters.clone(), layers.parameters())
     adam = torch.optim.Adam(layers.parameters(), lr=1e-3, weight_decay=1e-5)

@@ -22,12 +22,12 @@ def _survey(tree: Tree, plan: Array) -> None:
     for i in range(tree[0].span - 1, -1, -1):
         op = tree[i].op
         able = _SCALES | _FLIPS | _SHIFTS if op == nodes.CONST else 0
-        if op < nodes.CONST:
+        if nodes.ARITY[op]:
             last = second(tree, i)
             a, b = int(plan[i + 1, _ABLE]), int(plan[last, _ABLE])
-            if op <= nodes.SUB:
+            if nodes.SUM[op]:
                 able = a & b | (a | b) & _SHIFTS
-            elif op <= nodes.DIV:
+            elif nodes.ARITHMETIC[op]:
                 able = (a | b) & ~_SHIFTS
                 if tree[last].op == nodes.CONST:
                     able |= a
@@ -35,10 +35,8 @@ def _survey(tree: Tree, plan: Array) -> None:
                     able |= b
             elif op in (nodes.MAX, nodes.MIN):
                 able = a & b & ~_FLIPS
-            elif op in (nodes.SQUARE, nodes.SQRT, nodes.ABS):
-                able = a & _SCALES
-            elif op == nodes.CUBE:
-                able = a & ~_SHIFTS
+            elif nodes.EXPONENT[op]:
+                able = a & (_SCALES | _FLIPS * nodes.ODD[op])
             elif op == nodes.LOG and a & _SCALES:
                 able = _SHIFTS
             elif op == nodes.EXP and a & _SHIFTS:
@@ -57,25 +55,20 @@ def _assign(plan: Array, i: int, factor: float, offset: float) -> bool:
 
 
 @kernel
-def _power(op: int) -> float:
-    return 2.0 if op == nodes.SQUARE else 3.0 if op == nodes.CUBE else 0.5 ** (op == nodes.SQRT)
-
-
-@kernel
 def _climb(tree: Tree, i: int, factor: float, offset: float, plan: Array) -> bool:
     """Carry a change of node i towards the root, and plan for the siblings on the way."""
     while i and (factor != 1 or offset != 0):
         parent = parent_of(tree, i)
         op, other = tree[parent].op, sibling_of(tree, parent, i)
         divisor = op == nodes.DIV and i > other
-        if op <= nodes.SUB:
+        if nodes.SUM[op]:
             if _assign(plan, other, factor, offset if op == nodes.SUB else -offset):
                 offset = 0.0
             elif not _assign(plan, other, factor, 0.0):
                 return False
             elif op == nodes.SUB and i > other:
                 offset = -offset
-        elif op <= nodes.DIV:
+        elif nodes.ARITHMETIC[op]:
             if offset:
                 if divisor or tree[other].op != nodes.CONST:
                     return False
@@ -91,8 +84,10 @@ def _climb(tree: Tree, i: int, factor: float, offset: float, plan: Array) -> boo
             factor, offset = math.exp(offset), 0.0
         elif op == nodes.LOG and not offset:
             factor, offset = 1.0, math.log(abs(factor))
-        elif op in (nodes.SQUARE, nodes.CUBE, nodes.SQRT, nodes.ABS) and not offset:
-            factor = math.copysign(abs(factor) ** _power(op), factor if op == nodes.CUBE else 1.0)
+        elif nodes.EXPONENT[op] and not offset:
+            factor = math.copysign(
+                abs(factor) ** nodes.EXPONENT[op], factor if nodes.ODD[op] else 1
+            )
         else:
             return False
         i = parent
@@ -110,13 +105,13 @@ def _descend(tree: Tree, plan: Array) -> None:
             tree[i].value = factor * tree[i].value + offset
             continue
         a, b = i + 1, second(tree, i)
-        if op <= nodes.SUB:
+        if nodes.SUM[op]:
             if _assign(plan, a, factor, offset):
                 offset = 0.0
             else:
                 _assign(plan, a, factor, 0.0)
             _assign(plan, b, factor, offset if op == nodes.ADD else -offset)
-        elif op <= nodes.DIV:
+        elif nodes.ARITHMETIC[op]:
             if op == nodes.MUL and tree[b].op != nodes.CONST:
                 a, b = b, a
             if not _assign(plan, b, factor if op == nodes.MUL else 1 / factor, 0.0):
@@ -124,15 +119,15 @@ def _descend(tree: Tree, plan: Array) -> None:
             elif offset:  # Then b is a constant.
                 weight = tree[b].value if op == nodes.MUL else 1 / tree[b].value
                 _assign(plan, a, 1.0, offset / (factor * weight))
-        elif op <= nodes.MIN:
+        elif op in (nodes.MAX, nodes.MIN):
             _assign(plan, a, factor, offset)
             _assign(plan, b, factor, offset)
         elif op == nodes.LOG:
             _assign(plan, a, math.exp(offset), 0.0)
         elif op == nodes.EXP:
             _assign(plan, a, 1.0, math.log(factor))
-        else:
-            _assign(plan, a, math.copysign(abs(factor) ** (1 / _power(op)), factor), 0.0)
+        elif nodes.EXPONENT[op]:
+            _assign(plan, a, math.copysign(abs(factor) ** (1 / nodes.EXPONENT[op]), factor), 0.0)
 
 
 @kernel
@@ -166,7 +161,7 @@ def shed_constants(tree: Tree, spare: Tree, plan: Array) -> None:
                 offset = -value
             elif i < other:
                 factor = -1.0
-            if op <= nodes.DIV and absorb(tree, parent, factor, offset, plan):
+            if nodes.ARITHMETIC[op] and absorb(tree, parent, factor, offset, plan):
                 if op == nodes.DIV and i < other:
                     put(tree, i, nodes.CONST, 1.0)
                 else:
@@ -204,8 +199,8 @@ def arrange(tree: Tree, spare: Tree, signs: bool) -> None:
             swap = op in (nodes.MAX, nodes.MIN) and tree[i + 1].op == nodes.CONST
         if swap:
             _swap_arguments(tree, i, spare)
-        if signs and op <= nodes.SUB:
+        if signs and nodes.SUM[op]:
             weight = _negative_weight(tree, second(tree, i))
             if weight:
                 tree[weight].value = -tree[weight].value
-                tree[i].op = nodes.ADD + nodes.SUB - op
+                tree[i].op = nodes.SUB if op == nodes.ADD else nodes.ADD

@@ -2,7 +2,7 @@
 
 import math
 
-from mlpie.formula.compiled import nodes
+from mlpie.formula.compiled import functions, nodes
 from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.nodes import Tree, second
 from mlpie.formula.compiled.vectors import fill, multiply, scale
@@ -26,16 +26,13 @@ def forward(tree: Tree, values: Array) -> int:
         if op == nodes.CONST:
             fill(values[i], tree[i].value)
         elif op != nodes.VAR:
-            a = values[place(tree, i + 1)]
-            if op <= nodes.MIN:
-                _binary(op, values[i], a, values[place(tree, second(tree, i))])
-            else:
-                _unary(op, values[i], a)
+            a, b = values[place(tree, i + 1)], values[place(tree, second(tree, i))]
+            _apply(op, values[i], a, b)
     return place(tree, 0)
 
 
 @kernel
-def _binary(op: int, out: Array, a: Array, b: Array) -> None:
+def _apply(op: int, out: Array, a: Array, b: Array) -> None:
     rows = len(out)
     if op == nodes.ADD:
         for i in range(rows):
@@ -54,22 +51,10 @@ def _binary(op: int, out: Array, a: Array, b: Array) -> None:
     elif op == nodes.MAX:
         for i in range(rows):
             out[i] = a[i] if a[i] > b[i] or math.isnan(a[i]) else b[i]
-    else:
+    elif op == nodes.MIN:
         for i in range(rows):
             out[i] = a[i] if a[i] < b[i] or math.isnan(a[i]) else b[i]
-
-
-@kernel
-def _guarded(divisor: float) -> float:
-    if abs(divisor) < PROTECTION:
-        return -PROTECTION if divisor < 0 else PROTECTION
-    return divisor
-
-
-@kernel
-def _unary(op: int, out: Array, a: Array) -> None:
-    rows = len(out)
-    if op == nodes.SQUARE:
+    elif op == nodes.SQUARE:
         multiply(out, a, a)
     elif op == nodes.CUBE:
         for i in range(rows):
@@ -80,19 +65,16 @@ def _unary(op: int, out: Array, a: Array) -> None:
     elif op == nodes.ABS:
         for i in range(rows):
             out[i] = abs(a[i])
-    elif op == nodes.EXP:
+    elif nodes.FUNCTION[op]:
         for i in range(rows):
-            out[i] = math.exp(a[i])
-    elif op == nodes.SIN:
-        for i in range(rows):
-            out[i] = math.sin(a[i])
-    elif op == nodes.COS:
-        for i in range(rows):
-            out[i] = math.cos(a[i])
-    else:
-        guard = PROTECTION if op == nodes.PLOG else 0.0
-        for i in range(rows):
-            out[i] = math.log(abs(a[i]) + guard)
+            out[i] = functions.value(op, a[i])
+
+
+@kernel
+def _guarded(divisor: float) -> float:
+    if abs(divisor) < PROTECTION:
+        return -PROTECTION if divisor < 0 else PROTECTION
+    return divisor
 
 
 @kernel
@@ -103,7 +85,7 @@ def backward(tree: Tree, values: Array, slopes: Array, factor: float, wanted: in
     """
     fill(slopes[0], factor)
     for i in range(tree[0].span):
-        if tree[i].op >= nodes.CONST:
+        if not nodes.ARITY[tree[i].op]:
             continue
         last = second(tree, i)
         for arg in range(i + 1, last + 1, tree[i + 1].span):
@@ -119,17 +101,17 @@ def _chain(
 ) -> None:
     """Write ``above`` · ∂result/∂own. ``first`` says whether ``own`` is the first argument."""
     rows = len(out)
-    if op <= nodes.SUB:
+    if nodes.SUM[op]:
         scale(out, above, 1.0 if first or op == nodes.ADD else -1.0)
     elif op == nodes.MUL:
         multiply(out, above, other)
-    elif op <= nodes.PDIV and first:
-        _binary(op, out, above, other)
-    elif op <= nodes.PDIV:
+    elif op in (nodes.DIV, nodes.PDIV) and first:
+        _apply(op, out, above, other)
+    elif op in (nodes.DIV, nodes.PDIV):
         for i in range(rows):
             flat = op == nodes.PDIV and abs(own[i]) < PROTECTION
             out[i] = 0.0 if flat else -above[i] * result[i] / own[i]
-    elif op <= nodes.MIN:
+    elif op in (nodes.MAX, nodes.MIN):
         for i in range(rows):
             out[i] = above[i] * (result[i] != other[i])
     elif op == nodes.SQUARE:
@@ -138,18 +120,10 @@ def _chain(
     elif op == nodes.CUBE:
         for i in range(rows):
             out[i] = 3 * above[i] * own[i] * own[i]
-    elif op == nodes.EXP:
-        multiply(out, above, result)
     elif op in (nodes.SQRT, nodes.ABS):
-        power = 0.5 if op == nodes.SQRT else 1.0
+        power = nodes.EXPONENT[op]
         for i in range(rows):
             out[i] = power * above[i] * result[i] / (own[i] if own[i] else 1.0)
-    elif op <= nodes.PLOG:
-        guard = PROTECTION if op == nodes.PLOG else 0.0
+    elif nodes.FUNCTION[op]:
         for i in range(rows):
-            out[i] = above[i] / (own[i] + math.copysign(guard, own[i]))
-    else:
-        sine = op == nodes.SIN
-        _unary(nodes.COS if sine else nodes.SIN, out, own)
-        for i in range(rows):
-            out[i] *= above[i] if sine else -above[i]
+            out[i] = functions.slope(op, above[i], own[i], result[i])

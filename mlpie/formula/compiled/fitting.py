@@ -23,7 +23,7 @@ _GRAM, _FACTOR, _VECTORS = range(3)
 _TARGET, _STEP, _START = range(3)
 
 
-class Bench(NamedTuple):
+class Workspace(NamedTuple):
     """Rows to fit, and room for one thread to work on them.
 
     The squares of ``weights`` sum to one. ``y`` is multiplied by them, and has mean 0 and length
@@ -39,12 +39,12 @@ class Bench(NamedTuple):
     algebra: Array  # (3, columns, columns)
 
 
-def make_bench(x: Array, y: Array, weights: Array) -> Bench:
-    """The arguments are as in ``Bench``. The room is touched only as far as it is used."""
+def make_workspace(x: Array, y: Array, weights: Array) -> Workspace:
+    """The arguments are as in ``Workspace``. The room is touched only as far as it is used."""
     rows = len(y)
     values = np.empty((MOST_NODES + len(x), rows))
     values[MOST_NODES:] = x
-    return Bench(
+    return Workspace(
         values[MOST_NODES:],
         y,
         weights,
@@ -56,38 +56,38 @@ def make_bench(x: Array, y: Array, weights: Array) -> Bench:
 
 
 @kernel
-def project(tree: Tree, bench: Bench) -> tuple[float, float, float]:
+def project(tree: Tree, work: Workspace) -> tuple[float, float, float]:
     """Evaluate f into column 0. Return its correlation with y, its mean and its deviation.
 
     The correlation is NaN if f is constant or not finite.
     """
-    outputs = bench.values[forward(tree, bench.values)]
-    mean, deviation = standardise(bench.columns[0], outputs, bench.weights)
-    return dot(bench.columns[0], bench.y) if deviation else math.nan, mean, deviation
+    outputs = work.values[forward(tree, work.values)]
+    mean, deviation = standardise(work.columns[0], outputs, work.weights)
+    return dot(work.columns[0], work.y) if deviation else math.nan, mean, deviation
 
 
 @kernel
-def linearise(tree: Tree, bench: Bench, deviation: float, wanted: int) -> int:
+def linearise(tree: Tree, work: Workspace, deviation: float, wanted: int) -> int:
     """After ``project``, fill a column for each constant, and return the number of columns.
 
     Each is the derivative of column 0 by a relative change of its constant, so that the units
     of the data do not matter. ``slopes`` is filled for the nodes ``wanted``.
     """
-    backward(tree, bench.values, bench.slopes, 1 / deviation, wanted)
+    backward(tree, work.values, work.slopes, 1 / deviation, wanted)
     count = 1
     for i in range(tree[0].span):
         if tree[i].op == CONST:
-            mean, _ = moments(bench.slopes[i], bench.weights)
+            mean, _ = moments(work.slopes[i], work.weights)
             unit = tree[i].value if tree[i].value else 1.0
-            length = centre(bench.columns[count], bench.slopes[i], bench.weights, mean, unit)
+            length = centre(work.columns[count], work.slopes[i], work.weights, mean, unit)
             if not 1e-20 * (mean * unit) ** 2 < length < math.inf:  # It moves only the intercept.
-                for row in range(len(bench.y)):
-                    bench.columns[count, row] = 0.0
+                for row in range(len(work.y)):
+                    work.columns[count, row] = 0.0
             count += 1
     for j in range(count):
-        bench.algebra[_VECTORS, _TARGET, j] = dot(bench.columns[j], bench.y)
+        work.algebra[_VECTORS, _TARGET, j] = dot(work.columns[j], work.y)
         for k in range(j + 1):
-            bench.algebra[_GRAM, j, k] = dot(bench.columns[j], bench.columns[k])
+            work.algebra[_GRAM, j, k] = dot(work.columns[j], work.columns[k])
     return count
 
 
@@ -131,39 +131,39 @@ def _move(tree: Tree, algebra: Array, share: float) -> None:
 
 
 @kernel
-def fit(tree: Tree, bench: Bench, bar: float, steps: int, tolerance: float) -> float:
+def fit(tree: Tree, work: Workspace, bar: float, steps: int, tolerance: float) -> float:
     """Improve the constants in place, and return the loss; NaN if f is constant or not finite.
 
     It stops after ``steps``, once a step promises less than the share ``tolerance`` of the loss,
     or as soon as the loss cannot be expected to come below ``bar``.
     """
-    correlation, _, deviation = project(tree, bench)
+    correlation, _, deviation = project(tree, work)
     loss = 1 - correlation * correlation
     constants = constants_of(tree)
     damping = 0.0
     for _ in range(steps if constants and deviation else 0):
-        count = linearise(tree, bench, deviation, constants)
-        promise = _solve(bench.algebra, count, 0.0)
+        count = linearise(tree, work, deviation, constants)
+        promise = _solve(work.algebra, count, 0.0)
         if not promise < min(bar, loss * (1 - tolerance) - 0.01 * EXACT):
             break
         j = 0
         for i in range(tree[0].span):
             if tree[i].op == CONST:
                 j += 1
-                bench.algebra[_VECTORS, _START, j] = tree[i].value
+                work.algebra[_VECTORS, _START, j] = tree[i].value
         before = loss
         for attempt in range(4):
             if damping:
-                _solve(bench.algebra, count, damping)
-            _move(tree, bench.algebra, 0.6**attempt)
-            correlation, _, deviation = project(tree, bench)
+                _solve(work.algebra, count, damping)
+            _move(tree, work.algebra, 0.6**attempt)
+            correlation, _, deviation = project(tree, work)
             if 1 - correlation * correlation < loss:
                 loss = 1 - correlation * correlation
                 damping *= 0.03
                 break
             damping = max(30 * damping, 1e-4)
         if loss == before:
-            _move(tree, bench.algebra, 0.0)
+            _move(tree, work.algebra, 0.0)
             break
         if (before - loss) * 8 < loss - bar:
             break
@@ -171,19 +171,19 @@ def fit(tree: Tree, bench: Bench, bar: float, steps: int, tolerance: float) -> f
 
 
 @kernel
-def leverages(out: Array, bench: Bench, count: int) -> None:
+def leverages(out: Array, work: Workspace, count: int) -> None:
     """After ``linearise``, write how much each row pulls its own prediction, from 0 to 1.
 
     The columns become orthonormal.
     """
-    _solve(bench.algebra, count, 0.0)
-    factor = bench.algebra[_FACTOR]
+    _solve(work.algebra, count, 0.0)
+    factor = work.algebra[_FACTOR]
     for row in range(len(out)):
-        out[row] = bench.weights[row] * bench.weights[row]
+        out[row] = work.weights[row] * work.weights[row]
     for j in range(count):
-        column = bench.columns[j]
+        column = work.columns[j]
         for k in range(j):
-            accumulate(column, bench.columns[k], -factor[j, k])
+            accumulate(column, work.columns[k], -factor[j, k])
         scale(column, column, factor[j, j])
         for row in range(len(out)):
             out[row] += column[row] * column[row]

@@ -2,10 +2,15 @@
 
 import math
 
-from mlpie.formula.compiled import nodes
+import numpy as np
+
+from mlpie.formula.compiled import functions, nodes
 from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.nodes import Tree, second
 from mlpie.formula.operators import Array
+
+_PERIODIC = nodes.by_opcode(lambda operator: operator.periodic)
+_QUARTER = math.pi / 2
 
 
 @kernel
@@ -25,10 +30,10 @@ def poles(tree: Tree, box: Array, bounds: Array) -> int:
         else:
             last = second(tree, i)
             low, high = bounds[last, 0], bounds[last, 1]
-            if op in (nodes.DIV, nodes.PDIV, nodes.LOG, nodes.PLOG) and low <= 0 <= high:
+            if nodes.POLE[op] and low <= 0 <= high:
                 found |= 1 << last
                 low, high = -math.inf, math.inf
-            elif op <= nodes.MIN:
+            elif nodes.ARITY[op] == 2:
                 low, high = _binary(op, bounds[i + 1, 0], bounds[i + 1, 1], low, high)
             else:
                 low, high = _unary(op, low, high)
@@ -47,7 +52,7 @@ def _binary(op: int, a_low: float, a_high: float, low: float, high: float) -> tu
         return max(a_low, low), max(a_high, high)
     if op == nodes.MIN:
         return min(a_low, low), min(a_high, high)
-    if op != nodes.MUL:
+    if op in (nodes.DIV, nodes.PDIV):
         low, high = 1 / high, 1 / low
     a, b, c, d = a_low * low, a_low * high, a_high * low, a_high * high
     if math.isnan(a + b + c + d):
@@ -57,29 +62,19 @@ def _binary(op: int, a_low: float, a_high: float, low: float, high: float) -> tu
 
 @kernel
 def _unary(op: int, low: float, high: float) -> tuple[float, float]:
-    if op == nodes.CUBE:
-        return low * low * low, high * high * high
-    if op == nodes.EXP:
-        return math.exp(low), math.exp(high)
-    if op == nodes.SIN:
-        return _cosine(low - math.pi / 2, high - math.pi / 2)
-    if op == nodes.COS:
-        return _cosine(low, high)
-    least, most = max(low, -high, 0.0), max(-low, high)
-    if op == nodes.SQUARE:
-        return least * least, most * most
-    if op == nodes.SQRT:
-        return math.sqrt(least), math.sqrt(most)
-    if op == nodes.ABS:
-        return least, most
-    return math.log(least), math.log(most)
+    """The extremes lie at the ends, at zero, or for a periodic function at a quarter turn."""
+    if _PERIODIC[op] and not high - low < 4 * _QUARTER:
+        low, high = 0.0, 4 * _QUARTER
+    least = most = _at(op, high)
+    turn = np.ceil(low / _QUARTER) if _PERIODIC[op] else 0.0
+    for step in range(5 if _PERIODIC[op] else 2):
+        found = _at(op, min(max((turn + step - 1) * _QUARTER, low), high) if step else low)
+        least, most = min(least, found), max(most, found)
+    return least, most
 
 
 @kernel
-def _cosine(low: float, high: float) -> tuple[float, float]:
-    if not high - low < 2 * math.pi:
-        return -1.0, 1.0
-    a, b = math.cos(low), math.cos(high)
-    trough = low + (math.pi - low) % (2 * math.pi) <= high
-    peak = low + -low % (2 * math.pi) <= high
-    return -1.0 if trough else min(a, b), 1.0 if peak else max(a, b)
+def _at(op: int, u: float) -> float:
+    if nodes.FUNCTION[op]:
+        return functions.value(op, u)
+    return math.copysign(abs(u) ** nodes.EXPONENT[op], u if nodes.ODD[op] else 1.0)

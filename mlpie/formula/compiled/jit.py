@@ -16,6 +16,8 @@ import numba
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
+from mlpie.formula import operators
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
@@ -37,9 +39,9 @@ def compiled(function: Function) -> Function:
     """Return ``function`` as machine code that releases the GIL, cached in the user's folder.
 
     Numba notices edits only to the function's own file. So the cache is named after all the
-    kernels that it may call: those of its own package and of this one.
+    kernels that it may call: those of its own package and of this one, and the operators.
     """
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(Path(operators.__file__).read_bytes())
     for folder in (Path(__file__).parent, Path(inspect.getfile(function)).parent):
         sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
         digest.update(b"".join(source for source in sources if b"@kernel" in source))

@@ -5,26 +5,40 @@ of node i is at i + 1, and its second follows the first one's span. A set of nod
 one integer, which is why a tree has at most ``MOST_NODES``.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mlpie.formula import Formula, const
+from mlpie.formula import OPERATORS, Formula, Operator, const
 from mlpie.formula.compiled.jit import kernel
+from mlpie.formula.operators import TABLE_OPERATORS
 
 Tree = Any  # An array of NODE. Compiled code reads the fields as attributes.
 NODE = np.dtype([("op", "i2"), ("span", "i2"), ("column", "i4"), ("value", "f8")], align=True)
 MOST_NODES = 63
 
-NAMES = (
-    *("add", "sub", "mul", "div", "pdiv", "max", "min"),
-    *("square", "cube", "sqrt", "exp", "log", "plog", "abs", "sin", "cos"),
-    *("const", "var"),
-)
-ADD, SUB, MUL, DIV, PDIV, MAX, MIN = range(7)
-SQUARE, CUBE, SQRT, EXP, LOG, PLOG, ABS, SIN, COS = range(7, 16)
-CONST, VAR = 16, 17
+# An opcode is a place in NAMES. It changes when the table does, so what is stored names its own.
+NAMES = (*TABLE_OPERATORS, "const", "var")
+ADD, SUB, MUL, DIV, PDIV = map(NAMES.index, ("add", "sub", "mul", "div", "pdiv"))
+SQUARE, CUBE, SQRT, ABS = map(NAMES.index, ("square", "cube", "sqrt", "abs"))
+EXP, LOG, MAX, MIN, CONST, VAR = map(NAMES.index, ("exp", "log", "max", "min", "const", "var"))
+
+
+def by_opcode(fact: Callable[[Operator], Any]) -> NDArray[Any]:
+    """A column of the table of operators, for compiled code. Leaves have 0."""
+    return np.pad([fact(OPERATORS[name]) for name in TABLE_OPERATORS], (0, 2))
+
+
+ARITY = by_opcode(lambda operator: operator.arity)
+SUM = by_opcode(lambda operator: operator.family == "sum")
+ARITHMETIC = by_opcode(lambda operator: bool(operator.sign))  # + − × ÷, unprotected.
+FUNCTION = by_opcode(lambda operator: operator.family == "function")
+EXPONENT = by_opcode(lambda operator: float(operator.exponent))
+ODD = by_opcode(lambda operator: operator.parity == "odd")
+POLE = by_opcode(lambda operator: operator.pole)
+_BINARY = frozenset(np.flatnonzero(ARITY == 2).tolist())
 
 
 def encode(formula: Formula, columns: Mapping[str, int], width: int = MOST_NODES) -> Tree:
@@ -49,13 +63,13 @@ def _build(nodes: Iterator[tuple[int, int, int, float]], variables: Sequence[For
     if op == CONST:
         return const(value)
     first = _build(nodes, variables)
-    return Formula(NAMES[op], (first, _build(nodes, variables)) if op <= MIN else (first,))
+    return Formula(NAMES[op], (first, _build(nodes, variables)) if op in _BINARY else (first,))
 
 
 @kernel
 def second(tree: Tree, i: int) -> int:
     """The place of node i's second argument, or of its only one."""
-    return i + 1 + (tree[i + 1].span if tree[i].op <= MIN else 0)
+    return i + 1 + (tree[i + 1].span if ARITY[tree[i].op] == 2 else 0)
 
 
 @kernel
@@ -105,7 +119,7 @@ def measure(tree: Tree, size: int) -> None:
     """Set the spans of a tree of ``size`` nodes."""
     for i in range(size - 1, -1, -1):
         end = i + 1
-        if tree[i].op < CONST:
+        if ARITY[tree[i].op]:
             last = second(tree, i)
             end = last + tree[last].span
         tree[i].span = end - i

@@ -3,18 +3,15 @@
 Brackets keep the tree exactly, so each form computes in the same order as the tree.
 """
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from mlpie.formula.operators import PROTECTION
-from mlpie.formula.parser import BARE_NAME
-from mlpie.formula.tree import Formula
+from mlpie.formula.node import Node
+from mlpie.formula.operators import OPERATORS, PROTECTION, RAISED
+from mlpie.formula.parser import quote
+from mlpie.formula.printing.names import identifiers
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # How tightly a printed piece holds together.
-
-_INFIX = {"add": ("+", SUM), "sub": ("-", SUM), "mul": ("*", PRODUCT), "div": ("/", PRODUCT)}
-EXPONENTS = {"square": 2, "cube": 3}
 
 
 @dataclass(frozen=True)
@@ -27,18 +24,14 @@ class Dialect:
 
 TEXT = Dialect("^", str, None, "({} < {})")
 PYTHON = Dialect("**", str, "(1 - 2 * ({} < 0))")
-NUMPY = Dialect(
-    "**",
-    lambda op: "np." + {"max": "maximum", "min": "minimum"}.get(op, op),
-    "np.where({} < 0, -1, 1)",
-)
+NUMPY = Dialect("**", lambda op: f"np.{OPERATORS[op].numpy or op}", "np.where({} < 0, -1, 1)")
 SYMPY = Dialect(
     "**",
-    lambda op: "sympy." + {"abs": "Abs", "max": "Max", "min": "Min"}.get(op, op),
+    lambda op: f"sympy.{OPERATORS[op].sympy or op}",
     "sympy.sign(2 * sympy.sign({}) + 1)",
     "sympy.Piecewise((1, {} < {}), (0, True))",
 )
-SPREADSHEET = Dialect("^", lambda op: "LN" if op == "log" else op.upper(), "IF({} < 0, -1, 1)")
+SPREADSHEET = Dialect("^", lambda op: (OPERATORS[op].written or op).upper(), "IF({} < 0, -1, 1)")
 
 
 def number(value: float) -> str:
@@ -46,45 +39,38 @@ def number(value: float) -> str:
     return repr(value).removesuffix(".0")
 
 
-def quote(name: str) -> str:
-    """A variable's name as the parser reads it back."""
-    return name if re.fullmatch(BARE_NAME, name) else "`" + name.replace("`", "``") + "`"
-
-
-def to_text(formula: Formula) -> str:
+def to_text(formula: Node) -> str:
     return to_code(formula, TEXT, {name: quote(name) for name in formula.variables})
 
 
-def to_code(formula: Formula, dialect: Dialect, symbols: Mapping[str, str] | None = None) -> str:
+def to_code(formula: Node, dialect: Dialect, symbols: Mapping[str, str] | None = None) -> str:
     """Print ``formula``. ``symbols`` gives each variable's code, which must need no brackets.
 
     By default that is ``identifiers(formula.variables)``.
     """
-    if symbols is None:
-        from mlpie.formula.printing.names import identifiers
-
-        symbols = identifiers(formula.variables)
+    symbols = identifiers(formula.variables) if symbols is None else symbols
     return _print(formula, dialect, symbols)[0]
 
 
-def _print(node: Formula, dialect: Dialect, symbols: Mapping[str, str]) -> tuple[str, int]:
+def _print(node: Node, dialect: Dialect, symbols: Mapping[str, str]) -> tuple[str, int]:
     if node.op == "var":
         return symbols[node.name], ATOM
     if node.op == "const":
         return number(node.value), PRODUCT if node.value < 0 else ATOM
+    operator = OPERATORS[node.op]
     args = [_print(arg, dialect, symbols) for arg in node.args]
     texts = [text for text, _ in args]
 
     def call(op: str, *arguments: str) -> str:
         return f"{dialect.function(op)}({', '.join(arguments)})"
 
-    if node.op in _INFIX:
-        sign, level = _INFIX[node.op]
+    if sign := operator.sign:
+        level = SUM if operator.family == "sum" else PRODUCT
         right = f"({texts[1]})" if texts[1].startswith("-") else _bracket(args[1], level + 1)
         return f"{_bracket(args[0], level)} {sign} {right}", level
-    if node.op in EXPONENTS:
-        return f"{_bracket(args[0], ATOM)}{dialect.power}{EXPONENTS[node.op]}", POWER
-    if node.op in ("log", "sqrt") and (not node.positive or node.args[0].op == "abs"):
+    if node.op in RAISED:
+        return f"{_bracket(args[0], ATOM)}{dialect.power}{RAISED[node.op]}", POWER
+    if operator.bars and (not node.positive or node.args[0].op == "abs"):
         return call(node.op, call("abs", *texts)), ATOM
     if node.op == "less":
         return dialect.less.format(*texts), ATOM

@@ -2,8 +2,8 @@
 
 import re
 
+from mlpie.formula.node import Node
 from mlpie.formula.printing.typeset import typeset
-from mlpie.formula.tree import Formula
 
 _SIGNS = {"+": " + ", "−": " - ", "·": r" \cdot ", "×": r" \times ", ",": ", ", "<": " < "}
 _ESCAPES = str.maketrans(
@@ -20,7 +20,7 @@ _ESCAPES = str.maketrans(
 )
 
 
-def to_latex(formula: Formula) -> str:
+def to_latex(formula: Node) -> str:
     return typeset(formula, _Latex())
 
 

@@ -8,8 +8,9 @@ import re
 from html import escape
 from typing import NamedTuple
 
+from mlpie.formula.node import Node
+from mlpie.formula.printing.code import to_text
 from mlpie.formula.printing.typeset import typeset
-from mlpie.formula.tree import Formula
 
 _STAR = "<mo>∗</mo>"
 
@@ -32,13 +33,13 @@ class _Row(NamedTuple):
         return [prefix + self.chunks[0], *self.chunks[1:]]
 
 
-def to_mathml(formula: Formula, equal_to: str | None = None) -> str:
+def to_mathml(formula: Node, equal_to: str | None = None) -> str:
     """The result is safe in HTML: names are escaped. ``equal_to`` names a left-hand side."""
     notation = _MathML()
     row = typeset(formula, notation)
     if equal_to is not None:
         row = notation.infix(notation.variable(equal_to), "=", row)
-    return f'<math display="block" alttext="{escape(str(formula))}">{row.parts()}</math>'
+    return f'<math display="block" alttext="{escape(to_text(formula))}">{row.parts()}</math>'
 
 
 class _MathML:

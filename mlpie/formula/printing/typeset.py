@@ -2,8 +2,9 @@
 
 from typing import Protocol, TypeVar
 
-from mlpie.formula.printing.code import ATOM, EXPONENTS, POWER, PRODUCT, SUM, number
-from mlpie.formula.tree import Formula
+from mlpie.formula.node import Node
+from mlpie.formula.operators import OPERATORS, RAISED
+from mlpie.formula.printing.code import ATOM, POWER, PRODUCT, SUM, number
 
 Piece = TypeVar("Piece")
 
@@ -22,13 +23,13 @@ class Notation(Protocol[Piece]):
     def function(self, name: str, fenced: Piece, starred: bool) -> Piece: ...
 
 
-def typeset(node: Formula, notation: Notation[Piece], least: int = SUM) -> Piece:
+def typeset(node: Node, notation: Notation[Piece], least: int = SUM) -> Piece:
     """Write ``node``, in brackets if it holds together less tightly than ``least``."""
     piece, level = _typeset(node, notation)
     return piece if level >= least else notation.brackets(piece)
 
 
-def _typeset(node: Formula, notation: Notation[Piece]) -> tuple[Piece, int]:
+def _typeset(node: Node, notation: Notation[Piece]) -> tuple[Piece, int]:
     op = node.op
     if op == "var":
         return notation.variable(node.name), ATOM
@@ -41,11 +42,11 @@ def _typeset(node: Formula, notation: Notation[Piece]) -> tuple[Piece, int]:
         least = ATOM if _starts_with_minus(last) else level + (op == "sub")
         left, right = typeset(first, notation, level), typeset(last, notation, least)
         return notation.infix(left, sign, right), level
-    if op in EXPONENTS:
+    if op in RAISED:
         # ln(u)² could be read as ln(u²).
         plain = first.op in ("var", "const", "abs")
         base = typeset(first, notation, ATOM if plain else ATOM + 1)
-        return notation.power(base, notation.number(str(EXPONENTS[op]))), POWER
+        return notation.power(base, notation.number(str(RAISED[op]))), POWER
     inner = typeset(first, notation)
     if op in ("div", "pdiv"):
         return notation.fraction(inner, typeset(last, notation), op == "pdiv"), POWER
@@ -55,12 +56,12 @@ def _typeset(node: Formula, notation: Notation[Piece]) -> tuple[Piece, int]:
         return notation.bars(inner), ATOM
     if op == "sqrt":
         return notation.root(inner if node.positive else notation.bars(inner)), ATOM
-    if op in ("log", "plog"):
-        fenced = notation.brackets(inner) if node.positive else notation.bars(inner)
-        return notation.function("ln", fenced, op == "plog"), ATOM
     if len(node.args) == 2:
         inner = notation.infix(inner, ",", typeset(last, notation))
-    return notation.function(op, notation.brackets(inner), False), ATOM
+    operator = OPERATORS[op]
+    barred = (operator.bars and not node.positive) or op == "plog"
+    fenced = notation.bars(inner) if barred else notation.brackets(inner)
+    return notation.function(operator.written or op, fenced, bool(operator.reads_as)), ATOM
 
 
 def _number(value: float, notation: Notation[Piece]) -> tuple[Piece, int]:
@@ -74,7 +75,7 @@ def _number(value: float, notation: Notation[Piece]) -> tuple[Piece, int]:
     return notation.infix(notation.number(digits), "×", scale), PRODUCT
 
 
-def _starts_with_minus(node: Formula) -> bool:
+def _starts_with_minus(node: Node) -> bool:
     while node.op in ("add", "sub", "mul"):
         node = node.args[0]
     return node.op == "const" and node.value < 0

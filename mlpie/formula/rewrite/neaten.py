@@ -4,10 +4,8 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache, reduce
 
+from mlpie.formula.operators import OPERATORS, RAISED
 from mlpie.formula.tree import Formula, const
-
-EVEN = ("square", "abs", "sqrt", "log", "plog", "cos")  # These ignore their argument's sign.
-POWERS = {"square": 2, "cube": 3}
 
 Signed = tuple[bool, Formula]  # Whether to negate, and what.
 
@@ -34,8 +32,8 @@ def _signed(node: Formula, operators: Collection[str]) -> Signed:
     if node.op in ("mul", "div"):
         return _product(node, operators)
     args = [_signed(arg, operators) for arg in node.args]
-    if node.op in EVEN or node.op in ("cube", "sin"):
-        return args[0][0] and node.op not in EVEN, node.with_args([args[0][1]])
+    if parity := OPERATORS[node.op].parity:
+        return args[0][0] and parity == "odd", node.with_args([args[0][1]])
     pairs = zip(args, node.args, strict=True)
     return False, node.with_args([old if negated else new for (negated, new), old in pairs])
 
@@ -71,8 +69,8 @@ def _product(node: Formula, operators: Collection[str]) -> Signed:
         if neat.op == "const" and neat.value:
             coefficient = coefficient / neat.value if divides else coefficient * neat.value
         else:
-            power = POWERS.get(neat.op, 1)
-            whole = power == 1 or neat.args[0].op in POWERS
+            power = RAISED.get(neat.op, 1)
+            whole = power == 1 or neat.args[0].op in RAISED
             base, power = (neat, 1) if whole else (neat.args[0], power)
             exponents[base] = exponents.get(base, 0) + (-power if divides else power)
     if not 0 < coefficient < math.inf:
@@ -81,7 +79,7 @@ def _product(node: Formula, operators: Collection[str]) -> Signed:
 
 
 def write_product(
-    coefficient: float, exponents: Mapping[Formula, int], operators: Collection[str] = POWERS
+    coefficient: float, exponents: Mapping[Formula, int], operators: Collection[str] = RAISED
 ) -> Formula:
     """One fraction, with the coefficient first and the smaller factors before the larger."""
 
@@ -99,7 +97,7 @@ def write_product(
 
 
 def _raised(base: Formula, exponent: int, operators: Collection[str]) -> Formula:
-    for op, power in POWERS.items():
+    for op, power in RAISED.items():
         if exponent % power == 0 and op in operators:
             return Formula(op, (_raised(base, exponent // power, operators),))
     return base if exponent == 1 else _multiplied([base, _raised(base, exponent - 1, operators)])

@@ -8,11 +8,12 @@ import math
 from collections import Counter
 from functools import reduce
 
-from mlpie.formula.rewrite.neaten import EVEN, POWERS, write_product
+from mlpie.formula.operators import OPERATORS, RAISED, having
+from mlpie.formula.rewrite.neaten import write_product
 from mlpie.formula.tree import Formula, const
 
 _ONE = const(1)
-_NEVER_NEGATIVE = ("square", "abs", "sqrt", "exp")
+_NEVER_NEGATIVE = having(lambda operator: operator.never_negative)
 _UNDONE = {("sqrt", "square"): "abs", ("square", "sqrt"): "abs", ("exp", "log"): "abs"}
 
 # A product: its coefficient, and the exponent of each factor.
@@ -56,7 +57,7 @@ def _rewrite(node: Formula) -> Formula:
         return _extreme(node)
     if op == "pdiv":
         return _protected_quotient(*node.args)
-    if op in EVEN and first.op == "abs":
+    if OPERATORS[op].parity == "even" and first.op == "abs":
         return node.with_args(first.args)
     if op == "abs" and first.op in _NEVER_NEGATIVE:
         return first
@@ -74,7 +75,7 @@ def _size(formula: Formula) -> int:
 def _key(formula: Formula) -> str:
     """Equal for formulas that differ only in the order of commuting arguments."""
     keys = [_key(arg) for arg in formula.args]
-    if formula.op in ("add", "mul", "max", "min"):
+    if keys and OPERATORS[formula.op].commutes:
         keys.sort()
     return f"{formula.op}({formula.name!r}{formula.value}{','.join(keys)})"
 
@@ -108,8 +109,8 @@ def _factors(node: Formula) -> Product:
         each, power = stack.pop()
         if each.op in ("mul", "div"):
             stack += [(each.args[1], power if each.op == "mul" else -power), (each.args[0], power)]
-        elif each.op in POWERS and abs(power) == 1 and each.args[0].op not in ("mul", "div"):
-            stack.append((each.args[0], power * POWERS[each.op]))
+        elif each.op in RAISED and abs(power) == 1 and each.args[0].op not in ("mul", "div"):
+            stack.append((each.args[0], power * RAISED[each.op]))
         elif each.op == "const":
             weight = each.value ** abs(power)
             coefficient = coefficient * weight if power > 0 else coefficient / weight

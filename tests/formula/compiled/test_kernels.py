@@ -9,7 +9,15 @@ from mlpie.formula.compiled.evaluator import backward, forward
 from mlpie.formula.compiled.fitting import fit, leverages, linearise, project
 from mlpie.formula.compiled.intervals import poles
 from mlpie.search.trees import replaced, subtree
-from tests.formula.compiled.trees import COLUMNS, NAMES, X, as_formula, as_tree, bench_for, formulas
+from tests.formula.compiled.trees import (
+    COLUMNS,
+    NAMES,
+    X,
+    as_formula,
+    as_tree,
+    formulas,
+    workspace_for,
+)
 
 A, B, C = X
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -30,13 +38,13 @@ def test_the_operators_are_all_there_and_a_tree_reads_back():
 
 
 def test_values_are_numpys_and_slopes_are_finite_differences():
-    bench = bench_for(A)
+    work = workspace_for(A)
     for formula in formulas(100):
         tree = as_tree(formula)
-        bench.values[: nodes.MOST_NODES] = bench.slopes[:] = np.inf
-        outputs = bench.values[forward(tree, bench.values)]
+        work.values[: nodes.MOST_NODES] = work.slopes[:] = np.inf
+        outputs = work.values[forward(tree, work.values)]
         np.testing.assert_allclose(outputs, formula.evaluate(COLUMNS), 1e-10, 1e-12)
-        backward(tree, bench.values, bench.slopes, 1.0, -1)
+        backward(tree, work.values, work.slopes, 1.0, -1)
         for place, node in enumerate(formula.walk()):
             if node.op == "const":
                 up, down = (
@@ -44,29 +52,29 @@ def test_values_are_numpys_and_slopes_are_finite_differences():
                     for step in (1e-7, -1e-7)
                 )
                 slope = (up.evaluate(COLUMNS) - down.evaluate(COLUMNS)) / 2e-7
-                np.testing.assert_allclose(bench.slopes[place], slope, 1e-3, 1e-4, err_msg=formula)
+                np.testing.assert_allclose(work.slopes[place], slope, 1e-3, 1e-4, err_msg=formula)
 
 
 def test_linear_constants_take_one_step():
     tree = as_tree("a + 100 * b - 0.001 * c^2")
-    assert fit(tree, bench_for(7 - 2 * A + 6 * B + C**2), np.inf, 1, 0.0) < 1e-14
+    assert fit(tree, workspace_for(7 - 2 * A + 6 * B + C**2), np.inf, 1, 0.0) < 1e-14
     assert str(as_formula(tree).rounded(6)) == "a + (-3 * b) - 0.5 * c^2"
 
 
 def test_nonlinear_constants_reach_scipys_optimum():
     y = 3 + 2 * np.exp(-0.7 * A) / (C + 2) + 0.01 * np.sin(40 * B)
     best = least_squares(lambda p: p[0] + p[1] * np.exp(p[2] * A) / (C + p[3]) - y, [3, 2, -1, 2])
-    loss = fit(as_tree("exp(-0.2 * a) / (c + 9)"), bench_for(y), np.inf, 50, 1e-12)
+    loss = fit(as_tree("exp(-0.2 * a) / (c + 9)"), workspace_for(y), np.inf, 50, 1e-12)
     assert loss == pytest.approx(2 * best.cost / (len(y) * y.var()), rel=1e-6)
 
 
 def test_a_constant_formula_has_no_loss():
-    assert np.isnan(fit(as_tree("a - a + 2"), bench_for(A), np.inf, 5, 0.0))
+    assert np.isnan(fit(as_tree("a - a + 2"), workspace_for(A), np.inf, 5, 0.0))
 
 
 def test_leverages_are_the_diagonal_of_the_hat_matrix():
-    tree, bench, found = as_tree("a + 2 * b + 3 * c + 4"), bench_for(A * B), np.empty(len(A))
-    leverages(found, bench, linearise(tree, bench, project(tree, bench)[2], -1))
+    tree, work, found = as_tree("a + 2 * b + 3 * c + 4"), workspace_for(A * B), np.empty(len(A))
+    leverages(found, work, linearise(tree, work, project(tree, work)[2], -1))
     design = np.column_stack([np.ones(len(A)), A, B, C])
     np.testing.assert_allclose(found, np.diag(design @ np.linalg.pinv(design)))
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mlpie.formula import Formula
 from mlpie.formula.compiled.evaluator import backward, forward
-from mlpie.formula.compiled.fitting import EXACT, Bench, make_bench
+from mlpie.formula.compiled.fitting import EXACT, Workspace, make_workspace
 from mlpie.formula.compiled.jit import compiled
 from mlpie.formula.compiled.nodes import Tree
 from mlpie.formula.compiled.vectors import accumulate, dot, multiply
@@ -22,11 +22,11 @@ _MOST_DAMPING = 1e4
 Places = Sequence[Sequence[int]]  # For each tree, in the order of ``Formula.walk``.
 
 
-def plain_bench(rows: Data) -> Bench:
+def plain_bench(rows: Data) -> Workspace:
     """Its ``y`` is weighted but not centred, and a sum of squared residuals is 1 − R²."""
     shares = np.ones(rows.rows) if rows.weights is None else rows.weights / rows.weights.max()
     weights = np.sqrt(shares / shares.sum()) / (spread(rows.y, rows.weights) or 1.0)
-    return make_bench(rows.x, rows.y * weights, weights)
+    return make_workspace(rows.x, rows.y * weights, weights)
 
 
 def linear_places(formula: Formula, free: Sequence[int], place: int = 0) -> list[int]:
@@ -42,7 +42,7 @@ def linear_places(formula: Formula, free: Sequence[int], place: int = 0) -> list
 
 
 @np.errstate(all="ignore")
-def fit(trees: Tree, free: Places, linear: Places, bench: Bench, steps: int) -> Array:
+def fit(trees: Tree, free: Places, linear: Places, bench: Workspace, steps: int) -> Array:
     """Levenberg-Marquardt on all the trees at once, in place. Returns each one's 1 − R².
 
     ``free`` lists the places of each tree's numbers that may move. Those that are also ``linear``
@@ -99,7 +99,7 @@ def _try(
     places: NDArray[np.int64],
     moves: Array,
     active: NDArray[np.int64],
-    bench: Bench,
+    bench: Workspace,
     losses: Array,
     grams: Array,
     pulls: Array,

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mlpie.formula import Formula
-from mlpie.formula.compiled.fitting import EXACT, Bench
+from mlpie.formula.compiled.fitting import EXACT, Workspace
 from mlpie.formula.compiled.nodes import Tree
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
@@ -28,7 +28,7 @@ class FormBreeder(Breeder):
         self.language = settings.language(sources_of(rows.variables))
 
     @cached_property
-    def _benches(self) -> tuple[Bench, Bench]:
+    def _benches(self) -> tuple[Workspace, Workspace]:
         rows = self.rows
         head = rows.take(np.arange(HEAD_ROWS)) if rows.rows > 2 * HEAD_ROWS else rows
         whole = fitting.plain_bench(rows)

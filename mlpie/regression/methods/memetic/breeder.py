@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.formula import Formula, var
-from mlpie.formula.compiled.fitting import make_bench
+from mlpie.formula.compiled.fitting import make_workspace
 from mlpie.formula.compiled.jit import compiled
 from mlpie.formula.compiled.nodes import NODE, Tree, decode, encode
 from mlpie.formula.operators import Array
@@ -52,7 +52,7 @@ class Breeder:
         workplaces = []
         for _ in range(self.threads):
             own = probes._replace(nearby=probes.nearby.copy())
-            rows = Rows(make_bench(*whole), make_bench(*head), make_bench(*head), own)
+            rows = Rows(make_workspace(*whole), make_workspace(*head), make_workspace(*head), own)
             workplaces.append((make_room(), rows))
         return workplaces
 
@@ -121,7 +121,7 @@ class Breeder:
 
 
 def _standardised(data: Data) -> tuple[Array, Array, Array]:
-    """The x, y and weights of a ``Bench``."""
+    """The x, y and weights of a ``Workspace``."""
     shares = np.ones(data.rows) if data.weights is None else data.weights / data.weights.max()
     weights = np.sqrt(shares / shares.sum())
     y = (data.y - mean(data.y, data.weights)) / (spread(data.y, data.weights) or 1.0)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.balance import arrange
 from mlpie.formula.compiled.evaluator import backward
-from mlpie.formula.compiled.fitting import EXACT, Bench, fit, project
+from mlpie.formula.compiled.fitting import EXACT, Workspace, fit, project
 from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.nodes import Tree, copy
 from mlpie.formula.operators import Array
@@ -29,9 +29,9 @@ _SIGNS = 1 << nodes.ADD | 1 << nodes.SUB
 class Rows(NamedTuple):
     """One thread's benches. ``head`` has the first rows of ``whole``, for a first look."""
 
-    whole: Bench
-    head: Bench
-    parent: Bench  # The rows of ``head`` again.
+    whole: Workspace
+    head: Workspace
+    parent: Workspace  # The rows of ``head`` again.
     probes: Probes
 
 
@@ -68,7 +68,7 @@ def _bar(bars: Array, cost: float) -> float:
 
 
 @kernel
-def _adopt(tree: Tree, room: Room, bench: Bench) -> float:
+def _adopt(tree: Tree, room: Room, bench: Workspace) -> float:
     """Make ``tree`` the parent, and return its loss."""
     copy(room.parent, 0, tree, 0)
     correlation, _, deviation = project(room.parent, bench)

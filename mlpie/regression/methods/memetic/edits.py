@@ -39,14 +39,14 @@ def edit(
         copy(out, 0, tree, kept if uniform(stream) < 0.8 else site + 1 + below(stream, span - 1))
     elif move == SWAP and span > 1:
         copy(out, 0, tree, site)
-        out[0].op = draw(stream, urns.binary if op <= nodes.MIN else urns.unary)
-        if op <= nodes.MIN and uniform(stream) < 0.3:
+        out[0].op = draw(stream, urns.binary if nodes.ARITY[op] == 2 else urns.unary)
+        if nodes.ARITY[op] == 2 and uniform(stream) < 0.3:
             copy(out, copy(out, 1, tree, second(tree, site)), tree, site + 1)
     elif move == WRAP and op != nodes.CONST and len(urns.unary):
         outer = draw(stream, urns.unary)
         at = put(out, 0, outer, 0.0)
         if uniform(stream) < 0.5:
-            inner = nodes.MUL if outer == nodes.EXP or outer >= nodes.SIN else nodes.ADD
+            inner = nodes.MUL if nodes.FUNCTION[outer] and not nodes.POLE[outer] else nodes.ADD
             at = put(out, put(out, at, inner, 0.0), nodes.CONST, partner(stream, inner, values))
         measure(out, copy(out, at, tree, site))
     elif move == CLAMP and op != nodes.CONST and len(urns.binary):
@@ -88,7 +88,7 @@ def _join(
     leads = uniform(stream) < 0.7
     if leads:
         at = copy(out, at, tree, site)
-    if op > nodes.DIV and piece[0].op == nodes.VAR and uniform(stream) < 0.7:
+    if not nodes.ARITHMETIC[op] and piece[0].op == nodes.VAR and uniform(stream) < 0.7:
         # A maximum of two things in different units needs a rate of exchange.
         row = below(stream, len(values))
         at = put(out, at, nodes.MUL, 0.0)

@@ -9,7 +9,7 @@ import math
 
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.evaluator import forward, place
-from mlpie.formula.compiled.fitting import Bench
+from mlpie.formula.compiled.fitting import Workspace
 from mlpie.formula.compiled.jit import kernel, summing
 from mlpie.formula.compiled.nodes import Tree, copy, measure, put
 from mlpie.formula.compiled.vectors import accumulate, dot, moments, multiply, scale
@@ -33,7 +33,7 @@ def _orthogonalise(vector: Array, weights: Array, other: Array) -> float:
 
 
 @kernel
-def _prepare(tree: Tree, site: int, form: int, parent: Bench, room: Array) -> None:
+def _prepare(tree: Tree, site: int, form: int, parent: Workspace, room: Array) -> None:
     """Fill the room with what a piece is measured against.
 
     The prediction is split into the part that scales with u and the rest. Both stay free in the
@@ -85,8 +85,8 @@ def graft(
     size: int,
     tries: int,
     urns: Urns,
-    parent: Bench,
-    bench: Bench,
+    parent: Workspace,
+    bench: Workspace,
     best: Tree,
 ) -> float:
     """Write what should replace the subtree at ``site``. Return how many times too large it is.

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.evaluator import forward, place
-from mlpie.formula.compiled.fitting import EXACT, Bench, leverages, linearise, project
+from mlpie.formula.compiled.fitting import EXACT, Workspace, leverages, linearise, project
 from mlpie.formula.compiled.intervals import poles
 from mlpie.formula.compiled.jit import kernel, summing
 from mlpie.formula.compiled.nodes import Tree
@@ -56,7 +56,7 @@ def _same(a: float, b: float) -> bool:
 
 
 @kernel
-def _has_dead_part(tree: Tree, bench: Bench, noise: Array, prints: Array) -> bool:
+def _has_dead_part(tree: Tree, bench: Workspace, noise: Array, prints: Array) -> bool:
     """Whether a node is not finite, is constant, has no effect, or is undone by another."""
     size = tree[0].span
     for i in range(size):
@@ -115,12 +115,12 @@ def _freedom(tree: Tree) -> int:
     for i in range(tree[0].span):
         op = tree[i].op
         weight = op == nodes.MUL and tree[i + 1].op == nodes.CONST
-        freedom += 1 if weight or op <= nodes.SUB or op >= nodes.CONST else _NONLINEAR
+        freedom += 1 if weight or nodes.SUM[op] or not nodes.ARITY[op] else _NONLINEAR
     return freedom
 
 
 @kernel
-def judge(facts: Facts, tree: Tree, bench: Bench, probes: Probes, room: Array) -> None:
+def judge(facts: Facts, tree: Tree, bench: Workspace, probes: Probes, room: Array) -> None:
     """Fill in the ``facts``. The score is infinite if the tree is constant or not finite, or has
     nearly as many constants as there are rows. ``room`` has the shape (nodes, 3).
 

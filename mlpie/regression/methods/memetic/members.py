@@ -14,6 +14,12 @@ from mlpie.formula.operators import Array
 from mlpie.regression.methods.memetic.judge import FACTS, Facts
 from mlpie.stored import State
 
+# The order of the opcodes in a checkpoint of release 0.1, which does not name them.
+_SYMBOLS_0_1 = (
+    *("add", "sub", "mul", "div", "pdiv", "max", "min", "square", "cube"),
+    *("sqrt", "exp", "log", "plog", "abs", "sin", "cos", "const", "var"),
+)
+
 
 @dataclass(frozen=True)
 class Members:
@@ -63,6 +69,7 @@ class Members:
         used = self.trees[self._used()]
         return {
             "sizes": self.sizes.copy(),
+            "symbols": list(nodes.NAMES),
             "ops": used["op"].astype(np.int8),
             "spans": used["span"].astype(np.int8),
             "columns": used["column"][used["op"] == nodes.VAR],
@@ -73,7 +80,8 @@ class Members:
     @staticmethod
     def from_state(state: State, width: int) -> Members:
         used = np.zeros(len(state["ops"]), NODE)
-        used["op"], used["span"] = state["ops"], state["spans"]
+        codes = np.array([nodes.NAMES.index(name) for name in state.get("symbols", _SYMBOLS_0_1)])
+        used["op"], used["span"] = codes[state["ops"]], state["spans"]
         used["column"][used["op"] == nodes.VAR] = state["columns"]
         used["value"][used["op"] == nodes.CONST] = state["values"]
         trees = np.zeros((len(state["sizes"]), width), NODE)

@@ -87,8 +87,8 @@ def grow(out: Tree, size: int, urns: Urns, x: Array) -> None:
             out[i + 1].span = span - 1
     for i in range(size):
         op = out[i].op
-        chance = 0.8 if op > nodes.DIV else 0.5 if i else 0.15
-        if op <= nodes.MIN and out[i].span == 3 and uniform(stream) < chance:
+        chance = 0.8 if not nodes.ARITHMETIC[op] else 0.5 if i else 0.15
+        if nodes.ARITY[op] == 2 and out[i].span == 3 and uniform(stream) < chance:
             value = partner(stream, op, x[out[i + 1].column])
             if op == nodes.DIV:
                 out[i + 2] = out[i + 1]

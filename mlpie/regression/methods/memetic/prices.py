@@ -49,7 +49,7 @@ def urns(operators: Sequence[str], prices: Prices, used: Array) -> list[NDArray[
     typical = np.abs(prices.each[codes]).mean() + np.abs(prices.each[variables]).mean() + 1e-300
     thrift = 1 / (0.5 + np.maximum(prices.each / typical, 0))
     appeal = np.array([_APPEAL.get(name, 1) for name in operators]) * thrift[codes]
-    binary = codes <= nodes.MIN
+    binary = nodes.ARITY[codes] == 2
     fame = (1 / len(used) + used / max(used.sum(), 1)) * thrift[variables]
     return [
         _urn(codes[binary], appeal[binary]),

@@ -65,7 +65,7 @@ def allowed(tree: Tree, rules: Rules, room: Array) -> bool:
     if size > rules.max_size or tree[0].op == nodes.CONST or lacking(tree, rules.required) >= 0:
         return False
     for i in range(size):
-        if tree[i].op < nodes.CONST:
+        if nodes.ARITY[tree[i].op]:
             idle = tree[i + 1].op == nodes.CONST and tree[second(tree, i)].op == nodes.CONST
             if idle or not rules.operators >> tree[i].op & 1:
                 return False
@@ -73,7 +73,7 @@ def allowed(tree: Tree, rules: Rules, room: Array) -> bool:
         outer, inner, most = rules.chains[rule, 0], rules.chains[rule, 1], rules.chains[rule, 2]
         for i in range(size - 1, -1, -1):
             op = tree[i].op
-            below = max(room[i + 1, 0], room[second(tree, i), 0]) if op < nodes.CONST else 0.0
+            below = max(room[i + 1, 0], room[second(tree, i), 0]) if nodes.ARITY[op] else 0.0
             room[i, 0] = below + (inner >> op & 1)
             if op == outer and below > most:
                 return False

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.balance import absorb, shed_constants
 from mlpie.formula.compiled.evaluator import forward, place
-from mlpie.formula.compiled.fitting import Bench
+from mlpie.formula.compiled.fitting import Workspace
 from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.nodes import MOST_NODES, NODE, Tree, copy, measure, put, splice
 from mlpie.formula.compiled.vectors import dot, moments, standardise
@@ -53,7 +53,7 @@ def make_room() -> Room:
 
 
 @kernel
-def _match(site: int, room: Room, parent: Bench, bench: Bench) -> float:
+def _match(site: int, room: Room, parent: Workspace, bench: Workspace) -> float:
     """Prepare the child for the piece's level and spread, if its constants can absorb them.
 
     Return how many times too large the piece still is.
@@ -73,7 +73,13 @@ def _match(site: int, room: Room, parent: Bench, bench: Bench) -> float:
 
 @kernel
 def vary(
-    move: int, donor: Tree, rules: Rules, urns: Urns, room: Room, parent: Bench, bench: Bench
+    move: int,
+    donor: Tree,
+    rules: Rules,
+    urns: Urns,
+    room: Room,
+    parent: Workspace,
+    bench: Workspace,
 ) -> bool:
     """Write a child of ``room.parent``, whose values and slopes are in ``parent``.
 
