@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from mlpie.control.tasks.mazes import point, robot
+from mlpie.control.policy import point_maze, robot_maze
 from tests.control.tools import drawn, typed
 
 MAZES = ("point-maze", "robot-maze")
@@ -48,22 +48,26 @@ def wander(world, pose, inputs, seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_point_never_crosses_a_shelf_or_the_border(seed):
-    places = wander(point, [0.0, -0.2, 0.0], 2, seed)
+    places = wander(point_maze, [0.0, -0.2, 0.0], 2, seed)
     for before, after in pairwise(places):
-        depth = 1e-9 if after[1] > before[1] else point.THICKNESS - 1e-9  # Just inside the face.
-        faces = np.add(point.SHELVES, [0, depth, 0, depth])
+        depth = (
+            1e-9 if after[1] > before[1] else point_maze.THICKNESS - 1e-9
+        )  # Just inside the face.
+        faces = np.add(point_maze.SHELVES, [0, depth, 0, depth])
         assert not any(crosses(before, after, face) for face in faces), (before, after)
     assert np.abs(places).max() <= 1
-    assert {y for _, y in places} & {-0.5, -0.49, 0.2, 0.2 + point.THICKNESS}, "It met no shelf."
+    assert {y for _, y in places} & {-0.5, -0.49, 0.2, 0.2 + point_maze.THICKNESS}, (
+        "It met no shelf."
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_robot_never_crosses_or_overlaps_a_wall(seed):
-    places = wander(robot, [0.15, 0.15, 1.5], 5, seed)
+    places = wander(robot_maze, [0.15, 0.15, 1.5], 5, seed)
     for before, after in pairwise(places):
-        assert not any(crosses(before, after, wall) for wall in robot.WALLS), (before, after)
-    nearest = min(gap(spot, wall) for spot in set(map(tuple, places)) for wall in robot.WALLS)
-    assert robot.RADIUS <= nearest < 2 * robot.RADIUS
+        assert not any(crosses(before, after, wall) for wall in robot_maze.WALLS), (before, after)
+    nearest = min(gap(spot, wall) for spot in set(map(tuple, places)) for wall in robot_maze.WALLS)
+    assert robot_maze.RADIUS <= nearest < 2 * robot_maze.RADIUS
 
 
 @pytest.mark.parametrize(
@@ -77,14 +81,14 @@ def test_the_robot_never_crosses_or_overlaps_a_wall(seed):
 )
 def test_lasers_measure_what_plain_geometry_gives(pose, lasers):
     observation = np.zeros(5)
-    robot.move(np.array(pose), np.zeros(2), observation)
+    robot_maze.move(np.array(pose), np.zeros(2), observation)
     assert observation == pytest.approx([*lasers, -1, -1])
 
 
 @pytest.mark.parametrize(("heading", "bumpers"), [(-0.3, [1, -1]), (0.3, [-1, 1])])
 def test_a_step_into_a_wall_is_not_made_and_the_bumper_on_that_side_feels_it(heading, bumpers):
     pose, observation = np.array([0.23, 0.35, heading]), np.zeros(5)
-    robot.move(pose, np.ones(2), observation)
+    robot_maze.move(pose, np.ones(2), observation)
     assert (pose.tolist(), observation[3:].tolist()) == ([0.23, 0.35, heading], bumpers)
 
 
@@ -94,7 +98,7 @@ def test_a_written_route_reaches_the_goal_and_the_direct_way_is_a_trap():
     around, stuck = (each.spec.task.fresh_trial(each.agent) for each in (route, direct))
     assert (around.episode.arrivals, stuck.episode.arrivals) == (1, 0)
     assert around.reward > stuck.reward
-    assert route.record()["frames"][-1][0][:2] == pytest.approx(point.GOAL, abs=0.05)
+    assert route.record()["frames"][-1][0][:2] == pytest.approx(point_maze.GOAL, abs=0.05)
 
 
 @pytest.mark.parametrize("brain", ["cgp", "mlp", "rnn"])

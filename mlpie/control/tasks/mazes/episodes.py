@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mlpie.control.brains import host
 from mlpie.control.brains.base import Controller
 from mlpie.control.brains.mlp import Network
-from mlpie.control.tasks.mazes import point, robot
+from mlpie.control.policy import point_maze, robot_maze
 from mlpie.formula.compiled.jit import compiled, kernel
 from mlpie.formula.operators import Array
 from mlpie.search.genomes.base import Ports
@@ -31,7 +31,9 @@ class Episodes(NamedTuple):
 
 @cache
 def stepper(world: ModuleType) -> Callable[[Array, Array, Array, Rows], None]:
-    for function in (point.move,) if world is point else (robot.sight, robot.move):
+    for function in (
+        (point_maze.move,) if world is point_maze else (robot_maze.sight, robot_maze.move)
+    ):
         kernel(function)
     return compiled(world.step)
 

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mlpie.control.policy import point_maze, robot_maze
 from mlpie.control.tasks.base import Agent, Port, Task, Trial
-from mlpie.control.tasks.mazes import export, point, robot
+from mlpie.control.tasks.mazes import export
 from mlpie.formula.operators import Array
 from mlpie.options import Choice, Several, Whole, option
 from mlpie.search.genomes.base import Ports
@@ -170,7 +171,7 @@ class Maze(Task):
 
 class PointMaze(Maze):
     label = "Point maze"
-    world: ClassVar[ModuleType] = point
+    world: ClassVar[ModuleType] = point_maze
     inputs = _POINT_INPUTS
     outputs = {
         "move_x": "each step goes 0.1 tanh(move_x) to the right",
@@ -184,12 +185,12 @@ class PointMaze(Maze):
     disabled: tuple[str, ...] = option((), _DISABLED, Several(Choice(_POINT_INPUTS)))
 
     def scenery(self) -> dict[str, Any]:
-        return {"rate": 20, "walls": point.SHELVES, "radius": 0.025, "lasers": []}
+        return {"rate": 20, "walls": point_maze.SHELVES, "radius": 0.025, "lasers": []}
 
 
 class RobotMaze(Maze):
     label = "Robot maze"
-    world: ClassVar[ModuleType] = robot
+    world: ClassVar[ModuleType] = robot_maze
     inputs = _ROBOT_INPUTS
     outputs = {
         "left_wheel": "each step, the left wheel rolls forward by 0.025 tanh(left_wheel)",
@@ -203,4 +204,9 @@ class RobotMaze(Maze):
     disabled: tuple[str, ...] = option((), _DISABLED, Several(Choice(_ROBOT_INPUTS)))
 
     def scenery(self) -> dict[str, Any]:
-        return {"rate": 30, "walls": robot.WALLS, "radius": robot.RADIUS, "lasers": robot.LASERS}
+        return {
+            "rate": 30,
+            "walls": robot_maze.WALLS,
+            "radius": robot_maze.RADIUS,
+            "lasers": robot_maze.LASERS,
+        }

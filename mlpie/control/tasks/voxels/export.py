@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 import simulator
+from mlpie.control.policy import voxels
 from mlpie.control.tasks.base import Agent
-from mlpie.control.tasks.voxels import policy
 from simulator.mesh import mesh_of
 from simulator.sensors import RAYS
 
@@ -111,7 +111,7 @@ def _robot(agent: Agent, brain: simulator.Brain) -> list[str]:
         "}",
     ]
     parts = _with_helpers([call.partition("(")[0] for call in calls.values()])
-    return [*parts, inspect.getsource(policy.Policy).rstrip(), "\n".join(lines)]
+    return [*parts, inspect.getsource(voxels.Policy).rstrip(), "\n".join(lines)]
 
 
 def _sources(wiring: simulator.Wiring, name: str) -> tuple[Any, list[int]]:
@@ -133,7 +133,7 @@ def _sources(wiring: simulator.Wiring, name: str) -> tuple[Any, list[int]]:
 
 def _with_helpers(names: list[str]) -> list[str]:
     """The source of these functions of `policy`, and of those that they call."""
-    functions = dict(inspect.getmembers(policy, inspect.isfunction))
+    functions = dict(inspect.getmembers(voxels, inspect.isfunction))
     sources: dict[str, str] = {}
     for name in names:  # The list grows as it is read.
         if name not in sources:
