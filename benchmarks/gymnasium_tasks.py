@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from mlpie.control.brains.host import defined
 from mlpie.control.engine import ControlEngine
 from mlpie.control.presets import read_spec
 from mlpie.control.solution import Solution
@@ -36,7 +35,9 @@ def step_costs(solution: Solution) -> tuple[float, float]:
     """Microseconds of CPU time for a step of the downloaded policy, and of the environment."""
     task = solution.spec.task
     assert isinstance(task, Gym)
-    env, policy = make(task.recipe), defined(solution.files()["policy.py"].decode(), "policy")
+    download: dict[str, Any] = {"__name__": "policy"}
+    exec(solution.files()["policy.py"], download)
+    env, policy = make(task.recipe), download["policy"]
     observations = [env.reset(seed=0)[0]]
 
     def step(action: Any) -> Any:

@@ -13,6 +13,7 @@ from mlpie.control.brains import BRAINS
 from mlpie.control.brains.formulas import tidied
 from mlpie.control.presets import presets, read_spec
 from mlpie.control.solution import Solution
+from mlpie.control.tasks.voxels.export import cells_of
 from mlpie.formula import Formula
 from mlpie.search.genomes.base import Ports
 from mlpie.search.genomes.cartesian import Cartesian
@@ -20,7 +21,7 @@ from mlpie.search.genomes.forest import Forest
 from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied
 from mlpie.search.genomes.linear import Linear
 from mlpie.search.genomes.reals import decode, encode
-from tests.control.tools import drawn, exported_think
+from tests.control.tools import drawn, exported_act
 
 FORMULA_BRAINS = [name for name, kind in BRAINS.items() if issubclass(kind, FormulaGenome)]
 SPECS = {
@@ -70,13 +71,11 @@ def test_the_exported_function_computes_what_the_kernel_does(name, architecture,
         solution = drawn(seed, brain=name, task={"architecture": architecture, "steps": 20})
         task, agent = solution.spec.task, solution.agent
         wiring = agent.controller.simulated(task.wiring, task.period).architecture.wire(agent.body)
-        trajectory, think = task.recorded(agent).trajectory, exported_think(agent.controller)
-        context = {"cells": tuple(np.array(wiring.cells, int).reshape(-1, 2).T)}
+        trajectory, memory = task.recorded(agent).trajectory, {}
+        act = exported_act(agent.controller, cells_of(wiring))
         for step in range(0, len(trajectory.inputs), task.period):
-            context["time"] = step / 50
-            inputs = dict(zip(wiring.input_names, trajectory.inputs[step].T, strict=True))
-            with np.errstate(all="ignore"):
-                outputs = think({name: inputs[name] for name in agent.controller.reads}, context)
+            memory["time"] = step / 50
+            outputs = act(trajectory.inputs[step].T, memory)
             for ours, kernels in zip(outputs, trajectory.outputs[step].T, strict=True):
                 assert np.abs(ours - kernels).max() < 1e-3
 

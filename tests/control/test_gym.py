@@ -228,6 +228,6 @@ def test_the_command_evolves_ones_own_environment_on_two_cores_without_taichi_or
 
     source = (out / "policy.py").read_text()
     imports = [node for node in ast.parse(source).body if isinstance(node, ast.Import)]
-    assert [node.names[0].name for node in imports] == ["math", "numpy"]
+    assert {node.names[0].name for node in imports} - sys.stdlib_module_names == {"numpy"}
     printed = subprocess.check_output([sys.executable, "out/policy.py"], cwd=tmp_path, text=True)
     assert float(printed.split()[-1]) == best["reward"]

@@ -5,8 +5,9 @@ import pytest
 
 import simulator
 from mlpie.control.presets import read_spec
+from mlpie.control.tasks.voxels.export import cells_of
 from simulator.brains.pruned import CRITERIA, SCOPES
-from tests.control.tools import drawn, exported_think
+from tests.control.tools import drawn, exported_act
 
 # Sensors, voxels; parameters of MLP, RNN and SNN; states of RNN, SNN and SNN-H.
 TABLE_3_1 = {
@@ -89,12 +90,12 @@ def test_the_exported_function_of_a_variant_computes_what_the_kernel_does(name, 
     solution = drawn(preset=preset, brain=brain, task={"steps": 30, **options})
     task, agent = solution.spec.task, solution.agent
     wiring = agent.controller.simulated(task.wiring, task.period).architecture.wire(agent.body)
-    seen, think = task.recorded(agent).trajectory, exported_think(agent.controller)
-    context = {"cells": tuple(np.array(wiring.cells, int).reshape(-1, 2).T)}
+    seen, memory = task.recorded(agent).trajectory, {}
+    act = exported_act(agent.controller, cells_of(wiring))
     assert np.ptp(seen.outputs, axis=0).max() > 0.05
     for step in range(0, len(seen.inputs), task.period):
-        context["time"] = step / 50
-        outputs = think(dict(zip(wiring.input_names, seen.inputs[step].T, strict=True)), context)
+        memory["time"] = step / 50
+        outputs = act(seen.inputs[step].T, memory)
         np.testing.assert_allclose(outputs, seen.outputs[step].T, atol=1e-3)
 
 

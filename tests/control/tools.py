@@ -32,10 +32,10 @@ def typed(*texts, **task):
     return solution.with_formulas(read_formulas(solution.spec, "\n".join(texts)))
 
 
-def exported_think(controller):
-    namespace = {"np": np}
-    exec(controller.python(), namespace)
-    return namespace["think"]
+def exported_act(controller, cells=()):
+    namespace = {}
+    exec(controller.source(cells), namespace)
+    return np.errstate(all="ignore")(namespace["act"])
 
 
 class Mimic(Task):
@@ -53,8 +53,7 @@ class Mimic(Task):
     def demonstrate(self, agent, cases=20):
         inputs = np.random.default_rng(0).normal(size=(cases, 3)).astype(np.float32)
         with np.errstate(all="ignore"):
-            think = exported_think(agent.controller)
-            [out] = think(dict(zip("abc", inputs.T, strict=True)), {})
+            [out] = agent.controller.act()(inputs.T, {})
         return inputs, np.broadcast_to(out, cases)[:, None]
 
     def evaluate(self, agents, seed, share=1.0):
@@ -68,4 +67,4 @@ class Mimic(Task):
         return {"kind": "mimic", "reward": self.checked_reward(agent, 20)}
 
     def files(self, agent):
-        return {"policy.py": agent.controller.python().encode()}
+        return {"policy.py": agent.controller.source().encode()}

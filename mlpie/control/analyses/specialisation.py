@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from mlpie.control.analyses.base import Analysis, Entry, Values, grouped
 from mlpie.control.analyses.learning import Learner, learns
+from mlpie.control.brains.mlp import layers_of
+from mlpie.control.policy.mlp import mlp
 from mlpie.control.spec import Spec
 from simulator.mesh import mesh_of
 
@@ -93,12 +95,8 @@ class Specialisation(Analysis):
 
 def answers(weights: Floats, widths: Sequence[int], stimuli: Floats) -> Floats:
     """What each unit's MLP puts out for each stimulus, shape (stimuli, units, outputs)."""
-    values, start = np.repeat(stimuli[:, None], len(weights), axis=1), 0
-    for fan_in, neurons in pairwise(widths):
-        end = start + neurons * (fan_in + 1)
-        layer, start = weights[:, start:end].reshape(-1, neurons, fan_in + 1), end
-        values = np.tanh(np.einsum("uni,sui->sun", layer[..., :-1], values) + layer[..., -1])
-    return values
+    act = mlp(layers_of(weights, [(neurons, fan_in + 1) for fan_in, neurons in pairwise(widths)]))
+    return np.array([act(np.tile(each[:, None], len(weights))).T for each in stimuli])
 
 
 def distances(vectors: Floats) -> Floats:

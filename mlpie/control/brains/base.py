@@ -1,15 +1,18 @@
 """What every controller provides."""
 
-import textwrap
+import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 import simulator
+from mlpie.control.download import printed, script
 from mlpie.formula import Shown
 from mlpie.search.genomes.base import FunctionGenome, Genes
+
+Act = Callable[[Any, Any], Any]  # As the package ``policy`` describes it.
+Cells = tuple[Any, ...]  # The rows and the columns of the voxels in which it runs, or nothing.
 
 
 class Controller(ABC):
@@ -23,23 +26,39 @@ class Controller(ABC):
         """The nodes of its formulas, or else its number of parameters."""
 
     @property
-    @abstractmethod
     def reads(self) -> tuple[str, ...]:
         """The inputs that it depends on."""
+        return ()
+
+    @property
+    def remembers(self) -> bool:
+        """Whether its outputs depend on earlier inputs."""
+        return False
 
     @abstractmethod
     def simulated(self, architecture: simulator.Architecture, period: int) -> simulator.Brain:
         """The same function, for the voxel simulator's kernel."""
 
     @abstractmethod
-    def python(self) -> str:
-        """The same function as the source of ``think(inputs, context)``, which may use ``np``.
+    def act(self, cells: Cells = ()) -> Act:
+        """The same function in NumPy. Call it under ``np.errstate(all="ignore")``."""
 
-        It serves many units at once. ``inputs`` maps each name in ``reads`` to an array of shape
-        (units,), and the result lists such an array for each output. ``context`` lasts for an
-        episode, so a state can live in it. It holds "time" in seconds, and "cells", the rows and
-        the columns of the units.
-        """
+    @abstractmethod
+    def source(self, cells: Cells = ()) -> str:
+        """Python that defines that very ``act``, so that a download earns the stated reward."""
+
+
+class OpaqueController(Controller):
+    @abstractmethod
+    def policy(self, cells: Cells) -> partial[Act]:
+        """A call of a function of the package ``policy``, with arrays of single precision."""
+
+    def act(self, cells: Cells = ()) -> Act:
+        return self.policy(cells)()
+
+    def source(self, cells: Cells = ()) -> str:
+        call = self.policy(cells)
+        return script(sys.modules[call.func.__module__], f"act = {printed(call)}")
 
 
 class OpaqueBrain(FunctionGenome):
@@ -51,12 +70,3 @@ class OpaqueBrain(FunctionGenome):
     def controller_in(self, genes: Genes, body: Any) -> Controller:
         """The controller of one body, for brains that take something from theirs."""
         return self.controller(genes)
-
-
-def array_source(name: str, values: ArrayLike) -> str:
-    """A statement that makes an array with exactly these single-precision values."""
-    array = np.asarray(values, np.float32)
-    numbers = textwrap.fill(
-        ", ".join(map(str, array.ravel())), 100, initial_indent=" " * 4, subsequent_indent=" " * 4
-    )
-    return f"{name} = np.float32([\n{numbers}\n]).reshape({array.shape})"

@@ -8,24 +8,20 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import simulator
-from mlpie.control.brains.base import Controller
-from mlpie.formula import Formula, Shown
-from mlpie.formula.operators import PROTECTION
-from mlpie.formula.printing.code import NUMPY, Dialect, to_code
+from mlpie.control.brains.base import Act, Cells, Controller
+from mlpie.control.download import script
+from mlpie.control.policy import formulas as helpers
+from mlpie.formula import Formula, Shown, var
+from mlpie.formula.printing.code import NUMPY, Dialect, number, to_code
 from mlpie.formula.printing.names import identifiers
 from mlpie.formula.rewrite.simplify import simplify
 from mlpie.search.genomes.base import Ports
 
 DIGITS = 3  # No more than a pair shows.
 
-# Exported code keeps to the single precision of its inputs, as the simulator does.
-_PROTECTED = {
-    "pdiv": "def pdiv(a, b):\n"
-    f"    return np.where(b < 0, -a, a) / np.maximum(np.abs(b), {PROTECTION}, dtype=np.float32)",
-    "plog": f"def plog(u):\n    return np.log(np.abs(u) + {PROTECTION})",
-}
-_EXPORTED = Dialect(
-    "**", lambda op: op if op in _PROTECTED else NUMPY.function(op), None, "np.float32({} < {})"
+_PLAIN = {"abs", *vars(helpers)}
+_DIALECT = Dialect(
+    "**", lambda op: op if op in _PLAIN else NUMPY.function(op), None, "less({}, {})"
 )
 
 
@@ -54,22 +50,36 @@ class FormulaController(Controller):
         program = _program(self.formulas, self.ports.inputs)
         return simulator.Formulas(program, architecture=architecture, period=period)
 
-    def python(self) -> str:
-        names = identifiers(
-            [*self.reads, *self.ports.outputs], reserved=("inputs", "context", "value")
-        )
-        outputs = [names[name] for name in self.ports.outputs]
-        lines = [
-            *(f"{names[name]} = inputs[{name!r}]" for name in self.reads),
-            *(
-                f"{output} = {to_code(formula, _EXPORTED, names)}"
-                for output, formula in zip(outputs, self.formulas, strict=True)
-            ),
-            f"return [np.nan_to_num(np.tanh(value)) for value in [{', '.join(outputs)}]]",
-        ]
-        used = {node.op for formula in self.formulas for node in formula.walk()}
-        helpers = [source for name, source in _PROTECTED.items() if name in used]
-        return "\n\n\n".join(["\n    ".join(["def think(inputs, context):", *lines]), *helpers])
+    def act(self, cells: Cells = ()) -> Act:
+        namespace = dict(vars(helpers))
+        exec(self._definition(), namespace)
+        return namespace["act"]
+
+    def source(self, cells: Cells = ()) -> str:
+        return script(self._definition(), helpers)
+
+    def _definition(self) -> str:
+        ports = self.ports
+        names = identifiers([*self.reads, *ports.outputs], ("inputs", "memory", *_PLAIN))
+        lines = [f"{names[name]} = inputs[{ports.inputs.index(name)}]" for name in self.reads]
+        for output, formula in zip(ports.outputs, self.formulas, strict=True):
+            lines.append(f"{names[output]} = {to_code(_total(formula, names), _DIALECT, names)}")
+        results = [names[k] if k in ports.raw else f"squash({names[k]})" for k in ports.outputs]
+        return "\n    ".join(["def act(inputs, memory):", *lines, f"return [{', '.join(results)}]"])
+
+
+def _total(node: Formula, names: dict[str, str]) -> Formula:
+    """Python raises on 1 / 0 where NumPy does not, so no operator is left with only plain numbers.
+
+    The NumPy numbers that stand in are variables, which it adds to ``names``.
+    """
+    if not node.args:
+        return node
+    args = [_total(arg, names) for arg in node.args]
+    if args[0].op == args[-1].op == "const":
+        code = f"np.float64({number(args[0].value)})"
+        names[code], args[0] = code, var(code)
+    return node.with_args(args)
 
 
 @lru_cache(maxsize=1024)

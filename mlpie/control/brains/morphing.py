@@ -2,22 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 import simulator
-from mlpie.control.brains.base import Controller, OpaqueBrain, array_source
+from mlpie.control.brains.base import Act, Cells, OpaqueBrain, OpaqueController
+from mlpie.control.policy.waves import drifting_waves
 from mlpie.options import Flag, OptionError, Real, option
 from mlpie.search.genomes.base import Genes, Ports
 from mlpie.search.genomes.reals import Reals, decode
 from simulator.constants import STEPS_PER_SECOND
-
-_THINK = """def think(inputs, context):
-    age, cells = min(context["time"] / LIFE, 1), context["cells"]
-    rest, phase = (((1 - age) * birth + age * end)[cells] for birth, end in (RESTS, PHASES))
-    return [rest + AMPLITUDE * np.sin(2 * np.pi * FREQUENCY * context["time"] + phase)]"""
 
 
 class Morphing(Reals, OpaqueBrain):
@@ -53,7 +50,7 @@ class Morphing(Reals, OpaqueBrain):
 
 
 @dataclass(frozen=True, eq=False)
-class Drift(Controller):
+class Drift(OpaqueController):
     brain: Morphing
     rests: NDArray[np.float64]  # (2, rows, columns)
     phases: NDArray[np.float64]
@@ -62,17 +59,13 @@ class Drift(Controller):
     def size(self) -> int:
         return self.brain.length
 
-    @property
-    def reads(self) -> tuple[str, ...]:
-        return ()
-
     def simulated(self, architecture: simulator.Architecture, period: int) -> simulator.Brain:
         brain = self.brain
         wave = brain.ports.steps, brain.frequency, brain.amplitude
         return simulator.Morphing(self.rests, self.phases, *wave, period=period)
 
-    def python(self) -> str:
-        brain = self.brain
-        wave = brain.ports.steps / STEPS_PER_SECOND, brain.frequency, brain.amplitude
-        arrays = array_source("RESTS", self.rests), array_source("PHASES", self.phases)
-        return "\n".join([f"LIFE, FREQUENCY, AMPLITUDE = {wave}", *arrays, "\n", _THINK])
+    def policy(self, cells: Cells) -> partial[Act]:
+        rests, phases = np.array([self.rests, self.phases], np.float32)[:, :, *cells]
+        wave = {"frequency": self.brain.frequency, "amplitude": self.brain.amplitude}
+        life = self.brain.ports.steps / STEPS_PER_SECOND
+        return partial(drifting_waves, rests=rests, phases=phases, life=life, **wave)

@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 import simulator
-from mlpie.control.brains.base import Controller, OpaqueBrain, array_source
+from mlpie.control.brains.base import Act, Cells, OpaqueBrain, OpaqueController
+from mlpie.control.policy.waves import waves
 from mlpie.options import Flag, OptionError, Real, option
 from mlpie.search.genomes.base import Genes, Ports
 from mlpie.search.genomes.reals import Reals, decode
@@ -46,7 +48,7 @@ class Phases(Reals, OpaqueBrain):
 
 
 @dataclass(frozen=True, eq=False)
-class Waves(Controller):
+class Waves(OpaqueController):
     phases: NDArray[np.float64]  # Of the body's shape.
     frequency: float
     parameters: int
@@ -55,17 +57,9 @@ class Waves(Controller):
     def size(self) -> int:
         return self.parameters
 
-    @property
-    def reads(self) -> tuple[str, ...]:
-        return ()
-
     def simulated(self, architecture: simulator.Architecture, period: int) -> simulator.Brain:
         return simulator.Phases(self.phases, self.frequency, period=period)
 
-    def python(self) -> str:
-        return (
-            f"FREQUENCY = {self.frequency!r}\n{array_source('PHASES', self.phases)}\n\n\n"
-            "def think(inputs, context):\n"
-            '    angle = 2 * np.pi * FREQUENCY * context["time"]\n'
-            '    return [np.sin(angle + PHASES[context["cells"]])]'
-        )
+    def policy(self, cells: Cells) -> partial[Act]:
+        phases = self.phases[cells].astype(np.float32)
+        return partial(waves, phases=phases, frequency=self.frequency)

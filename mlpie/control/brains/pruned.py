@@ -1,14 +1,14 @@
 """Networks that lose connections during their life (thesis 7.3)."""
 
 import zlib
-from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 import simulator
-from mlpie.control.brains.stateful import Stateful, Weights
+from mlpie.control.brains.base import Act
+from mlpie.control.brains.mlp import Stateful, Weights
+from mlpie.control.policy.pruned import pruned
 from mlpie.options import Choice, Real, option
 from simulator.brains.pruned import CRITERIA, SCOPES, lots, partitions
 
@@ -30,9 +30,6 @@ class Pruned(Stateful):
         """The decisions before pruning."""
         return max(1, round(self.time * self.ports.steps / self.ports.period))
 
-    def layer_shapes(self) -> list[tuple[int, ...]]:
-        return [(neurons, fan_in + 1) for fan_in, neurons in pairwise(self.widths)]
-
     def simulated(self, weights: Weights, **common: Any) -> simulator.Brain:
         return simulator.Pruned(
             weights,
@@ -44,60 +41,14 @@ class Pruned(Stateful):
             **common,
         )
 
-    def stepper(self, weights: Weights) -> tuple[Callable[..., Any], dict[str, Any]]:
+    def policy(self, weights: Weights) -> partial[Act]:
         count = sum(fan_in * neurons for fan_in, neurons in pairwise(self.widths))
-        return pruned_step, {
-            "after": self.after,
-            "criterion": self.criterion,
-            "groups": partitions(self.widths, self.scope, self.rate).tolist(),
-            "drawn": lots(_seed(weights), count).tolist() if self.criterion == "random" else [],
-        }
+        groups = partitions(self.widths, self.scope, self.rate).tolist()
+        drawn = lots(_seed(weights), count).tolist() if self.criterion == "random" else []
+        settings = {"after": self.after, "criterion": self.criterion}
+        return partial(pruned, groups=groups, drawn=drawn, **settings)
 
 
 def _seed(weights: Weights) -> int:
     """Each child draws its own lots, and the same ones whenever it is played."""
     return zlib.crc32(weights.astype("<f4").tobytes())
-
-
-def pruned_step(
-    values: np.ndarray,
-    layers: list,
-    state: dict,
-    after: int,
-    criterion: str,
-    groups: list,
-    drawn: list,
-) -> np.ndarray:
-    """An MLP until `after` decisions. Each group, (first, end, count), then loses connections."""
-    units = len(values)
-    if "layers" not in state:
-        state["layers"] = [np.zeros((units, 1, 1)) + layer for layer in layers]
-        state["read"] = []
-    layers, read = state["layers"], []
-    for layer in layers:
-        read.append(np.broadcast_to(values[:, None], layer[..., :-1].shape))
-        values = np.tanh((layer[..., :-1] * read[-1]).sum(axis=2) + layer[..., -1])
-    if state["read"] is None:
-        return values
-    state["read"].append(np.hstack([each.reshape(units, -1) for each in read]))
-    if len(state["read"]) == after:
-        weights = np.hstack([layer[..., :-1].reshape(units, -1) for layer in layers])
-        signals, state["read"] = weights * np.array(state["read"]), None
-        scores = {
-            "weight": np.abs(weights),
-            "signal_mean": signals.mean(axis=0),
-            "absolute_signal_mean": np.abs(signals).mean(axis=0),
-            "signal_variance": (signals - signals[0]).var(axis=0),
-            "random": np.tile(drawn, (units, 1)),
-        }[criterion]
-        cut, means = np.zeros(weights.shape, bool), signals.mean(axis=0)
-        for first, end, count in groups:
-            lowest = np.argsort(scores[:, first:end], kind="stable")[:, :count]
-            np.put_along_axis(cut, first + lowest, True, axis=1)
-        for layer in layers:
-            shape, size = layer[..., :-1].shape, layer[0, :, :-1].size
-            if criterion == "signal_variance":
-                layer[..., -1] += (cut * means)[:, :size].reshape(shape).sum(axis=2)
-            layer[..., :-1] *= ~cut[:, :size].reshape(shape)
-            cut, means = cut[:, size:], means[:, size:]
-    return values

@@ -1,13 +1,13 @@
 """Recurrent networks (thesis 2.2.2)."""
 
-from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 import simulator
-from mlpie.control.brains.stateful import Stateful, Weights
+from mlpie.control.brains.base import Act
+from mlpie.control.brains.mlp import Stateful, Weights
+from mlpie.control.policy.recurrent import recurrent
 
 
 class Recurrent(Stateful):
@@ -20,16 +20,5 @@ class Recurrent(Stateful):
     def simulated(self, weights: Weights, **common: Any) -> simulator.Brain:
         return simulator.Recurrent(weights, **common)
 
-    def stepper(self, weights: Weights) -> tuple[Callable[..., Any], dict[str, Any]]:
-        return recurrent_step, {}
-
-
-def recurrent_step(values: np.ndarray, layers: list, state: dict) -> np.ndarray:
-    """A row of a layer weighs the layer before, then its own if it is hidden, and then a 1."""
-    for number, layer in enumerate(layers, 1):
-        own = layer.shape[-2] if number < len(layers) else 0
-        last = state.get(f"layer {number}", np.zeros((len(values), own)))
-        inputs = np.hstack([values, last, np.ones((len(values), 1))])
-        values = np.tanh((layer @ inputs[..., None])[..., 0])
-        state[f"layer {number}"] = values[:, :own]
-    return values
+    def policy(self, weights: Weights) -> partial[Act]:
+        return partial(recurrent)

@@ -1,14 +1,13 @@
 """Leaky integrate-and-fire networks (thesis 2.2.3 and 2.2.4), and automata of them (4.2)."""
 
-from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, Self
 
-import numpy as np
-
 import simulator
-from mlpie.control.brains.stateful import Stateful, Weights
+from mlpie.control.brains.base import Act
+from mlpie.control.brains.mlp import Stateful, Weights
+from mlpie.control.policy.spiking import spiking
 from mlpie.options import Choice, Flag, OptionError, Real, Whole, option
 from mlpie.search.genomes.base import Ports
 from simulator.brains.spiking import TIE, coded_count
@@ -65,46 +64,8 @@ class Spiking(Stateful):
         passes = self.spike_messages
         return simulator.Spiking(weights, spike_messages=passes, **self._settings, **common)
 
-    def stepper(self, weights: Weights) -> tuple[Callable[..., Any], dict[str, Any]]:
+    def policy(self, weights: Weights) -> partial[Act]:
         ports = self.ports.inputs, self.ports.outputs
         coded = [coded_count(names, self.spike_messages) for names in ports]
         given = {"period": self.ports.period, "coded": coded, "tie": TIE}
-        return spiking_step, given | self._settings
-
-
-def spiking_step(values: np.ndarray, layers: list, state: dict, **given: object) -> np.ndarray:
-    """Neurons tick 20 times a step. The first inputs and outputs, as many as "coded" says, are
-    rates of 5 to 50 spikes a second. Each of the others holds a step's spikes in its binary digits.
-    """
-    settings: dict = given
-    (inputs, outputs), ticks = settings["coded"], np.arange(20 * settings["period"])[:, None, None]
-    low, high = np.array(settings["ranges"], np.float32)[:inputs].T
-    gaps = (1000 / (5 + 45 * ((values[:, :inputs] - low) / (high - low)).clip(0, 1))).astype(int)
-    silence = state.get("silence", 0) + ticks
-    if settings["window"]:
-        past = silence[-1] % gaps
-        state["silence"] = np.where(past < len(ticks), past, silence[-1]) + 1
-    trains = (values[:, inputs:] * 2**20).astype(int) >> ticks & 1
-    spikes = np.concatenate([silence % gaps == 0, trains], axis=2).astype(np.float32)
-
-    kept, kept_excess = (1 - settings[name] / 1000 for name in ("leak", "recovery"))
-    for number, layer in enumerate([np.eye(values.shape[1], dtype=np.float32), *layers]):
-        drive = (layer @ spikes[..., None])[..., 0]
-        ceiling = (layer.sum(axis=-1, dtype=float) + settings["tie"]).astype(np.float32)
-        spikes = np.zeros_like(drive)
-        first = spikes[0].copy(), spikes[0] + settings["threshold"], spikes[0].copy()
-        potential, threshold, excess = state.get(f"layer {number}", first)
-        for tick in range(len(ticks)):
-            if settings["homeostasis"]:
-                threshold = np.minimum(threshold, ceiling) + excess
-            potential = potential * kept + drive[tick]
-            spikes[tick] = fires = potential > threshold
-            potential[fires] = 0
-            excess = np.where(fires, excess + settings["increment"], excess * kept_excess)
-        state[f"layer {number}"] = potential, threshold, excess
-
-    window = max(settings["window"], 1)
-    state["counts"] = [*state.get("counts", []), spikes[..., :outputs].sum(axis=0)][-window:]
-    rates = sum(state["counts"]) / (window * settings["period"])
-    messages = (spikes[..., outputs:] * 2.0 ** (ticks - 20)).sum(axis=0)
-    return np.hstack([np.minimum(2 * rates - 1, 1), messages])
+        return partial(spiking, **given, **self._settings)

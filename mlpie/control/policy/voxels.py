@@ -1,10 +1,6 @@
-"""The parts of an exported policy. `export` copies the source of those that a robot needs.
+"""Senses and drives a robot in EvoGym. Lengths are in voxels."""
 
-They run in EvoGym, so they keep to NumPy and to Python 3.7. Lengths are in voxels.
-"""
-
-from __future__ import annotations
-
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,11 +9,9 @@ import numpy as np
 class Policy:
     """Call it with the environment before each step. Make a new one for each episode."""
 
-    def __init__(self, robot: Any) -> None:
-        self.robot = robot
-        self.step = 0
-        cells = tuple(np.array(robot["cells"], int).reshape(-1, 2).T)
-        self.context: dict[str, Any] = {"cells": cells}
+    def __init__(self, robot: dict) -> None:
+        self.robot, self.step = robot, 0
+        self.memory: dict = {}
         self.outputs = np.zeros((robot["outputs"], robot["units"]), np.float32)
 
     def __call__(self, env: Any) -> Any:
@@ -26,46 +20,75 @@ class Policy:
         self.step += 1
         return 1.1 + 0.5 * self.outputs.T.ravel()[self.robot["actions"]].astype(float)
 
+    @np.errstate(all="ignore")
     def decide(self, env: Any) -> None:
-        self.context["time"] = self.step / 50
+        self.memory["time"] = self.step / 50
         corners = np.array(self.robot["corners"])
-        signals = dict(enumerate(self.outputs))
-        for name, sensor in self.robot["sensors"].items():
-            signals[name] = sensor(env, corners, self.context)
-        inputs = {
-            name: np.float32(np.append(signals.get(signal, []), 0)[sources])
-            for name, (signal, sources) in self.robot["inputs"].items()
-        }
-        with np.errstate(all="ignore"):
-            outputs = self.robot["think"](inputs, self.context)
-        for row, values in enumerate(outputs):
+        signals: dict = dict(enumerate(self.outputs))
+        for name, degrees in self.robot["sensors"].items():
+            sensor = SENSORS.get(name) or proximity(degrees)
+            signals[name] = sensor(env, corners, self.memory)
+        inputs = np.zeros((self.robot["inputs"], self.robot["units"]), np.float32)
+        for row, (signal, sources) in self.robot["sources"].items():
+            inputs[row] = np.append(signals.get(signal, []), 0)[sources]
+        for row, values in enumerate(self.robot["act"](inputs, self.memory)):
             self.outputs[row] = values
+
+
+def play(env: Any, robot: dict) -> float:
+    policy, total = Policy(robot), 0.0
+    env.reset()
+    for _ in range(robot["steps"]):
+        _, reward, ended, _, _ = env.step(policy(env))
+        total += reward
+        if ended:
+            break
+    return total
+
+
+def environment(body: Any, links: Any, name: str, start: tuple, own_terrain: bool) -> Any:
+    """A function that makes the environment. Only that function needs EvoGym."""
+
+    def make_env(**options: Any) -> Any:
+        import gymnasium
+        from evogym import EvoWorld
+        from evogym.envs import BenchmarkBase, WalkingFlat
+
+        if not own_terrain:
+            return gymnasium.make(f"evogym.envs:{name}", body=body, connections=links, **options)
+        env = WalkingFlat(body, links)
+        env.world = EvoWorld.from_json(str(Path(__file__).with_name("world.json")))
+        env.world.add_from_array("robot", body, *start, connections=links)
+        BenchmarkBase.__init__(env, world=env.world, **options)
+        return env
+
+    return make_env
 
 
 def points(env: Any, name: str = "robot") -> Any:
     return env.sim.object_pos_at_time(env.sim.get_time(), name).T
 
 
-def area(env: Any, corners: Any, context: Any) -> Any:
+def area(env: Any, corners: Any, memory: Any) -> Any:
     a, b, c, d = points(env)[corners.T]
     return 0.5 * cross(c - a, b - d)
 
 
-def velocity_x(env: Any, corners: Any, context: Any) -> Any:
+def velocity_x(env: Any, corners: Any, memory: Any) -> Any:
     return 0.1 * env.sim.object_vel_at_time(env.sim.get_time(), "robot")[0, corners].mean(axis=1)
 
 
-def velocity_y(env: Any, corners: Any, context: Any) -> Any:
+def velocity_y(env: Any, corners: Any, memory: Any) -> Any:
     return 0.1 * env.sim.object_vel_at_time(env.sim.get_time(), "robot")[1, corners].mean(axis=1)
 
 
-def time(env: Any, corners: Any, context: Any) -> Any:
-    return np.full(len(corners), context["time"])
+def time(env: Any, corners: Any, memory: Any) -> Any:
+    return np.full(len(corners), memory["time"])
 
 
-def touch(env: Any, corners: Any, context: Any) -> Any:
+def touch(env: Any, corners: Any, memory: Any) -> Any:
     """Whether something is within 0.05 of the bounding box of a voxel on the surface."""
-    own, others = points(env)[corners], scenery(env, context)
+    own, others = points(env)[corners], scenery(env, memory)
     low, high = own.min(axis=1)[:, None] - 0.05, own.max(axis=1)[:, None] + 0.05
     near = ((low <= others.max(axis=1)) & (high >= others.min(axis=1))).all(axis=2).any(axis=1)
     sides = np.sort(np.stack([corners, np.roll(corners, 1, axis=1)], axis=2), axis=2)
@@ -76,12 +99,12 @@ def touch(env: Any, corners: Any, context: Any) -> Any:
 def proximity(degrees: float) -> Any:
     """The distance along a ray that turns with the voxel, to the nearest thing but the robot."""
 
-    def sensor(env: Any, corners: Any, context: Any) -> Any:
+    def sensor(env: Any, corners: Any, memory: Any) -> Any:
         a, b, c, d = points(env)[corners.T]
         ahead = (b + c) - (a + d)
         angle = np.arctan2(ahead[:, 1], ahead[:, 0]) + np.radians(degrees)
         ray = np.stack([np.cos(angle), np.sin(angle)], axis=1)[:, None]
-        centre, others = (a + b + c + d)[:, None] / 4, scenery(env, context)
+        centre, others = (a + b + c + d)[:, None] / 4, scenery(env, memory)
         start = others.reshape(-1, 2)
         side = np.roll(others, -1, axis=1).reshape(-1, 2) - start
         with np.errstate(all="ignore"):
@@ -94,20 +117,23 @@ def proximity(degrees: float) -> Any:
     return sensor
 
 
-def scenery(env: Any, context: Any) -> Any:
+def scenery(env: Any, memory: Any) -> Any:
     """The corners of every voxel but the robot's. At the start they are at whole numbers."""
-    if "scenery" not in context:
-        context["scenery"] = {}
+    if "scenery" not in memory:
+        memory["scenery"] = {}
         for name, thing in env.world.objects.items():
             if name != "robot":
                 start = np.rint(points(env, name) - [thing.pos.x, thing.pos.y]).astype(int)
                 number = {tuple(point): index for index, point in enumerate(start)}
-                context["scenery"][name] = [
+                memory["scenery"][name] = [
                     [number[x, y + 1], number[x + 1, y + 1], number[x + 1, y], number[x, y]]
                     for y, x in np.argwhere(thing.get_structure()[::-1])
                 ]
-    return np.vstack([points(env, name)[np.array(at)] for name, at in context["scenery"].items()])
+    return np.vstack([points(env, name)[np.array(at)] for name, at in memory["scenery"].items()])
 
 
 def cross(u: Any, v: Any) -> Any:
     return u[..., 0] * v[..., 1] - u[..., 1] * v[..., 0]
+
+
+SENSORS = {each.__name__: each for each in (area, velocity_x, velocity_y, time, touch)}

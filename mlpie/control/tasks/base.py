@@ -8,7 +8,6 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mlpie.control.brains import host
 from mlpie.control.brains.base import Controller
 from mlpie.options import Part
 from mlpie.search.genomes.base import Genes, Genome, Ports
@@ -95,10 +94,13 @@ class Task(Part, ABC):
         inputs, _ = self.demonstrate(driver, seed)
         return inputs, self.advise(teacher, inputs)
 
+    @np.errstate(all="ignore")
     def advise(self, agent: Agent, inputs: NDArray[Any]) -> NDArray[np.float32]:
         """What the controller would put out, given the inputs that ``demonstrate`` gave of any."""
-        step = host.crowd([agent.controller], self.ports)
-        return np.array([step(row[None])[0] for row in inputs], np.float32)
+        act, memory = agent.controller.act(), dict[str, Any]()
+        outputs = np.array([act(row, memory) for row in inputs.astype(float)], float)
+        squashed = bool(agent.controller.formulas) & np.isin(self.ports.outputs, self.ports.raw)
+        return np.where(squashed, np.nan_to_num(np.tanh(outputs)), outputs).astype(np.float32)
 
     @abstractmethod
     def files(self, agent: Agent) -> dict[str, bytes]:

@@ -47,6 +47,7 @@ class Ports:
     copied: bool = False  # Whether a copy of it runs in each cell of that grid.
     steps: int = 500  # The length of an episode.
     period: int = 1  # The steps between two calls.
+    raw: tuple[str, ...] = ()  # The outputs that are a formula's own value, and not its tanh.
 
 
 class FunctionGenome(Genome):

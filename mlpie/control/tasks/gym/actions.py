@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from mlpie.errors import InputError
 
@@ -15,8 +16,6 @@ from mlpie.errors import InputError
 class Actions(ABC):
     shape: tuple[int, ...]
     dtype: str
-
-    squashed: ClassVar[bool]  # Whether the values of the outputs matter, and not only their order.
 
     @property
     @abstractmethod
@@ -27,43 +26,23 @@ class Actions(ABC):
     def rules(self, names: Sequence[str]) -> list[str]:
         """For each output, how it acts. "{}" stands for what it drives or chooses."""
 
-    @abstractmethod
-    def entries(self) -> list[str]:
-        """The source of each number of an action, from a list ``outputs``."""
-
-    @property
-    def source(self) -> str:
-        """An expression for the action."""
-        entries = ", ".join(self.entries())
-        if not self.shape and not self.squashed:
-            return entries
-        array = f"np.array([{entries}], {self.dtype!r})"
-        return array if len(self.shape) == 1 else f"{array}.reshape({self.shape})"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Continuous(Actions):
     ranges: tuple[tuple[float, float], ...]
-
-    squashed = True
 
     @property
     def count(self) -> int:
         return len(self.ranges)
 
     def rules(self, names: Sequence[str]) -> list[str]:
-        return [f"{{}} is {self._scaled(k, f'tanh({name})', 'g')}" for k, name in enumerate(names)]
+        return [f"{{}} is {self._scaled(k, f'tanh({name})')}" for k, name in enumerate(names)]
 
-    def entries(self) -> list[str]:
-        entries = [self._scaled(k, f"outputs[{k}]") for k in range(self.count)]
-        whole = np.dtype(self.dtype).kind != "f"
-        return [f"round({entry})" for entry in entries] if whole else entries
-
-    def _scaled(self, index: int, value: str, form: str = "") -> str:
+    def _scaled(self, index: int, value: str) -> str:
         low, high = self.ranges[index]
         middle, half = (high + low) / 2, (high - low) / 2
-        term = value if half == 1 else f"{half:{form}} * {value}"
-        return f"{middle:{form}} + {term}" if middle else term
+        term = value if half == 1 else f"{half:g} * {value}"
+        return f"{middle:g} + {term}" if middle else term
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,8 +50,6 @@ class Discrete(Actions):
     """A choice of two has one output, whose sign decides. Any other has an output for each."""
 
     choices: tuple[range, ...]
-
-    squashed = False
 
     @property
     def count(self) -> int:
@@ -92,25 +69,12 @@ class Discrete(Actions):
                 rules += [f"{{}} if this is the largest of {rivals}"] * len(choice)
         return rules
 
-    def entries(self) -> list[str]:
-        return [
-            f"{choice.start} + " * bool(choice.start)
-            + (
-                f"int(outputs[{start}] > 0)"
-                if len(choice) == 2
-                else f"outputs[{start}:{end}].index(max(outputs[{start}:{end}]))"
-            )
-            for choice, (start, end) in zip(self.choices, self._spans(), strict=True)
-        ]
-
     def _spans(self) -> list[tuple[int, int]]:
         return list(pairwise(accumulate(self._widths, initial=0)))
 
 
 def actions_of(space: Any) -> tuple[Actions, list[str]]:
     """With words for what each output drives or chooses. Raises InputError."""
-    from gymnasium import spaces
-
     common = {"shape": space.shape, "dtype": str(space.dtype)}
     if isinstance(space, spaces.Box):
         bounds = zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True)
@@ -128,7 +92,9 @@ def actions_of(space: Any) -> tuple[Actions, list[str]]:
             f"its actions are a {type(space).__name__}, and must be a Box, Discrete, "
             "MultiDiscrete or MultiBinary."
         )
-    choices = tuple(range(start, start + size) for start, size in zip(starts, sizes, strict=True))
+    choices = tuple(
+        range(int(start), int(start + size)) for start, size in zip(starts, sizes, strict=True)
+    )
     words = [
         f"entry {k} of the action is {value}" if space.shape else f"the action is {value}"
         for k, choice in enumerate(choices)

@@ -1,6 +1,6 @@
 """The environments that come with names for what they observe and do.
 
-They are described here, so that a spec or a page needs neither Gymnasium nor MuJoCo.
+They are described here, so that a spec or a page makes no environment, and needs no MuJoCo.
 """
 
 from typing import NamedTuple

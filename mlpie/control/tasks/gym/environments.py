@@ -18,6 +18,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import gymnasium
+from gymnasium.spaces import Box
+from joblib.externals.loky import ProcessPoolExecutor
+
 from mlpie.control.tasks.gym.actions import actions_of
 from mlpie.control.tasks.gym.catalogue import CATALOGUE, MUJOCO, Description, Words
 from mlpie.errors import InputError
@@ -96,16 +100,12 @@ def describe(recipe: Recipe) -> Description:
 @cache
 def _inspect_elsewhere(recipe: Recipe) -> Description:
     """In another process, so that the web process stays free of what the environment imports."""
-    from joblib.externals.loky import ProcessPoolExecutor
-
     with ProcessPoolExecutor(1) as executor:
         return executor.submit(_inspect, recipe).result()
 
 
 @cache
 def _inspect(recipe: Recipe) -> Description:
-    from gymnasium.spaces import Box
-
     with blaming(recipe), make(recipe) as env:
         space = env.observation_space
         if not isinstance(space, Box):
@@ -152,8 +152,6 @@ def _step_seconds(env: Any) -> float:
 
 def make(recipe: Recipe, steps: int | None = None) -> Any:
     """Only for a recipe that ``describe`` has let through. Call it under ``blaming``."""
-    import gymnasium
-
     if recipe.name in MUJOCO:
         if missing(recipe.name):
             raise InputError(f"it {NO_MUJOCO}")

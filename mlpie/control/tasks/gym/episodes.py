@@ -2,22 +2,24 @@
 
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Parallel, cpu_count, delayed
 
-from mlpie.control.brains.host import defined
+from mlpie.control.brains.base import Controller
 from mlpie.control.tasks.gym.environments import Recipe, blaming, make
 
 WORST = 1e12  # A total that is not finite counts as this far below zero.
 CHUNKS = 4  # For each process, since episodes differ in length.
-MOST_REMEMBERED = 50_000
+MOST_REMEMBERED = 5_000
 
 
 class Episode(NamedTuple):
     recipe: Recipe
-    policy: str  # The source that defines ``policy``.
+    controller: Controller
+    policy: partial[Any]  # Given the controller's ``act``, it makes the policy.
     seed: int
     steps: int
 
@@ -33,12 +35,10 @@ class Runner:
 
     def __init__(self) -> None:
         self.processes = 1
-        self._known: dict[int, float] = {}
+        self._known: dict[Episode, float] = {}
 
     def start(self, recipe: Recipe, steps: int, processes: int | None) -> None:
         """No ``processes`` means one for each core. Raises InputError."""
-        from joblib import cpu_count
-
         _load(recipe, steps)
         self.processes = processes or cpu_count()
         self._each(_load, [(recipe, steps)] * self.processes)
@@ -46,17 +46,15 @@ class Runner:
     def totals(self, episodes: Sequence[Episode]) -> list[float]:
         if len(self._known) > MOST_REMEMBERED:
             self._known.clear()
-        new = [each for each in dict.fromkeys(episodes) if hash(each) not in self._known]
+        new = [each for each in dict.fromkeys(episodes) if each not in self._known]
         count = min(len(new), CHUNKS * self.processes if self.processes > 1 else 1)
         chunks = [new[k::count] for k in range(count)]
         results = self._each(_totals, [(chunk,) for chunk in chunks])
         for chunk, totals in zip(chunks, results, strict=True):
-            self._known.update(zip(map(hash, chunk), totals, strict=True))
-        return [self._known[hash(each)] for each in episodes]
+            self._known.update(zip(chunk, totals, strict=True))
+        return [self._known[each] for each in episodes]
 
     def _each(self, function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]) -> list[Any]:
-        from joblib import Parallel, delayed
-
         # Ctrl-C reaches every process of a terminal, and only the first should answer it.
         deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
         parallel = Parallel(self.processes, batch_size=1, pre_dispatch="all", **deaf)
@@ -68,7 +66,10 @@ RUNNER = Runner()
 
 def steps_of(episode: Episode) -> Iterator[Step]:
     """The start, and then each step. Call it under ``blaming``."""
-    env, policy = _environment(episode.recipe, episode.steps), _policy(episode.policy)
+    env, policy = (
+        _environment(episode.recipe, episode.steps),
+        episode.policy(episode.controller.act()),
+    )
     memory: dict[str, Any] = {}
     observation, _ = env.reset(seed=episode.seed)
     yield Step(env, observation, 0.0)
@@ -99,8 +100,3 @@ def _load(recipe: Recipe, steps: int) -> None:
 
 
 _environment = lru_cache(maxsize=8)(make)
-
-
-@lru_cache(maxsize=256)
-def _policy(source: str) -> Callable[..., Any]:
-    return defined(source, "policy")

@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import asdict, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mlpie.control.policy import gym
 from mlpie.control.tasks.base import Agent, Port, Task, Trial
 from mlpie.control.tasks.gym import environments, export, replay
+from mlpie.control.tasks.gym.actions import Discrete
 from mlpie.control.tasks.gym.catalogue import Description
 from mlpie.control.tasks.gym.environments import NAME, Offered, Recipe
 from mlpie.control.tasks.gym.episodes import RUNNER, Episode
@@ -96,8 +98,9 @@ class Gym(Task):
         described = self.description
         return Ports(
             self.observations or tuple(described.observations),
-            self.actions or tuple(described.outputs),
+            outputs := self.actions or tuple(described.outputs),
             steps=self.steps or described.steps,
+            raw=outputs if isinstance(described.actions, Discrete) else (),
         )
 
     def legend(self) -> dict[str, Port]:
@@ -146,28 +149,32 @@ class Gym(Task):
         return inputs.astype(np.float32), self.advise(agent, inputs)
 
     def files(self, agent: Agent) -> dict[str, bytes]:
-        source, steps = self._source(agent), self.ports.steps
-        file = export.policy_file(agent.controller, source, self.recipe, steps, FRESH_SEEDS)
+        steps = self.ports.steps
+        file = export.policy_file(agent.controller, self._policy, self.recipe, steps, FRESH_SEEDS)
         return {"policy.py": file}
 
     def impairments(self) -> Mapping[str, Task]:
         working = [name for name in self.ports.inputs if name not in self.disabled]
         return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
 
-    def _source(self, agent: Agent) -> str:
-        actions = self.description.actions
-        return export.policy_source(agent.controller, self.ports, actions, self.disabled)
+    @cached_property
+    def _policy(self) -> partial[Any]:
+        inputs, action = self.ports.inputs, asdict(self.description.actions)
+        disabled = [inputs.index(name) for name in self.disabled]
+        return partial(gym.policy_of, inputs=len(inputs), disabled=disabled, action=action)
 
     def _totals(
         self, agents: Sequence[Agent], seeds: Sequence[int], steps: int
     ) -> NDArray[np.float64]:
         """A row for each agent."""
-        sources = map(self._source, agents)
-        episodes = [Episode(self.recipe, each, seed, steps) for each in sources for seed in seeds]
+        episodes = [self._episode(agent, seed, steps) for agent in agents for seed in seeds]
         return np.reshape(RUNNER.totals(episodes), (len(agents), len(seeds)))
 
     def _recorded(self, agent: Agent, seed: int) -> replay.Recording:
-        return replay.recorded(Episode(self.recipe, self._source(agent), seed, self.ports.steps))
+        return replay.recorded(self._episode(agent, seed, self.ports.steps))
+
+    def _episode(self, agent: Agent, seed: int, steps: int) -> Episode:
+        return Episode(self.recipe, agent.controller, self._policy, seed, steps)
 
     def _inputs(self, recording: replay.Recording) -> NDArray[np.float64]:
         names = self.ports.inputs

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mlpie.control.brains import host
 from mlpie.control.brains.base import Controller
-from mlpie.control.brains.mlp import Network
+from mlpie.control.brains.mlp import NetworkController, layers_of
 from mlpie.control.policy import point_maze, robot_maze
+from mlpie.control.policy.mlp import mlp
 from mlpie.formula.compiled.jit import compiled, kernel
 from mlpie.formula.operators import Array
 from mlpie.search.genomes.base import Ports
@@ -53,9 +53,9 @@ def run(
     poses, actions = np.tile(starts, (len(controllers), 1)), np.zeros((count, len(ports.outputs)))
     observations = np.zeros((count, len(ports.inputs)))
     now = Episodes(poses, observations, actions, np.zeros(count), np.zeros(count, bool))
-    think, live = _thinker(controllers, ports, len(starts)), np.arange(count)
+    think, live = _thinker(controllers, len(starts)), np.arange(count)
     # One without a state, once at rest, stays there.
-    may_rest = not watch and all(each.formulas or type(each) is Network for each in controllers)
+    may_rest = not watch and not any(each.remembers for each in controllers)
     step(poses, actions, observations, live)  # Standing still takes the first readings.
     for left in range(steps - 1, -2, -1):
         observations[:, ~working] = 0
@@ -76,14 +76,14 @@ def run(
     return now
 
 
-def _thinker(
-    controllers: Sequence[Controller], ports: Ports, starts: int
-) -> Callable[[Array, Rows], Any]:
+def _thinker(controllers: Sequence[Controller], starts: int) -> Callable[[Array, Rows], Any]:
     """From all observations and the rows whose episodes go on, to those rows' actions."""
-    if all(type(each) is Network for each in controllers):
-        crowd = host.crowd([each for each in controllers for _ in range(starts)], ports)
-        return lambda observations, live: crowd(observations)[live]
-    acts = [host.actor(each, ports) for each in controllers]
+    plain = [each for each in controllers if isinstance(each, NetworkController)]
+    if plain and len(plain) == len(controllers) and not plain[0].remembers:
+        brain, weights = plain[0].brain, np.repeat([each.weights for each in plain], starts, axis=0)
+        together = mlp(layers_of(weights, brain.layer_shapes()), brain.activation)
+        return lambda observations, live: together(observations.T).T[live]
+    acts = [each.act() for each in controllers]
     memories: list[dict[str, Any]] = [{} for _ in range(len(acts) * starts)]
     return lambda observations, live: [
         acts[row // starts](observations[row], memories[row]) for row in live.tolist()

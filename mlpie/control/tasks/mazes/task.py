@@ -4,16 +4,16 @@ import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mlpie.control.policy import point_maze, robot_maze
+from mlpie.control.download import main, printed, script
+from mlpie.control.policy import maze, point_maze, robot_maze
 from mlpie.control.tasks.base import Agent, Port, Task, Trial
-from mlpie.control.tasks.mazes import export
 from mlpie.formula.operators import Array
 from mlpie.options import Choice, Several, Whole, option
 from mlpie.search.genomes.base import Ports
@@ -25,6 +25,13 @@ FRESH_STARTS = 25
 FRESH_SEED = 2**32
 AGENT_SECONDS = 6e-4
 
+_HEAD = '''"""Evolved with ML-PIE. `python policy.py` prints its reward in the maze.
+
+    act(observation, memory)
+
+takes an array of {inputs}, and a dict that is empty at the start of an episode.
+It returns {outputs}, each from -1 to 1.
+"""'''
 _STARTS = "Episodes, always from the same places in the starting area. The reward is their mean."
 _DISABLED = "Sensors that read zero."
 _POINT_INPUTS = {
@@ -138,8 +145,12 @@ class Maze(Task):
         return inputs.astype(np.float32), outputs.astype(np.float32)
 
     def files(self, agent: Agent) -> dict[str, bytes]:
-        source = export.policy(self.world, self.ports, agent.controller, self.places, self.disabled)
-        return {"policy.py": source.encode()}
+        inputs, outputs = ", ".join(self.inputs), " and ".join(self.outputs)
+        working = [int(name not in self.disabled) for name in self.inputs]
+        play = partial(maze.play, starts=self.places.tolist(), working=working, steps=self.steps)
+        names = "act", "move", "GOAL", "GOAL_SIDE"
+        parts = agent.controller.source(), self.world, maze, main(printed(play, *names))
+        return {"policy.py": script(_HEAD.format(inputs=inputs, outputs=outputs), *parts).encode()}
 
     def impairments(self) -> Mapping[str, Task]:
         working = [name for name in self.inputs if name not in self.disabled]

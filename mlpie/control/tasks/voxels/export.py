@@ -1,14 +1,16 @@
 """A robot as files for EvoGym: its body, and a policy that needs only NumPy."""
 
-import inspect
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import simulator
+from mlpie.control.brains.base import Cells
+from mlpie.control.download import main, printed, script
 from mlpie.control.policy import voxels
 from mlpie.control.tasks.base import Agent
 from simulator.mesh import mesh_of
@@ -19,49 +21,11 @@ _HEAD = '''"""A robot evolved with ML-PIE. `python policy.py` prints its reward 
     env, policy = make_env(), Policy(ROBOT)
     env.reset()
     env.step(policy(env))
-{note}"""
-
-from __future__ import annotations
-
-from typing import Any
-
-import numpy as np'''
+{note}"""'''
 
 _GROWN = """
 This robot grew, which EvoGym cannot do. Here it has the body of its last stage from the start, so
 it earns another reward.
-"""
-
-_EVOGYM_TASK = """def make_env(**options):
-    import gymnasium
-
-    return gymnasium.make("evogym.envs:{name}", body=BODY, connections=LINKS, **options)"""
-
-_OWN_TERRAIN = """def make_env(**options):
-    from pathlib import Path
-
-    from evogym import EvoWorld
-    from evogym.envs import BenchmarkBase, WalkingFlat
-
-    env = WalkingFlat(BODY, LINKS)
-    env.world = EvoWorld.from_json(str(Path(__file__).with_name("world.json")))
-    env.world.add_from_array("robot", BODY, *{start}, connections=LINKS)
-    BenchmarkBase.__init__(env, world=env.world, **options)
-    return env"""
-
-_MAIN = """def play(env):
-    policy, total = Policy(ROBOT), 0.0
-    env.reset()
-    for _ in range({steps}):
-        _, reward, ended, _, _ = env.step(policy(env))
-        total += reward
-        if ended:
-            break
-    return total
-
-
-if __name__ == "__main__":
-    print(play(make_env()))
 """
 
 
@@ -69,14 +33,25 @@ def files(
     course: simulator.Task, steps: int, agent: Agent, brain: simulator.Brain
 ) -> dict[str, bytes]:
     known = course.name in simulator.TASKS
-    maker = (_EVOGYM_TASK if known else _OWN_TERRAIN).format(name=course.name, start=course.start)
-    head = _HEAD.format(note=_GROWN if getattr(agent.body, "stages", ()) else "")
-    source = [head, agent.controller.python(), *_robot(agent, brain), maker]
+    maker = partial(voxels.environment, name=course.name, start=course.start, own_terrain=not known)
+    wiring = brain.architecture.wire(agent.body)
+    source = script(
+        _HEAD.format(note=_GROWN if getattr(agent.body, "stages", ()) else ""),
+        agent.controller.source(cells_of(wiring)),
+        voxels,
+        _robot(agent, wiring, brain.period, steps),
+        f"make_env = {printed(maker, 'BODY', 'LINKS')}",
+        main("play(make_env(), ROBOT)"),
+    )
     return {
-        "policy.py": "\n\n\n".join([*source, _MAIN.format(steps=steps)]).encode(),
+        "policy.py": source.encode(),
         "body.npz": _saved(agent.body.save),
         **({} if known else {"world.json": _saved(course.world.save)}),
     }
+
+
+def cells_of(wiring: simulator.Wiring) -> Cells:
+    return tuple(np.array(wiring.cells, int).reshape(-1, 2).T)
 
 
 def _saved(save: Callable[[Path], None]) -> bytes:
@@ -85,33 +60,31 @@ def _saved(save: Callable[[Path], None]) -> bytes:
         return path.read_bytes()
 
 
-def _robot(agent: Agent, brain: simulator.Brain) -> list[str]:
-    """The source of the sensors that the controller reads, of the policy, and of its tables."""
+def _robot(agent: Agent, wiring: simulator.Wiring, period: int, steps: int) -> str:
+    """The tables that ``Policy`` reads."""
     body = agent.body
-    wiring = brain.architecture.wire(body)
     inputs = {name: _sources(wiring, name) for name in agent.controller.reads}
     sensors = sorted({signal for signal, _ in inputs.values() if isinstance(signal, str)})
-    calls = {name: f"proximity({RAYS[name]})" if name in RAYS else name for name in sensors}
     lines = [
         f"BODY = np.array({body.voxels.tolist()})",
         f"LINKS = np.array({body.links.tolist()}, int)",
         "ROBOT = {",
-        '    "think": think,',
-        f'    "period": {brain.period},  # Steps between decisions.',
+        '    "act": act,',
+        f'    "steps": {steps},',
+        f'    "period": {period},  # Steps between decisions.',
         f'    "units": {wiring.units},  # Copies of the brain.',
+        f'    "inputs": {wiring.inputs},',
         f'    "outputs": {wiring.outputs},',
-        f'    "cells": {list(wiring.cells)},',
         f'    "actions": {wiring.actions.tolist()},  # Each actuator\'s place among all outputs.',
         f'    "corners": {mesh_of(body).corners.tolist()},',
-        f'    "sensors": {{{", ".join(f"{name!r}: {call}" for name, call in calls.items())}}},',
+        f'    "sensors": { {name: RAYS.get(name) for name in sensors} },  # With a ray\'s degrees.',
         "    # An input's sensor or output, and for each unit the voxel it is from; -1 reads 0.",
-        '    "inputs": {',
-        *(f"        {name!r}: {source}," for name, source in inputs.items()),
+        '    "sources": {',
+        *(f"        {wiring.input_names.index(k)}: {each},  # {k}" for k, each in inputs.items()),
         "    },",
         "}",
     ]
-    parts = _with_helpers([call.partition("(")[0] for call in calls.values()])
-    return [*parts, inspect.getsource(voxels.Policy).rstrip(), "\n".join(lines)]
+    return "\n".join(lines)
 
 
 def _sources(wiring: simulator.Wiring, name: str) -> tuple[Any, list[int]]:
@@ -129,14 +102,3 @@ def _sources(wiring: simulator.Wiring, name: str) -> tuple[Any, list[int]]:
             source = -1
         sources.append(source)
     return signal, sources
-
-
-def _with_helpers(names: list[str]) -> list[str]:
-    """The source of these functions of `policy`, and of those that they call."""
-    functions = dict(inspect.getmembers(voxels, inspect.isfunction))
-    sources: dict[str, str] = {}
-    for name in names:  # The list grows as it is read.
-        if name not in sources:
-            sources[name] = inspect.getsource(functions[name]).rstrip()
-            names += [other for other in functions if f"{other}(" in sources[name]]
-    return list(sources.values())

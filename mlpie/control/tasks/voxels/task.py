@@ -13,7 +13,6 @@ import simulator
 from mlpie.control.bodies import BODIES
 from mlpie.control.bodies.base import BodyPlan, Phenotype
 from mlpie.control.bodies.fixed import Biped
-from mlpie.control.brains.host import defined
 from mlpie.control.tasks.base import Agent, Port, Task, Trial
 from mlpie.control.tasks.voxels import export, legend, replay
 from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
@@ -235,16 +234,14 @@ class Voxels(Task):
         wiring = self.wiring.wire(agent.body)
         return self._advice(agent, wiring, inputs.reshape(-1, wiring.units, wiring.inputs))
 
+    @np.errstate(all="ignore")
     def _advice(self, agent: Agent, wiring: Wiring, decisions: NDArray[Any]) -> NDArray[np.float32]:
-        think = defined(agent.controller.python(), "think")
+        act, memory = agent.controller.act(export.cells_of(wiring)), {}
         outputs = np.zeros((len(decisions), wiring.outputs, wiring.units), np.float32)
-        context: dict[str, Any] = {"cells": tuple(np.array(wiring.cells, int).reshape(-1, 2).T)}
-        with np.errstate(all="ignore"):
-            for number, decision in enumerate(decisions):
-                context["time"] = number * self.period / STEPS_PER_SECOND
-                read = dict(zip(wiring.input_names, decision.T, strict=True))
-                for row, values in enumerate(think(read, context)):
-                    outputs[number, row] = values
+        for number, decision in enumerate(decisions):
+            memory["time"] = number * self.period / STEPS_PER_SECOND
+            for row, values in enumerate(act(decision.T, memory)):
+                outputs[number, row] = values
         return np.concatenate(outputs.transpose(0, 2, 1))
 
     def files(self, agent: Agent) -> dict[str, bytes]:
