@@ -118,5 +118,5 @@ def test_a_download_holds_the_formulas_their_legend_and_the_controller():
     lines = files["formulas.txt"].decode().splitlines()
     assert lines[0] == "action = velocity_x_left - 2"
     assert lines[-1].startswith("velocity_x_left: how fast the voxel to the left moves")
-    assert "action = velocity_x_left - 2" in files["policy.py"].decode().splitlines()[11]
+    assert "    action = velocity_x_left - 2" in files["policy.py"].decode().splitlines()[:15]
     assert Solution.from_detail(json.loads(files["controller.json"])).files() == files

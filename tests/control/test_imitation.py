@@ -117,7 +117,7 @@ def test_the_command_shows_each_stages_error_beside_its_reward(stored, capsys):
         ({"genes": {"formulas": [float("nan")]}}, "damaged"),
         ({"genes": {"formulas": ["smell"]}}, "There is no sensor 'smell'"),
         ({"genes": {}}, "damaged"),
-        ({"spec": []}, "damaged"),
+        ({"spec": []}, "must be a table"),
         ({"version": 99}, "newer version"),
     ],
 )
