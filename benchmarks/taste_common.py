@@ -12,7 +12,7 @@ from mlpie.formula.operators import Array
 from mlpie.loop.loop import Loop
 from mlpie.loop.pacing import Pacing
 from mlpie.preference.settings import EstimatorSettings
-from mlpie.problems.tables.task import PACINGS
+from mlpie.problems.tables.spec import PACINGS
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine
 from mlpie.regression.settings import SearchSettings

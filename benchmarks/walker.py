@@ -40,7 +40,7 @@ class Outcome:
 def evolve(spec: Spec, seed: int, target: float, limit: float) -> Outcome:
     from mlpie.preference.settings import EstimatorSettings
     from mlpie.problems.robots.problem import stored_overview
-    from mlpie.problems.robots.task import RobotTask
+    from mlpie.problems.robots.spec import RobotTask
     from mlpie.runs.models import BACKGROUND, Checkpoint, Run
     from mlpie.work.process import work_once
 
@@ -70,7 +70,7 @@ def measure(args: argparse.Namespace, scratch: Path) -> None:
     from django.core.management import call_command
 
     import mlpie.work.turns  # noqa: F401
-    from mlpie.problems.robots.sharing import warm_up
+    from mlpie.problems.robots.worker.sharing import warm_up
 
     call_command("migrate", verbosity=0)
     spec = read_spec({"preset": args.preset})

@@ -14,7 +14,7 @@ from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
 from mlpie.runs.models import Chore, Leased, Run, Worker
-from mlpie.runs.models.worker import BEAT
+from mlpie.work.models import BEAT
 
 WORK: tuple[type[Leased], ...] = (Chore, Run)  # In order of precedence.
 OUTAGE = (OperationalError, InterfaceError)

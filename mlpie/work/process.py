@@ -28,7 +28,7 @@ def prepare(queues: Sequence[str]) -> None:
     """Call this in the worker's own process: PyTorch and Taichi do not survive a fork."""
     os.nice(INTERACTIVE_NICENESS if INTERACTIVE in queues else BACKGROUND_NICENESS)
     if INTERACTIVE in queues:
-        import_module("mlpie.runs.slices")
+        import_module("mlpie.runs.worker.slices")
         import_module("mlpie.preference.bayes")
     for problem in problem_classes():
         problem.warm_up(INTERACTIVE in queues)

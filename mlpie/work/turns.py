@@ -19,19 +19,19 @@ from mlpie.work.process import prepare
 
 FUNCTIONS = {
     "runs.score-front": "mlpie.runs.reports.write_report",
-    "runs.pool-tastes": "mlpie.runs.tastes.pool_runs",
-    "tables.read": "mlpie.problems.tables.chores.read_dataset",
-    "tables.predict": "mlpie.problems.tables.chores.predict",
-    "tables.fit-baselines": "mlpie.problems.tables.chores.measure_yardsticks",
-    "robots.record": "mlpie.problems.robots.chores.record",
-    "robots.fetch-elite": "mlpie.problems.robots.chores.fetch_elite",
-    "robots.score-archives": "mlpie.problems.robots.chores.taste_archives",
-    "robots.plan-test": "mlpie.problems.robots.chores.plan_test",
-    "robots.retest": "mlpie.problems.robots.chores.retest_condition",
-    "robots.test-differences": "mlpie.problems.robots.chores.test_differences",
-    "robots.analyse": "mlpie.problems.robots.chores.analyse",
-    "robots.distil": "mlpie.problems.robots.distilling.distil",
-    "robots.evaluate-share": "mlpie.problems.robots.sharing.evaluate_share",
+    "runs.pool-tastes": "mlpie.runs.worker.tastes.pool_runs",
+    "tables.read": "mlpie.problems.tables.worker.files.read_dataset",
+    "tables.predict": "mlpie.problems.tables.worker.files.predict",
+    "tables.fit-baselines": "mlpie.problems.tables.worker.files.measure_yardsticks",
+    "robots.record": "mlpie.problems.robots.worker.results.record",
+    "robots.fetch-elite": "mlpie.problems.robots.worker.results.fetch_elite",
+    "robots.score-archives": "mlpie.problems.robots.worker.results.taste_archives",
+    "robots.plan-test": "mlpie.problems.robots.worker.results.plan_test",
+    "robots.retest": "mlpie.problems.robots.worker.results.retest_condition",
+    "robots.test-differences": "mlpie.problems.robots.worker.results.test_differences",
+    "robots.analyse": "mlpie.problems.robots.worker.results.analyse",
+    "robots.distil": "mlpie.problems.robots.worker.distilling.distil",
+    "robots.evaluate-share": "mlpie.problems.robots.worker.sharing.evaluate_share",
     "studies.export": "survey.review.export.write_export",
     "studies.pool-tastes": "survey.review.pooling.fit_prior",
 }
@@ -78,7 +78,7 @@ def _take_turn(row: Any) -> None:
             fresh.result = result
             fresh.save()
     else:
-        from mlpie.runs.slices import run_slice
+        from mlpie.runs.worker.slices import run_slice
 
         run_slice(row)
 

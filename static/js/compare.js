@@ -1,7 +1,7 @@
 // The comparison page. It shows the server's state and keeps none of its own but the timings.
 
 import { element } from "./elements.js";
-import { Line } from "./line.js";
+import { Line } from "./connection.js";
 
 const byId = (id) => document.getElementById(id);
 const sides = [...document.querySelectorAll(".side")];

@@ -15,7 +15,7 @@ from django.http import Http404, HttpRequest
 from mlpie.runs.throttle import MESSAGES
 from mlpie.runs.watch import Watch, watcher
 from survey.comparison.dialogue import Dialogue, Message
-from survey.comparison.sitting import Sitting
+from survey.comparison.session import Sitting
 
 GONE = 4404  # The close code for a run that was deleted, or that is no longer this visitor's.
 MAX_SOCKETS = 20  # For each run in each process, since every change is sent to them all.

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods
 
 from mlpie.runs.throttle import MESSAGES, too_many
 from survey.comparison.dialogue import Dialogue
-from survey.comparison.sitting import Sitting
+from survey.comparison.session import Sitting
 
 
 @never_cache

@@ -7,7 +7,7 @@ from django import forms
 
 from mlpie.control.presets import presets
 from mlpie.problems.robots.jobs import FEATURED
-from mlpie.problems.robots.task import RobotTask
+from mlpie.problems.robots.spec import RobotTask
 from mlpie.runs.models import Setup
 from survey.design.forms import KEEP, Lines, unique_name
 from survey.models import Study, StudyTable

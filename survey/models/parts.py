@@ -10,9 +10,9 @@ from django.db.models.signals import post_delete
 from mlpie.control.solution import spec_of
 from mlpie.loop.pacing import Pacing
 from mlpie.preference.settings import ESTIMATORS, PAIR_CHOICES, EstimatorSettings
-from mlpie.problems.robots.task import RobotTask
+from mlpie.problems.robots.spec import RobotTask
 from mlpie.problems.tables.problem import explain
-from mlpie.problems.tables.task import HELD_OUT, TableTask
+from mlpie.problems.tables.spec import HELD_OUT, TableTask
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.tables.cells import counted
 from mlpie.runs.models import Dataset, Run

@@ -9,7 +9,7 @@ from django.utils import timezone
 from mlpie.errors import InputError
 from mlpie.runs.models import LEARN, Pair, Run
 from survey.comparison.dialogue import Message, describe_pair, page_state
-from survey.comparison.sitting import Sitting
+from survey.comparison.session import Sitting
 from survey.models import ATTENTION, BlindItem, Participant, Round
 from survey.models.parts import Rival
 from survey.models.study import TAUS

@@ -20,7 +20,7 @@ SPEC = {"evaluations": 960, "algorithm": {"kind": "nsga2", "population": 96, "of
 START = f"""
 from mlpie.control.presets import read_spec
 from mlpie.preference.settings import EstimatorSettings
-from mlpie.problems.robots.task import RobotTask, start_job
+from mlpie.problems.robots.spec import RobotTask, start_job
 from mlpie.site.signin import owner
 spec = RobotTask(read_spec({SPEC})).spec(EstimatorSettings("size"), 0, asking=False)
 start_job(owner(), "Shared", spec, seeds=1)

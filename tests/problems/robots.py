@@ -3,7 +3,7 @@
 from mlpie.control.presets import read_spec
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.problems.robots.forms import JobForm
-from mlpie.problems.robots.task import RobotTask, start_job
+from mlpie.problems.robots.spec import RobotTask, start_job
 
 TINY = {
     "evaluations": 96,

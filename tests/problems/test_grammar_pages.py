@@ -6,7 +6,7 @@ import pytest
 from django.urls import reverse
 
 from mlpie.formula.tree import shown_from_json
-from mlpie.problems.tables.task import PACINGS
+from mlpie.problems.tables.spec import PACINGS
 from mlpie.runs.models import Run
 from tests.problems.test_table_pages import submit
 from tests.runs.test_result_pages import download, settled

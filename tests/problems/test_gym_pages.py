@@ -7,7 +7,7 @@ import pytest
 import simulator
 from mlpie.control.imitation import lessons
 from mlpie.control.tasks.gym.episodes import RUNNER
-from mlpie.problems.robots import sharing
+from mlpie.problems.robots.worker import sharing
 from mlpie.runs.models import Run
 from tests.problems.robots import NETWORK, as_sent, make_run, tiny
 from tests.problems.test_robot_pages import played, result

@@ -10,11 +10,11 @@ import simulator
 from mlpie.control import evaluation
 from mlpie.control.engine import ControlEngine
 from mlpie.errors import InputError
-from mlpie.problems.robots import sharing
 from mlpie.problems.robots.problem import _thinned
-from mlpie.problems.robots.task import RobotTask, repeat_job
-from mlpie.runs import slices, states
+from mlpie.problems.robots.spec import RobotTask, repeat_job
+from mlpie.problems.robots.worker import sharing
 from mlpie.runs.models import BACKGROUND, GPU, INTERACTIVE, Checkpoint, Chore, Run, Worker
+from mlpie.runs.worker import slices, states
 from mlpie.stored import unpack
 from mlpie.work import messages, process
 from mlpie.work.process import work_once

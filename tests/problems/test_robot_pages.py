@@ -15,9 +15,10 @@ import simulator
 from mlpie import Estimator, Formula
 from mlpie.control.solution import Solution
 from mlpie.preference.phi import phi
-from mlpie.problems.robots import chores, orders, sharing
+from mlpie.problems.robots import tasks
 from mlpie.problems.robots.comparison import Standing
-from mlpie.problems.robots.task import RobotTask
+from mlpie.problems.robots.spec import RobotTask
+from mlpie.problems.robots.worker import results, sharing
 from mlpie.runs import reports
 from mlpie.runs.models import Checkpoint, Job, Run
 from tests.problems.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
@@ -130,7 +131,7 @@ def test_archives_are_scored_by_phi_and_by_a_taste_that_was_saved_later(alice, s
     assert [signed_in.get(url).status_code for _ in range(2)] == [202, 202]
     drain()
     scored = signed_in.get(url)
-    engine, elites = chores._engine(run), scored.json()["body"]["elites"]
+    engine, elites = results._engine(run), scored.json()["body"]["elites"]
     models = [engine.population.archives["body"].elites[each["cell"]].shown for each in elites]
     mine = Estimator(engine.variables, engine.operators, prior=saved.taste).score(models)
     assert [each["phi"] for each in elites] == [phi(model) for model in models]
@@ -140,7 +141,7 @@ def test_archives_are_scored_by_phi_and_by_a_taste_that_was_saved_later(alice, s
     assert signed_in.get(url).status_code == 202
     drain()
     assert signed_in.get(url).status_code == 200
-    assert run.chores.filter(function=orders.TASTE_ARCHIVES).count() == 1
+    assert run.chores.filter(function=tasks.TASTE_ARCHIVES).count() == 1
 
 
 def test_a_steered_run_scores_its_own_archives_and_networks_have_no_scores(alice, signed_in):
@@ -173,9 +174,9 @@ def test_a_transfer_test_is_of_the_search_as_it_stood(robot, signed_in):
     signed_in.post(url)
     robot.extend()
     assert "has stopped" in signed_in.post(url, follow=True).text
-    robot.chores.filter(function=orders.PLAN_TEST).update(urgent=False, queue="")
+    robot.chores.filter(function=tasks.PLAN_TEST).update(urgent=False, queue="")
     drain()
-    robot.chores.get(function=orders.PLAN_TEST).start()
+    robot.chores.get(function=tasks.PLAN_TEST).start()
     page = result(signed_in, robot)
     assert len(page.context["tests"][0]["conditions"]) == 20
     assert "The search went on before this was tried." in page.text
@@ -241,7 +242,7 @@ def test_watching_a_long_job_gathers_only_so_many_cards_and_recordings(
     robot, signed_in, monkeypatch
 ):
     monkeypatch.setattr(reports, "KEPT_CARDS", 1)
-    monkeypatch.setattr(orders, "KEPT_RECORDINGS", 2)
+    monkeypatch.setattr(tasks, "KEPT_RECORDINGS", 2)
     for key in ("a", "b", "c"):
         robot.scorecards.create(key=key, data={})
     robot.scorecards.create(key="d", data={"origin": "A cell"})
@@ -251,7 +252,7 @@ def test_watching_a_long_job_gathers_only_so_many_cards_and_recordings(
     assert len(models) > 2
     for model in models:
         result(signed_in, robot, f"?model={model['key']}")
-    assert robot.chores.filter(function=orders.RECORD).count() == 2
+    assert robot.chores.filter(function=tasks.RECORD).count() == 2
 
 
 def test_a_pair_names_its_outputs_and_shows_where_its_sensors_are(alice, signed_in):

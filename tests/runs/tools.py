@@ -7,7 +7,7 @@ import mlpie.work.turns  # noqa: F401
 from mlpie.loop.pacing import Pacing
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.problems.tables import uploads
-from mlpie.problems.tables.task import TableTask
+from mlpie.problems.tables.spec import TableTask
 from mlpie.runs.models import BACKGROUND, INTERACTIVE, Run
 from mlpie.work.process import work_once
 

@@ -14,7 +14,7 @@ from django.db import connection
 from mlpie.cli import main
 from mlpie.errors import InputError
 from mlpie.runs.models import Run
-from mlpie.runs.slices import replay
+from mlpie.runs.worker.slices import replay
 from mlpie.site.backup import database
 from mlpie.site.backup.archive import back_up, restore
 from tests.runs.tools import answer, caught_up

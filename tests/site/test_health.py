@@ -2,7 +2,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from mlpie.runs.models import Worker
-from mlpie.runs.models.worker import BEAT
+from mlpie.work.models import BEAT
 
 
 def test_each_queue_needs_a_living_worker(db, client):

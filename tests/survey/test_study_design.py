@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from mlpie.preference.pooling import pool_tastes
 from mlpie.runs.models import Run, SavedTaste
-from mlpie.runs.tastes import standing_answers
+from mlpie.runs.worker.tastes import standing_answers
 from survey.models import Study
 from survey.models.study import PROTOCOL_FIELDS
 from tests.runs.tools import answer, drain, make_dataset, start_run

@@ -16,8 +16,8 @@ from mlpie.preference.pooling import pool_tastes
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.preference.taste import Taste
 from mlpie.runs.models import Answer, Checkpoint, Pair, Run, SavedTaste, Setup
-from mlpie.runs.tastes import standing_answers
 from mlpie.runs.templatetags.formulas import stored_mathml
+from mlpie.runs.worker.tastes import standing_answers
 from survey.models import BlindItem, Influence, Participant
 from survey.rehearsal.bots import Bot, Tally
 from survey.review.export import answer_rows

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from mlpie.runs.models import Run
-from mlpie.runs.slices import run_slice
+from mlpie.runs.worker.slices import run_slice
 from mlpie.work.leases import MAX_ATTEMPTS, LeaseLost
 from mlpie.work.turns import work
 from tests.runs.tools import caught_up, start_run

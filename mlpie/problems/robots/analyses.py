@@ -11,8 +11,8 @@ from django.db.models import QuerySet
 from mlpie.control.analyses import ANALYSES
 from mlpie.errors import InputError
 from mlpie.problems.robots.comparison import Standing
-from mlpie.problems.robots.orders import simulating_queue
 from mlpie.problems.robots.problem import RobotProblem
+from mlpie.problems.robots.tasks import simulating_queue
 from mlpie.runs.models import Chore, Run
 
 ANALYSE = "robots.analyse"

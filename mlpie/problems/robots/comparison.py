@@ -6,7 +6,7 @@ from statistics import median
 from string import ascii_uppercase
 from typing import Any
 
-from mlpie.problems.robots.orders import TEST_DIFFERENCES
+from mlpie.problems.robots.tasks import TEST_DIFFERENCES
 from mlpie.runs.models import Checkpoint, Chore, Job, Run
 from mlpie.runs.reports import order_report, scored_models
 from mlpie.search.statistics import History, at_equal_budget, quartile_curve

@@ -10,7 +10,7 @@ from mlpie.errors import InputError
 from mlpie.options import OptionError
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.problems.robots.fields import PartFields
-from mlpie.problems.robots.task import MOST_SEEDS, RobotTask, start_job
+from mlpie.problems.robots.spec import MOST_SEEDS, RobotTask, start_job
 from mlpie.runs.forms import EstimatorForm
 from mlpie.runs.models import BACKGROUND, GPU, Job, Worker
 from mlpie.runs.templatetags.formulas import duration

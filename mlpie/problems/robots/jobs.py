@@ -16,7 +16,7 @@ from mlpie.errors import InputError
 from mlpie.problems.robots.comparison import Standing
 from mlpie.problems.robots.forms import JobForm
 from mlpie.problems.robots.problem import RobotProblem
-from mlpie.problems.robots.task import repeat_job
+from mlpie.problems.robots.spec import repeat_job
 from mlpie.runs.models import Job
 from mlpie.runs.views.common import user_of
 from mlpie.runs.views.controls import CONTROLS

@@ -14,8 +14,8 @@ from mlpie.control.solution import Solution, read_formulas
 from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_from_json, shown_to_json
-from mlpie.problems.robots import orders
-from mlpie.problems.robots.task import RobotTask
+from mlpie.problems.robots import tasks
+from mlpie.problems.robots.spec import RobotTask
 from mlpie.runs.models import BACKGROUND, GPU, Checkpoint, Run
 from mlpie.runs.problem import Download, Problem
 from mlpie.runs.spec import RunSpec
@@ -80,7 +80,7 @@ class RobotProblem(Problem):
 
     def engine(self, state: State | None, threads: int) -> ControlEngine:
         from mlpie.control.engine import ControlEngine
-        from mlpie.problems.robots.sharing import Evaluator
+        from mlpie.problems.robots.worker.sharing import Evaluator
 
         return ControlEngine(self.search, self.run.spec.seed, Evaluator(self.run), state)
 
@@ -120,7 +120,7 @@ class RobotProblem(Problem):
 
     def score(self, formulas: Shown, found: Candidate | None) -> dict[str, Any]:
         """A typed controller is tried on the body of the best robot so far."""
-        from mlpie.problems.robots.sharing import evaluate_here
+        from mlpie.problems.robots.worker.sharing import evaluate_here
 
         if found:
             return card_of(Solution.from_detail(found.detail), found.quality)
@@ -151,14 +151,14 @@ class RobotProblem(Problem):
         run = self.run
         done, seconds = stored_overview(run, "pace") or (0, 0)
         rate = done / seconds if seconds > 0 and run.busy else 0
-        tests = [each for each in orders.tests_of(run) if each["kind"] in self.search.task.retests]
-        imitation = run.chores.filter(function=orders.DISTIL).last()
-        recording = card and orders.recording_of(run, card["key"])
+        tests = [each for each in tasks.tests_of(run) if each["kind"] in self.search.task.retests]
+        imitation = run.chores.filter(function=tasks.DISTIL).last()
+        recording = card and tasks.recording_of(run, card["key"])
         formulas = shown_from_json(card["formulas"]) if card else ()
         return {
             "history": stored_overview(run, "history") or [],
             "archives": stored_overview(run, "archive_names") or [],
-            "has_taste": run.spec.estimator.learns or bool(orders.saved_taste(run)),
+            "has_taste": run.spec.estimator.learns or bool(tasks.saved_taste(run)),
             "rate": rate,
             "seconds_left": rate and (run.budget - run.evaluations) / rate,
             "recording": recording,

@@ -14,7 +14,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from mlpie.errors import InputError
-from mlpie.problems.robots import orders
+from mlpie.problems.robots import tasks
 from mlpie.problems.robots.analyses import ANALYSE, PICTURE, analyses_of, order_analyses
 from mlpie.problems.robots.comparison import MOST_JOBS, Standing, differences
 from mlpie.problems.robots.jobs import own_job
@@ -112,13 +112,13 @@ def recording(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
     """An episode for the player. Until a worker has recorded it, the status is 202."""
     run = _own_search(request, run_id)
     own_card(run, key)
-    chore = orders.recording_of(run, key)
+    chore = tasks.recording_of(run, key)
     if chore.pending:
         return JsonResponse({}, status=202)
     if chore.error:
         chore.delete()  # It is tried again when it is next asked for.
         return JsonResponse({"error": chore.error})
-    packed = (chore.folder / orders.RECORDING).read_bytes()
+    packed = (chore.folder / tasks.RECORDING).read_bytes()
     return HttpResponse(packed, "application/json", headers={"Content-Encoding": "gzip"})
 
 
@@ -131,8 +131,8 @@ def archives(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run = _own_search(request, run_id)
     maps, coming = stored_overview(run, "archives") or {}, False
     wanted = maps and "taste" in request.GET and not run.spec.estimator.learns
-    if wanted and (taste := orders.saved_taste(run)):
-        done, coming = orders.tasted_archives(run, taste)
+    if wanted and (taste := tasks.saved_taste(run)):
+        done, coming = tasks.tasted_archives(run, taste)
         if done and done.error:
             done.delete()  # It is tried again when it is next asked for.
         maps = (done and done.result) or maps
@@ -145,17 +145,17 @@ def choose_cell(request: HttpRequest, run_id: UUID) -> HttpResponse:
     elites = (stored_overview(run, "archives") or {}).get(name, {"elites": []})["elites"]
     for elite in elites:
         if str(elite["cell"]) == request.POST.get("cell"):
-            return JsonResponse({"key": orders.order_elite(run, name, elite["cell"])})
+            return JsonResponse({"key": tasks.order_elite(run, name, elite["cell"])})
     raise Http404
 
 
 @require_POST
 def test(request: HttpRequest, run_id: UUID, kind: str) -> HttpResponse:
     run = _own_search(request, run_id)
-    if kind not in orders.TESTS:
+    if kind not in tasks.TESTS:
         raise Http404
     try:
-        orders.order_test(run, kind)
+        tasks.order_test(run, kind)
     except InputError as error:
         messages.error(request, str(error))
         return redirect(run)

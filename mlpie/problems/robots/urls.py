@@ -1,6 +1,7 @@
 from django.urls import path
 
-from mlpie.problems.robots import bodies, distilling, jobs, results
+from mlpie.problems.robots import bodies, jobs, results
+from mlpie.problems.robots.worker import distilling
 
 urlpatterns = [
     path("", jobs.robots, name="robots"),

@@ -7,7 +7,7 @@ from django import forms
 
 from mlpie.errors import InputError
 from mlpie.formula import Shown
-from mlpie.problems.tables.task import PACINGS, TableTask
+from mlpie.problems.tables.spec import PACINGS, TableTask
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.settings import DEFAULT_OPERATORS, SearchSettings
 from mlpie.runs.fields import option_field

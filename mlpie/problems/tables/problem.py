@@ -11,7 +11,7 @@ from typing import Any
 from mlpie.errors import InputError
 from mlpie.formula import Shown, var
 from mlpie.formula.rewrite.signs import plain_signs
-from mlpie.problems.tables.task import HELD_OUT, TableTask
+from mlpie.problems.tables.spec import HELD_OUT, TableTask
 from mlpie.regression.data import Data, Variable
 from mlpie.regression.exports import FORMS, spreadsheet_key
 from mlpie.regression.model import Model

@@ -1,12 +1,12 @@
-from mlpie.runs.models.chore import Chore
+from mlpie.runs.models.background_task import Chore
 from mlpie.runs.models.dataset import Dataset
 from mlpie.runs.models.job import Job
 from mlpie.runs.models.log import LEARN, Answer, Entry, Pair
 from mlpie.runs.models.results import Checkpoint, Report, Scorecard, StatePart
 from mlpie.runs.models.run import Run, Setup
 from mlpie.runs.models.taste import SavedTaste
-from mlpie.runs.models.worker import Worker
 from mlpie.work.leases import BACKGROUND, GPU, INTERACTIVE, Leased
+from mlpie.work.models import Worker
 
 __all__ = [
     "BACKGROUND",

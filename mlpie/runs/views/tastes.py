@@ -11,8 +11,8 @@ from django.views.decorators.http import require_GET, require_POST
 from mlpie.errors import InputError
 from mlpie.preference.taste import MAX_BYTES, Taste
 from mlpie.runs.models import Chore, SavedTaste
-from mlpie.runs.tastes import POOL_RUNS
 from mlpie.runs.views.common import text_download, user_of
+from mlpie.runs.worker.tastes import POOL_RUNS
 
 
 @require_GET

@@ -4,7 +4,7 @@ from uuid import UUID
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from mlpie.runs.models import Run
-from mlpie.runs.slices import replay
+from mlpie.runs.worker.slices import replay
 
 
 class Command(BaseCommand):

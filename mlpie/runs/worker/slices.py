@@ -9,7 +9,7 @@ from mlpie.formula.tree import shown_from_json, shown_to_json
 from mlpie.loop.loop import Loop
 from mlpie.loop.pacing import PAIRS_AHEAD
 from mlpie.runs.models import BACKGROUND, LEARN, Checkpoint, Pair, Run, SavedTaste, Setup
-from mlpie.runs.states import attach_state, drop_old_parts, stored_state
+from mlpie.runs.worker.states import attach_state, drop_old_parts, stored_state
 from mlpie.search.engine import Candidate
 from mlpie.stored import State, pack, unpack
 

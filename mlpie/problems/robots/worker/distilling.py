@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from mlpie.control.solution import Solution
-from mlpie.problems.robots import orders
+from mlpie.problems.robots import tasks
 from mlpie.problems.robots.problem import card_of
 from mlpie.runs.models import Chore, Run
 from mlpie.runs.reports import card_key
@@ -25,20 +25,20 @@ def order(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
         own = Run.objects.select_for_update().filter(owner=user_of(request), job__isnull=False)
         run = get_object_or_404(own, pk=run_id)
         own_card(run, key)
-        earlier = run.chores.filter(function=orders.DISTIL)
+        earlier = run.chores.filter(function=tasks.DISTIL)
         if earlier.exclude(queue="").exists():
             messages.error(request, "Another controller of this run is still being distilled.")
         else:
             earlier.delete()
-            chore = Chore(function=orders.DISTIL, run=run, arguments={"key": key})
-            chore.start(orders.simulating_queue(run), urgent=False)
+            chore = Chore(function=tasks.DISTIL, run=run, arguments={"key": key})
+            chore.start(tasks.simulating_queue(run), urgent=False)
     return redirect(f"{run.get_absolute_url()}?model={key}#imitation")
 
 
 def distil(chore: Chore) -> list[dict[str, Any]]:
     """For each stage: its "title", its card's "key", and its figures."""
     from mlpie.control.imitation.lessons import STAGES, Lessons, Plan
-    from mlpie.problems.robots.sharing import Evaluator, warm_up
+    from mlpie.problems.robots.worker.sharing import Evaluator, warm_up
 
     run, key = chore.run, chore.arguments["key"]
     assert run is not None

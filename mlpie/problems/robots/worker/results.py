@@ -15,13 +15,13 @@ from mlpie.control.solution import Solution, spec_of
 from mlpie.errors import InputError
 from mlpie.preference.registry import make_estimator
 from mlpie.preference.settings import EstimatorSettings
-from mlpie.problems.robots import orders
+from mlpie.problems.robots import tasks
 from mlpie.problems.robots.analyses import PICTURE
 from mlpie.problems.robots.problem import RobotProblem, card_of
-from mlpie.problems.robots.sharing import Evaluator, warm_up
+from mlpie.problems.robots.worker.sharing import Evaluator, warm_up
 from mlpie.runs.models import Chore, Run, SavedTaste
 from mlpie.runs.reports import card_key
-from mlpie.runs.states import stored_state
+from mlpie.runs.worker.states import stored_state
 from mlpie.search.statistics import mann_whitney
 from mlpie.stored import unpack
 from mlpie.work.process import give_way
@@ -33,7 +33,7 @@ def record(chore: Chore) -> dict[str, float]:
     warm_up(solution.spec.task)
     text = json.dumps(solution.record(), separators=(",", ":"))
     chore.folder.mkdir(parents=True, exist_ok=True)
-    (chore.folder / orders.RECORDING).write_bytes(gzip.compress(text.encode(), 3))
+    (chore.folder / tasks.RECORDING).write_bytes(gzip.compress(text.encode(), 3))
     figures = solution.spec.task.checked_figures(solution.agent)
     return {"checked": solution.checked_reward(), **figures}
 
@@ -60,12 +60,12 @@ def plan_test(chore: Chore) -> None:
     conditions = retests.conditions(RobotProblem(run).search, order["kind"])
     if not conditions:
         raise InputError("This task has no such test.")
-    queue = orders.simulating_queue(run)
+    queue = tasks.simulating_queue(run)
     with transaction.atomic():
-        run.chores.filter(function=orders.RETEST, arguments__kind=order["kind"]).delete()
+        run.chores.filter(function=tasks.RETEST, arguments__kind=order["kind"]).delete()
         for name, spec in conditions.items():
             arguments = order | {"name": name, "spec": spec.to_json()}
-            Chore(function=orders.RETEST, run=run, arguments=arguments).start(queue, urgent=False)
+            Chore(function=tasks.RETEST, run=run, arguments=arguments).start(queue, urgent=False)
 
 
 def retest_condition(chore: Chore) -> list[dict[str, Any]]:
