@@ -70,10 +70,10 @@ def measure(options: argparse.Namespace) -> None:
 
     def do_job(page: str) -> None:
         client.post(pages[page])
-        chore = study.jobs.get(chore__queue__gt="").chore
-        work(chore._meta.label, str(chore.pk), chore.ticket)
-        chore.refresh_from_db()
-        assert not chore.error
+        task = study.jobs.get(task__queue__gt="").task
+        work(task._meta.label, str(task.pk), task.ticket)
+        task.refresh_from_db()
+        assert not task.error
 
     for page in pages:
         timed(page, partial(get, page), options.repeats)

@@ -40,8 +40,9 @@ class Outcome:
 def evolve(spec: Spec, seed: int, target: float, limit: float) -> Outcome:
     from mlpie.preference.settings import EstimatorSettings
     from mlpie.problems.robots.problem import stored_overview
-    from mlpie.problems.robots.spec import RobotTask
-    from mlpie.runs.models import BACKGROUND, Checkpoint, Run
+    from mlpie.problems.robots.spec import RobotSpec
+    from mlpie.runs.models import Checkpoint, Run
+    from mlpie.work.leases import BACKGROUND
     from mlpie.work.process import work_once
 
     inside, simulate = 0.0, simulator.run
@@ -54,7 +55,7 @@ def evolve(spec: Spec, seed: int, target: float, limit: float) -> Outcome:
         return episodes
 
     start, used = time.perf_counter(), time.process_time()
-    run = Run.start(RobotTask(spec).spec(EstimatorSettings("size"), seed, asking=False))
+    run = Run.start(RobotSpec(spec).spec(EstimatorSettings("size"), seed, asking=False))
     with mock.patch.object(simulator, "run", timed):
         while time.process_time() - used < limit and work_once([BACKGROUND], pk=run.pk):
             if stored_overview(run, "latest")["best"] >= target:
@@ -69,7 +70,6 @@ def evolve(spec: Spec, seed: int, target: float, limit: float) -> Outcome:
 def measure(args: argparse.Namespace, scratch: Path) -> None:
     from django.core.management import call_command
 
-    import mlpie.work.turns  # noqa: F401
     from mlpie.problems.robots.worker.sharing import warm_up
 
     call_command("migrate", verbosity=0)

@@ -24,10 +24,10 @@ urlpatterns = [
         path(
             route,
             taking.pairs,
-            {"sitting_class": sitting, "template": f"studies/take/{name}.html"},
+            {"dialogue_class": dialogue, "template": f"studies/take/{name}.html"},
             name=name,
         )
-        for name, (route, sitting) in PAIRS.items()
+        for name, (route, dialogue) in PAIRS.items()
     ),
     path(TAKE, taking.take, name="take"),
     path(f"{TAKE}withdraw/", taking.withdraw, name="withdraw"),
@@ -48,7 +48,7 @@ urlpatterns = [
 websocket_urlpatterns = [
     path("ws/runs/<uuid:run_id>/compare/", ComparisonConsumer.as_asgi()),
     *(
-        path(f"ws/{route}", ComparisonConsumer.as_asgi(sitting_class=sitting))
-        for route, sitting in [*PAIRS.values(), (PREVIEW, preview.PreviewPairs)]
+        path(f"ws/{route}", ComparisonConsumer.as_asgi(dialogue_class=dialogue))
+        for route, dialogue in [*PAIRS.values(), (PREVIEW, preview.PreviewPairs)]
     ),
 ]

@@ -31,9 +31,9 @@ def run(args: argparse.Namespace) -> None:
     from django.conf import settings
     from django.db import connection
 
-    from mlpie.runs.models import BACKGROUND, INTERACTIVE
     from mlpie.site.signin import link_path, owner
     from mlpie.site.supervisor import Child, supervise, workers
+    from mlpie.work.leases import BACKGROUND, INTERACTIVE
 
     address = settings.PUBLIC_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
     (settings.HOME / ADDRESS_FILE).write_text(address)

@@ -1,1 +1,3 @@
-"""The kinds of problem, each with its pages, forms and background tasks."""
+"""The kinds of problem. Each is a package that settings.PROBLEMS names, with a Problem in
+problem.py, its Solver in worker/, its pages in urls.py and its background tasks in tasks.py.
+"""

@@ -1,1 +1,1 @@
-"""Datasets, runs, their logs and checkpoints, the work on them, and the result pages."""
+"""The records and the pages that all problems share: runs, their logs, and their results."""

@@ -1,113 +1,78 @@
-"""What the app needs to know of each kind of problem. A new kind is one line in PROBLEMS."""
-
-from __future__ import annotations
+"""What the app's pages need to know of each kind of problem."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-
-from django.utils.module_loading import import_string
+from typing import Any
 
 from mlpie.formula import Shown
 from mlpie.runs.spec import RunSpec
 from mlpie.runs.wiring import Wiring
-from mlpie.search.engine import Candidate, Engine
-from mlpie.stored import State
 
-if TYPE_CHECKING:
-    from mlpie.loop.loop import Loop
-    from mlpie.runs.models import Run
+PROBLEMS: dict[str, type["Problem"]] = {}
 
-PROBLEMS = {
-    "table": "mlpie.problems.tables.problem.TableProblem",
-    "robot": "mlpie.problems.robots.problem.RobotProblem",
-}
+
+@dataclass(frozen=True, kw_only=True)
+class ScoredModel:
+    """A model as a scorecard holds it. Each problem's subclass adds its own scores."""
+
+    formulas: list[Any]  # As JSON.
+    size: int
+    quality: float
+    checked: float | None  # The quality on cases that the search never saw.
+    origin: str = ""  # Where it came from, unless from the front or from the person.
+    key: str = ""  # Its scorecard's, once it is stored.
 
 
 @dataclass(frozen=True)
 class Download:
     label: str
     filename: str
-    content: str | bytes
-
-    @property
-    def text(self) -> str:
-        """What a page offers to copy."""
-        return self.content if isinstance(self.content, str) else ""
+    build: Callable[[], str | bytes]
+    is_text: bool = True  # Then a page offers to copy it.
 
 
 class Problem(ABC):
-    """One run's problem. The web process makes these too, so heavy imports stay in the methods
-    that only workers call: ``warm_up``, ``engine``, ``legend``, ``present``, ``overview`` and
-    ``score``.
-    """
+    """One run's problem, as far as the web process needs it. Its Solver adds the search."""
 
+    scored_class: type[ScoredModel]
     template: str  # Extends runs/result.html.
     home: str  # The name of the page that lists such runs.
     noun: str  # What a page calls one of its models.
     quality_noun: str
     quality_label: str
-    checked_label: str  # For the quality on cases that the search never saw.
+    checked_label: str
     takes_formulas = True  # Whether a person can add a model of their own.
-    long_turns = False  # Whether a worker runs many slices between two checkpoints.
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init_subclass__(cls, name: str = "") -> None:
+        """Specs store the ``name``, so it never changes."""
+        if name:
+            PROBLEMS[name] = cls
+
+    @abstractmethod
+    def __init__(self, run: Any) -> None: ...
 
     @classmethod
     def queue_for(cls, spec: RunSpec) -> str:
         """The queue of all its slices. With "", that depends on whether a person waits."""
         return ""
 
-    @classmethod
-    @abstractmethod
-    def warm_up(cls, interactive: bool) -> None:
-        """Load what a person would otherwise wait for."""
-
-    @abstractmethod
-    def engine(self, state: State | None, threads: int) -> Engine: ...
-
-    @abstractmethod
-    def legend(self) -> dict[str, str]:
-        """What each variable means."""
-
     @property
     def wiring(self) -> Wiring:
         return Wiring()
-
-    def overview(self, loop: Loop) -> dict[str, Any]:
-        """JSON for pages, which is stored with each checkpoint."""
-        return {}
-
-    def identity(self, model: dict[str, Any]) -> Any:
-        """What tells one model of a checkpoint from another."""
-        return model["formulas"]
 
     def present(self, formulas: Shown) -> Shown:
         """The same formulas, as a pair shows them."""
         return formulas
 
     @abstractmethod
-    def score(self, formulas: Shown, found: Candidate | None) -> dict[str, Any]:
-        """The data of a scorecard: "formulas", "size", "quality", "checked", and the problem's
-        own. ``found`` is None for a typed model. May raise InputError.
-        """
-
-    @abstractmethod
     def read(self, text: str) -> Shown:
         """A person's own model. Raises InputError."""
 
     @abstractmethod
-    def downloads(self, card: dict[str, Any]) -> dict[str, Download]: ...
+    def downloads(self, card: Any) -> dict[str, Download]:
+        """The forms of a ``scored_class`` model, by the name in their address. None is built."""
 
     @abstractmethod
-    def page(self, card: dict[str, Any] | None) -> dict[str, Any]:
-        """The problem's own context for the result page. With "waiting", the page looks again."""
-
-
-def problem_class(name: str) -> type[Problem]:
-    return import_string(PROBLEMS[name])
-
-
-def problem_classes() -> list[type[Problem]]:
-    return [problem_class(name) for name in PROBLEMS]
+    def page(self, card: Any) -> dict[str, Any]:
+        """The result page's context for that model or None. With "waiting", it looks again."""

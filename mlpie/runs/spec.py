@@ -12,7 +12,7 @@ FORMAT = Format("run")
 
 @dataclass(frozen=True)
 class RunSpec:
-    problem: str  # A key of problems.PROBLEMS.
+    problem: str  # A key of problem.PROBLEMS.
     task: dict[str, Any]  # JSON that only that problem reads.
     estimator: EstimatorSettings
     pacing: Pacing

@@ -1,10 +1,11 @@
-"""Compare searches that were each repeated over seeds. Only ``mann_whitney`` loads SciPy."""
+"""Compare searches that were each repeated over seeds."""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.stats import mannwhitneyu
 
 History = Sequence[Mapping[str, Any]]  # Rows by rising "evaluations".
 
@@ -68,8 +69,6 @@ def at_equal_budget(groups: Mapping[str, Sequence[History]]) -> tuple[int, dict[
 
 def mann_whitney(samples: Mapping[str, Sequence[float]]) -> list[Difference]:
     """Test every pair of samples."""
-    from scipy.stats import mannwhitneyu
-
     pairs = list(combinations(samples, 2))
     differences = []
     for first, second in pairs:

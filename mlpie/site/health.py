@@ -11,8 +11,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from redis import RedisError
 
-from mlpie.runs.models import BACKGROUND, INTERACTIVE, Worker
 from mlpie.runs.throttle import counter
+from mlpie.work.leases import BACKGROUND, INTERACTIVE
+from mlpie.work.models import Worker
 
 
 @login_not_required

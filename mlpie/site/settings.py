@@ -33,8 +33,11 @@ if PUBLIC_URL.startswith("https://"):
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
+PROBLEMS = ["mlpie.problems.tables", "mlpie.problems.robots"]
 INSTALLED_APPS = [
+    "mlpie.work",
     "mlpie.runs",
+    *PROBLEMS,
     "survey",
     "survey.review",
     "django.contrib.admin",

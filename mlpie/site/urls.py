@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import Group, User
@@ -28,4 +29,5 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("", include("survey.urls")),
     path("", include("mlpie.runs.urls")),
+    *(path("", include(f"{problem}.urls")) for problem in settings.PROBLEMS),
 ]

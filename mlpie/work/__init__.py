@@ -1,1 +1,1 @@
-"""What workers do, and how work reaches them."""
+"""Leases, workers, and the registry of background tasks. It knows no particular work."""

@@ -13,10 +13,9 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
-from mlpie.runs.models import Chore, Leased, Run, Worker
-from mlpie.work.models import BEAT
+from mlpie.work.leases import Leased
+from mlpie.work.models import BEAT, Worker
 
-WORK: tuple[type[Leased], ...] = (Chore, Run)  # In order of precedence.
 OUTAGE = (OperationalError, InterfaceError)
 
 logger = logging.getLogger(__name__)
@@ -32,21 +31,21 @@ def holding(row: Leased) -> Iterator[None]:
         _held.discard(row)
 
 
-def start_keeper(queues: Sequence[str]) -> None:
-    threading.Thread(target=_keep, args=[",".join(queues)], name="keeper", daemon=True).start()
+def start_heartbeat(queues: Sequence[str]) -> None:
+    threading.Thread(target=_beat, args=[",".join(queues)], name="heartbeat", daemon=True).start()
 
 
 def sweep() -> None:
     """Send again what was due a while ago: its message was lost, or its worker died."""
     now = timezone.now()
     stale = now - timedelta(seconds=settings.LEASE_SECONDS)
-    for model in WORK:
+    for model in Leased.__subclasses__():
         for row in model.unclaimed().filter(sent_at__lt=stale):
             if model._default_manager.filter(pk=row.pk, sent_at=row.sent_at).update(sent_at=now):
                 row.announcement()()
 
 
-def _keep(queues: str) -> None:
+def _beat(queues: str) -> None:
     worker = Worker(f"{socket.gethostname()}:{os.getpid()}", queues, timezone.now() - BEAT)
     while True:
         try:

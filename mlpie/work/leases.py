@@ -93,6 +93,10 @@ class Leased(models.Model):
         label = self._meta.label
         return partial(send_work, label, str(self.pk), self.ticket, self.queue, self.urgent)
 
+    def take_turn(self) -> None:
+        """Do the next piece of the work and commit it, while holding the lease."""
+        raise NotImplementedError
+
     def fail(self, cause: str) -> None:
         """Record why the work cannot be done, and save."""
         raise NotImplementedError

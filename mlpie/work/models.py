@@ -13,9 +13,6 @@ class Worker(models.Model):
     queues = models.CharField(max_length=100, help_text="Separated by commas.")
     seen_at = models.DateTimeField()
 
-    class Meta:
-        app_label = "runs"
-
     def __str__(self) -> str:
         return self.name
 

@@ -5,45 +5,49 @@ import os
 import time
 from collections.abc import Sequence
 from datetime import timedelta
-from importlib import import_module
 from typing import Any
 
 from celery import current_app
+from celery.signals import worker_process_init
 from django.db import connection
+from django.dispatch import Signal
 from django.utils import timezone
 
-from mlpie.runs.models import INTERACTIVE, Leased
-from mlpie.runs.problem import problem_classes
-from mlpie.work.heartbeat import OUTAGE, WORK, start_keeper
-from mlpie.work.messages import WORK_TASK
+from mlpie.work.heartbeat import OUTAGE, start_heartbeat
+from mlpie.work.leases import INTERACTIVE, Leased
+from mlpie.work.registry import load_worker_code
+from mlpie.work.turns import work
 
 # Both yield to the web server, and background work yields to a person who waits.
 INTERACTIVE_NICENESS, BACKGROUND_NICENESS = 3, 13
 OVERDUE = timedelta(seconds=0.2)  # By then, an idle worker would have taken the row.
 
 logger = logging.getLogger(__name__)
+warming_up = Signal()  # Receivers load what a person would otherwise wait for.
 
 
 def prepare(queues: Sequence[str]) -> None:
     """Call this in the worker's own process: PyTorch and Taichi do not survive a fork."""
     os.nice(INTERACTIVE_NICENESS if INTERACTIVE in queues else BACKGROUND_NICENESS)
-    if INTERACTIVE in queues:
-        import_module("mlpie.runs.worker.slices")
-        import_module("mlpie.preference.bayes")
-    for problem in problem_classes():
-        problem.warm_up(INTERACTIVE in queues)
-    start_keeper(queues)
+    load_worker_code()
+    warming_up.send(None, interactive=INTERACTIVE in queues)
+    start_heartbeat(queues)
+
+
+@worker_process_init.connect
+def prepare_celery_worker(**_: Any) -> None:
+    prepare(list(current_app.amqp.queues.consume_from))
 
 
 def work_once(queues: Sequence[str], **only: Any) -> bool:
     """Run the Celery task, in this process, on the row that is first in line. False if none."""
     firsts = []
-    for rank, model in enumerate(WORK):
+    for model in Leased.__subclasses__():
         due = model.unclaimed().filter(queue__in=queues, **only).order_by("-urgent", "due_at")
-        for urgent, pk, ticket in due.values_list("urgent", "pk", "ticket")[:1]:
-            firsts.append((not urgent, rank, (model._meta.label, str(pk), ticket)))
+        for urgent, due_at, pk, ticket in due.values_list("urgent", "due_at", "pk", "ticket")[:1]:
+            firsts.append((not urgent, due_at, (model._meta.label, str(pk), ticket)))
     if firsts:
-        current_app.tasks[WORK_TASK].apply(min(firsts)[2], throw=True)
+        work.apply(min(firsts)[2], throw=True)
     return bool(firsts)
 
 
@@ -56,7 +60,6 @@ def give_way(row: Leased) -> None:
 
 def work_without_broker(queue: str) -> None:
     """Serve ``queue`` from the database, for ever."""
-    import_module("mlpie.work.turns")
     prepare([queue])
     while True:
         try:

@@ -1,7 +1,7 @@
 // The comparison page. It shows the server's state and keeps none of its own but the timings.
 
 import { element } from "./elements.js";
-import { Line } from "./connection.js";
+import { Connection } from "./connection.js";
 
 const byId = (id) => document.getElementById(id);
 const sides = [...document.querySelectorAll(".side")];
@@ -13,7 +13,7 @@ let sending = false;
 let askedAt = performance.now(); // When the wait for the current pair began.
 let timing = {};
 
-const line = new Line(byId("compare").dataset.csrf, (reply) => show(reply.state), (down) => {
+const connection = new Connection(byId("compare").dataset.csrf, (reply) => show(reply.state), (down) => {
   if (down) warn(OFFLINE);
   else if (byId("trouble").textContent === OFFLINE) warn("");
 });
@@ -30,7 +30,7 @@ function show(next) {
   if (state.next) return location.replace(state.next);
   if (state.pair && state.pair.id !== before.pair?.id) showPair(state.pair);
   if (!state.pair) delete byId("pair").dataset.id;
-  line.eager = !state.pair;
+  connection.eager = !state.pair;
   byId("pair").classList.toggle("empty", !state.pair);
   byId("instruction").hidden = !state.pair?.instruction;
   byId("waiting").hidden = Boolean(state.pair);
@@ -69,7 +69,7 @@ async function send(message) {
   sending = true;
   askedAt = performance.now();
   byId("pair").classList.add("sent");
-  const reply = await line.send(message);
+  const reply = await connection.send(message);
   byId("pair").classList.remove("sent");
   sending = false;
   warn(reply.error ?? "");

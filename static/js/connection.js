@@ -1,10 +1,10 @@
-// The line to the server: a websocket while there is one, and HTTP otherwise.
+// The connection to the server: a websocket while there is one, and HTTP otherwise.
 // The server ignores a repeat, so a message is simply sent until it is answered.
 
 const REPLY_MS = 3000;
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-export class Line {
+export class Connection {
   #socket = null;
   #expected = new Map();
   #lastId = 0;

@@ -42,7 +42,12 @@ addEventListener("click", async (event) => {
   if (copy) {
     const label = copy.firstChild;
     try {
-      await navigator.clipboard.writeText(copy.dataset.copy);
+      // Safari takes a write only during the click, so the text is given as a promise.
+      const text = fetch(copy.dataset.copy).then(async (response) => {
+        if (!response.ok || response.redirected) throw new Error(response.statusText);
+        return new Blob([await response.text()], { type: "text/plain" });
+      });
+      await navigator.clipboard.write([new ClipboardItem({ "text/plain": text })]);
       label.data = "Copied";
     } catch {
       label.data = "The browser refused";

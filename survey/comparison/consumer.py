@@ -15,7 +15,7 @@ from django.http import Http404, HttpRequest
 from mlpie.runs.throttle import MESSAGES
 from mlpie.runs.watch import Watch, watcher
 from survey.comparison.dialogue import Dialogue, Message
-from survey.comparison.session import Sitting
+from survey.comparison.session import RunSession
 
 GONE = 4404  # The close code for a run that was deleted, or that is no longer this visitor's.
 MAX_SOCKETS = 20  # For each run in each process, since every change is sent to them all.
@@ -26,9 +26,9 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
 
     channel_layer_alias = None  # The watcher listens for all sockets, so Redis can break none.
 
-    def __init__(self, sitting_class: type[Dialogue] = Sitting) -> None:
+    def __init__(self, dialogue_class: type[Dialogue] = RunSession) -> None:
         super().__init__()
-        self.sitting_class = sitting_class
+        self.dialogue_class = dialogue_class
         self.turn = asyncio.Lock()
         self.shown: Message = {}
         self.gone = False
@@ -48,17 +48,17 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
 
     async def connect(self) -> None:
         try:
-            self.sitting = await database_sync_to_async(self._open)()
+            self.dialogue = await database_sync_to_async(self._open)()
         except Http404:
             await self.close()
             return
-        if len(watcher.watches.get(self.sitting.key, ())) >= MAX_SOCKETS:
+        if len(watcher.watches.get(self.dialogue.key, ())) >= MAX_SOCKETS:
             await self.close()  # The page then uses HTTP.
             return
         await self.accept()
-        self.watch = Watch(self.sitting.key, version=0)
+        self.watch = Watch(self.dialogue.key, version=0)
         self.watch.changed.set()
-        if self.sitting.watched:
+        if self.dialogue.watched:
             watcher.add(self.watch)
         self.pusher = asyncio.create_task(self._push())
 
@@ -66,9 +66,9 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
         self, text_data: str | None = None, bytes_data: bytes | None = None, **_: Any
     ) -> None:
         # Past the limit a message waits, and the socket is not read: nothing is lost or repeated.
-        while wait := await asyncio.to_thread(MESSAGES.take, self.sitting.key):
+        while wait := await asyncio.to_thread(MESSAGES.take, self.dialogue.key):
             await asyncio.sleep(wait)
-        await self._reply(lambda: self.sitting.receive(text_data or bytes_data or ""))
+        await self._reply(lambda: self.dialogue.receive(text_data or bytes_data or ""))
 
     def _open(self) -> Dialogue:
         """As a request with the socket's cookie would, if it came now. Raises Http404."""
@@ -76,10 +76,10 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
         store = import_module(settings.SESSION_ENGINE).SessionStore
         request.session = store(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
         route = self.scope["url_route"]["kwargs"]
-        return self.sitting_class.open(get_user(request), request.session, **route)
+        return self.dialogue_class.open(get_user(request), request.session, **route)
 
     def _if_allowed(self, make: Callable[[], Message]) -> Message:
-        if self.sitting.by_account:  # It may have been disabled or signed out since connecting.
+        if self.dialogue.by_account:  # It may have been disabled or signed out since connecting.
             self._open()
         return make()
 
@@ -87,7 +87,7 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
         try:
             while True:
                 await self.watch.changed.wait()
-                await self._reply(self.sitting.look)
+                await self._reply(self.dialogue.look)
         except Exception:
             await self.close()  # The page then connects again.
             raise
@@ -105,7 +105,7 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
                 await self.close(GONE)
                 return
             self.watch.version = reply["state"]["version"]
-            self.watch.resting = self.sitting.rests(reply["state"])
+            self.watch.resting = self.dialogue.rests(reply["state"])
             shown = {**reply["state"], "version": None}
             if shown != self.shown or reply.keys() != {"state"}:
                 self.shown = shown

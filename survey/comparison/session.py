@@ -7,13 +7,15 @@ from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from mlpie.runs.models import INTERACTIVE, Pair, Run, Setup, Worker
+from mlpie.runs.models import Pair, Run, Setup
+from mlpie.work.leases import INTERACTIVE
+from mlpie.work.models import Worker
 from survey.comparison.dialogue import Dialogue, Message, describe_pair
 
 SUGGESTED_ANSWERS = 25
 
 
-class Sitting(Dialogue):
+class RunSession(Dialogue):
     """The owner of a run, answering its pairs. A study's participant is a subclass."""
 
     watched = True

@@ -8,27 +8,27 @@ from django.views.decorators.http import require_http_methods
 
 from mlpie.runs.throttle import MESSAGES, too_many
 from survey.comparison.dialogue import Dialogue
-from survey.comparison.session import Sitting
+from survey.comparison.session import RunSession
 
 
 @never_cache
 @require_http_methods(["GET", "POST"])
 def compare(
     request: HttpRequest,
-    sitting_class: type[Dialogue] = Sitting,
+    dialogue_class: type[Dialogue] = RunSession,
     template: str = "compare/own.html",
     **route: Any,
 ) -> HttpResponse:
     """GET is the page. POST takes a message, as the websocket at "/ws" + this path does."""
-    sitting = sitting_class.open(request.user, request.session, **route)
+    dialogue = dialogue_class.open(request.user, request.session, **route)
     if request.method == "POST":
-        if wait := MESSAGES.take(sitting.key):
+        if wait := MESSAGES.take(dialogue.key):
             return too_many(request, wait)
         try:
-            return JsonResponse(sitting.receive(request.read(1 << 16)))
+            return JsonResponse(dialogue.receive(request.read(1 << 16)))
         except ObjectDoesNotExist:
             raise Http404 from None
-    state = sitting.state()
+    state = dialogue.state()
     if state["next"]:
         return redirect(state["next"])
-    return render(request, template, {"sitting": sitting, "state": state})
+    return render(request, template, {"dialogue": dialogue, "state": state})

@@ -7,7 +7,7 @@ from django import forms
 
 from mlpie.control.presets import presets
 from mlpie.problems.robots.jobs import FEATURED
-from mlpie.problems.robots.spec import RobotTask
+from mlpie.problems.robots.spec import RobotSpec
 from mlpie.runs.models import Setup
 from survey.design.forms import KEEP, Lines, unique_name
 from survey.models import Study, StudyTable
@@ -49,13 +49,13 @@ class RobotForm(forms.ModelForm):
         help_texts = {"introduction": "What participants read before this robot's pairs."}
 
     def __init__(self, user: Any, table: StudyTable, data: Any) -> None:
-        present = table.robot_task.search
+        present = table.robot_spec.search
         super().__init__(data, instance=table, initial={"evaluations": present.evaluations})
         self.searches = {KEEP: ("As it is", present)} if table.pk else {}
         self.searches |= {name: (presets()[name].title, presets()[name].spec) for name in FEATURED}
         for job in user.jobs.all()[:LATEST_JOBS]:
             spec = Setup.objects.filter(run__job=job).values_list("spec", flat=True).first()
-            if spec and (search := RobotTask.from_json(spec["task"]).search).readable:
+            if spec and (search := RobotSpec.from_json(spec["task"]).search).readable:
                 self.searches[str(job.pk)] = (f"{job.title} (your job)", search)
         field = self.fields["search"]
         assert isinstance(field, forms.ChoiceField)

@@ -10,9 +10,9 @@ from django.db.models.signals import post_delete
 from mlpie.control.solution import spec_of
 from mlpie.loop.pacing import Pacing
 from mlpie.preference.settings import ESTIMATORS, PAIR_CHOICES, EstimatorSettings
-from mlpie.problems.robots.spec import RobotTask
+from mlpie.problems.robots.spec import RobotSpec
 from mlpie.problems.tables.problem import explain
-from mlpie.problems.tables.spec import HELD_OUT, TableTask
+from mlpie.problems.tables.spec import HELD_OUT, TableSpec
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.tables.cells import counted
 from mlpie.runs.models import Dataset, Run
@@ -80,19 +80,19 @@ class StudyTable(models.Model):
         return self.dataset is None or self.dataset.ready
 
     @cached_property
-    def robot_task(self) -> RobotTask:
+    def robot_spec(self) -> RobotSpec:
         assert self.robot is not None
-        return RobotTask(spec_of(self.robot))
+        return RobotSpec(spec_of(self.robot))
 
     @cached_property
     def wiring(self) -> Wiring:
-        return self.robot_task.wiring if self.robot else Wiring()
+        return self.robot_spec.wiring if self.robot else Wiring()
 
     @property
     def summary(self) -> str:
         if not self.robot:
             return f"{self.target} from {counted(len(self.features), 'column')}"
-        search = self.robot_task.search
+        search = self.robot_spec.search
         return f"{search.task.label}: {search.evaluations:,} controllers for each person"
 
     def introduce(self, legend: dict[str, str]) -> dict[str, Any]:
@@ -106,7 +106,7 @@ class StudyTable(models.Model):
     def explain_variables(self) -> dict[str, str]:
         """The legend. Raises InputError if the columns do not suit the table."""
         if self.dataset is None:
-            return self.robot_task.legend()
+            return self.robot_spec.legend()
         variables = self.dataset.table.check(self.target, self.features)
         return {v.name: explain(v, self.meanings.get(v.column, "")) for v in variables}
 
@@ -118,15 +118,15 @@ class StudyTable(models.Model):
         """For a participant's run or, with a ``rival``, a baseline: only the estimator differs."""
         estimator = EstimatorSettings.from_json({"name": rival} if rival else condition.estimator)
         if self.robot:
-            return self.robot_task.spec(estimator, seed, asking=not rival)
+            return self.robot_spec.spec(estimator, seed, asking=not rival)
         search = SearchSettings.from_json(condition.search, stored=True)
-        task = TableTask(self.target, tuple(self.features), None, self.study.seed, search)
+        task = TableSpec(self.target, tuple(self.features), None, self.study.seed, search)
         return task.spec(estimator, condition.pacing, seed, asking=not rival)
 
     def describe(self) -> dict[str, Any]:
         if self.dataset is None:
             about = {"name": self.name, "introduction": self.introduction, "robot": self.robot}
-            return {**about, "pacing": asdict(self.robot_task.pacing)}
+            return {**about, "pacing": asdict(self.robot_spec.pacing)}
         names = ("name", "introduction", "target", "features", "meanings")
         about = {name: getattr(self, name) for name in names}
         return {**about, "rows": self.dataset.rows, "held_out": HELD_OUT}

@@ -13,7 +13,8 @@ from django.db import connection
 from django.urls import reverse
 
 from mlpie.errors import InputError
-from mlpie.runs.models import INTERACTIVE, Worker
+from mlpie.work.leases import INTERACTIVE
+from mlpie.work.models import Worker
 from survey.design.launch import open_study
 from survey.design.presets import PRESETS
 from survey.models import Participant, Study

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import re
-import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -13,14 +12,13 @@ from typing import Any, TextIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from mlpie.regression.tables.cells import guard_cell
-from mlpie.runs.models import Chore
+from mlpie.runs.models import BackgroundTask
 from survey.models import Study
 from survey.review import rows
 from survey.review.codebook import NOTES, codebook
 from survey.review.records import Records
 from survey.review.rows import Row
 
-WRITE_EXPORT = "studies.export"
 FILES = {"csv": ("study.zip", "application/zip"), "json": ("study.json", "application/json")}
 VERSION = 1
 
@@ -91,23 +89,8 @@ class Export:
             file.write("}\n")
 
 
-def export_path(chore: Chore) -> Path:
-    return chore.folder / FILES[chore.arguments["form"]][0]
-
-
-def write_export(chore: Chore) -> dict[str, int]:
-    """Returns the number of rows in each table."""
-    export = Export(Records.of(chore), chore.arguments["identified"])
-    write = {"csv": export.write_csv, "json": export.write_json}[chore.arguments["form"]]
-    chore.folder.mkdir(parents=True, exist_ok=True)
-    draft = chore.folder / f"draft-{chore.lease}"
-    try:
-        write(draft)
-        draft.replace(export_path(chore))
-    finally:
-        if not Chore.objects.filter(pk=chore.pk).exists():  # Someone withdrew meanwhile.
-            shutil.rmtree(chore.folder, ignore_errors=True)
-    return export.written
+def export_path(task: BackgroundTask) -> Path:
+    return task.folder / FILES[task.arguments["form"]][0]
 
 
 def _add_csv(archive: ZipFile, name: str, columns: Iterable[str], table: Iterable[Row]) -> None:

@@ -8,7 +8,9 @@ import numpy as np
 from django.db.models import Count, Min
 from django.utils import timezone
 
-from mlpie.runs.models import BACKGROUND, INTERACTIVE, Chore, Run, Worker
+from mlpie.runs.models import BackgroundTask, Run
+from mlpie.work.leases import BACKGROUND, INTERACTIVE
+from mlpie.work.models import Worker
 from survey.models import Participant
 from survey.review.records import Records
 from survey.review.rows import COMPLETED, DROPPED_OUT, IN_PROGRESS, STATUSES, standings
@@ -72,7 +74,7 @@ def workers() -> list[dict[str, Any]]:
     for queue, (label, patience) in QUEUES.items():
         due = [
             model.unclaimed().filter(queue=queue).aggregate(count=Count("pk"), since=Min("due_at"))
-            for model in (Run, Chore)
+            for model in (Run, BackgroundTask)
         ]
         longest = now - min(each["since"] or now for each in due)
         alive = Worker.alive(queue).count()

@@ -8,7 +8,7 @@ from django.db.models import F, Max, Q
 from django.db.models.signals import post_delete, pre_delete
 from django.utils import timezone
 
-from mlpie.runs.models import Chore
+from mlpie.runs.models import BackgroundTask
 from survey.models import Participant, Study
 
 MAX_REASON = 500
@@ -49,13 +49,15 @@ class Decision(models.Model):
 
 
 class Job(models.Model):
-    """An owner's latest export or pooling of a study, and whose data its chore may hold."""
+    """An owner's latest export or pooling of a study, and whose data its task may hold."""
 
     class Kind(models.TextChoices):
         EXPORT = "export"
         POOL = "pool"
 
-    chore = models.OneToOneField(Chore, models.CASCADE, primary_key=True, related_name="job")
+    task = models.OneToOneField(
+        BackgroundTask, models.CASCADE, primary_key=True, related_name="job"
+    )
     study = models.ForeignKey(Study, models.CASCADE, related_name="jobs")
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind)
@@ -70,9 +72,9 @@ def _remove_jobs(instance: Participant, **_: Any) -> None:
     Job.objects.filter(participants=instance).delete()
 
 
-def _remove_chore(instance: Job, **_: Any) -> None:
-    Chore.objects.filter(pk=instance.chore_id).delete()
+def _remove_task(instance: Job, **_: Any) -> None:
+    BackgroundTask.objects.filter(pk=instance.task_id).delete()
 
 
 pre_delete.connect(_remove_jobs, Participant)
-post_delete.connect(_remove_chore, Job)
+post_delete.connect(_remove_task, Job)

@@ -9,7 +9,8 @@ from django.db.models import Count, Q, QuerySet
 
 from mlpie.errors import InputError
 from mlpie.regression.tables.cells import tidy
-from mlpie.runs.models import Answer, Chore
+from mlpie.runs.models import Answer, BackgroundTask
+from mlpie.work.registry import TaskArguments
 from survey.models import BlindItem, Participant, Round, Study
 from survey.review.models import MAX_REASON, Decision, Job
 
@@ -22,7 +23,7 @@ PERSON_OF = {PERSON: "pk", ANSWER: "run__round__participant", SURVEY: "round__pa
 
 @dataclass(frozen=True)
 class Records:
-    """A study's data. With a ``job``, only the people and answers there were at its ordering."""
+    """A study's data. With a ``job``, only the people and answers there were at its start."""
 
     study: Study
     simulated: bool = False  # Whether simulated participants count beside the real ones.
@@ -30,8 +31,8 @@ class Records:
     person: int | None = None  # The id of the only participant to look at.
 
     @classmethod
-    def of(cls, chore: Chore) -> "Records":
-        return cls(chore.job.study, chore.job.simulated, chore.job)
+    def of(cls, task: BackgroundTask) -> "Records":
+        return cls(task.job.study, task.job.simulated, task.job)
 
     def people(self) -> Rows:
         return self._members().annotate(excluded=_excluded(PERSON))
@@ -43,7 +44,7 @@ class Records:
         """Every stored answer. It is ``accepted`` unless undone, or it or its giver is excluded."""
         rows = Answer.objects.filter(run__round__participant__in=self._members())
         if self.job:
-            rows = rows.filter(created_at__lte=self.job.chore.created_at)
+            rows = rows.filter(created_at__lte=self.job.task.created_at)
         return _judged(rows, ANSWER, Q(retracted_at=None))
 
     def items(self) -> Rows:
@@ -83,14 +84,14 @@ class Records:
             )
         return len(made)
 
-    def order(self, kind: str, function: str, owner: Any, **arguments: Any) -> Job:
-        """Have a worker call ``function``, in place of the owner's last job of that kind."""
+    def start(self, kind: str, owner: Any, arguments: TaskArguments) -> Job:
+        """Start a background task, in place of the owner's last job of that kind."""
         with transaction.atomic():
             self.study.lock()
             self.study.jobs.filter(kind=kind, owner=owner).delete()
-            chore = Chore.order(function, arguments=arguments)
+            task = BackgroundTask().start(arguments)
             job = self.study.jobs.create(
-                chore=chore, owner=owner, kind=kind, simulated=self.simulated
+                task=task, owner=owner, kind=kind, simulated=self.simulated
             )
             job.participants.add(*self._members().values_list("pk", flat=True))
         return job

@@ -9,7 +9,7 @@ from django.utils import timezone
 from mlpie.errors import InputError
 from mlpie.runs.models import LEARN, Pair, Run
 from survey.comparison.dialogue import Message, describe_pair, page_state
-from survey.comparison.session import Sitting
+from survey.comparison.session import RunSession
 from survey.models import ATTENTION, BlindItem, Participant, Round
 from survey.models.parts import Rival
 from survey.models.study import TAUS
@@ -28,7 +28,7 @@ def instruction_for(side: str) -> str:
     return side and f"To show that you are reading, choose formula {SIDES[side]} this time."
 
 
-class RoundSitting(Sitting):
+class RoundSession(RunSession):
     """Its address names the round, so that a message sent again never reaches the next one."""
 
     step: Participant.Step
@@ -66,7 +66,7 @@ class RoundSitting(Sitting):
         return describe_pair(pair_id, left, right, table.legend, instruction, table.wiring)
 
 
-class Comparisons(RoundSitting):
+class Comparisons(RoundSession):
     step = Step.COMPARING
 
     def __init__(self, round: Round) -> None:
@@ -145,7 +145,7 @@ class Comparisons(RoundSitting):
         return "Finding the next pair…" if self.run.slices else "Finding the first formulas…"
 
 
-class BlindSurvey(RoundSitting):
+class BlindSurvey(RoundSession):
     """It waits for the search to end, and then asks each item that is not identical."""
 
     step = Step.SURVEY

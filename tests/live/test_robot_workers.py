@@ -20,9 +20,9 @@ SPEC = {"evaluations": 960, "algorithm": {"kind": "nsga2", "population": 96, "of
 START = f"""
 from mlpie.control.presets import read_spec
 from mlpie.preference.settings import EstimatorSettings
-from mlpie.problems.robots.spec import RobotTask, start_job
+from mlpie.problems.robots.spec import RobotSpec, start_job
 from mlpie.site.signin import owner
-spec = RobotTask(read_spec({SPEC})).spec(EstimatorSettings("size"), 0, asking=False)
+spec = RobotSpec(read_spec({SPEC})).spec(EstimatorSettings("size"), 0, asking=False)
 start_job(owner(), "Shared", spec, seeds=1)
 """
 
@@ -69,7 +69,7 @@ def test_two_workers_share_a_job_and_one_finishes_it_alike_alone(postgres, redis
         shares = set()  # Of generations, as workers were seen to hold them.
 
         def under_way():
-            shares.update(read("SELECT id FROM runs_chore WHERE lease IS NOT NULL"))
+            shares.update(read("SELECT id FROM runs_backgroundtask WHERE lease IS NOT NULL"))
             return len(shares) >= 3
 
         until(under_way)

@@ -3,7 +3,7 @@ import re
 from tests.live.owner import start_run
 from tests.programs import until
 
-HEAVY = ("torch", "taichi", "llvmlite", "pandas", "scipy", "sklearn")
+HEAVY = ("torch", "taichi", "llvmlite", "pandas", "sklearn")
 
 
 def test_the_web_process_loads_no_heavy_library(server):

@@ -3,7 +3,7 @@
 from mlpie.control.presets import read_spec
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.problems.robots.forms import JobForm
-from mlpie.problems.robots.spec import RobotTask, start_job
+from mlpie.problems.robots.spec import RobotSpec, start_job
 
 TINY = {
     "evaluations": 96,
@@ -24,7 +24,7 @@ def tiny(**changes):
 def make_job(owner, title="Tiny", seeds=1, asking=False, gpu=False, **changes):
     """A job on which no work is done yet."""
     estimator = EstimatorSettings("bayes" if asking else "size")
-    spec = RobotTask(tiny(**changes), gpu).spec(estimator, 0, asking)
+    spec = RobotSpec(tiny(**changes), gpu).spec(estimator, 0, asking)
     return start_job(owner, title, spec, seeds)
 
 

@@ -28,7 +28,7 @@ def test_pairs_and_results_have_the_form_and_read_back(signed_in, dataset):
     shown = [str(shown_from_json(side)[0]) for side in (pair.left, pair.right)]
     run.finish()
     page = settled(signed_in, caught_up(run))
-    shown += [download(signed_in, run, m["key"], "text").text for m in page.context["models"]]
+    shown += [download(signed_in, run, m.card.key, "text").text for m in page.context["models"]]
     assert len(shown) > 3
     assert all(re.fullmatch(A_SUM, text.strip()) for text in shown), shown
     assert "&lt;var&gt;  # &lt;script&gt;" in page.text

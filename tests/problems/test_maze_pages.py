@@ -21,19 +21,19 @@ def test_a_maze_job_has_a_replay_archives_and_a_policy(alice, signed_in, preset,
     page = result(signed_in, run)
     chosen, [recording] = page.context["chosen"], played(signed_in, page)
     assert (recording["kind"], len(recording["lasers"])) == ("maze", lasers)
-    assert recording["reward"] == pytest.approx(chosen["quality"])
+    assert recording["reward"] == pytest.approx(chosen.quality)
     assert "On other tasks" not in page.text and "With one sensor disabled" in page.text
     assert 'id="arrivals">0%' in page.text and "Each sensor in turn reads zero" in page.text
     archives = signed_in.get(f"/robots/runs/{run.pk}/archives/").json()
     assert set(archives) == {"position", "brain"}
-    assert "def play(" in signed_in.get(f"/runs/{run.pk}/models/{chosen['key']}/policy-py/").text
+    assert "def play(" in signed_in.get(f"/runs/{run.pk}/models/{chosen.key}/policy-py/").text
 
 
 def test_a_written_route_is_said_to_arrive_and_its_symbols_are_explained(alice, signed_in):
     run = caught_up(make_run(alice, task="point-maze", evaluations=16))
     signed_in.post(reverse("add-formula", args=[run.pk]), {"formula": "; ".join(ROUTE)})
     models = result(signed_in, caught_up(run)).context["models"]
-    key = next(model["key"] for model in models if model.get("typed"))
+    key = next(each.card.key for each in models if each.typed)
     page = result(signed_in, run, f"?model={key}")
     formulas = signed_in.get(f"/runs/{run.pk}/models/{key}/formulas-txt/")
     assert 'id="arrivals">100%' in page.text

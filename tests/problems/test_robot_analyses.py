@@ -6,8 +6,8 @@ from statistics import median
 import pytest
 
 import simulator
-from mlpie.problems.robots.analyses import ANALYSE
-from mlpie.runs.models import Chore
+from mlpie.problems.robots.analyses import Analyse
+from mlpie.runs.models import BackgroundTask
 from tests.problems.robots import NETWORK, make_job
 from tests.problems.test_robot_pages import compare_url, settled
 from tests.runs.tools import drain
@@ -23,7 +23,7 @@ def analyse_url(*jobs):
 
 def rows_of(page):
     found = page.context["analyses"]["found"]
-    return {chore.arguments["name"]: chore.result["rows"] for _, chore in found}
+    return {task.arguments["name"]: task.result["rows"] for _, task in found}
 
 
 def test_a_job_is_analysed_over_its_seeds_and_again_once_it_has_changed(alice, signed_in):
@@ -46,7 +46,7 @@ def test_a_job_is_analysed_over_its_seeds_and_again_once_it_has_changed(alice, s
     signed_in.post(analyse_url(job))
     job.runs.latest("created_at").delete()
     assert "deleted before it was analysed" in settled(signed_in, url).text
-    assert Chore.objects.filter(function=ANALYSE).count() == 3
+    assert BackgroundTask.objects.of(Analyse).count() == 3
 
 
 def test_each_analysis_takes_the_jobs_that_it_fits_and_only_the_owner_sees_it(

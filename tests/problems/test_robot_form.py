@@ -13,8 +13,9 @@ from mlpie.control.presets import presets
 from mlpie.errors import InputError
 from mlpie.options import Domain, Whole, option
 from mlpie.problems.robots.forms import JobForm
-from mlpie.runs.models import Run, Worker
+from mlpie.runs.models import Run
 from mlpie.runs.templatetags.formulas import duration
+from mlpie.work.models import Worker
 from tests.problems.robots import as_sent, tiny
 from tests.runs.tools import as_file
 

@@ -10,13 +10,17 @@ import simulator
 from mlpie.control import evaluation
 from mlpie.control.engine import ControlEngine
 from mlpie.errors import InputError
-from mlpie.problems.robots.problem import _thinned
-from mlpie.problems.robots.spec import RobotTask, repeat_job
+from mlpie.problems.robots.spec import RobotSpec, repeat_job
+from mlpie.problems.robots.tasks import Distil
 from mlpie.problems.robots.worker import sharing
-from mlpie.runs.models import BACKGROUND, GPU, INTERACTIVE, Checkpoint, Chore, Run, Worker
+from mlpie.problems.robots.worker.solver import _thinned
+from mlpie.problems.tables.tasks import ReadTable
+from mlpie.runs.models import BackgroundTask, Checkpoint, Run
 from mlpie.runs.worker import slices, states
 from mlpie.stored import unpack
 from mlpie.work import messages, process
+from mlpie.work.leases import BACKGROUND, GPU, INTERACTIVE
+from mlpie.work.models import Worker
 from mlpie.work.process import work_once
 from tests.problems.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
 from tests.runs.tools import answer, caught_up, drain, start_run
@@ -126,10 +130,10 @@ def test_a_job_gives_way_to_a_pair_and_to_a_table(alice, dataset, watchful, monk
 
     def ask():
         steered.answer(steered.current_pair().pk, "left")
-        Chore.order("builtins.str", dataset=dataset)
+        BackgroundTask(dataset=dataset).start(ReadTable())
 
     def look():
-        seen.extend([steered.pairs.count(), Chore.objects.exclude(queue="").count()])
+        seen.extend([steered.pairs.count(), BackgroundTask.objects.exclude(queue="").count()])
 
     on_batch(monkeypatch, 1, ask)
     on_batch(monkeypatch, 3, look)  # The second is the person's, and the third the job's next.
@@ -139,11 +143,11 @@ def test_a_job_gives_way_to_a_pair_and_to_a_table(alice, dataset, watchful, monk
 
 
 def test_a_person_goes_before_a_test_that_was_ordered_earlier(alice):
-    chore = Chore(function="builtins.str").start(urgent=False)
+    task = BackgroundTask().start(Distil("key"))
     run = make_run(alice, asking=True)
     work_once([BACKGROUND])
-    chore.refresh_from_db()
-    assert (chore.pending, run.pairs.count()) == (True, 2)
+    task.refresh_from_db()
+    assert (task.pending, run.pairs.count()) == (True, 2)
 
 
 def test_a_table_is_served_by_workers_that_never_simulate(alice, dataset):
@@ -173,18 +177,18 @@ def test_a_generation_is_shared_among_idle_workers(alice, settings, monkeypatch,
         )
 
     def take():
-        share = Chore.objects.get()
+        share = BackgroundTask.objects.get()
         if helper == "works":
             assert work_once([BACKGROUND], pk=share.pk)
         elif helper == "dies":
-            assert Chore.claim(share.pk, share.ticket)
-            Chore.objects.update(lease_until=timezone.now() + timedelta(seconds=0.1))
+            assert BackgroundTask.claim(share.pk, share.ticket)
+            BackgroundTask.objects.update(lease_until=timezone.now() + timedelta(seconds=0.1))
 
     sizes = on_batch(monkeypatch, 1, take)
     changes = {"algorithm": {"kind": "nsga2", "population": 32, "offspring": 32}}
     run = caught_up(make_run(alice, **changes))
     assert sizes == [16] * 6
-    assert not Chore.objects.exists()
+    assert not BackgroundTask.objects.exists()
     assert front_of(run) == expected_front(tiny(**changes))
 
 
@@ -201,7 +205,7 @@ def test_repeats_take_the_next_seeds(alice):
 
 @pytest.mark.parametrize("evaluations", [1, 2, 17, 96, 20_000, 10**8])
 def test_any_budget_can_be_paced(evaluations):
-    pacing = RobotTask(tiny(evaluations=evaluations)).pacing
+    pacing = RobotSpec(tiny(evaluations=evaluations)).pacing
     assert 1 <= pacing.head_start <= pacing.budget == evaluations
 
 

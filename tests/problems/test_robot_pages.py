@@ -17,12 +17,12 @@ from mlpie.control.solution import Solution
 from mlpie.preference.phi import phi
 from mlpie.problems.robots import tasks
 from mlpie.problems.robots.comparison import Standing
-from mlpie.problems.robots.spec import RobotTask
+from mlpie.problems.robots.spec import RobotSpec
 from mlpie.problems.robots.worker import results, sharing
-from mlpie.runs import reports
 from mlpie.runs.models import Checkpoint, Job, Run
+from mlpie.runs.worker import scoring
 from tests.problems.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
-from tests.runs.tools import caught_up, drain
+from tests.runs.tools import caught_up, drain, listed
 
 pytestmark = pytest.mark.skipif(not simulator.available(), reason="Taichi is not installed")
 
@@ -63,11 +63,11 @@ def test_the_robot_that_plays_is_the_one_that_is_shown_and_downloaded(robot, sig
     page = result(signed_in, robot)
     chosen = page.context["chosen"]
     [recording] = played(signed_in, page)
-    assert recording["reward"] == chosen["quality"]
+    assert recording["reward"] == chosen.quality
     assert len(recording["frames"]) == 21
     assert '<mi class="var">action</mi>' in page.text
 
-    base = f"/runs/{robot.pk}/models/{chosen['key']}"
+    base = f"/runs/{robot.pk}/models/{chosen.key}"
     archive = zipfile.ZipFile(io.BytesIO(signed_in.get(f"{base}/zip/").content))
     solution = Solution.from_detail(json.loads(archive.read("controller.json")))
     assert solution.record()["frames"] == recording["frames"]
@@ -78,10 +78,10 @@ def test_the_robot_that_plays_is_the_one_that_is_shown_and_downloaded(robot, sig
 
 
 def test_a_second_robot_plays_beside_the_first(robot, signed_in):
-    first, *_, last = result(signed_in, robot).context["models"]
-    page = result(signed_in, robot, f"?model={first['key']}&beside={last['key']}")
+    first, *_, last = listed(result(signed_in, robot))
+    page = result(signed_in, robot, f"?model={first.key}&beside={last.key}")
     rewards = [recording["reward"] for recording in played(signed_in, page)]
-    assert rewards == [first["quality"], last["quality"]]
+    assert rewards == [first.quality, last.quality]
     assert len(played(signed_in, result(signed_in, robot, "?beside=%00&model=none"))) == 1
 
 
@@ -97,10 +97,10 @@ def test_a_network_has_a_page_but_takes_no_formula(alice, signed_in):
 def test_a_typed_controller_is_tried_and_listed(robot, signed_in):
     assert signed_in.post(f"/runs/{robot.pk}/formula/", {"formula": "smell"}).status_code == 400
     signed_in.post(f"/runs/{robot.pk}/formula/", {"formula": "action = 3 * velocity_y"})
-    [typed] = [model for model in result(signed_in, robot).context["models"] if model["typed"]]
-    page = result(signed_in, robot, f"?model={typed['key']}")
+    [typed] = listed(result(signed_in, robot), typed=True)
+    page = result(signed_in, robot, f"?model={typed.key}")
     assert "Your controller" in page.text
-    assert played(signed_in, page)[0]["reward"] == typed["quality"] != 0
+    assert played(signed_in, page)[0]["reward"] == typed.quality != 0
 
 
 def test_a_cell_of_an_archive_plays_its_elite(alice, signed_in):
@@ -141,7 +141,7 @@ def test_archives_are_scored_by_phi_and_by_a_taste_that_was_saved_later(alice, s
     assert signed_in.get(url).status_code == 202
     drain()
     assert signed_in.get(url).status_code == 200
-    assert run.chores.filter(function=tasks.TASTE_ARCHIVES).count() == 1
+    assert run.tasks.of(tasks.ScoreArchives).count() == 1
 
 
 def test_a_steered_run_scores_its_own_archives_and_networks_have_no_scores(alice, signed_in):
@@ -160,7 +160,7 @@ def test_waves_without_sensors_can_be_distilled_from_their_page(alice, signed_in
 def test_a_sensor_test_lists_each_sensor_and_plays_its_episode(robot, signed_in):
     signed_in.post(f"/robots/runs/{robot.pk}/tests/sensors/")
     test = result(signed_in, robot).context["tests"][1]
-    names = [chore.arguments["name"] for chore in test["conditions"]]
+    names = [task.arguments["name"] for task in test["conditions"]]
     assert names == ["area", "velocity_x", "velocity_y"]
     assert any(c.result[0]["reward"] != c.result[0]["before"] for c in test["conditions"])
     winner = test["conditions"][2].result[1]
@@ -174,9 +174,9 @@ def test_a_transfer_test_is_of_the_search_as_it_stood(robot, signed_in):
     signed_in.post(url)
     robot.extend()
     assert "has stopped" in signed_in.post(url, follow=True).text
-    robot.chores.filter(function=tasks.PLAN_TEST).update(urgent=False, queue="")
+    robot.tasks.of(tasks.PlanTest).update(urgent=False, queue="")
     drain()
-    robot.chores.get(function=tasks.PLAN_TEST).start()
+    robot.tasks.of(tasks.PlanTest).get().start(tasks.PlanTest("transfer", 96))
     page = result(signed_in, robot)
     assert len(page.context["tests"][0]["conditions"]) == 20
     assert "The search went on before this was tried." in page.text
@@ -198,8 +198,8 @@ def test_jobs_are_compared_over_their_seeds(alice, signed_in):
         if int(row["evaluations"]) <= 48
     }
     a, b = ([best[letter, seed] for seed in "012"] for letter in "AB")
-    [tested] = page.context["tested"].result
-    assert (tested["u"], tested["p"]) == tuple(mannwhitneyu(a, b))
+    [tested] = page.context["tested"]
+    assert (tested.u, tested.p) == tuple(mannwhitneyu(a, b))
     curve = page.context["curves"][1]
     ends = [curve[name][-1] for name in ("lower", "median", "upper")]
     assert ends == pytest.approx(np.percentile(b, [25, 50, 75]))
@@ -241,18 +241,18 @@ def test_a_job_goes_with_its_last_run_and_is_not_among_the_tables(robot, signed_
 def test_watching_a_long_job_gathers_only_so_many_cards_and_recordings(
     robot, signed_in, monkeypatch
 ):
-    monkeypatch.setattr(reports, "KEPT_CARDS", 1)
+    monkeypatch.setattr(scoring, "KEPT_CARDS", 1)
     monkeypatch.setattr(tasks, "KEPT_RECORDINGS", 2)
     for key in ("a", "b", "c"):
         robot.scorecards.create(key=key, data={})
     robot.scorecards.create(key="d", data={"origin": "A cell"})
-    models = result(signed_in, robot).context["models"]
+    models = listed(result(signed_in, robot))
     kept = set(robot.scorecards.values_list("key", flat=True))
-    assert kept == {"c", "d", *(model["key"] for model in models)}
+    assert kept == {"c", "d", *(model.key for model in models)}
     assert len(models) > 2
     for model in models:
-        result(signed_in, robot, f"?model={model['key']}")
-    assert robot.chores.filter(function=tasks.RECORD).count() == 2
+        result(signed_in, robot, f"?model={model.key}")
+    assert robot.tasks.of(tasks.Record).count() == 2
 
 
 def test_a_pair_names_its_outputs_and_shows_where_its_sensors_are(alice, signed_in):
@@ -271,7 +271,7 @@ def test_a_pair_names_its_outputs_and_shows_where_its_sensors_are(alice, signed_
     [("distributed", "area_down_left", 6), ("centralised", "area_r2_c3", 11)],
 )
 def test_the_diagram_puts_a_sensor_in_its_voxel(architecture, name, place):
-    diagram = RobotTask(tiny(task={"architecture": architecture})).wiring.diagram([name])
+    diagram = RobotSpec(tiny(task={"architecture": architecture})).wiring.diagram([name])
     cells = re.findall("<td.*?</td>", diagram)
     assert [index for index, cell in enumerate(cells) if "<b>area</b>" in cell] == [place]
 
@@ -289,7 +289,7 @@ def test_without_taichi_the_pages_and_the_job_say_so(alice, signed_in, monkeypat
 
 
 def test_an_outsider_reaches_nothing(robot, signed_in, outsider, client):
-    key = result(signed_in, robot).context["chosen"]["key"]
+    key = result(signed_in, robot).context["chosen"].key
     job, run = robot.job.get_absolute_url(), f"/robots/runs/{robot.pk}/"
     query = f"?job={robot.job_id}"
     gets = [job, f"{job}delete/", f"{run}archives/", f"{run}recordings/{key}/"]

@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 
 from mlpie.runs.models import Dataset, Run
+from mlpie.runs.worker.solver import Solver
 from tests.runs.tools import FEATURES, answer, as_file, cars, drain, make_dataset
 
 
@@ -27,8 +28,8 @@ def test_the_defaults_start_a_run_on_the_last_column(signed_in, dataset):
     response = submit(signed_in, dataset, meaning1="kW at the wheels")
     run = Run.objects.get()
     assert response.url == reverse("compare", args=[run.pk])
-    assert (run.problem.task.target, run.problem.task.features) == ("use", FEATURES)
-    assert run.problem.legend()["power"] == "kW at the wheels"
+    assert (run.problem.spec.target, run.problem.spec.features) == ("use", FEATURES)
+    assert Solver.of(run).legend()["power"] == "kW at the wheels"
 
 
 def test_boston_leaves_race_out_and_says_so(signed_in):
@@ -36,7 +37,7 @@ def test_boston_leaves_race_out_and_says_so(signed_in):
     signed_in.post(reverse("add-table"), {"example": "boston"})
     drain()
     submit(signed_in, Dataset.objects.get())
-    task = Run.objects.get().problem.task
+    task = Run.objects.get().problem.spec
     assert (task.target, len(task.features), "B" in task.features) == ("MEDV", 12, False)
 
 
@@ -47,7 +48,7 @@ def test_advanced_choices_reach_the_search(signed_in, dataset):
     )
     assert response.status_code == 302, response.context["form"].errors
     run = Run.objects.get()
-    search = run.problem.task.search
+    search = run.problem.spec.search
     assert (search.operators, search.max_size, search.required) == (("add", "mul"), 9, ("fuel",))
     assert (run.asking, run.spec.seed, run.log.get().kind) == (False, 4, "add")
 
@@ -55,7 +56,7 @@ def test_advanced_choices_reach_the_search(signed_in, dataset):
 def test_the_thesis_preset_brings_its_own_operators(signed_in, dataset):
     submit(signed_in, dataset, preset="thesis", estimator="thesis")
     run = Run.objects.get()
-    assert ("plog" in run.problem.task.search.operators, run.budget) == (True, 10_000)
+    assert ("plog" in run.problem.spec.search.operators, run.budget) == (True, 10_000)
 
 
 def test_the_latest_taste_starts_the_next_run(signed_in, run):

@@ -10,7 +10,16 @@ from django.urls import reverse
 from sklearn.metrics import r2_score
 
 from mlpie.runs.models import Run, SavedTaste
-from tests.runs.tools import answer, as_file, cars, caught_up, drain, make_dataset, start_run
+from tests.runs.tools import (
+    answer,
+    as_file,
+    cars,
+    caught_up,
+    drain,
+    listed,
+    make_dataset,
+    start_run,
+)
 
 
 def settled(client, run, **query):
@@ -35,10 +44,10 @@ def test_every_listed_model_downloads_as_the_one_that_was_scored(signed_in, done
     held_out = table[table["use"].isin(done.problem.test.y)]
     held_out = held_out[held_out["power"].isin(done.problem.test.columns["power"])]
     assert len(page.context["models"]) > 3
-    for model in page.context["models"]:
-        predicted = predictor(signed_in, done, model["key"])(held_out)
-        assert r2_score(held_out["use"], predicted) == pytest.approx(model["checked"], abs=1e-9)
-    assert page.context["chosen"]["suggested"]
+    for model in listed(page):
+        predicted = predictor(signed_in, done, model.key)(held_out)
+        assert r2_score(held_out["use"], predicted) == pytest.approx(model.checked, abs=1e-9)
+    assert page.context["listing"].suggested
     assert "Linear regression" in page.text
     assert "Gradient boosting" in page.text
 
@@ -67,7 +76,7 @@ def test_a_typed_formula_is_scored_and_placed(signed_in, done):
 
 
 def test_predictions_for_a_file_with_its_columns_in_another_order(signed_in, done):
-    key = settled(signed_in, done).context["chosen"]["key"]
+    key = settled(signed_in, done).context["chosen"].key
     new = pd.read_csv(io.StringIO(cars(12, seed=5)))[["fuel", "power", "weight (kg)"]]
     form = {"model": key, "file": as_file(new.to_csv(index=False))}
     address = signed_in.post(reverse("predict", args=[done.pk]), form).url
@@ -103,7 +112,7 @@ def test_a_taste_is_exported_imported_pooled_and_outlives_its_run(signed_in, don
 
 def pages_of(client, run):
     """Every address that shows or changes something of the run."""
-    key = settled(client, run).context["chosen"]["key"]
+    key = settled(client, run).context["chosen"].key
     form = {"model": key, "file": as_file(cars())}
     predictions = client.post(reverse("predict", args=[run.pk]), form).url
     drain()
@@ -160,7 +169,7 @@ def test_a_formula_with_a_pole_between_the_rows_comes_with_a_warning(signed_in, 
     texts = ["1 / (power - 100.03)", "1 / (power + 1) + 1 / ([fuel = diesel] - 0.5)"]
     for text in texts:
         signed_in.post(reverse("add-formula", args=[done.pk]), {"formula": text})
-    typed = [model for model in settled(signed_in, done).context["models"] if model["typed"]]
-    typed.sort(key=lambda model: model["size"])
-    pages = [settled(signed_in, done, model=model["key"]).text for model in typed]
+    typed = listed(settled(signed_in, done), typed=True)
+    typed.sort(key=lambda model: model.size)
+    pages = [settled(signed_in, done, model=model.key).text for model in typed]
     assert ["wild prediction" in page for page in pages] == [True, False]

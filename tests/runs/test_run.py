@@ -7,7 +7,8 @@ from django.core.management import call_command
 
 from mlpie.errors import InputError
 from mlpie.preference.settings import EstimatorSettings
-from mlpie.runs.models import BACKGROUND, Pair, Run
+from mlpie.runs.models import Pair, Run
+from mlpie.work.leases import BACKGROUND
 from tests.runs.tools import SMALL, answer, caught_up, start_run
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-import mlpie.work.turns  # noqa: F401
 from mlpie.loop.pacing import Pacing
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.problems.tables import uploads
-from mlpie.problems.tables.spec import TableTask
-from mlpie.runs.models import BACKGROUND, INTERACTIVE, Run
+from mlpie.problems.tables.spec import TableSpec
+from mlpie.runs.models import Run
+from mlpie.work.leases import BACKGROUND, INTERACTIVE
 from mlpie.work.process import work_once
 
 SMALL = Pacing(budget=2400, head_start=1000, per_answer=100, reserve=600, per_slice=500)
@@ -47,7 +47,7 @@ def make_dataset(owner, text=None):
 
 def start_run(dataset, asking=True, estimator=None, pacing=SMALL):
     """A run on which no work is done yet."""
-    spec = TableTask("use", FEATURES).spec(estimator or EstimatorSettings(), pacing, 0, asking)
+    spec = TableSpec("use", FEATURES).spec(estimator or EstimatorSettings(), pacing, 0, asking)
     return Run.start(spec, owner=dataset.owner, dataset=dataset, title="use in cars.csv")
 
 
@@ -63,3 +63,8 @@ def answer(run, count=1):
         pair = caught_up(run).current_pair()
         run.answer(pair.pk, "left" if len(str(pair.left)) <= len(str(pair.right)) else "right")
     return caught_up(run)
+
+
+def listed(page, typed=False):
+    """The scored models of a result page, or only the person's own."""
+    return [each.card.model for each in page.context["models"] if each.typed or not typed]

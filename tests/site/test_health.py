@@ -1,8 +1,7 @@
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from mlpie.runs.models import Worker
-from mlpie.work.models import BEAT
+from mlpie.work.models import BEAT, Worker
 
 
 def test_each_queue_needs_a_living_worker(db, client):

@@ -21,13 +21,13 @@ from django.apps import apps  # noqa: E402
 from django.contrib.auth.models import User  # noqa: E402
 
 from mlpie.formula.tree import shown_from_json  # noqa: E402
-from mlpie.runs.models import Chore, Dataset, Job, Run, SavedTaste  # noqa: E402
+from mlpie.runs.models import BackgroundTask, Dataset, Job, Run, SavedTaste  # noqa: E402
 from survey.models import Study  # noqa: E402
 from tests.runs.tools import answer, as_file, caught_up, drain  # noqa: E402
 from tests.survey.reviewing import exported_json, url  # noqa: E402
 from tests.survey.studies import Visitor  # noqa: E402
 
-RENAMED_TABLES = {}
+RENAMED_TABLES = {"runs_chore": "runs_backgroundtask", "runs_worker": "work_worker"}
 REBUILT_TABLES = {"auth_permission", "django_content_type"}
 
 
@@ -65,10 +65,12 @@ def runs_hold_what_they_held():
 
 
 def queued_work_is_done():
-    queued = list(Chore.objects.exclude(queue="").values_list("pk", flat=True))
-    assert len(queued) == len(EXPECTED["queued"])
+    queued = list(BackgroundTask.objects.exclude(queue="").values_list("pk", flat=True))
+    assert len(queued) == len(EXPECTED["queued"]) - 1  # Pages now test differences themselves.
     drain()
-    assert not [(str(task), task.error) for task in Chore.objects.all() if task.error or task.queue]
+    assert not [
+        (str(task), task.error) for task in BackgroundTask.objects.all() if task.error or task.queue
+    ]
     assert Dataset.objects.get(title="queued.csv").rows == 120
     assert SavedTaste.objects.filter(pk__in=queued).count() == 2  # Pooled from runs, and people.
 

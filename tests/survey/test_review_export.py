@@ -5,7 +5,7 @@ import json
 import pytest
 
 from mlpie.formula import Formula
-from mlpie.runs.models import Answer, Chore, Pair
+from mlpie.runs.models import Answer, BackgroundTask, Pair
 from survey.models import BlindItem, Participant
 from survey.review import export, rows
 from survey.review.codebook import codebook
@@ -108,11 +108,11 @@ def test_a_withdrawal_deletes_the_file_and_the_log_entries(
     study, signed_in, django_capture_on_commit_callbacks
 ):
     download(signed_in, study)
-    path = export.export_path(study.jobs.get().chore)
+    path = export.export_path(study.jobs.get().task)
     assert path.exists()
     with django_capture_on_commit_callbacks(execute=True):
         study.participants.first().delete()
-    assert not (path.exists() or Chore.objects.exists() or Decision.objects.exists())
+    assert not (path.exists() or BackgroundTask.objects.exists() or Decision.objects.exists())
     assert signed_in.get(url(study, "download")).status_code == 404
 
 
@@ -123,7 +123,7 @@ def test_a_withdrawal_during_the_export_leaves_no_file(study, signed_in, monkeyp
 
     monkeypatch.setitem(rows.TABLES, "decisions", withdraw)
     signed_in.post(url(study, "export"))
-    folder = study.jobs.get().chore.folder
+    folder = study.jobs.get().task.folder
     drain()
     assert not folder.exists()
 

@@ -9,7 +9,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from benchmarks.simulated_study import empty_study, fill_study
-from mlpie.runs.models import Chore, Run, Worker
+from mlpie.runs.models import BackgroundTask, Run
+from mlpie.work.models import Worker
 from survey.models import Participant, Study
 from survey.review.admin import PAGES
 from survey.review.models import Decision
@@ -140,7 +141,7 @@ def test_the_live_view_shows_the_workers_health(study, signed_in):
     Worker.objects.create(name="one", queues="background", seen_at=now)
     Worker.objects.create(name="dead", queues="interactive", seen_at=now - timedelta(minutes=1))
     assert troubles() == [(0, "No worker"), (0, "")]
-    Chore.objects.create(queue="background", due_at=now - timedelta(minutes=6))
+    BackgroundTask.objects.create(queue="background", due_at=now - timedelta(minutes=6))
     assert troubles()[1] == (1, "Behind")
 
 

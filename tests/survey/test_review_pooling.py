@@ -2,7 +2,7 @@ import pytest
 
 from mlpie.formula import Formula
 from mlpie.preference.pooling import leave_one_out
-from mlpie.runs.models import Chore, SavedTaste
+from mlpie.runs.models import BackgroundTask, SavedTaste
 from survey.review.export import answer_rows
 from tests.runs.tools import drain
 from tests.survey.reviewing import decide, filled_study, url
@@ -52,9 +52,9 @@ def test_a_withdrawal_deletes_every_prior_and_result_learnt_from_the_person(stud
     pooled(signed_in, study)
     decide(signed_in, study, person=study.participants.last().pk)
     pooled(signed_in, study)
-    assert (SavedTaste.objects.count(), Chore.objects.count()) == (2, 1)
+    assert (SavedTaste.objects.count(), BackgroundTask.objects.count()) == (2, 1)
     study.participants.first().delete()
-    assert (SavedTaste.objects.count(), Chore.objects.count()) == (0, 0)
+    assert (SavedTaste.objects.count(), BackgroundTask.objects.count()) == (0, 0)
 
 
 def test_a_withdrawal_during_the_fit_leaves_nothing(study, signed_in, monkeypatch):

@@ -3,7 +3,7 @@
 import pytest
 from django.urls import reverse
 
-from mlpie.runs.models import BACKGROUND
+from mlpie.work.leases import BACKGROUND
 from survey.models import BlindItem, Participant
 from survey.review.export import answer_rows, survey_rows
 from survey.taking import seats
@@ -57,7 +57,7 @@ def test_a_robot_is_previewed_and_edited_and_only_formulas_are_on_offer(draft, a
     form = {"name": "Walker", "search": make_job(alice, **NETWORK).pk, "evaluations": 256}
     assert signed_in.post(address, form).status_code == 400
     signed_in.post(address, form | {"search": "keep"})
-    search = draft.tables.get().robot_task.search
+    search = draft.tables.get().robot_spec.search
     assert (search.evaluations, search.task.steps) == (256, 20)
 
 

@@ -4,7 +4,6 @@ import pytest
 from django.utils import timezone
 
 from mlpie.runs.models import Run
-from mlpie.runs.worker.slices import run_slice
 from mlpie.work.leases import MAX_ATTEMPTS, LeaseLost
 from mlpie.work.turns import work
 from tests.runs.tools import caught_up, start_run
@@ -34,7 +33,7 @@ def test_a_worker_that_lost_its_lease_commits_nothing(due):
     expire()
     caught_up(due)
     with pytest.raises(LeaseLost):
-        run_slice(slow)
+        slow.take_turn()
     assert (caught_up(due).slices, due.pairs.count()) == (1, 2)
 
 
@@ -50,7 +49,7 @@ def test_an_answer_during_a_slice_is_not_overwritten(run):
     run.answer(run.current_pair().pk, "left")
     held = Run.claim(run.pk, run.ticket)
     run.answer(run.current_pair().pk, "right")
-    run_slice(held)
+    held.take_turn()
     assert (caught_up(run).answered, run.applied) == (2, 2)
 
 

@@ -1,1 +1,1 @@
-"""Evolving controllers as a problem of the app: its jobs, chores, form and pages."""
+"""Controllers for robots and environments, as a problem of the app."""

@@ -1,6 +1,6 @@
 """Analyses of jobs over their seeds, for the pages of one job and of several.
 
-Each is a chore of the first run. chores.py has the work itself.
+Each is a background task of the first run.
 """
 
 from typing import Any
@@ -13,32 +13,37 @@ from mlpie.errors import InputError
 from mlpie.problems.robots.comparison import Standing
 from mlpie.problems.robots.problem import RobotProblem
 from mlpie.problems.robots.tasks import simulating_queue
-from mlpie.runs.models import Chore, Run
+from mlpie.runs.models import BackgroundTask, Run
+from mlpie.work.registry import TaskArguments
 
-ANALYSE = "robots.analyse"
 PICTURE = "picture.png"
 
 
-def order_analyses(standings: list[Standing]) -> None:
-    """Raises InputError."""
-    if not (orders := _orders(standings)):
+class Analyse(TaskArguments, name="robots.analyse", urgent=False):
+    jobs: str  # Their ids.
+    name: str  # A key of ANALYSES.
+    runs: list[list[Any]]  # Each is [its job's letter, its id, its evaluations so far].
+
+
+def start_analyses(standings: list[Standing]) -> None:
+    """In place of the last of these jobs. Raises InputError if they have no result."""
+    if not (wanted := _wanted(standings)):
         raise InputError("There is no result to analyse yet.")
     with transaction.atomic():
         run = Run.objects.select_for_update().get(pk=standings[0].runs[0].pk)
-        _chores(standings).delete()
-        for order in orders:
-            chore = Chore(function=ANALYSE, run=run, arguments=order)
-            chore.start(simulating_queue(run), urgent=False)
+        _tasks(standings).delete()
+        for analysis in wanted:
+            BackgroundTask(run=run).start(analysis, simulating_queue(run))
 
 
 def analyses_of(standings: list[Standing]) -> dict[str, Any]:
-    """Each analysis with its chore, how many are "left", and whether new ones would differ."""
-    chores = list(_chores(standings))
-    changed = [chore.arguments for chore in chores] != _orders(standings)
+    """Each analysis with its task, how many are "left", and whether new ones would differ."""
+    tasks = list(_tasks(standings))
+    changed = [Analyse(**task.arguments) for task in tasks] != _wanted(standings)
     return {
-        "found": [(ANALYSES[chore.arguments["name"]], chore) for chore in chores],
-        "left": sum(chore.pending for chore in chores),
-        "due": changed or any(chore.error for chore in chores),
+        "found": [(ANALYSES[task.arguments["name"]], task) for task in tasks],
+        "left": sum(task.pending for task in tasks),
+        "due": changed or any(task.error for task in tasks),
     }
 
 
@@ -46,14 +51,14 @@ def _jobs(standings: list[Standing]) -> str:
     return " ".join(str(standing.job.pk) for standing in standings)
 
 
-def _chores(standings: list[Standing]) -> QuerySet[Chore]:
-    return standings[0].runs[0].chores.filter(function=ANALYSE, arguments__jobs=_jobs(standings))
+def _tasks(standings: list[Standing]) -> QuerySet[BackgroundTask]:
+    return standings[0].runs[0].tasks.of(Analyse, jobs=_jobs(standings))
 
 
-def _orders(standings: list[Standing]) -> list[dict[str, Any]]:
-    """For each analysis that fits a job, its "runs" as [letter, id, evaluations so far]."""
+def _wanted(standings: list[Standing]) -> list[Analyse]:
+    """Each analysis that fits one of the jobs."""
     searches = {each: RobotProblem(each.runs[0]).search for each in standings}
-    orders = []
+    wanted = []
     for name, analysis in ANALYSES.items():
         runs = [
             [standing.letter * (len(standings) > 1), str(run.pk), run.evaluations]
@@ -62,5 +67,5 @@ def _orders(standings: list[Standing]) -> list[dict[str, Any]]:
             for run in standing.histories
         ]
         if runs:
-            orders.append({"jobs": _jobs(standings), "name": name, "runs": runs})
-    return orders
+            wanted.append(Analyse(_jobs(standings), name, runs))
+    return wanted

@@ -6,10 +6,15 @@ from statistics import median
 from string import ascii_uppercase
 from typing import Any
 
-from mlpie.problems.robots.tasks import TEST_DIFFERENCES
-from mlpie.runs.models import Checkpoint, Chore, Job, Run
-from mlpie.runs.reports import order_report, scored_models
-from mlpie.search.statistics import History, at_equal_budget, quartile_curve
+from mlpie.runs.models import Checkpoint, Job, Run
+from mlpie.runs.reports import listings, scoring_of
+from mlpie.search.statistics import (
+    Difference,
+    History,
+    at_equal_budget,
+    mann_whitney,
+    quartile_curve,
+)
 
 MOST_JOBS = 8
 
@@ -66,29 +71,13 @@ class Standing:
         if not found:
             return {}
         run = self.runs[max(found)[1]]
-        scoring = order_report(run)
-        cards = [card for card in scored_models(run) if "error" not in card]
-        card = max(cards, key=lambda card: card["quality"], default=None)
+        scoring = scoring_of(run)
+        cards = [each.card.model for each in listings(run) if each.card.model]
+        card = max(cards, key=lambda card: card.quality, default=None)
         return {"run": run, "card": card, "coming": bool(scoring and scoring.pending)}
 
 
-def differences(standings: list[Standing]) -> tuple[Chore | None, bool]:
-    """The latest finished test of the jobs against each other, and whether a newer is coming.
-
-    Its arguments hold the "budget" and the "samples". It is a chore because it needs SciPy.
-    """
+def differences(standings: list[Standing]) -> tuple[int, list[Difference]]:
+    """The most evaluations that all seeds reached, and the tests of each two jobs by then."""
     budget, samples = at_equal_budget({each.letter: each.compared for each in standings})
-    if len(samples) < 2:
-        return None, False
-    jobs = " ".join(str(each.job.pk) for each in standings)
-    arguments = {"jobs": jobs, "budget": budget, "samples": samples}
-    run = standings[0].runs[0]
-    chores = run.chores.filter(function=TEST_DIFFERENCES, arguments__jobs=jobs)
-    known = list(chores)
-    done = next((chore for chore in reversed(known) if not chore.pending), None)
-    coming = any(chore.pending for chore in known)
-    if coming or (done and done.arguments == arguments):
-        return done, coming
-    chores.filter(pk__in=[chore.pk for chore in known[:-1]]).delete()
-    Chore.order(TEST_DIFFERENCES, run=run, arguments=arguments)
-    return done, True
+    return budget, mann_whitney(samples)

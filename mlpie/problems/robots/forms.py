@@ -10,10 +10,12 @@ from mlpie.errors import InputError
 from mlpie.options import OptionError
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.problems.robots.fields import PartFields
-from mlpie.problems.robots.spec import MOST_SEEDS, RobotTask, start_job
+from mlpie.problems.robots.spec import MOST_SEEDS, RobotSpec, start_job
 from mlpie.runs.forms import EstimatorForm
-from mlpie.runs.models import BACKGROUND, GPU, Job, Worker
+from mlpie.runs.models import Job
 from mlpie.runs.templatetags.formulas import duration
+from mlpie.work.leases import BACKGROUND, GPU
+from mlpie.work.models import Worker
 
 
 class JobForm(EstimatorForm):
@@ -78,5 +80,5 @@ class JobForm(EstimatorForm):
         # With nothing to learn from, readable means short, as it does on the command line.
         if not self.search.readable or (estimator.learns and not (asking or estimator.prior)):
             estimator = EstimatorSettings("size")
-        spec = RobotTask(self.search, data["gpu"]).spec(estimator, data["seed"], asking)
+        spec = RobotSpec(self.search, data["gpu"]).spec(estimator, data["seed"], asking)
         return start_job(self.owner, data["title"], spec, data["seeds"])

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -15,12 +16,12 @@ from django.views.decorators.http import require_GET, require_POST
 
 from mlpie.errors import InputError
 from mlpie.problems.robots import tasks
-from mlpie.problems.robots.analyses import ANALYSE, PICTURE, analyses_of, order_analyses
+from mlpie.problems.robots.analyses import PICTURE, Analyse, analyses_of, start_analyses
 from mlpie.problems.robots.comparison import MOST_JOBS, Standing, differences
 from mlpie.problems.robots.jobs import own_job
 from mlpie.problems.robots.problem import stored_overview
 from mlpie.regression.tables.cells import guard_cell
-from mlpie.runs.models import Run
+from mlpie.runs.models import BackgroundTask, Run
 from mlpie.runs.views.common import text_download, user_of
 from mlpie.runs.views.result import own_card
 
@@ -40,13 +41,14 @@ def _ticked(request: HttpRequest) -> list[Standing]:
 
 
 def _context(standings: list[Standing]) -> dict[str, Any]:
-    tested, coming = differences(standings)
+    budget, tested = differences(standings)
     return {
         "standings": standings,
         "curves": [standing.curve() for standing in standings],
+        "budget": budget,
         "tested": tested,
         "analyses": analyses_of(standings),
-        "coming": coming or any(standing.champion.get("coming") for standing in standings),
+        "coming": any(standing.champion.get("coming") for standing in standings),
         "changing": any(standing.busy for standing in standings),
         "query": urlencode({"job": [str(each.job.pk) for each in standings]}, doseq=True),
     }
@@ -76,7 +78,7 @@ def analyse(request: HttpRequest) -> HttpResponse:
     except InputError:
         raise Http404 from None
     try:
-        order_analyses(standings)
+        start_analyses(standings)
     except InputError as error:
         messages.error(request, str(error))
     several = f"{reverse('compare-jobs')}?{request.GET.urlencode()}"
@@ -84,10 +86,10 @@ def analyse(request: HttpRequest) -> HttpResponse:
 
 
 @require_GET
-def analysis_picture(request: HttpRequest, run_id: UUID, chore_id: UUID) -> HttpResponse:
-    chores = _own_search(request, run_id).chores
-    chore = get_object_or_404(chores, pk=chore_id, function=ANALYSE, result__picture=True)
-    return HttpResponse((chore.folder / PICTURE).read_bytes(), "image/png")
+def analysis_picture(request: HttpRequest, run_id: UUID, task_id: UUID) -> HttpResponse:
+    analyses = _own_search(request, run_id).tasks.of(Analyse)
+    task = get_object_or_404(analyses, pk=task_id, result__picture=True)
+    return HttpResponse((task.folder / PICTURE).read_bytes(), "image/png")
 
 
 @require_GET
@@ -112,13 +114,13 @@ def recording(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
     """An episode for the player. Until a worker has recorded it, the status is 202."""
     run = _own_search(request, run_id)
     own_card(run, key)
-    chore = tasks.recording_of(run, key)
-    if chore.pending:
+    task = tasks.recording_of(run, key)
+    if task.pending:
         return JsonResponse({}, status=202)
-    if chore.error:
-        chore.delete()  # It is tried again when it is next asked for.
-        return JsonResponse({"error": chore.error})
-    packed = (chore.folder / tasks.RECORDING).read_bytes()
+    if task.error:
+        task.delete()  # It is tried again when it is next asked for.
+        return JsonResponse({"error": task.error})
+    packed = (task.folder / tasks.RECORDING).read_bytes()
     return HttpResponse(packed, "application/json", headers={"Content-Encoding": "gzip"})
 
 
@@ -132,10 +134,11 @@ def archives(request: HttpRequest, run_id: UUID) -> HttpResponse:
     maps, coming = stored_overview(run, "archives") or {}, False
     wanted = maps and "taste" in request.GET and not run.spec.estimator.learns
     if wanted and (taste := tasks.saved_taste(run)):
-        done, coming = tasks.tasted_archives(run, taste)
-        if done and done.error:
-            done.delete()  # It is tried again when it is next asked for.
-        maps = (done and done.result) or maps
+        scores = tasks.ScoreArchives(str(taste.pk), taste.updated_at.isoformat(), run.slices)
+        task = BackgroundTask.latest_or_start(scores, run)
+        if task.error:
+            task.delete()  # It is tried again when it is next asked for.
+        maps, coming = task.result or maps, task.pending
     return JsonResponse(maps, status=202 if coming else 200)
 
 
@@ -145,7 +148,7 @@ def choose_cell(request: HttpRequest, run_id: UUID) -> HttpResponse:
     elites = (stored_overview(run, "archives") or {}).get(name, {"elites": []})["elites"]
     for elite in elites:
         if str(elite["cell"]) == request.POST.get("cell"):
-            return JsonResponse({"key": tasks.order_elite(run, name, elite["cell"])})
+            return JsonResponse({"key": tasks.fetch_elite(run, name, elite["cell"])})
     raise Http404
 
 
@@ -155,8 +158,24 @@ def test(request: HttpRequest, run_id: UUID, kind: str) -> HttpResponse:
     if kind not in tasks.TESTS:
         raise Http404
     try:
-        tasks.order_test(run, kind)
+        tasks.start_test(run, kind)
     except InputError as error:
         messages.error(request, str(error))
         return redirect(run)
     return redirect(f"{run.get_absolute_url()}#tests")
+
+
+@require_POST
+def distil(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
+    """A run has one at a time. The pupils of an earlier one keep their addresses."""
+    with transaction.atomic():
+        own = Run.objects.select_for_update().filter(owner=user_of(request), job__isnull=False)
+        run = get_object_or_404(own, pk=run_id)
+        own_card(run, key)
+        earlier = run.tasks.of(tasks.Distil)
+        if earlier.pending().exists():
+            messages.error(request, "Another controller of this run is still being distilled.")
+        else:
+            earlier.delete()
+            BackgroundTask(run=run).start(tasks.Distil(key), tasks.simulating_queue(run))
+    return redirect(f"{run.get_absolute_url()}?model={key}#imitation")

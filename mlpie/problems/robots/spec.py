@@ -22,7 +22,7 @@ OPAQUE = "Only a search for formulas can be steered. Choose a brain that is made
 
 
 @dataclass(frozen=True)
-class RobotTask:
+class RobotSpec:
     search: Spec
     gpu: bool = False  # Whether it waits for the workers of the GPU queue.
 
@@ -33,8 +33,8 @@ class RobotTask:
         return RunSpec("robot", task, estimator, self.pacing, seed, asking)
 
     @staticmethod
-    def from_json(data: dict[str, Any]) -> "RobotTask":
-        return RobotTask(spec_of(data["search"]), data["gpu"])
+    def from_json(data: dict[str, Any]) -> "RobotSpec":
+        return RobotSpec(spec_of(data["search"]), data["gpu"])
 
     @property
     def pacing(self) -> Pacing:

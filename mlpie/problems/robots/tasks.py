@@ -1,4 +1,4 @@
-"""The chores that robot pages order, and what came of them. chores.py has the work itself."""
+"""The background tasks that robot pages start, and what came of them."""
 
 import uuid
 from typing import Any
@@ -6,15 +6,10 @@ from typing import Any
 from django.db import transaction
 
 from mlpie.errors import InputError
-from mlpie.runs.models import BACKGROUND, Chore, Run, SavedTaste, Worker
-
-RECORD = "robots.record"
-FETCH_ELITE = "robots.fetch-elite"
-TASTE_ARCHIVES = "robots.score-archives"
-PLAN_TEST = "robots.plan-test"
-DISTIL = "robots.distil"
-RETEST = "robots.retest"
-TEST_DIFFERENCES = "robots.test-differences"
+from mlpie.runs.models import BackgroundTask, Run, SavedTaste
+from mlpie.work.leases import BACKGROUND
+from mlpie.work.models import Worker
+from mlpie.work.registry import TaskArguments
 
 RECORDING = "recording.json.gz"
 KEPT_RECORDINGS = 30  # For each run. An older one is made again when it is wanted.
@@ -25,26 +20,54 @@ ABOUT_TESTS = {
 }
 
 
+class Record(TaskArguments, name="robots.record"):
+    key: str  # Of a scorecard, here and below.
+
+
+class Distil(TaskArguments, name="robots.distil", urgent=False):
+    key: str
+
+
+class FetchElite(TaskArguments, name="robots.fetch-elite"):
+    key: str
+    archive: str
+    cell: int
+
+
+class ScoreArchives(TaskArguments, name="robots.score-archives"):
+    taste: str
+    saved: str  # When the taste last changed.
+    slices: int
+
+
+class PlanTest(TaskArguments, name="robots.plan-test"):
+    kind: str  # A key of TESTS.
+    evaluations: int  # How far the search had come.
+
+
+class Retest(PlanTest, name="robots.retest", urgent=False):
+    name: str  # Of one condition of the test.
+    spec: dict[str, Any]
+
+
 def simulating_queue(run: Run) -> str:
     """The run's own while it has a worker, since other hardware rounds differently."""
     return run.pinned_queue if Worker.alive(run.pinned_queue).exists() else BACKGROUND
 
 
-def recording_of(run: Run, key: str) -> Chore:
-    """The chore that records this card's robot. Its result has the "checked" reward."""
-    recordings = run.chores.filter(function=RECORD)
-    if chore := recordings.filter(arguments__key=key).first():
-        return chore
-    for old in recordings.filter(queue="").reverse()[KEPT_RECORDINGS - 1 :]:
+def recording_of(run: Run, key: str) -> BackgroundTask:
+    """The task that records this card's robot. Its result has the "checked" reward."""
+    task = BackgroundTask.latest_or_start(Record(key), run, simulating_queue(run), key=key)
+    for old in run.tasks.of(Record).exclude(pk=task.pk).reverse()[KEPT_RECORDINGS - 1 :]:
         old.delete()
-    return Chore(function=RECORD, run=run, arguments={"key": key}).start(simulating_queue(run))
+    return task
 
 
-def order_elite(run: Run, archive: str, cell: int) -> str:
+def fetch_elite(run: Run, archive: str, cell: int) -> str:
     """Return the key that the card of this cell's robot will have."""
     key = uuid.uuid4().hex
-    run.chores.filter(function=FETCH_ELITE, queue="").delete()
-    Chore.order(FETCH_ELITE, run=run, arguments={"key": key, "archive": archive, "cell": cell})
+    run.tasks.of(FetchElite).filter(queue="").delete()
+    BackgroundTask(run=run).start(FetchElite(key, archive, cell))
     return key
 
 
@@ -53,48 +76,33 @@ def saved_taste(run: Run) -> SavedTaste | None:
     return SavedTaste.objects.filter(owner=run.owner_id, personal=True).defer("data").first()
 
 
-def tasted_archives(run: Run, taste: SavedTaste) -> tuple[Chore | None, bool]:
-    """The latest finished chore that scored the archives by a taste, and whether one is coming."""
-    wanted = {"taste": str(taste.pk), "saved": taste.updated_at.isoformat(), "slices": run.slices}
-    chores = list(run.chores.filter(function=TASTE_ARCHIVES))
-    finished = [chore for chore in chores if not chore.pending]
-    done = finished.pop() if finished else None
-    for older in finished:
-        older.delete()
-    coming = any(chore.pending for chore in chores)
-    if not coming and not (done and done.arguments == wanted):
-        coming = Chore.order(TASTE_ARCHIVES, run=run, arguments=wanted).pending
-    return done, coming
-
-
-def order_test(run: Run, kind: str) -> None:
-    """Raises InputError."""
+def start_test(run: Run, kind: str) -> None:
+    """In place of the last of its kind. Raises InputError while the search goes on."""
     with transaction.atomic():
         run.refresh_from_db(from_queryset=Run.objects.select_for_update())
         if run.busy or not run.slices:
             raise InputError("A search can be tested once it has a result and has stopped.")
-        run.chores.filter(function__in=[PLAN_TEST, RETEST], arguments__kind=kind).delete()
-        Chore.order(PLAN_TEST, run=run, arguments={"kind": kind, "evaluations": run.evaluations})
+        run.tasks.of(PlanTest, Retest, kind=kind).delete()
+        BackgroundTask(run=run).start(PlanTest(kind, run.evaluations))
 
 
 def tests_of(run: Run) -> list[dict[str, Any]]:
-    """For each kind of test: its "plan" or None, its conditions' chores, and how far they are."""
-    chores = list(run.chores.filter(function__in=[PLAN_TEST, RETEST]))
+    """For each kind of test: its "plan" or None, its conditions' tasks, and how far they are."""
     tests = []
     for kind, title in TESTS.items():
-        own = [chore for chore in chores if chore.arguments["kind"] == kind]
-        conditions = [chore for chore in own if chore.function == RETEST]
+        plan = run.tasks.of(PlanTest, kind=kind).first()
+        conditions = list(run.tasks.of(Retest, kind=kind))
         tests.append(
             {
                 "kind": kind,
                 "title": title,
                 "about": ABOUT_TESTS[kind],
-                "plan": next((chore for chore in own if chore.function == PLAN_TEST), None),
+                "plan": plan,
                 "conditions": conditions,
-                "groups": next((chore.result for chore in conditions if chore.result), []),
-                "left": sum(chore.pending for chore in own),
-                "done": sum(not chore.pending for chore in conditions),
-                "failed": any(chore.error for chore in conditions),
+                "groups": next((task.result for task in conditions if task.result), []),
+                "left": sum(task.pending for task in [plan, *conditions] if task),
+                "done": sum(not task.pending for task in conditions),
+                "failed": any(task.error for task in conditions),
             }
         )
     return tests

@@ -1,9 +1,8 @@
-from django.urls import path
+from django.urls import include, path
 
 from mlpie.problems.robots import bodies, jobs, results
-from mlpie.problems.robots.worker import distilling
 
-urlpatterns = [
+pages = [
     path("", jobs.robots, name="robots"),
     path("new/", jobs.new_job, name="new-job"),
     path("new/estimate/", jobs.estimate, name="job-estimate"),
@@ -19,11 +18,12 @@ urlpatterns = [
     path("runs/<uuid:run_id>/recordings/<slug:key>/", results.recording, name="recording"),
     path("runs/<uuid:run_id>/archives/", results.archives, name="archives"),
     path(
-        "runs/<uuid:run_id>/analyses/<uuid:chore_id>.png",
+        "runs/<uuid:run_id>/analyses/<uuid:task_id>.png",
         results.analysis_picture,
         name="analysis-picture",
     ),
     path("runs/<uuid:run_id>/cell/", results.choose_cell, name="choose-cell"),
     path("runs/<uuid:run_id>/tests/<slug:kind>/", results.test, name="robot-test"),
-    path("runs/<uuid:run_id>/distil/<slug:key>/", distilling.order, name="distil"),
+    path("runs/<uuid:run_id>/distil/<slug:key>/", results.distil, name="distil"),
 ]
+urlpatterns = [path("robots/", include(pages))]

@@ -1,1 +1,1 @@
-"""Runs on a table: the problem, its chores, and its own pages."""
+"""Formulas for a table, as a problem of the app."""

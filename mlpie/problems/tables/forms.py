@@ -7,7 +7,7 @@ from django import forms
 
 from mlpie.errors import InputError
 from mlpie.formula import Shown
-from mlpie.problems.tables.spec import PACINGS, TableTask
+from mlpie.problems.tables.spec import PACINGS, TableSpec
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.settings import DEFAULT_OPERATORS, SearchSettings
 from mlpie.runs.fields import option_field
@@ -117,7 +117,7 @@ class TableRunForm(EstimatorForm):
         title = f"{task.target} in {dataset.title}"
         return Run.start(spec, typed, owner=dataset.owner, dataset=dataset, title=title)
 
-    def _task(self) -> TableTask:
+    def _task(self) -> TableSpec:
         data = self.cleaned_data
         apart = (data["target"], data["weights"])
         required = [name for name in data["required"] if name not in apart]
@@ -136,4 +136,4 @@ class TableRunForm(EstimatorForm):
             grammar=grammar,
         )
         features = tuple(name for name in self.dataset.table.names if name in wanted)
-        return TableTask(data["target"], features, data["weights"] or None, data["seed"], search)
+        return TableSpec(data["target"], features, data["weights"] or None, data["seed"], search)

@@ -2,28 +2,25 @@
 
 import hashlib
 import json
-from dataclasses import asdict
-from functools import cached_property
-from importlib import import_module
+from dataclasses import asdict, dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from mlpie.errors import InputError
 from mlpie.formula import Shown, var
 from mlpie.formula.rewrite.signs import plain_signs
-from mlpie.problems.tables.spec import HELD_OUT, TableTask
+from mlpie.problems.tables.spec import HELD_OUT, TableSpec
+from mlpie.problems.tables.tasks import FitBaselines
 from mlpie.regression.data import Data, Variable
 from mlpie.regression.exports import FORMS, spreadsheet_key
 from mlpie.regression.model import Model
-from mlpie.regression.report import Points, Scores, shown_model
+from mlpie.regression.report import Points
 from mlpie.regression.tables import limits
-from mlpie.runs.models import Chore, Dataset, Run
+from mlpie.runs.models import BackgroundTask, Dataset, Run
 from mlpie.runs.models.files import write_once
-from mlpie.runs.problem import Download, Problem
-from mlpie.search.engine import Candidate, Engine
-from mlpie.stored import State
+from mlpie.runs.problem import Download, Problem, ScoredModel
 
-MEASURE_YARDSTICKS = "tables.fit-baselines"
 MARKED_ROWS = 20_000  # On a larger table a pair keeps all its bars, and no click scans the rows.
 
 
@@ -33,7 +30,16 @@ def explain(variable: Variable, meaning: str) -> str:
     return f"{how} ({meaning})" if how and meaning else how or meaning
 
 
-class TableProblem(Problem):
+@dataclass(frozen=True, kw_only=True)
+class ScoredFormula(ScoredModel):
+    model: dict[str, Any]  # A Model, as JSON.
+    pole: bool  # Whether it has one between the training rows.
+    train: dict[str, Any]  # Scores, as JSON.
+    test: dict[str, Any]
+
+
+class TableProblem(Problem, name="table"):
+    scored_class = ScoredFormula
     template = "tables/result.html"
     home = "home"
     noun = "formula"
@@ -42,11 +48,11 @@ class TableProblem(Problem):
     checked_label = "R² on held-out rows"
 
     def __init__(self, run: Run) -> None:
-        super().__init__(run)
         assert run.dataset is not None
+        self.run = run
         self.dataset: Dataset = run.dataset
-        self.task = task = TableTask.from_json(run.spec.task, stored=True)
-        choice = json.dumps([task.target, task.features, task.weights, task.split_seed])
+        self.spec = spec = TableSpec.from_json(run.spec.task, stored=True)
+        choice = json.dumps([spec.target, spec.features, spec.weights, spec.split_seed])
         # Runs on the same columns and split, such as all those of a study, share these files.
         self.folder = self.dataset.folder / hashlib.sha256(choice.encode()).hexdigest()[:24]
 
@@ -61,83 +67,47 @@ class TableProblem(Problem):
         return Data.load(self.folder / "test")
 
     def _split(self, folder: Path) -> None:
-        task = self.task
-        data = self.dataset.table.prepare(task.target, task.features, task.weights)
-        train, test = data.split(task.split_seed, HELD_OUT)
+        spec = self.spec
+        data = self.dataset.table.prepare(spec.target, spec.features, spec.weights)
+        train, test = data.split(spec.split_seed, HELD_OUT)
         train.save(folder / "train")
         test.save(folder / "test")
 
-    @classmethod
-    def warm_up(cls, interactive: bool) -> None:
-        if interactive:
-            import_module("mlpie.regression.engine").warm_up()
-        else:
-            import_module("mlpie.regression.tables.reader")
-
-    def engine(self, state: State | None, threads: int) -> Engine:
-        from mlpie.regression.engine import RegressionEngine
-
-        return RegressionEngine(self.train, self.task.search, self.run.spec.seed, threads, state)
-
-    def legend(self) -> dict[str, str]:
-        legend = {}
-        for variable, values in zip(self.train.variables, self.train.x, strict=True):
-            line = explain(variable, self.dataset.meanings.get(variable.column, ""))
-            legend[variable.name] = line or f"a column, from {values.min():g} to {values.max():g}"
-        return legend
-
     def present(self, formulas: Shown) -> Shown:
-        if self.task.search.grammar:
+        if self.spec.search.grammar:
             formulas = tuple(map(plain_signs, formulas))
         if self.train.rows > MARKED_ROWS:
             return formulas
         return tuple(formula.marked(self.train.columns) for formula in formulas)
 
-    def score(self, formulas: Shown, found: Candidate | None) -> dict[str, Any]:
-        model = shown_model(self.task.search.model(formulas[0], self.train), self.train, self.test)
-        train, test = (Scores.of(d, model.predict(d.columns)) for d in (self.train, self.test))
-        if train.r2 is None:
-            raise InputError("The formula's errors are too large to measure.")
-        return {
-            "formulas": [model.whole.to_json()],
-            "size": model.formula.size,
-            "quality": train.r2,
-            "checked": test.r2,
-            "model": model.to_json(),
-            "pole": model.crosses_pole(self.train),
-            "train": asdict(train),
-            "test": asdict(test),
-        }
-
     def read(self, text: str) -> Shown:
         if not self.run.slices:
             raise InputError("The search has not begun yet. Try again in a moment.")
         sources = {variable.name: variable.column for variable in self.train.variables}
-        formula = self.task.search.read(text, sources)
+        formula = self.spec.search.read(text, sources)
         Model.fit(formula, self.train)
         return (formula,)
 
-    def downloads(self, card: dict[str, Any]) -> dict[str, Download]:
-        parts = Model.from_json(card["model"]), self.train.variables, self.train.target
+    def downloads(self, card: ScoredFormula) -> dict[str, Download]:
+        parts = Model.from_json(card.model), self.train.variables, self.train.target
         return {
-            name: Download(form.label, f"model{form.suffix}", form.write(*parts))
+            name: Download(form.label, f"model{form.suffix}", partial(form.write, *parts))
             for name, form in FORMS.items()
         }
 
-    def page(self, card: dict[str, Any] | None) -> dict[str, Any]:
+    def page(self, card: ScoredFormula | None) -> dict[str, Any]:
         if card is None:
             return {"limits": limits}
-        model = Model.from_json(card["model"])
-        chore = self.run.chores.filter(function=MEASURE_YARDSTICKS).first()
-        chore = chore or Chore.order(MEASURE_YARDSTICKS, run=self.run)
+        model = Model.from_json(card.model)
+        baselines = BackgroundTask.latest_or_start(FitBaselines(), self.run)
         return {
             "target_name": self.train.target,
             "names": [str(var(name)) for name in self.train.names[:12]],
             "points": asdict(Points.of(model, self.test)),
-            "grammar": self.task.search.grammar,
+            "grammar": self.spec.search.grammar,
             "cells": spreadsheet_key(model, self.train.variables),
-            "yardsticks": chore,
-            "waiting": chore.pending,
+            "yardsticks": baselines,
+            "waiting": baselines.pending,
             "notes": [*self.dataset.table.notes, *self.train.notes],
             "limits": limits,
         }

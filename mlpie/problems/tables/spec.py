@@ -15,7 +15,7 @@ PACINGS = {
 }
 
 
-class TableTask(Part, kw_only=False):
+class TableSpec(Part, kw_only=False):
     """What a run predicts, from which columns, and how it searches."""
 
     target: str = option(REQUIRED, "The column to predict.", NAME)

@@ -10,14 +10,13 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from mlpie.errors import InputError
+from mlpie.problems.tables.tasks import ReadTable
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.options import AmbiguousTable, Options
 from mlpie.runs.fields import option_field
-from mlpie.runs.models import Chore, Dataset
+from mlpie.runs.models import BackgroundTask, Dataset
 
-READ_DATASET = "tables.read"
-PREDICT = "tables.predict"
 SOURCE, PREDICTIONS = "source", "predictions.csv"
 
 
@@ -87,5 +86,5 @@ def _read(dataset: Dataset) -> Dataset:
     dataset.folder.mkdir(parents=True, exist_ok=True)
     with transaction.atomic():
         dataset.save()
-        Chore.order(READ_DATASET, dataset=dataset)
+        BackgroundTask(dataset=dataset).start(ReadTable())
     return dataset

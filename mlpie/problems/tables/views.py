@@ -1,6 +1,7 @@
 """The home page, a table's page, and predictions for a new file."""
 
 from contextlib import suppress
+from dataclasses import replace
 from uuid import UUID
 
 from django.contrib import messages
@@ -16,10 +17,12 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from mlpie.errors import InputError
 from mlpie.problems.tables import uploads
 from mlpie.problems.tables.forms import TableRunForm
+from mlpie.problems.tables.problem import ScoredFormula
+from mlpie.problems.tables.tasks import Predict
 from mlpie.problems.tables.uploads import ReadingForm
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.tables import limits
-from mlpie.runs.models import Chore, Dataset
+from mlpie.runs.models import BackgroundTask, Dataset
 from mlpie.runs.views.common import file_download, own_run, user_of
 from mlpie.runs.views.result import own_card
 
@@ -59,9 +62,9 @@ def add_table(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def table(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     """The preview and the form for a new run or, until the file is read, what holds that up."""
-    chore = Chore.objects.filter(dataset_id=dataset_id).last()  # First, as it ends last.
+    task = BackgroundTask.objects.filter(dataset_id=dataset_id).last()  # First, as it ends last.
     dataset = _own_dataset(request, dataset_id)
-    context = {"dataset": dataset, "chore": chore, "reading": ReadingForm(initial=dataset.options)}
+    context = {"dataset": dataset, "task": task, "reading": ReadingForm(initial=dataset.options)}
     if not dataset.ready:
         return render(request, "tables/reading.html", context)
     form = TableRunForm(dataset, request.POST if request.method == "POST" else None)
@@ -110,44 +113,41 @@ def delete_table(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
 def predict(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run = own_run(request, run_id)
     key = slugify(request.POST.get("model", ""))
-    if "model" not in own_card(run, key):
+    if not isinstance(own_card(run, key), ScoredFormula):
         raise Http404
-    chore = Chore(function=uploads.PREDICT, run=run)
+    task = BackgroundTask(run=run)
     try:
-        filename = uploads.store(request.FILES.get("file"), chore.folder)
+        filename = uploads.store(request.FILES.get("file"), task.folder)
     except InputError as error:
         messages.error(request, str(error))
         return redirect(run)
-    chore.arguments = {"key": key, "filename": filename, "options": {}}
-    return redirect("predictions", chore.start().pk)
+    return redirect("predictions", task.start(Predict(key, filename, {})).pk)
 
 
-def _own_predictions(request: HttpRequest, chore_id: UUID) -> Chore:
-    return get_object_or_404(
-        Chore, pk=chore_id, function=uploads.PREDICT, run__owner=user_of(request)
-    )
+def _own_predictions(request: HttpRequest, task_id: UUID) -> BackgroundTask:
+    predictions = BackgroundTask.objects.of(Predict)
+    return get_object_or_404(predictions, pk=task_id, run__owner=user_of(request))
 
 
 @never_cache
 @require_http_methods(["GET", "POST"])
-def predictions(request: HttpRequest, chore_id: UUID) -> HttpResponse:
-    chore = _own_predictions(request, chore_id)
+def predictions(request: HttpRequest, task_id: UUID) -> HttpResponse:
+    task = _own_predictions(request, task_id)
     if request.method == "GET":
-        reading = ReadingForm(initial=chore.arguments["options"])
-        return render(request, "tables/predictions.html", {"chore": chore, "reading": reading})
+        reading = ReadingForm(initial=task.arguments["options"])
+        return render(request, "tables/predictions.html", {"task": task, "reading": reading})
     try:
-        if not chore.pending:
-            chore.arguments["options"] = ReadingForm(request.POST).options()
-            chore.result, chore.error = None, ""
-            chore.start()
+        if not task.pending:
+            options, task.result = ReadingForm(request.POST).options(), None
+            task.start(replace(Predict(**task.arguments), options=options))
     except InputError as error:
         messages.error(request, str(error))
-    return redirect("predictions", chore.pk)
+    return redirect("predictions", task.pk)
 
 
 @require_GET
-def download_predictions(request: HttpRequest, chore_id: UUID) -> HttpResponseBase:
-    chore = _own_predictions(request, chore_id)
-    if "notes" not in (chore.result or {}):
+def download_predictions(request: HttpRequest, task_id: UUID) -> HttpResponseBase:
+    task = _own_predictions(request, task_id)
+    if "notes" not in (task.result or {}):
         raise Http404
-    return file_download(chore.folder / uploads.PREDICTIONS, uploads.PREDICTIONS, "text/csv")
+    return file_download(task.folder / uploads.PREDICTIONS, uploads.PREDICTIONS, "text/csv")

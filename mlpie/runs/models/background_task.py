@@ -1,36 +1,60 @@
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, cast
 
 from django.db import models, transaction
 from django.db.models.signals import post_delete
 
 from mlpie.runs.models.files import folder_of, remove_folder
+from mlpie.runs.models.run import Run
 from mlpie.work.leases import BACKGROUND, Leased
+from mlpie.work.registry import KINDS, TaskArguments, perform
 
 
-class Chore(Leased):
-    """One piece of work that is too heavy for the web process, such as reading a table.
+class BackgroundTasks(models.QuerySet["BackgroundTask"]):
+    def of(self, *kinds: type[TaskArguments], **arguments: Any) -> Self:
+        """Those of these kinds that have these values among their arguments."""
+        values = {f"arguments__{name}": value for name, value in arguments.items()}
+        return self.filter(name__in=[kind.task_name for kind in kinds], **values)
 
-    A worker calls the function that ``function`` names, which takes the chore and returns
-    its ``result`` as JSON. It may be called again after a crash.
-    """
+    def pending(self) -> Self:
+        return self.exclude(queue="")
 
-    function = models.CharField(max_length=200)
+
+class BackgroundTask(Leased):
+    """One piece of work that is too heavy for the web process, such as reading a table."""
+
+    name = models.CharField(max_length=200)
     arguments = models.JSONField(default=dict)
-    dataset = models.ForeignKey("Dataset", models.CASCADE, null=True, related_name="chores")
-    run = models.ForeignKey("Run", models.CASCADE, null=True, related_name="chores")
+    dataset = models.ForeignKey("Dataset", models.CASCADE, null=True, related_name="tasks")
+    run = models.ForeignKey("Run", models.CASCADE, null=True, related_name="tasks")
     result = models.JSONField(null=True)
     error = models.TextField(blank=True)
+
+    objects = BackgroundTasks.as_manager()
 
     class Meta:
         ordering = ["created_at"]
 
     def __str__(self) -> str:
-        return self.function
+        return self.name
 
     @classmethod
-    def order(cls, function: str, **fields: Any) -> "Chore":
-        return cls(function=function, **fields).start()
+    def latest_or_start(
+        cls, wanted: TaskArguments, run: Run, queue: str = BACKGROUND, **among: Any
+    ) -> "BackgroundTask":
+        """The run's task of that kind, among those with these arguments, started if need be.
+
+        One that ended with other arguments starts again, and keeps its last result meanwhile.
+        """
+        task = cls.objects.filter(run=run).of(type(wanted), **among).last()
+        if task and (task.pending or task.arguments == vars(wanted)):
+            return task
+        return (task or cls(run=run)).start(wanted, queue)
+
+    @property
+    def own_run(self) -> Run:
+        """Of a kind that always has one."""
+        return cast(Run, self.run)
 
     @property
     def folder(self) -> Path:
@@ -40,16 +64,22 @@ class Chore(Leased):
     def pending(self) -> bool:
         return bool(self.queue)
 
-    def start(self, queue: str = BACKGROUND, urgent: bool = True) -> "Chore":
-        """An ``urgent`` chore is short, and someone is looking at a page that waits for it."""
+    def start(self, arguments: TaskArguments, queue: str = BACKGROUND) -> Self:
         with transaction.atomic():
-            self.set_due(queue, urgent)
+            self.name, self.arguments, self.error = arguments.task_name, vars(arguments), ""
+            self.set_due(queue, arguments.urgent)
             self.save()
         return self
+
+    def take_turn(self) -> None:
+        result = perform(KINDS[self.name](**self.arguments), self)
+        with self.committing() as fresh:
+            fresh.result = result
+            fresh.save()
 
     def fail(self, cause: str) -> None:
         self.error = cause
         self.save()
 
 
-post_delete.connect(remove_folder, Chore)
+post_delete.connect(remove_folder, BackgroundTask)

@@ -11,9 +11,11 @@ from typing import Any
 from django.conf import settings
 from django.db import models, transaction
 
+FOLDERS = {"runs.Dataset": "datasets", "runs.BackgroundTask": "chores"}  # As backups name them.
+
 
 def folder_of(row: models.Model) -> Path:
-    return Path(settings.MEDIA_ROOT, f"{row._meta.model_name}s", str(row.pk))
+    return Path(settings.MEDIA_ROOT, FOLDERS[row._meta.label], str(row.pk))
 
 
 def remove_folder(instance: models.Model, **_: Any) -> None:

@@ -1,5 +1,8 @@
 """What workers store for a run."""
 
+from functools import cached_property
+from typing import Any
+
 from django.db import models
 
 from mlpie.search.engine import Candidate
@@ -52,6 +55,13 @@ class Scorecard(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    @cached_property
+    def model(self) -> Any:
+        """As the problem's ``scored_class``, or None if it could not be scored."""
+        if "error" in self.data:
+            return None
+        return self.run.problem.scored_class(**self.data, key=self.key)
 
 
 class Report(models.Model):

@@ -12,10 +12,12 @@ from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_to_json
 from mlpie.runs.models.log import LEARN, Answer, Pair
-from mlpie.runs.problem import Problem, problem_class
+from mlpie.runs.problem import PROBLEMS, Problem
 from mlpie.runs.spec import RunSpec
+from mlpie.runs.tasks import SearchSlice
 from mlpie.work.leases import BACKGROUND, INTERACTIVE, Leased
 from mlpie.work.messages import send_change
+from mlpie.work.registry import perform
 
 MAX_TYPED = 20
 MAX_ANSWERS = 1000
@@ -76,7 +78,7 @@ class Run(Leased):
                 asking=spec.asking, attended=spec.asking, budget=spec.pacing.budget, **fields
             )
             Setup.objects.create(run=run, spec=spec.to_json())
-            run.pinned_queue = problem_class(spec.problem).queue_for(spec)
+            run.pinned_queue = PROBLEMS[spec.problem].queue_for(spec)
             for formulas in typed:
                 run._record("add", formulas=shown_to_json(formulas))
             run.settle()
@@ -88,7 +90,7 @@ class Run(Leased):
 
     @cached_property
     def problem(self) -> Problem:
-        return problem_class(self.spec.problem)(self)
+        return PROBLEMS[self.spec.problem](self)
 
     @property
     def busy(self) -> bool:
@@ -176,6 +178,9 @@ class Run(Leased):
         with self.changing():
             self._require("cancelled", *(set(Run.Status) - {Run.Status.DONE}))
             self.status, self.asking = Run.Status.CANCELLED, False
+
+    def take_turn(self) -> None:
+        perform(SearchSlice(), self)
 
     def fail(self, cause: str) -> None:
         if self.status != Run.Status.CANCELLED:

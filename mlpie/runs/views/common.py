@@ -23,11 +23,11 @@ def _attachment(filename: str) -> dict[str, str]:
     return {"Content-Disposition": str(content_disposition_header(True, filename))}
 
 
-def text_download(text: str, filename: str, media_type: str = "text/plain") -> HttpResponse:
-    return HttpResponse(text, f"{media_type}; charset=utf-8", headers=_attachment(filename))
+def text_download(text: str | bytes, filename: str, kind: str = "text/plain") -> HttpResponse:
+    return HttpResponse(text, f"{kind}; charset=utf-8", headers=_attachment(filename))
 
 
-def bytes_download(content: bytes, filename: str) -> HttpResponse:
+def bytes_download(content: str | bytes, filename: str) -> HttpResponse:
     return HttpResponse(content, "application/octet-stream", headers=_attachment(filename))
 
 

@@ -4,14 +4,16 @@ from typing import Any
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
 from mlpie.formula.tree import shown_from_json
-from mlpie.runs.models import Run, Worker
-from mlpie.runs.reports import order_report, scored_models
+from mlpie.runs.models import Run
+from mlpie.runs.problem import ScoredModel
+from mlpie.runs.reports import Listing, listings, scoring_of
 from mlpie.runs.views.common import bytes_download, own_run, text_download
+from mlpie.work.models import Worker
 
 
 @never_cache
@@ -21,13 +23,14 @@ def result(request: HttpRequest, run_id: UUID) -> HttpResponse:
 
 
 def render_result(request: HttpRequest, run: Run, status: int = 200, **extra: Any) -> HttpResponse:
-    scoring = order_report(run)
-    models = scored_models(run)
-    scored = [model for model in models if "error" not in model]
+    scoring = scoring_of(run)
+    models = listings(run)
+    scored = [each for each in models if each.card.model]
     key, beside = (_key(request, name) for name in ("model", "beside"))
-    # Asked before the card is looked for, since the chore may end between the two.
-    awaited = bool(key) and run.chores.filter(arguments__key=key).exclude(queue="").exists()
-    chosen = _chosen(run, scored, key)
+    # Asked before the card is looked for, since the task may end between the two.
+    awaited = bool(key) and run.tasks.pending().filter(arguments__key=key).exists()
+    best = max(scored, key=lambda each: (each.suggested, each.card.model.quality), default=None)
+    chosen = _model(run, key) or (best.card.model if best else None)
     own = run.problem.page(chosen)
     scoring_now = bool(scoring and scoring.pending)
     context = {
@@ -35,8 +38,9 @@ def render_result(request: HttpRequest, run: Run, status: int = 200, **extra: An
         "problem": run.problem,
         "models": models,
         "chosen": chosen,
-        "beside": _card(run, beside),
-        "awaited": awaited and not (chosen and chosen["key"] == key),
+        "listing": next((each for each in scored if each.card.model == chosen), None),
+        "beside": _model(run, beside),
+        "awaited": awaited and not (chosen and chosen.key == key),
         "legend": _legend(run, chosen) if chosen else [],
         "downloads": run.problem.downloads(chosen) if chosen else {},
         "front": _chart(run, scored, chosen),
@@ -54,48 +58,40 @@ def _key(request: HttpRequest, name: str) -> str:
     return key if key.isalnum() else ""
 
 
-def _card(run: Run, key: str) -> dict[str, Any] | None:
+def _model(run: Run, key: str) -> Any:
     card = run.scorecards.filter(key=key).first() if key else None
-    return {**card.data, "key": key} if card and "error" not in card.data else None
+    return card and card.model
 
 
-def _chosen(run: Run, models: list[dict[str, Any]], key: str) -> dict[str, Any] | None:
-    if listed := next((model for model in models if model["key"] == key), None):
-        return listed
-    if card := _card(run, key):
-        return {**card, "overtaken": "origin" not in card}
-    return max(models, key=lambda model: (model["suggested"], model["quality"]), default=None)
-
-
-def _legend(run: Run, model: dict[str, Any]) -> list[tuple[str, str]]:
-    names = dict.fromkeys(name for f in shown_from_json(model["formulas"]) for name in f.variables)
-    outputs = run.problem.wiring.outputs[: len(model["formulas"])]
+def _legend(run: Run, model: ScoredModel) -> list[tuple[str, str]]:
+    names = dict.fromkeys(name for f in shown_from_json(model.formulas) for name in f.variables)
+    outputs = run.problem.wiring.outputs[: len(model.formulas)]
     return [(name, run.setup.legend.get(name, "")) for name in (*outputs, *names)]
 
 
-def _chart(run: Run, models: list[dict[str, Any]], chosen: dict[str, Any] | None) -> dict[str, Any]:
+def _chart(run: Run, models: list[Listing], chosen: ScoredModel | None) -> dict[str, Any]:
     """An estimator's scores have no unit, so the chart spreads them from 0 to 100."""
-    scores = [model["readability"] for model in models]
+    scores = [each.readability for each in models]
     low, span = min(scores, default=0), max(scores, default=0) - min(scores, default=0)
-    kept = ("key", "size", "quality", "checked", "suggested", "typed")
     return {
         "axis": run.problem.quality_noun,
         "quality": run.problem.quality_label,
         "checked": run.problem.checked_label,
-        "chosen": chosen and chosen["key"],
+        "chosen": chosen and chosen.key,
         "points": [
-            {name: model[name] for name in kept}
-            | {"x": 100 * (score - low) / span if span else 100}
-            for model, score in zip(models, scores, strict=True)
+            {name: getattr(each.card.model, name) for name in ("key", "size", "quality", "checked")}
+            | {"suggested": each.suggested, "typed": each.typed}
+            | {"x": 100 * (each.readability - low) / span if span else 100}
+            for each in models
         ],
     }
 
 
-def own_card(run: Run, key: str) -> dict[str, Any]:
-    card = get_object_or_404(run.scorecards, key=key).data
-    if "error" in card:
-        raise Http404
-    return card
+def own_card(run: Run, key: str) -> Any:
+    """The scored model with that key. Raises Http404."""
+    if model := _model(run, key):
+        return model
+    raise Http404
 
 
 @require_GET
@@ -104,6 +100,6 @@ def download(request: HttpRequest, run_id: UUID, key: str, form: str) -> HttpRes
     chosen = run.problem.downloads(own_card(run, key)).get(form)
     if chosen is None:
         raise Http404
-    if isinstance(chosen.content, bytes):
-        return bytes_download(chosen.content, chosen.filename)
-    return text_download(chosen.content, chosen.filename)
+    if chosen.is_text:
+        return text_download(chosen.build(), chosen.filename)
+    return bytes_download(chosen.build(), chosen.filename)

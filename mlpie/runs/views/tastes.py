@@ -10,9 +10,9 @@ from django.views.decorators.http import require_GET, require_POST
 
 from mlpie.errors import InputError
 from mlpie.preference.taste import MAX_BYTES, Taste
-from mlpie.runs.models import Chore, SavedTaste
+from mlpie.runs.models import BackgroundTask, SavedTaste
+from mlpie.runs.tasks import PoolRuns
 from mlpie.runs.views.common import text_download, user_of
-from mlpie.runs.worker.tastes import POOL_RUNS
 
 
 @require_GET
@@ -22,7 +22,7 @@ def tastes(request: HttpRequest) -> HttpResponse:
         "tastes": user.tastes.select_related("run"),
         "latest": user.tastes.filter(personal=True).first(),
         "runs": user.runs.filter(answered__gt=0),
-        "pooling": Chore.objects.filter(function=POOL_RUNS, arguments__owner=user.pk).last(),
+        "pooling": BackgroundTask.objects.of(PoolRuns, owner=user.pk).last(),
     }
     return render(request, "runs/tastes.html", context)
 
@@ -61,6 +61,5 @@ def pool(request: HttpRequest) -> HttpResponse:
     if len(runs) < 2:
         messages.error(request, "Choose at least two runs to pool.")
     else:
-        name = f"Pooled from {len(runs)} runs"
-        Chore.order(POOL_RUNS, arguments={"owner": user.pk, "runs": runs, "name": name})
+        BackgroundTask().start(PoolRuns(user.pk, runs, f"Pooled from {len(runs)} runs"))
     return redirect("tastes")

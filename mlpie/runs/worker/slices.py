@@ -1,25 +1,38 @@
 """One turn on a run: load the checkpoint, step the loop, and commit what came of it."""
 
 import time
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
+from django.dispatch import receiver
 
 from mlpie.formula.tree import shown_from_json, shown_to_json
 from mlpie.loop.loop import Loop
 from mlpie.loop.pacing import PAIRS_AHEAD
-from mlpie.runs.models import BACKGROUND, LEARN, Checkpoint, Pair, Run, SavedTaste, Setup
+from mlpie.runs.models import LEARN, Checkpoint, Pair, Run, SavedTaste, Setup
+from mlpie.runs.tasks import SearchSlice
+from mlpie.runs.worker.solver import Solver
 from mlpie.runs.worker.states import attach_state, drop_old_parts, stored_state
 from mlpie.search.engine import Candidate
 from mlpie.stored import State, pack, unpack
+from mlpie.work.leases import BACKGROUND
+from mlpie.work.process import warming_up
+from mlpie.work.registry import perform
 
 # A long turn lasts about fifteen times as long as loading and storing its state.
 TURN_SECONDS, TURN_SECONDS_A_MEGABYTE = 2.0, 1.2
 LOOK_SECONDS = 0.1
 
 
-def open_loop(run: Run, state: State | None = None, threads: int = 1) -> Loop:
-    engine = run.problem.engine(state["engine"] if state else None, threads)
+@receiver(warming_up)
+def load_estimator(interactive: bool, **_: Any) -> None:
+    if interactive:
+        import_module("mlpie.preference.bayes")
+
+
+def open_loop(run: Run, solver: Solver, state: State | None = None, threads: int = 1) -> Loop:
+    engine = solver.engine(state["engine"] if state else None, threads)
     spec = run.spec
     return Loop(engine, spec.estimator, spec.pacing, spec.seed, spec.asking, state)
 
@@ -27,26 +40,27 @@ def open_loop(run: Run, state: State | None = None, threads: int = 1) -> Loop:
 def replay(run: Run) -> list[Candidate]:
     """Run the search again from the spec and the log alone, and return its front."""
     events = {entry.slice: entry.event for entry in run.log.exclude(slice=None)}
-    loop = open_loop(run)
+    loop = open_loop(run, Solver.of(run))
     for number in range(run.slices):
         loop.step(events.get(number))
     return loop.front()
 
 
-def run_slice(run: Run) -> None:
-    stored = stored_state(run)
+@perform.register
+def run_slice(_: SearchSlice, run: Run) -> None:
+    solver, stored = Solver.of(run), stored_state(run)
     threads = settings.CORES if run.queue == BACKGROUND else 1
-    loop = open_loop(run, unpack(stored) if stored else None, threads)
+    loop = open_loop(run, solver, unpack(stored) if stored else None, threads)
     entry = run.log.filter(number=run.applied + 1).first()
     known = len(loop.progress.pairs)
     loop.step(entry.event if entry else None)
-    if run.problem.long_turns and run.logged <= run.applied + 1:
+    if solver.long_turns and run.logged <= run.applied + 1:
         _go_on(run, loop, TURN_SECONDS + TURN_SECONDS_A_MEGABYTE * len(stored) / 1e6)
 
     # All is computed first, since SQLite has one write lock for everyone.
-    checkpoint = _checkpoint(run, loop)
+    checkpoint = _checkpoint(run, solver, loop)
     attach_state(checkpoint, pack(loop.state()))
-    legend = None if stored else run.problem.legend()
+    legend = None if stored else solver.legend()
     new_pairs = _new_pairs(run, loop, known)
     coming = _coming_pairs(run, loop)
     for pair in [*coming, *new_pairs]:
@@ -90,13 +104,13 @@ def _go_on(run: Run, loop: Loop, seconds: float) -> None:
         loop.step()
 
 
-def _checkpoint(run: Run, loop: Loop) -> Checkpoint:
+def _checkpoint(run: Run, solver: Solver, loop: Loop) -> Checkpoint:
     front, typed = loop.front(), loop.typed
     scores = loop.estimator.score(typed).tolist() if typed else []
     return Checkpoint(
         run=run,
         slices=loop.progress.slices,
-        overview=run.problem.overview(loop),
+        overview=solver.overview(loop),
         front=[candidate.to_json() for candidate in front],
         suggested=loop.engine.suggest(front) if front else 0,
         typed=[

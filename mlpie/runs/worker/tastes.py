@@ -2,9 +2,9 @@
 
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_from_json
-from mlpie.runs.models import LEARN, Answer, Chore, Run, SavedTaste
-
-POOL_RUNS = "runs.pool-tastes"
+from mlpie.runs.models import LEARN, Answer, BackgroundTask, Run, SavedTaste
+from mlpie.runs.tasks import PoolRuns
+from mlpie.work.registry import perform
 
 
 def standing_answers(run: Run) -> list[tuple[Shown, Shown, str]]:
@@ -16,11 +16,11 @@ def standing_answers(run: Run) -> list[tuple[Shown, Shown, str]]:
     ]
 
 
-def pool_runs(chore: Chore) -> None:
-    from mlpie.preference.pooling import pool_tastes
+@perform.register
+def pool_runs(wanted: PoolRuns, task: BackgroundTask) -> None:
+    from mlpie.preference.pooling import pool_tastes  # Loads PyTorch.
 
-    order = chore.arguments
-    runs = Run.objects.filter(owner_id=order["owner"], pk__in=order["runs"])
+    runs = Run.objects.filter(owner_id=wanted.owner, pk__in=wanted.runs)
     taste = pool_tastes([standing_answers(run) for run in runs])
-    fields = {"owner_id": order["owner"], "name": order["name"], "data": taste.to_json()}
-    SavedTaste.objects.update_or_create(pk=chore.pk, defaults=fields)
+    fields = {"owner_id": wanted.owner, "name": wanted.name, "data": taste.to_json()}
+    SavedTaste.objects.update_or_create(pk=task.pk, defaults=fields)

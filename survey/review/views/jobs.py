@@ -11,9 +11,10 @@ from mlpie.runs.models import SavedTaste
 from mlpie.runs.views.common import file_download, user_of
 from survey.review import pooling
 from survey.review.codebook import NOTES, codebook
-from survey.review.export import FILES, WRITE_EXPORT, export_path
+from survey.review.export import FILES, export_path
 from survey.review.models import Job
 from survey.review.records import Records
+from survey.review.tasks import PoolTastes, WriteExport
 from survey.review.views.common import address, show
 
 
@@ -21,8 +22,8 @@ from survey.review.views.common import address, show
 def export(request: HttpRequest, records: Records) -> HttpResponse:
     if request.method == "POST":
         form = "json" if request.POST.get("form") == "json" else "csv"
-        options = {"form": form, "identified": "identified" in request.POST}
-        records.order(Job.Kind.EXPORT, WRITE_EXPORT, user_of(request), **options)
+        wanted = WriteExport(form, identified="identified" in request.POST)
+        records.start(Job.Kind.EXPORT, user_of(request), wanted)
         return redirect(address(records, "review_export"))
     return show(
         request,
@@ -39,20 +40,20 @@ def export(request: HttpRequest, records: Records) -> HttpResponse:
 @require_GET
 def download(request: HttpRequest, records: Records) -> HttpResponseBase:
     job = _latest(request, records, Job.Kind.EXPORT)
-    if job is None or job.chore.result is None:
+    if job is None or job.task.result is None:
         raise Http404
-    name, media_type = FILES[job.chore.arguments["form"]]
-    stem = "identified-" * job.chore.arguments["identified"] + f"{job.chore.created_at:%Y-%m-%d}"
-    return file_download(export_path(job.chore), f"{stem}-{name}", media_type)
+    name, media_type = FILES[job.task.arguments["form"]]
+    stem = "identified-" * job.task.arguments["identified"] + f"{job.task.created_at:%Y-%m-%d}"
+    return file_download(export_path(job.task), f"{stem}-{name}", media_type)
 
 
 @require_http_methods(["GET", "POST"])
 def taste(request: HttpRequest, records: Records) -> HttpResponse:
     if request.method == "POST":
-        records.order(Job.Kind.POOL, pooling.FIT_PRIOR, user_of(request))
+        records.start(Job.Kind.POOL, user_of(request), PoolTastes())
         return redirect(address(records, "review_taste"))
     job, fitted = _latest(request, records, Job.Kind.POOL), {}
-    if job and (result := job.chore.result):
+    if job and (result := job.task.result):
         fitted = {
             "result": result,
             "stale": pooling.basis(replace(records, simulated=job.simulated)) != result["basis"],
@@ -65,5 +66,5 @@ def taste(request: HttpRequest, records: Records) -> HttpResponse:
 
 def _latest(request: HttpRequest, records: Records, kind: str) -> Job | None:
     return (
-        records.study.jobs.select_related("chore").filter(kind=kind, owner=user_of(request)).first()
+        records.study.jobs.select_related("task").filter(kind=kind, owner=user_of(request)).first()
     )

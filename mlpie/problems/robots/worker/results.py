@@ -16,87 +16,84 @@ from mlpie.errors import InputError
 from mlpie.preference.registry import make_estimator
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.problems.robots import tasks
-from mlpie.problems.robots.analyses import PICTURE
-from mlpie.problems.robots.problem import RobotProblem, card_of
+from mlpie.problems.robots.analyses import PICTURE, Analyse
+from mlpie.problems.robots.problem import RobotProblem, ScoredController
 from mlpie.problems.robots.worker.sharing import Evaluator, warm_up
-from mlpie.runs.models import Chore, Run, SavedTaste
-from mlpie.runs.reports import card_key
+from mlpie.problems.robots.worker.solver import RobotSolver
+from mlpie.runs.models import BackgroundTask, Run, SavedTaste
+from mlpie.runs.worker.scoring import store_card
 from mlpie.runs.worker.states import stored_state
-from mlpie.search.statistics import mann_whitney
 from mlpie.stored import unpack
 from mlpie.work.process import give_way
+from mlpie.work.registry import perform
 
 
-def record(chore: Chore) -> dict[str, float]:
-    card = _run(chore).scorecards.get(key=chore.arguments["key"])
-    solution = Solution.from_detail(card.data["detail"])
+@perform.register
+def record(wanted: tasks.Record, task: BackgroundTask) -> dict[str, float]:
+    solution = task.own_run.scorecards.get(key=wanted.key).model.solution
     warm_up(solution.spec.task)
     text = json.dumps(solution.record(), separators=(",", ":"))
-    chore.folder.mkdir(parents=True, exist_ok=True)
-    (chore.folder / tasks.RECORDING).write_bytes(gzip.compress(text.encode(), 3))
+    task.folder.mkdir(parents=True, exist_ok=True)
+    (task.folder / tasks.RECORDING).write_bytes(gzip.compress(text.encode(), 3))
     figures = solution.spec.task.checked_figures(solution.agent)
     return {"checked": solution.checked_reward(), **figures}
 
 
-def fetch_elite(chore: Chore) -> None:
-    run, order = _run(chore), chore.arguments
-    engine = _engine(run)
-    member = engine.population.archives[order["archive"]].elites[order["cell"]]
-    origin = f"From cell {order['cell']} of the {order['archive']} archive"
-    data = card_of(engine.solution(member), member.reward) | {"origin": origin}
-    run.scorecards.get_or_create(key=order["key"], defaults={"data": data})
+@perform.register
+def fetch_elite(wanted: tasks.FetchElite, task: BackgroundTask) -> None:
+    engine = _engine(task.own_run)
+    member = engine.population.archives[wanted.archive].elites[wanted.cell]
+    origin = f"From cell {wanted.cell} of the {wanted.archive} archive"
+    elite = ScoredController.of(engine.solution(member), member.reward, origin)
+    store_card(task.own_run, elite, wanted.key)
 
 
-def taste_archives(chore: Chore) -> dict[str, Any]:
-    if not (saved := SavedTaste.objects.filter(pk=chore.arguments["taste"]).first()):
+@perform.register
+def score_archives(wanted: tasks.ScoreArchives, task: BackgroundTask) -> dict[str, Any]:
+    if not (saved := SavedTaste.objects.filter(pk=wanted.taste).first()):
         raise InputError("That taste has been forgotten.")
-    engine, settings = _engine(_run(chore)), EstimatorSettings(prior=saved.taste)
+    engine, settings = _engine(task.own_run), EstimatorSettings(prior=saved.taste)
     return heat_maps(engine, make_estimator(settings, engine.variables, engine.operators, 0).score)
 
 
-def plan_test(chore: Chore) -> None:
-    """Each condition becomes a chore, so that workers share them and a crash loses only one."""
-    run, order = _run(chore), chore.arguments
-    conditions = retests.conditions(RobotProblem(run).search, order["kind"])
+@perform.register
+def plan_test(wanted: tasks.PlanTest, task: BackgroundTask) -> None:
+    """Each condition becomes a task, so that workers share them and a crash loses only one."""
+    run = task.own_run
+    conditions = retests.conditions(RobotProblem(run).search, wanted.kind)
     if not conditions:
         raise InputError("This task has no such test.")
     queue = tasks.simulating_queue(run)
     with transaction.atomic():
-        run.chores.filter(function=tasks.RETEST, arguments__kind=order["kind"]).delete()
+        run.tasks.of(tasks.Retest, kind=wanted.kind).delete()
         for name, spec in conditions.items():
-            arguments = order | {"name": name, "spec": spec.to_json()}
-            Chore(function=tasks.RETEST, run=run, arguments=arguments).start(queue, urgent=False)
+            retest = tasks.Retest(wanted.kind, wanted.evaluations, name, spec.to_json())
+            BackgroundTask(run=run).start(retest, queue)
 
 
-def retest_condition(chore: Chore) -> list[dict[str, Any]]:
+@perform.register
+def retest_condition(wanted: tasks.Retest, task: BackgroundTask) -> list[dict[str, Any]]:
     """For each group of entrants: its winner's "reward", the one "before", and its card's "key"."""
-    run, order = _run(chore), chore.arguments
+    run = task.own_run
     engine = _engine(run)
-    if engine.evaluations != order["evaluations"]:
+    if engine.evaluations != wanted.evaluations:
         raise InputError("The search went on before this was tried.")
-    winners = retests.retest(spec_of(order["spec"]), retests.entrants(engine), Evaluator(chore))
-    origin = f"{'Tested on' if order['kind'] == 'transfer' else 'Tested without'} {order['name']}"
+    winners = retests.retest(spec_of(wanted.spec), retests.entrants(engine), Evaluator(task))
+    origin = f"{'Tested on' if wanted.kind == 'transfer' else 'Tested without'} {wanted.name}"
     rows = []
     for group, winner in winners.items():
-        data = card_of(Solution.from_detail(winner.pop("detail")), winner["reward"])
-        key = card_key(data)
-        run.scorecards.get_or_create(key=key, defaults={"data": data | {"origin": origin}})
+        solution = Solution.from_detail(winner.pop("detail"))
+        key = store_card(run, ScoredController.of(solution, winner["reward"], origin))
         rows.append({"group": group, "key": key, **winner})
     return rows
 
 
-def test_differences(chore: Chore) -> list[dict[str, Any]]:
-    return [
-        difference._asdict() | {"significant": difference.significant}
-        for difference in mann_whitney(chore.arguments["samples"])
-    ]
-
-
-def analyse(chore: Chore) -> dict[str, Any]:
+@perform.register
+def analyse(wanted: Analyse, task: BackgroundTask) -> dict[str, Any]:
     """The table's "rows", in which a median has no seed, and whether there is a "picture"."""
-    analysis, entries = ANALYSES[chore.arguments["name"]], []
-    for letter, pk, _ in chore.arguments["runs"]:
-        give_way(chore)
+    analysis, entries = ANALYSES[wanted.name], []
+    for letter, pk, _ in wanted.runs:
+        give_way(task)
         if not (run := Run.objects.filter(pk=pk).first()):
             raise InputError("A run was deleted before it was analysed.")
         engine = _engine(run)
@@ -110,16 +107,11 @@ def analyse(chore: Chore) -> dict[str, Any]:
             for seed, part in parts.items()
         ]
     if picture := analysis.picture(entries):
-        chore.folder.mkdir(parents=True, exist_ok=True)
-        (chore.folder / PICTURE).write_bytes(picture)
+        task.folder.mkdir(parents=True, exist_ok=True)
+        (task.folder / PICTURE).write_bytes(picture)
     return {"rows": rows, "picture": bool(picture)}
-
-
-def _run(chore: Chore) -> Run:
-    assert chore.run is not None
-    return chore.run
 
 
 def _engine(run: Run) -> ControlEngine:
     """The search as it stood at the latest checkpoint, to be read and not advanced."""
-    return RobotProblem(run).engine(unpack(stored_state(run))["engine"], threads=1)
+    return RobotSolver(run).engine(unpack(stored_state(run))["engine"], threads=1)

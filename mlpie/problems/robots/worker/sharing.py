@@ -13,15 +13,21 @@ from mlpie.control.evaluation import Batch, Outcome, split
 from mlpie.control.solution import spec_of
 from mlpie.control.tasks.base import Task
 from mlpie.errors import InputError
-from mlpie.runs.models import GPU, Chore, Leased, Run, Worker
+from mlpie.runs.models import BackgroundTask, Run
+from mlpie.work.leases import GPU, Leased
+from mlpie.work.models import Worker
 from mlpie.work.process import give_way, work_once
+from mlpie.work.registry import TaskArguments, perform
 
-EVALUATE_SHARE = "robots.evaluate-share"
 PIECE_SECONDS = 0.5  # The longest that a worker simulates without looking who waits.
 LEAST_SHARE_SECONDS = 0.1  # Of CPU time. Less is done sooner than it is sent.
 LOOK_SECONDS, WAIT_SECONDS = 0.1, 0.01
 
 _warm: set[type[Task]] = set()
+
+
+class EvaluateShare(TaskArguments, name="robots.evaluate-share", urgent=False):
+    batch: Batch
 
 
 def warm_up(task: Task) -> None:
@@ -36,12 +42,13 @@ def evaluate_here(batch: Batch) -> list[Outcome]:
     return evaluation.evaluate(batch)
 
 
-def evaluate_share(chore: Chore) -> list[Outcome]:
-    return evaluate_here(chore.arguments["batch"])
+@perform.register
+def evaluate_share(wanted: EvaluateShare, _: BackgroundTask) -> list[Outcome]:
+    return evaluate_here(wanted.batch)
 
 
 class Evaluator:
-    """The ``evaluate`` of the worker that holds ``row``, which is a run or one of its chores."""
+    """The ``evaluate`` of the worker that holds ``row``, which is a run or one of its tasks."""
 
     def __init__(self, row: Leased) -> None:
         self.row = row
@@ -77,26 +84,23 @@ class Evaluator:
             return evaluate_here(own)
         row = self.row
         # Those of a worker that died on this run.
-        Chore.objects.filter(run_id=row.pk, function=EVALUATE_SHARE).delete()
-        chores = [
-            Chore(function=EVALUATE_SHARE, run_id=row.pk, arguments={"batch": batch})
-            for batch in others
+        BackgroundTask.objects.filter(run_id=row.pk).of(EvaluateShare).delete()
+        tasks = [
+            BackgroundTask(run_id=row.pk).start(EvaluateShare(each), row.queue) for each in others
         ]
-        for chore in chores:
-            chore.start(row.queue, urgent=False)
         outcomes = evaluate_here(own)
-        for chore in chores:
-            outcomes += self._collect(chore)
+        for task in tasks:
+            outcomes += self._collect(task)
         return outcomes
 
-    def _collect(self, chore: Chore) -> list[Outcome]:
+    def _collect(self, task: BackgroundTask) -> list[Outcome]:
         """A share that nobody has taken, or whose worker has died, is done here."""
-        row = Chore.objects.filter(pk=chore.pk)
+        row = BackgroundTask.objects.filter(pk=task.pk)
         while (state := row.values("queue", "result", "error").first()) and state["queue"]:
-            if not work_once([self.row.queue], pk=chore.pk):
+            if not work_once([self.row.queue], pk=task.pk):
                 self._look()
                 time.sleep(WAIT_SECONDS)
         row.delete()
         if state and state["error"]:
             raise InputError(state["error"])
-        return (state and state["result"]) or evaluate_share(chore)
+        return (state and state["result"]) or evaluate_here(task.arguments["batch"])

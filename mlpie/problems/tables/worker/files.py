@@ -1,20 +1,23 @@
-"""The heavy work on tables. Only workers import this module."""
+"""Reading a user's file: as a new table, or to predict for."""
 
 from typing import Any
 
 from mlpie.problems.tables.problem import TableProblem
+from mlpie.problems.tables.tasks import Predict, ReadTable
 from mlpie.problems.tables.uploads import PREDICTIONS, SOURCE, question_of
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.model import Model
 from mlpie.regression.predictions import predict_file
 from mlpie.regression.tables.options import AmbiguousTable
 from mlpie.regression.tables.reader import read_table
-from mlpie.runs.models import Chore, Dataset
+from mlpie.runs.models import BackgroundTask, Dataset
 from mlpie.runs.models.files import write_once
+from mlpie.work.registry import perform
 
 
-def read_dataset(chore: Chore) -> dict[str, Any]:
-    dataset = chore.dataset
+@perform.register
+def read_dataset(_: ReadTable, task: BackgroundTask) -> dict[str, Any]:
+    dataset = task.dataset
     assert dataset is not None
     try:
         if dataset.example:
@@ -29,31 +32,20 @@ def read_dataset(chore: Chore) -> dict[str, Any]:
     return {}
 
 
-def measure_yardsticks(chore: Chore) -> list[dict[str, Any]]:
-    from mlpie.regression.yardsticks import yardsticks
-
-    problem = _problem(chore)
-    return [each.to_json() for each in yardsticks(problem.train, problem.test)]
-
-
-def predict(chore: Chore) -> dict[str, Any]:
-    problem, order = _problem(chore), chore.arguments
-    card = problem.run.scorecards.get(key=order["key"])
+@perform.register
+def predict(wanted: Predict, task: BackgroundTask) -> dict[str, Any]:
+    problem = TableProblem(task.own_run)
+    card = problem.run.scorecards.get(key=wanted.key).model
     try:
         notes = predict_file(
-            Model.from_json(card.data["model"]),
+            Model.from_json(card.model),
             problem.train.variables,
             problem.train.target,
-            chore.folder / SOURCE,
-            chore.folder / PREDICTIONS,
-            filename=order["filename"],
-            **order["options"],
+            task.folder / SOURCE,
+            task.folder / PREDICTIONS,
+            filename=wanted.filename,
+            **wanted.options,
         )
     except AmbiguousTable as doubt:
         return {"question": question_of(doubt)}
     return {"notes": notes}
-
-
-def _problem(chore: Chore) -> TableProblem:
-    assert chore.run is not None
-    return TableProblem(chore.run)

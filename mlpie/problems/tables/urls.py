@@ -1,0 +1,14 @@
+from django.urls import path
+
+from mlpie.problems.tables import views
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("tables/", views.add_table, name="add-table"),
+    path("tables/<uuid:dataset_id>/", views.table, name="dataset"),
+    path("tables/<uuid:dataset_id>/read/", views.read_again, name="read-again"),
+    path("tables/<uuid:dataset_id>/delete/", views.delete_table, name="dataset-delete"),
+    path("runs/<uuid:run_id>/predict/", views.predict, name="predict"),
+    path("predictions/<uuid:task_id>/", views.predictions, name="predictions"),
+    path("predictions/<uuid:task_id>/file/", views.download_predictions, name="predictions-file"),
+]

@@ -1,0 +1,60 @@
+"""The search on a table, the scores of its formulas, and the baselines beside them."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.dispatch import receiver
+
+from mlpie.errors import InputError
+from mlpie.formula import Shown
+from mlpie.problems.tables.problem import ScoredFormula, TableProblem, explain
+from mlpie.problems.tables.tasks import FitBaselines
+from mlpie.regression.engine import RegressionEngine, warm_up
+from mlpie.regression.report import Scores, shown_model
+from mlpie.regression.yardsticks import yardsticks
+from mlpie.runs.models import BackgroundTask
+from mlpie.runs.worker.solver import Solver
+from mlpie.search.engine import Candidate, Engine
+from mlpie.stored import State
+from mlpie.work.process import warming_up
+from mlpie.work.registry import perform
+
+
+class TableSolver(TableProblem, Solver):
+    def engine(self, state: State | None, threads: int) -> Engine:
+        return RegressionEngine(self.train, self.spec.search, self.run.spec.seed, threads, state)
+
+    def legend(self) -> dict[str, str]:
+        legend = {}
+        for variable, values in zip(self.train.variables, self.train.x, strict=True):
+            line = explain(variable, self.dataset.meanings.get(variable.column, ""))
+            legend[variable.name] = line or f"a column, from {values.min():g} to {values.max():g}"
+        return legend
+
+    def score(self, formulas: Shown, found: Candidate | None) -> ScoredFormula:
+        model = shown_model(self.spec.search.model(formulas[0], self.train), self.train, self.test)
+        train, test = (Scores.of(d, model.predict(d.columns)) for d in (self.train, self.test))
+        if train.r2 is None:
+            raise InputError("The formula's errors are too large to measure.")
+        return ScoredFormula(
+            formulas=[model.whole.to_json()],
+            size=model.formula.size,
+            quality=train.r2,
+            checked=test.r2,
+            model=model.to_json(),
+            pole=model.crosses_pole(self.train),
+            train=asdict(train),
+            test=asdict(test),
+        )
+
+
+@perform.register
+def fit_baselines(_: FitBaselines, task: BackgroundTask) -> list[dict[str, Any]]:
+    problem = TableProblem(task.own_run)
+    return [each.to_json() for each in yardsticks(problem.train, problem.test)]
+
+
+@receiver(warming_up)
+def compile_search(interactive: bool, **_: Any) -> None:
+    if interactive:
+        warm_up()

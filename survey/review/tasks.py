@@ -1,0 +1,12 @@
+"""The background tasks on a study's data. Each has a Job, which says whose data it is."""
+
+from mlpie.work.registry import TaskArguments
+
+
+class WriteExport(TaskArguments, name="studies.export"):
+    form: str  # A key of export.FILES.
+    identified: bool
+
+
+class PoolTastes(TaskArguments, name="studies.pool-tastes"):
+    """Fits the group's taste."""
