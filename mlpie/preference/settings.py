@@ -40,7 +40,7 @@ class _SavedTaste(Domain):
         return value
 
     def write(self, value: Taste | None) -> dict[str, Any] | None:
-        return value and value.to_json()
+        return None if value is None else value.to_json()
 
     def load(self, data: Any, default: Any, stored: bool) -> Taste | None:
         return None if data is None else Taste.from_json(data)

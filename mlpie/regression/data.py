@@ -7,16 +7,18 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
+from mlpie.regression.outcome import NUMBER, Outcome
 from mlpie.regression.unit import Unit, split_unit
 
 VERSION = 2
+_ARRAYS = ("x", "y", "weights", "lines", "groups", "times")  # The last axis is the rows.
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,8 @@ class Data:
 
     ``y`` has shape (rows,), as has ``weights``, which is positive or None. ``notes`` are
     sentences on what was encoded and which rows were left out. ``lines`` gives each row's line in
-    the file, if there was one.
+    the file, if there was one. Rows that are not independent have ``groups``, a number for each
+    group, or ``times``.
     """
 
     variables: tuple[Variable, ...]
@@ -103,6 +106,9 @@ class Data:
     notes: tuple[str, ...] = ()
     target_unit: Unit | None = None
     lines: NDArray[np.int64] | None = None
+    outcome: Outcome = NUMBER
+    groups: NDArray[np.int64] | None = None
+    times: Array | None = None
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -122,10 +128,16 @@ class Data:
         return dict(zip(self.names, self.x, strict=True))
 
     def take(self, rows: NDArray[np.intp]) -> Data:
-        weights = None if self.weights is None else self.weights[rows]
-        lines = None if self.lines is None else self.lines[rows]
-        x = self.x.take(rows, axis=1)
-        return replace(self, x=x, y=self.y[rows], weights=weights, lines=lines)
+        return replace(self, **{name: a.take(rows, axis=-1) for name, a in self._arrays().items()})
+
+    def followed_by(self, other: Data) -> Data:
+        """These rows and then those of ``other``, which has the same variables."""
+        own, more = self._arrays(), other._arrays()
+        both = {n: np.concatenate([own[n], more[n]], axis=-1) if n in more else None for n in own}
+        return replace(self, **cast(Any, both))
+
+    def _arrays(self) -> dict[str, Any]:
+        return {name: array for name in _ARRAYS if (array := getattr(self, name)) is not None}
 
     def sample(self, most: int, seed: int = 0) -> Data:
         """At most ``most`` rows, drawn at random and kept in their order."""
@@ -144,18 +156,16 @@ class Data:
     def save(self, folder: str | Path) -> None:
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        arrays = {"x": self.x, "y": self.y, "weights": self.weights, "lines": self.lines}
-        for name, array in arrays.items():
-            if array is not None:
-                np.save(folder / f"{name}.npy", array)
+        for name, array in self._arrays().items():
+            np.save(folder / f"{name}.npy", array)
         record = {
             "version": VERSION,
             "variables": [variable.to_json() for variable in self.variables],
             "target": self.target,
-            "weighted": self.weights is not None,
+            "arrays": list(self._arrays()),
             "notes": self.notes,
             "target_unit": self.target_unit and asdict(self.target_unit),
-            "numbered": self.lines is not None,
+            "outcome": self.outcome.to_json(),
         }
         (folder / "data.json").write_text(json.dumps(record))
 
@@ -164,15 +174,15 @@ class Data:
         """Read what ``save`` wrote. The arrays are memory-mapped."""
         folder = Path(folder)
         record = read_record(folder / "data.json", VERSION)
+        names = record.get("arrays") or ["x", "y", *["weights"] * record["weighted"]]
+        arrays: dict[str, Any] = {n: map_array(folder / f"{n}.npy") for n in _ARRAYS if n in names}
         return Data(
             tuple(Variable.from_json(variable) for variable in record["variables"]),
-            map_array(folder / "x.npy"),
-            map_array(folder / "y.npy"),
-            map_array(folder / "weights.npy") if record["weighted"] else None,
-            record["target"],
-            tuple(record["notes"]),
-            Unit.from_json(record.get("target_unit")),
-            map_array(folder / "lines.npy") if record.get("numbered") else None,
+            target=record["target"],
+            notes=tuple(record["notes"]),
+            target_unit=Unit.from_json(record.get("target_unit")),
+            outcome=Outcome.from_json(record.get("outcome")),
+            **arrays,
         )
 
     @staticmethod

@@ -11,7 +11,7 @@ def option_field(kind: type[Part], name: str, **changes: Any) -> forms.Field:
     """The field for one option. ``changes`` replace arguments of the field, such as ``initial``."""
     option = kind.options()[name]
     domain = option.domain.domain if isinstance(option.domain, OrNone) else option.domain
-    common = {
+    common: dict[str, Any] = {
         "label": option.label or name.replace("_", " ").capitalize(),
         "help_text": option.help,
         "initial": option.default,
@@ -19,7 +19,7 @@ def option_field(kind: type[Part], name: str, **changes: Any) -> forms.Field:
     } | changes
     match domain:
         case Real(least, most):
-            number = forms.IntegerField if isinstance(domain, Whole) else forms.FloatField
+            number: Any = forms.IntegerField if isinstance(domain, Whole) else forms.FloatField
             return number(min_value=least, max_value=most, **common)
         case Text(most, lines):
             box = forms.Textarea({"class": "code", "rows": 6, "spellcheck": "false"})
@@ -29,10 +29,11 @@ def option_field(kind: type[Part], name: str, **changes: Any) -> forms.Field:
             return forms.BooleanField(**common)
         case Choice():
             unset = [("", option.unset)] if option.default is None else []
-            return forms.ChoiceField(**{"choices": unset + _menu(domain)} | common)
+            common.setdefault("choices", unset + _menu(domain))
+            return forms.ChoiceField(**common)
         case Several(Choice() as each):
-            boxes = {"choices": _menu(each), "widget": forms.CheckboxSelectMultiple}
-            return forms.MultipleChoiceField(**boxes | common)
+            common.setdefault("choices", _menu(each))
+            return forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, **common)
     common["help_text"] += " Write it as a list, in square brackets."
     return _ListField(widget=forms.TextInput, **common)
 
