@@ -70,6 +70,7 @@ _TABLE = [
              exponent=1, parity="even", never_negative=True, sympy="Abs"),
     Operator("sin", 1, np.sin, "sines", parity="odd", periodic=True),
     Operator("cos", 1, np.cos, "cosines", parity="even", periodic=True),
+    Operator("tanh", 1, np.tanh, "hyperbolic tangents", parity="odd"),
     Operator("max", 2, np.maximum, "maximums", "choice",
              commutes=True, numpy="maximum", sympy="Max"),
     Operator("min", 2, np.minimum, "minimums", "choice",

@@ -21,7 +21,9 @@ from tests.formula.readers import read_latex, read_mathml
 NAMES = ["x0", "x1", "x2"]
 COLUMNS = dict(zip(NAMES, np.random.default_rng(0).uniform(-2, 3, (3, 40)), strict=True))
 COLUMNS["x2"] = np.abs(COLUMNS["x2"])
-FUNCTIONS = {name: getattr(np, name) for name in ("log", "abs", "sqrt", "exp", "sin", "cos")}
+FUNCTIONS = {
+    name: getattr(np, name) for name in ("log", "abs", "sqrt", "exp", "sin", "cos", "tanh")
+}
 FUNCTIONS |= {"ln": np.log, "max": np.maximum, "min": np.minimum, "np": np}
 TRICKY = [
     "x0 - (x1 + x2)",

@@ -6,7 +6,7 @@ from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.nodes import EXP, LOG, NAMES
 from mlpie.formula.operators import PROTECTION
 
-PLOG, SIN, COS = map(NAMES.index, ("plog", "sin", "cos"))
+PLOG, SIN, COS, TANH = map(NAMES.index, ("plog", "sin", "cos", "tanh"))
 
 
 @kernel
@@ -19,6 +19,8 @@ def value(op: int, u: float) -> float:
         return math.sin(u)
     if op == COS:
         return math.cos(u)
+    if op == TANH:
+        return math.tanh(u)
     return math.nan
 
 
@@ -33,4 +35,6 @@ def slope(op: int, factor: float, u: float, result: float) -> float:
         return factor * math.cos(u)
     if op == COS:
         return -factor * math.sin(u)
+    if op == TANH:
+        return factor * (1 - result * result)
     return math.nan

@@ -105,7 +105,7 @@ def test_finds_possible_poles(text, risky):
 
 def test_absorbing_a_change_keeps_the_model():
     rng, plan, absorbed = np.random.default_rng(3), np.empty((63, 3)), 0
-    for formula in formulas(300, depth=4):
+    for formula in formulas(400, depth=4):
         tree, place = as_tree(formula), int(rng.integers(formula.size))
         factor, offset = rng.choice([1, 1.7, -0.6]), rng.choice([0, 0.4])
         if absorb(tree, place, factor, offset, plan):
