@@ -9,7 +9,7 @@ import taichi as ti
 from simulator import records
 from simulator.brains import Brain
 from simulator.constants import ACTION_AMPLITUDE, NEUTRAL_ACTION
-from simulator.kernels.memory import Pack, Row, Span, Table
+from simulator.kernels.memory import Pack, PackTable, Row, Span
 from simulator.kernels.sensing import read
 from simulator.kernels.values import Handle, Value, clamp, inline, let
 
@@ -55,7 +55,7 @@ def control(pack: Pack, lane: Value, brains: Brains) -> None:
     """Let one robot sense, think and act."""
     robot = pack.robot(lane)
     mind = Mind(pack, robot)
-    readings = Table(records.READING, Span(pack.launch.plans, robot.readings))
+    readings = PackTable(records.READING, Span(pack.launch.plans, robot.readings))
     for index in ti.ndrange(pack.share(robot.reading_count)):
         mind.signals[1 + index] = read(pack, lane, readings[index], mind.step)
     pack.sync()
@@ -70,7 +70,7 @@ def control(pack: Pack, lane: Value, brains: Brains) -> None:
         mind.messages[index] = ti.select(ti.math.isnan(output), 0.0, clamp(output, -1.0, 1.0))
     pack.sync()
 
-    drives = Table(records.DRIVE, Span(pack.launch.plans, robot.drives))
+    drives = PackTable(records.DRIVE, Span(pack.launch.plans, robot.drives))
     for index in ti.ndrange(pack.share(robot.drive_count)):
         drive = drives[index]
         mean = 0.5 * (mind.messages[drive.outputs[0]] + mind.messages[drive.outputs[1]])

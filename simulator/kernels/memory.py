@@ -68,7 +68,7 @@ class Row(Handle):
 
 
 @dataclass
-class Table(Handle):
+class PackTable(Handle):
     record: Record
     ints: Span
     reals: Span | None = None
@@ -103,13 +103,13 @@ class Launch(Handle):
 class Pack(Handle):
     """One pack's tables, as one thread of its team sees them."""
 
-    points: Table
-    springs: Table
-    groups: Table
-    voxels: Table
-    rigid_voxels: Table
-    near_points: Table
-    near_voxels: Table
+    points: PackTable
+    springs: PackTable
+    groups: PackTable
+    voxels: PackTable
+    rigid_voxels: PackTable
+    near_points: PackTable
+    near_voxels: PackTable
 
     def __init__(self, launch: Launch, layout: Layout, thread: Value) -> None:
         self.launch, self.lanes, self._team = launch, layout.lanes, layout.team
@@ -122,9 +122,9 @@ class Pack(Handle):
         reals = Span(launch.reals, element(launch.blocks, number, 1))
         tables = {}
         for place, (name, record) in enumerate(records.PACK_TABLES.items()):
-            header = Table(records.TABLE, ints)[place]
+            header = PackTable(records.TABLE, ints)[place]
             spans = ints.after(header.ints), reals.after(header.reals)
-            tables[name] = Table(record, *spans, layout.lanes, let(header.count))
+            tables[name] = PackTable(record, *spans, layout.lanes, let(header.count))
         self.status = tables.pop("status")[0]
         vars(self).update(tables)
         self.surface, self.robot_surface = let(self.status.surface), let(self.status.robot_surface)
@@ -132,7 +132,7 @@ class Pack(Handle):
         self.voxel_words = let(self.surface // records.WORD_BITS + 1)
 
     def robot(self, lane: Value) -> Row:
-        return Table(records.ROBOT, Span(self.launch.robots))[self.first_robot + lane]
+        return PackTable(records.ROBOT, Span(self.launch.robots))[self.first_robot + lane]
 
     def corners(self, voxel: Row) -> list[Row]:
         """The rows of a voxel's points, clockwise from the top left."""

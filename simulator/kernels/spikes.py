@@ -30,7 +30,7 @@ from simulator.kernels.values import (
 CONSTANTS = 3
 
 
-class Network(Handle):
+class Neurons(Handle):
     """One unit's part of the arrays."""
 
     def __init__(self, mind: Mind, unit: Value) -> None:
@@ -51,7 +51,7 @@ class Network(Handle):
 
 def think(mind: Mind) -> None:
     for unit in range(mind.first_unit, mind.end_unit):
-        network = Network(mind, unit)
+        network = Neurons(mind, unit)
         slot = mind.step // network.period % network.slots
         counts = network.counts.after(slot * network.widest)
         for output in range(network.coded_outputs):
@@ -74,7 +74,7 @@ def think(mind: Mind) -> None:
 
 
 @inline
-def _code_inputs(mind: Mind, network: Network, step: Value) -> None:
+def _code_inputs(mind: Mind, network: Neurons, step: Value) -> None:
     """Drive the input neurons for one step of the period."""
     for index in range(mind.inputs):
         value = mind.input(network.unit, index)
@@ -99,7 +99,7 @@ def _code_inputs(mind: Mind, network: Network, step: Value) -> None:
 
 
 @inline
-def _run_layers(mind: Mind, network: Network) -> None:
+def _run_layers(mind: Mind, network: Neurons) -> None:
     """A layer fires, and then each of its spikes adds its neuron's weights to the next's drive."""
     cursor, first_block = 0, 0
     for layer in range(network.layers):
@@ -121,7 +121,7 @@ def _run_layers(mind: Mind, network: Network) -> None:
 
 
 @inline
-def _fire(mind: Mind, network: Network, state: Span, first: Value) -> None:
+def _fire(mind: Mind, network: Neurons, state: Span, first: Value) -> None:
     """Tick a block of neurons through one step, and use up their drive."""
     kept, kept_excess, increment = mind.parameters[0], mind.parameters[1], mind.parameters[2]
     potential, threshold = _load(state), _load(state.after(BLOCK))
