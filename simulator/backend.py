@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import functools
 import hashlib
 import importlib.util
 import io
 import os
+import shutil
 import sys
+import tempfile
 import threading
 import warnings
 from collections.abc import Callable
@@ -44,17 +48,28 @@ class Backend:
             self._init()
         _check_caller()
         if kinds not in self._kernels:
-            names = " ".join(f"{kind.__module__}.{kind.__qualname__}" for kind in kinds)
-            stamp = self._cache() / f"{hashlib.sha256(names.encode()).hexdigest()[:16]}.compiled"
-            if not stamp.exists():
-                print("Compiling the simulator, once for this machine...", file=sys.stderr)
-                self._compile(kinds, arguments)
-                # Taichi saves its cache only when it stops, which a killed worker never does.
-                self._init()
-                with contextlib.suppress(OSError):
-                    stamp.touch()
+            self._prepare(kinds, arguments)
             self._kernels[kinds] = self._compile(kinds, arguments)
         self._kernels[kinds](*arguments)
+
+    def _prepare(self, kinds: Kinds, arguments: tuple[Any, ...]) -> None:
+        """Put the kernel into the cache, unless it is there or there is no cache to write to."""
+        names = " ".join(f"{kind.__module__}.{kind.__qualname__}" for kind in kinds)
+        stamp = self._cache() / f"{hashlib.sha256(names.encode()).hexdigest()[:16]}.compiled"
+        if not _writable(stamp.parent):
+            print(f"Compiling the simulator, as {stamp.parent} is read-only...", file=sys.stderr)
+        elif not _intact(stamp):
+            print("Compiling the simulator, once for this machine...", file=sys.stderr)
+            if stamp.exists():  # Taichi passes over a damaged kernel, but never replaces it.
+                shutil.rmtree(stamp.parent, ignore_errors=True)
+                self._init()
+            self._compile(kinds, arguments)
+            # Taichi saves its cache only when it stops, which a killed worker never does.
+            self._init()
+            with contextlib.suppress(OSError):
+                draft = stamp.with_suffix(f".{os.getpid()}")
+                draft.write_text(str(_kernel_bytes(stamp.parent)))
+                draft.replace(stamp)
 
     def _compile(self, kinds: Kinds, arguments: tuple[Any, ...]) -> Callable[..., None]:
         """Return the kernel, after an empty launch has made Taichi compile or load it."""
@@ -79,13 +94,14 @@ class Backend:
         ti = _taichi()
         _check_caller()
         self._kernels.clear()
+        cache = self._cache()
         try:
             with contextlib.redirect_stdout(io.StringIO()):
                 ti.init(
                     arch=getattr(ti, self.arch),
                     enable_fallback=False,
                     log_level=ti.ERROR,
-                    offline_cache_file_path=str(self._cache()),
+                    offline_cache_file_path=str(cache if _writable(cache) else _scratch().name),
                     cpu_max_num_threads=self.threads,
                     # One pack is one task for the threads, however few packs there are.
                     cpu_block_dim_adaptive=False,
@@ -107,6 +123,35 @@ class Backend:
 _current: Backend | None = None  # for new batches
 _owner: Backend | None = None  # the one that Taichi is now set up for
 _caller: tuple[int, int] | None = None  # the process and thread in which Taichi runs
+
+
+def _writable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder):
+            return all(os.access(path, os.W_OK) for path in folder.glob("*.tcb"))
+    except OSError:
+        return False
+
+
+@functools.cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    """A cache that ends with the process. Taichi crashes without one that it can write to."""
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(_taichi().reset)  # It saves its kernels then, while the folder is still there.
+    return folder
+
+
+def _kernel_bytes(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.glob("*.tic"))
+
+
+def _intact(stamp: Path) -> bool:
+    """A stamp holds the size of the kernels in its folder once its own was among them."""
+    try:
+        return int(stamp.read_text()) <= _kernel_bytes(stamp.parent)
+    except (OSError, ValueError):
+        return False
 
 
 def _check_caller() -> None:
@@ -172,7 +217,14 @@ def _taichi() -> Any:
     # Taichi greets, informs and warns on standard output, which belongs to the caller.
     os.environ.setdefault("ENABLE_TAICHI_HEADER_PRINT", "False")
     os.environ.setdefault("TI_ENABLE_PYBUF", "0")
-    import taichi
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            import taichi
+    except ImportError as error:
+        raise UnavailableError(
+            f"Robots need Taichi, which cannot be loaded: {error}. On Linux it needs the X11 "
+            "library, even with no display; on Debian, `apt install libx11-6` adds it."
+        ) from error
 
     taichi.set_logging_level(taichi.ERROR)
     return taichi

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from simulator.sensors import sensor_code
 from simulator.tasks import Ending
 
 ALIGNMENT = 64  # bytes; the kernel loads a vector of lanes with one aligned instruction
+# Steps of one voxel in a launch: about half a second, during which Taichi holds the GIL.
+CPU_THREAD_WORK, GPU_WORK = 1_000_000, 200_000_000
 
 Robots = int | NDArray[np.int64]
 
@@ -44,14 +47,17 @@ class Arena:
         return self._length - part.size
 
     def array(self) -> NDArray[Any]:
-        raw = np.empty(self._length * self._dtype.itemsize + ALIGNMENT, np.uint8)
-        aligned = raw[-raw.ctypes.data % ALIGNMENT :][: self._length * self._dtype.itemsize]
-        return np.concatenate(self._parts, out=aligned.view(self._dtype))
+        return np.concatenate(self._parts, out=_aligned(self._length, self._dtype))
+
+
+def _aligned(length: int, dtype: np.dtype) -> NDArray[Any]:
+    raw = np.empty(length * dtype.itemsize + ALIGNMENT, np.uint8)
+    return raw[-raw.ctypes.data % ALIGNMENT :][: length * dtype.itemsize].view(dtype)
 
 
 @dataclass(frozen=True)
 class Log:
-    """What one launch wrote for each robot: rows from the state before it, one for each step."""
+    """What the kernel wrote for each robot: rows from the state before it, one for each step."""
 
     rows: NDArray[np.float32]  # (robots, steps + 1, records.LOG_COLUMNS)
     frames: NDArray[np.float32]  # see kernels.progress.write_log
@@ -114,9 +120,27 @@ class Batch:
             self._robots[robot] = tuple(row[name] for name in records.ROBOT.ints)
         self._plans, self._numbers = plans.array(), numbers.array()
 
-    def advance(self, steps: int, *, frames: bool = False) -> Log:
-        """Run up to `steps` more steps of every episode that has not ended, in one launch."""
-        count, task = len(self._robots), self.scene.task
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_backend": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy simulates where its own process does, on arrays that are aligned again."""
+        vars(self).update(state, _backend=backend.current())
+        if self._backend.layout.lanes != self._lanes:
+            raise InputError("this copy was made on a back end with another number of lanes")
+        for name in ("_ints", "_reals", "_plans", "_numbers"):
+            array = _aligned(state[name].size, state[name].dtype).reshape(state[name].shape)
+            array[...] = state[name]
+            setattr(self, name, array)
+
+    def advance(
+        self, steps: int, *, frames: bool = False, between: Callable[[], object] | None = None
+    ) -> Log:
+        """Run up to `steps` more steps of every episode that has not ended.
+
+        Long work takes several launches, which changes no result. `between` is called after each.
+        """
+        count = len(self._robots)
         width = max(map(self._frame_width, range(count))) if frames else 1
         if count * (steps + 1) * max(width, records.LOG_COLUMNS) >= records.MAX_ARRAY_LENGTH:
             raise InputError("too many robots and steps for one launch; split the batch")
@@ -124,14 +148,32 @@ class Batch:
             np.zeros((count, steps + 1, records.LOG_COLUMNS), np.float32),
             np.zeros((count, steps + 1, width) if frames else (1, 1, 1), np.float32),
         )
-        if self._backend.arch == "vulkan" and steps > 1:
-            # Vulkan drivers cut long launches short, and Mesa's software driver does so silently.
-            for step in range(steps):
-                part, first = self.advance(1, frames=frames), min(step, 1)
-                log.rows[:, step + first : step + 2] = part.rows[:, first:]
-                if frames:
-                    log.frames[:, step + first : step + 2] = part.frames[:, first:]
+        if steps <= (stride := self._stride):
+            self._launch(log, steps)
             return log
+        for done in range(0, steps, stride):
+            part, first = self.advance(min(stride, steps - done), frames=frames), min(done, 1)
+            rows = slice(done + first, done + part.rows.shape[1])
+            log.rows[:, rows] = part.rows[:, first:]
+            if frames:
+                log.frames[:, rows] = part.frames[:, first:]
+            if between:
+                between()
+        return log
+
+    @cached_property
+    def _stride(self) -> int:
+        """The most steps in a launch."""
+        arch, packs = self._backend.arch, range(0, len(self._robots), self._lanes)
+        if arch == "vulkan":  # Its drivers cut long launches short, Mesa's software one silently.
+            return 1
+        voxels = self._lanes * sum(len(self._tables(first).shared("voxels")) for first in packs)
+        threads = min(self._backend.threads, len(packs))
+        work = CPU_THREAD_WORK * threads if arch in backend.CPU_ARCHS else GPU_WORK
+        return max(1, work // voxels)
+
+    def _launch(self, log: Log, steps: int) -> None:
+        task = self.scene.task
         self._backend.launch(
             self._kinds,
             self._ints,
@@ -148,7 +190,6 @@ class Batch:
             int(task.upright),
             steps,
         )
-        return log
 
     def steps(self, robot: int) -> int:
         """The steps that a robot has done in full."""

@@ -80,7 +80,7 @@ class Body:
         if linked:
             row, column = divmod(min(linked), self.voxels.shape[1])
             raise InputError(
-                f"the body is disconnected: the voxel in row {row}, column {column} is not "
+                f"the body is disconnected: the voxel in row {row + 1}, column {column + 1} is not "
                 "joined to the first one through shared sides"
             )
 

@@ -1,8 +1,8 @@
-"""Run whole episodes of many robots in one launch."""
+"""Run whole episodes of many robots at once."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,12 +71,14 @@ def run(
     shifts: Shifts | None = None,
     offsets: ArrayLike | None = None,
     record: bool = False,
+    between: Callable[[], object] | None = None,
 ) -> list[Episode]:
     """Run one episode of each body with its brain. No robot affects another's result.
 
     `steps` is one limit or one for each robot, and by default the task's. `shifts` moves objects,
     the robot among them, from their places, in voxels, and `offsets`, shape (robots, 2), moves
-    each robot on from there. `record` keeps trajectories.
+    each robot on from there. `record` keeps trajectories. In a long run, `between` is called
+    about twice a second, and may raise to end it.
     Raises InputError, and UnavailableError without Taichi.
     """
     scene = scene_of(get_task(task), shifts)
@@ -99,7 +101,7 @@ def run(
             raise InputError(f"each robot's offset must be two numbers within ±{MAX_SHIFT}")
         for seat, index in enumerate(order):
             batch.move(seat, moves[index])
-    log = batch.advance(max(limits), frames=record)
+    log = batch.advance(max(limits), frames=record, between=between)
     return [_episode(batch, log, seat, record) for seat in np.argsort(order).tolist()]
 
 

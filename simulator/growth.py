@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -26,8 +26,9 @@ def grow(
     *,
     shift: float = 0.0,
     record: bool = False,
+    between: Callable[[], object] | None = None,
 ) -> list[Episode]:
-    """Run each life: a body for each of the `durations`, in steps. A stage takes one launch.
+    """Run each life: a body for each of the `durations`, in steps. A stage is one `run`.
 
     Each stage starts at rest, upright and on top of the ground, with a fresh brain, and with its
     centre of mass as far along as the last one's; growing in itself earns nothing. The first starts
@@ -53,7 +54,9 @@ def grow(
             for k, body in zip(living, bodies, strict=True)
         ]
         minds = [brains[k] for k in living]
-        episodes = run(scene.task, bodies, minds, steps=steps, offsets=offsets, record=record)
+        episodes = run(
+            scene.task, bodies, minds, steps=steps, offsets=offsets, record=record, between=between
+        )
         for k, episode in zip(living, episodes, strict=True):
             stages[k].append(episode)
     return [_joined(life, past) for life, past in zip(lives, stages, strict=True)]

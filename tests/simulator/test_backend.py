@@ -13,6 +13,19 @@ from tests.simulator import mixed_batch
 
 ROOT = Path(__file__).parents[2]
 SOFTWARE_VULKAN = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"), None)
+SMALL_KERNEL = """
+import simulator
+backend = simulator.start(threads=1)
+import taichi as ti
+from simulator.kernels import episode
+def build(layout, kinds):
+    @ti.kernel
+    def small(steps: int) -> int:
+        return steps
+    return lambda steps: (small(steps), steps > 0 and print(steps))
+episode.build = build
+backend.launch((), 3)
+"""
 
 
 def python(*arguments, **variables):
@@ -43,6 +56,31 @@ def test_without_taichi_the_message_says_so(monkeypatch):
     monkeypatch.setattr("simulator.backend.available", lambda: False)
     with pytest.raises(simulator.UnavailableError, match="Robots need Taichi"):
         simulator.start()
+
+
+def test_a_taichi_that_cannot_load_names_the_library_to_install(taichi, monkeypatch):
+    monkeypatch.setattr("simulator.backend.available", lambda: True)
+    monkeypatch.setitem(sys.modules, "taichi", None)
+    with pytest.raises(simulator.UnavailableError, match="libx11-6"):
+        simulator.start()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME is Linux's")
+def test_a_cache_that_is_read_only_or_damaged_is_done_without_or_rebuilt(taichi, tmp_path):
+    """With a small kernel in place of the simulator's, which takes long to compile."""
+    (script := tmp_path / "small.py").write_text(SMALL_KERNEL)
+
+    def said(cache):
+        result = python(script, XDG_CACHE_HOME=str(cache), PYTHONPATH=str(ROOT))
+        assert (result.returncode, result.stdout) == (0, "3\n"), result.stderr
+        return result.stderr
+
+    assert "read-only" in said(script / "no folder can be here")
+    assert "once for this machine" in said(tmp_path)
+    [kernel] = tmp_path.glob("mlpie/kernels/*/*.tic")
+    size = kernel.stat().st_size
+    os.truncate(kernel, 20)
+    assert "once for this machine" in said(tmp_path) and kernel.stat().st_size == size
 
 
 def test_one_robot_to_a_pack_gives_the_same_bits_and_compiles_once(taichi, tmp_path):

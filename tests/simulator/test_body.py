@@ -10,7 +10,7 @@ from simulator.mesh import mesh_of
 @pytest.mark.parametrize(
     ("grid", "cause"),
     [
-        ([[3, 0], [0, 3]], "disconnected: the voxel in row 1, column 1"),
+        ([[3, 0], [0, 3]], "disconnected: the voxel in row 2, column 2"),
         ([[0, 0]], "empty"),
         (np.zeros((0, 3)), "empty"),
         ([[1, 2]], "no actuator"),

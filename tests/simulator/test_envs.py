@@ -1,3 +1,5 @@
+import copy
+import pickle
 from dataclasses import replace
 
 import gymnasium
@@ -86,3 +88,15 @@ def test_a_picture_shows_the_robot_in_the_middle_on_its_ground():
     [episode] = simulator.run("Walker-v0", [body], [simulator.Phases(0)], steps=9, record=True)
     assert np.array_equal(render.draw_step(episode.trajectory, 0), picture)
     assert not np.array_equal(render.draw_step(episode.trajectory, 9), picture)
+
+
+@pytest.mark.parametrize("task", ["Walker-v0", "Carrier-v0"])
+def test_copies_of_an_environment_go_on_alike_and_apart(task):
+    env, actions = VoxelEnv(task), np.random.default_rng(0).uniform(0.6, 1.6, (6, 10))
+    env.reset()
+    env.step(actions[0])
+    # Several, since an array may be aligned by chance.
+    copies = [copy.deepcopy(env) for _ in range(4)] + [pickle.loads(pickle.dumps(env))]
+    paths = [[each.step(action)[0].tolist() for action in actions] for each in [*copies, env]]
+    assert all(path == paths[-1] for path in paths)
+    assert copies[0].reset()[0].tolist() == env.reset()[0].tolist()

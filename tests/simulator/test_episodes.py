@@ -131,3 +131,19 @@ def test_bad_input_is_refused_with_its_cause(changes, cause):
     arguments = {"task": "Walker-v0", "bodies": [BIPED], "actions": [np.ones((5, 10))]}
     with pytest.raises(InputError, match=cause):
         simulator.replay(**arguments | changes)
+
+
+@pytest.mark.parametrize("task", ["Walker-v0", "Carrier-v0", "PlatformJumper-v0"])
+def test_a_long_run_pauses_between_launches_and_gives_the_same_bits(task, monkeypatch):
+    rng, pauses = np.random.default_rng(0), []
+    bodies = [simulator.random_robot(rng, (4, 4)) for _ in range(3)]
+    brains = [simulator.MLP(rng.normal(size=28), period=3) for _ in bodies]
+    options = {"steps": [90, 90, 31], "record": True, "between": lambda: pauses.append(1)}
+    whole = simulator.run(task, bodies, brains, **options)
+    assert not pauses
+    monkeypatch.setattr("simulator.batch.CPU_THREAD_WORK", 3000)
+    for ours, theirs in zip(simulator.run(task, bodies, brains, **options), whole, strict=True):
+        assert np.array_equal(ours.rewards, theirs.rewards) and ours.ending == theirs.ending
+        assert np.array_equal(ours.trajectory.points, theirs.trajectory.points)
+        assert np.array_equal(ours.trajectory.inputs, theirs.trajectory.inputs)
+    assert len(pauses) > 5
