@@ -13,7 +13,7 @@ import numpy as np
 
 from mlpie.control.engine import ControlEngine
 from mlpie.control.evaluation import warm_up
-from mlpie.control.imitation.lessons import STAGES, Lessons, Plan
+from mlpie.control.imitation.distillation import STAGES, Distillation, DistilSettings
 from mlpie.control.presets import read_spec
 
 TITLES = [*STAGES.values(), "Evolved without a teacher"]
@@ -34,11 +34,13 @@ def main() -> None:
         engine.advance(args.teacher_evaluations)
         best = engine.best()
         assert best is not None
-        lessons = Lessons(engine.solution(best), Plan(evaluations=args.evaluations, seed=seed))
+        distillation = Distillation(
+            engine.solution(best), DistilSettings(evaluations=args.evaluations, seed=seed)
+        )
         start = time.process_time()
-        results = list(lessons.results())
+        results = list(distillation.results())
         seconds.append(time.process_time() - start)
-        results.append(lessons.evolved([]))
+        results.append(distillation.evolved([]))
         runs.append(
             [
                 (

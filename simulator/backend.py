@@ -75,7 +75,7 @@ class Backend:
         """Return the kernel, after an empty launch has made Taichi compile or load it."""
         from simulator.kernels.episode import build
 
-        kernel = build(self.layout, kinds)
+        kernel = build(self.layout, [kind.kernel for kind in kinds])
         with warnings.catch_warnings():
             # The kernels call plain Python on purpose, to build their expressions.
             warnings.filterwarnings("ignore", ".*Calling non-taichi function", SyntaxWarning)

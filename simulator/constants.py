@@ -57,3 +57,12 @@ PLANE_GRIP = 0.002  # how fast friction saturates, for each unit of normal force
 
 # A point that covers half a voxel in one substep is beyond what the model can represent.
 BLOW_UP_SPEED = 0.5 / SUBSTEP
+
+
+# Spiking neurons.
+TICKS_PER_SECOND = 1000
+TICKS = TICKS_PER_SECOND // STEPS_PER_SECOND
+TRAIN_SCALE = float(1 << TICKS)  # a message is a train over this, which single precision holds
+SLOWEST, FASTEST = 5.0, 50.0  # spikes a second, for the ends of a value's range
+BLOCK = 8  # neurons that tick side by side
+STATES = 4  # of a block: potentials, thresholds, homeostatic terms, and the thresholds' ceilings

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mlpie.cli.flags import add_flags, read_flags
-from mlpie.control.imitation.lessons import STAGES, Lessons, Plan
+from mlpie.control.imitation.distillation import STAGES, Distillation, DistilSettings
 from mlpie.control.imitation.teachers import FILE, read_teacher
 from mlpie.control.tasks.gym.environments import trusting
 from mlpie.errors import InputError
@@ -18,14 +18,14 @@ from mlpie.stored import write_file
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("teacher", type=Path, help="a folder of mlpie evolve, a downloaded zip, or controller.json")
-    add_flags(parser, Plan)
+    add_flags(parser, DistilSettings)
     add("--out", type=Path, metavar="FOLDER", help="where the pupil goes (default: beside it)")
     add("--threads", type=int, metavar="N", help="the cores to use (default: all)")
     add("--json", action="store_true", help="print the result as JSON")
 
 
 def run(args: argparse.Namespace) -> None:
-    plan = read_flags(args, Plan)
+    plan = read_flags(args, DistilSettings)
     try:
         threads = None if args.threads is None else Whole(1, 1024).read(args.threads)
     except OptionError as error:
@@ -35,10 +35,10 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--out must be another folder than the teacher's.")
     with trusting(Path()):
         teacher = read_teacher(args.teacher)
-        lessons = Lessons(teacher, plan)
+        distillation = Distillation(teacher, plan)
         teacher.spec.task.warm_up(threads)
         results = []
-        for result in lessons.results():
+        for result in distillation.results():
             print(f"{STAGES[result.stage]}: reward {result.checked:.2f}", file=sys.stderr)
             results.append(result)
             stages = [each.to_json() for each in results]

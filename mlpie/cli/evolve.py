@@ -16,7 +16,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 import simulator
-from mlpie.control.analyses import ANALYSES, Entry
+from mlpie.control.analyses import ANALYSES
+from mlpie.control.analyses.base import Measurement
+from mlpie.control.analyses.pictures import picture_of
 from mlpie.control.bodies.fixed import Drawn
 from mlpie.control.evaluation import warm_up
 from mlpie.control.presets import grouped, parse_spec, read_spec
@@ -191,7 +193,7 @@ def _analyse(search: "FolderSearch", seed: int, console: Console) -> dict[str, d
         if analysis.fits(search.engine.spec):
             console.print(f"Analysing: {analysis.title}")
             found[name] = analysis.measure(search.engine)
-            if picture := analysis.picture([Entry("", seed, found[name])]):
+            if picture := picture_of(analysis, [Measurement("", seed, found[name])]):
                 search.write(f"{name}.png", picture)
     search.write("analyses.json", json.dumps(found).encode())
     return {
@@ -230,6 +232,8 @@ def _as_text(result: dict[str, Any]) -> str:
                 lines.append(f"{name:22}" + "".join(f"{each:12.2f}" for each in rewards.values()))
     for name, values in result.get("analyses", {}).items():
         analysis = ANALYSES[name]
-        cells = zip(analysis.columns.values(), analysis.cells([Entry("", 0, values)]), strict=True)
+        cells = zip(
+            analysis.columns.values(), analysis.cells([Measurement("", 0, values)]), strict=True
+        )
         lines += ["", analysis.title, *(f"  {head:20}{cell:>12}" for (head, _), cell in cells)]
     return "\n".join([*lines, "", f"The policy and the results are in {result['folder']}"])

@@ -18,7 +18,7 @@ PACK = 16  # The simulator runs this many robots for the price of a few.
 MEASURE_DIGITS = 6
 
 
-class Batch(TypedDict):
+class TrialBatch(TypedDict):
     spec: dict[str, Any]
     seed: int
     share: float  # Below 1 for a brief trial.
@@ -26,10 +26,10 @@ class Batch(TypedDict):
 
 
 Outcome = dict[str, Any]  # The fields of a Member, but for its genes.
-Evaluate = Callable[[Batch], list[Outcome]]
+Evaluate = Callable[[TrialBatch], list[Outcome]]
 
 
-def evaluate(batch: Batch) -> list[Outcome]:
+def evaluate(batch: TrialBatch) -> list[Outcome]:
     """An outcome for each of the genes, which does not depend on the rest of the batch."""
     spec = spec_of(batch["spec"])
     agents = [Solution(spec, genes).agent for genes in batch["genes"]]
@@ -60,7 +60,7 @@ def warm_up(spec: Spec, threads: int | None) -> None:
     tried(evaluate, spec, [spec.genome.create(np.random.default_rng(0))], seed=0, share=0.01)
 
 
-def split(batch: Batch, parts: int) -> list[Batch]:
+def split(batch: TrialBatch, parts: int) -> list[TrialBatch]:
     """At most ``parts`` batches of whole packs, whose outcomes in turn are those of ``batch``."""
     genes, pack = batch["genes"], spec_of(batch["spec"]).task.pack
     size = pack * -(-len(genes) // (pack * parts))
@@ -70,5 +70,5 @@ def split(batch: Batch, parts: int) -> list[Batch]:
 def tried(
     evaluate: Evaluate, spec: Spec, genes: Sequence[Genes], seed: int, share: float = 1.0
 ) -> list[Member]:
-    outcomes = evaluate(Batch(spec=spec.to_json(), seed=seed, share=share, genes=list(genes)))
+    outcomes = evaluate(TrialBatch(spec=spec.to_json(), seed=seed, share=share, genes=list(genes)))
     return [Member(each, **outcome) for each, outcome in zip(genes, outcomes, strict=True)]

@@ -10,7 +10,7 @@ from mlpie.control.algorithms import ALGORITHMS
 from mlpie.control.brains import BRAINS
 from mlpie.control.descriptors import DESCRIPTORS
 from mlpie.control.tasks import TASKS
-from mlpie.control.tasks.base import Port, Task
+from mlpie.control.tasks.base import ControlTask, Port
 from mlpie.control.tasks.voxels.task import Voxels
 from mlpie.options import Flag, OptionError, Part, Real, Section, Whole, option
 from mlpie.search.algorithms.base import Algorithm, Region
@@ -31,7 +31,9 @@ class Spec(Part):
     vary_together: bool = option(
         True, "Mutate a child's body and its brain, and not only one of them.", Flag()
     )
-    task: Task = option(Voxels(), "What is controlled, and how it is rewarded.", Section(TASKS))
+    task: ControlTask = option(
+        Voxels(), "What is controlled, and how it is rewarded.", Section(TASKS)
+    )
     brain: FunctionGenome = option(Forest(), "What a controller is made of.", Section(BRAINS))
     algorithm: Algorithm = option(Pareto(), "How controllers are searched.", Section(ALGORITHMS))
 

@@ -16,17 +16,16 @@ from numpy.typing import ArrayLike, NDArray
 from simulator.architectures import Wiring
 from simulator.brains.base import Encoding, Think, finite_array
 from simulator.brains.layered import Layered, networks, stride
-from simulator.constants import STEPS_PER_SECOND
+from simulator.constants import (
+    BLOCK,
+    STATES,
+    TICKS,
+    TICKS_PER_SECOND,
+)
 from simulator.errors import InputError
 
-TICKS_PER_SECOND = 1000
-TICKS = TICKS_PER_SECOND // STEPS_PER_SECOND
-TRAIN_SCALE = float(1 << TICKS)  # a message is a train over this, which single precision holds
-SLOWEST, FASTEST = 5.0, 50.0  # spikes a second, for the ends of a value's range
-BLOCK = 8  # neurons that tick side by side
 # When all its sources fire at once, a potential equals its ceiling. Rounding must not fire it.
 TIE = 1e-5
-STATES = 4  # of a block: potentials, thresholds, homeostatic terms, and the thresholds' ceilings
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import taichi as ti
 
 from simulator import records
-from simulator.brains import Brain
 from simulator.constants import ACTION_AMPLITUDE, NEUTRAL_ACTION
 from simulator.kernels.memory import Pack, PackTable, Row, Span
 from simulator.kernels.sensing import read
@@ -46,8 +45,8 @@ class Mind(Handle):
 class Brains(Handle):
     """The compiled `think` of each kind of brain, with its number."""
 
-    def __init__(self, kinds: Sequence[type[Brain]]) -> None:
-        self.numbered = [(number, inline(kind.kernel(ti))) for number, kind in enumerate(kinds)]
+    def __init__(self, kernels: Sequence[Callable]) -> None:
+        self.numbered = [(number, inline(kernel(ti))) for number, kernel in enumerate(kernels)]
 
 
 @inline

@@ -6,7 +6,6 @@ from typing import Any
 
 import taichi as ti
 
-from simulator.brains import Brain
 from simulator.constants import SUBSTEPS_PER_STEP
 from simulator.kernels.contact import add_contact_forces
 from simulator.kernels.control import Brains, control
@@ -71,9 +70,9 @@ def run_pack(pack: Pack, brains: Brains, steps: Value) -> None:
         pack.sync()
 
 
-def build(layout: Layout, kinds: Sequence[type[Brain]]) -> Callable[..., None]:
-    """Return the kernel. Taichi compiles it at its first call, for batches of every size."""
-    brains = Brains(kinds)
+def build(layout: Layout, kernels: Sequence[Callable]) -> Callable[..., None]:
+    """The kernel with these brains' kernels in it. One compilation serves batches of every size."""
+    brains = Brains(kernels)
     real = ti.types.vector(layout.lanes, ti.f32) if layout.lanes > 1 else ti.f32
     Lanes: Any = ti.types.ndarray(real, 1)
     Array: Any = ti.types.ndarray()

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import taichi as ti
 
-from simulator.brains.spiking import (
+from simulator.constants import (
     BLOCK,
     FASTEST,
     SLOWEST,
     STATES,
+    STEPS_PER_SECOND,
     TICKS,
     TICKS_PER_SECOND,
     TRAIN_SCALE,
 )
-from simulator.constants import STEPS_PER_SECOND
 from simulator.kernels.control import Mind
 from simulator.kernels.memory import Span
 from simulator.kernels.values import (

@@ -13,9 +13,11 @@ from sklearn.preprocessing import scale
 
 import simulator
 from mlpie.cli import main
-from mlpie.control.analyses import ANALYSES, Entry
+from mlpie.control.analyses import ANALYSES
+from mlpie.control.analyses.base import Measurement
 from mlpie.control.analyses.gaits import principal, spectra
 from mlpie.control.analyses.learning import Learner
+from mlpie.control.analyses.pictures import picture_of
 from mlpie.control.analyses.specialisation import answers, distances
 from mlpie.control.engine import ControlEngine
 from mlpie.control.presets import read_spec
@@ -64,7 +66,7 @@ def test_generations_to_80_percent(best, cells):
     rows = [{"evaluations": 33 + 32 * k, "best": each} for k, each in enumerate(best)]
     engine = SimpleNamespace(history=lambda: rows, spec=read_spec({"preset": "rnn"}))
     analysis = ANALYSES["efficiency"]
-    assert analysis.cells([Entry("", 0, analysis.measure(engine))]) == cells
+    assert analysis.cells([Measurement("", 0, analysis.measure(engine))]) == cells
 
 
 def test_the_speed_kept_is_that_of_the_transfer_tests_episodes(taichi):
@@ -134,8 +136,8 @@ def test_voxels_start_alike_and_specialise(hebbian):
 @pytest.mark.parametrize("name", ["gaits", "specialisation"])
 def test_many_searches_make_one_picture(name, hebbian):
     values = ANALYSES[name].measure(hebbian)
-    entries = [Entry(letter, seed, values) for letter in "AB" for seed in range(5)]
-    assert imread(io.BytesIO(ANALYSES[name].picture(entries))).std() > 0.01
+    entries = [Measurement(letter, seed, values) for letter in "AB" for seed in range(5)]
+    assert imread(io.BytesIO(picture_of(ANALYSES[name], entries))).std() > 0.01
 
 
 @pytest.mark.parametrize("preset", ["development", "cppn"])

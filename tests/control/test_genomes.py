@@ -8,7 +8,7 @@ import pytest
 
 import simulator
 from mlpie.control.bodies import BODIES
-from mlpie.control.bodies.grid import Grid, grown
+from mlpie.control.bodies.grid import GridBody, grown
 from mlpie.control.brains import BRAINS
 from mlpie.control.brains.formulas import tidied
 from mlpie.control.presets import presets, read_spec
@@ -169,7 +169,7 @@ def test_a_body_grows_from_its_highest_cell_through_neighbours():
 
 
 def test_a_body_without_an_actuator_gets_one():
-    plan = Grid(height=1, width=3, voxels=2)
+    plan = GridBody(height=1, width=3, voxels=2)
     assert plan.build([encode([1, 3, 2]), [0, 1, 0]]).voxels.tolist() == [[0, 3, 1]]
 
 

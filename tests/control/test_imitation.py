@@ -9,7 +9,7 @@ import pytest
 from mlpie.cli import main
 from mlpie.control.bodies.growing import Growing
 from mlpie.control.imitation import fitting
-from mlpie.control.imitation.lessons import STAGES, Lessons, Plan
+from mlpie.control.imitation.distillation import STAGES, Distillation, DistilSettings
 from mlpie.control.imitation.teachers import read_teacher
 from mlpie.control.solution import Solution
 from mlpie.errors import InputError
@@ -19,7 +19,7 @@ from tests.control.tools import drawn, typed
 
 PORTS = Ports(tuple("abcde"), ("p", "q"))
 CART = {"kind": "gymnasium", "steps": 60, "episodes": 1}
-BRIEF = Plan(rounds=1, evaluations=48, size=15)
+BRIEF = DistilSettings(rounds=1, evaluations=48, size=15)
 
 
 def test_a_fit_recovers_the_formulas_behind_saturated_outputs():
@@ -72,14 +72,14 @@ def test_a_life_that_ends_early_is_advised_on_the_body_that_it_reached(taichi, m
     monkeypatch.setattr(Growing, "durations", lambda self, steps: (20,) + (0,) * 13)
     teacher = drawn(preset="development")
     task = teacher.spec.task.for_pupils(teacher.agent)
-    inputs, advice = task.lesson(teacher.agent, teacher.agent, seed=5)
+    inputs, advice = task.corrections(teacher.agent, teacher.agent, seed=5)
     assert len(inputs) == 20 * 6  # Which later bodies of 8, 10, 12 and 15 voxels divide too.
     assert advice == pytest.approx(task.demonstrate(teacher.agent, seed=5)[1], abs=2e-3)
 
 
 def test_a_pupil_keeps_its_teachers_evolved_body_and_earns_what_is_stated(taichi):
     teacher = drawn(brain="mlp", task={"body": "grid", "steps": 20})
-    results = list(Lessons(teacher, BRIEF).results())
+    results = list(Distillation(teacher, BRIEF).results())
     assert [each.stage for each in results] == list(STAGES)
     for result in results[1:]:
         pupil = Solution.from_detail(json.loads(json.dumps(result.solution.detail())))

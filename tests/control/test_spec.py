@@ -105,13 +105,13 @@ def test_reading_specs_and_exporting_loads_nothing_heavy():
     script = """
 import sys
 import numpy as np
-import mlpie.search.statistics
+import mlpie.control.analyses
 from mlpie.control.evaluation import Solution
 from mlpie.control.presets import presets
 for preset in presets().values():
     spec = preset.spec
     spec.legend(), spec.seconds_each
     Solution(spec, spec.genome.create(np.random.default_rng(0))).zipped()
-print(*sys.modules.keys() & {"taichi", "torch", "numba", "scipy", "django"})
+print(*sys.modules.keys() & {"taichi", "torch", "numba", "matplotlib", "sklearn", "django"})
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

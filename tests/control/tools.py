@@ -4,7 +4,7 @@ import numpy as np
 
 from mlpie.control.presets import read_spec
 from mlpie.control.solution import Solution, read_formulas
-from mlpie.control.tasks.base import Port, Task, Trial
+from mlpie.control.tasks.base import ControlTask, Port, Trial
 from mlpie.search.genomes.base import Ports
 
 SMALL = {
@@ -38,7 +38,7 @@ def exported_act(controller, cells=()):
     return np.errstate(all="ignore")(namespace["act"])
 
 
-class Mimic(Task):
+class Mimic(ControlTask):
     """Put out tanh(a − b). It has no body, and needs no simulator."""
 
     label = "Mimic"

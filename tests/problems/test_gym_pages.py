@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import simulator
-from mlpie.control.imitation import lessons
+from mlpie.control.imitation import distillation
 from mlpie.control.tasks.gym.episodes import RUNNER
 from mlpie.problems.robots.worker import sharing
 from mlpie.runs.models import Run
@@ -68,7 +68,7 @@ def test_without_mujoco_the_form_and_the_job_say_what_to_install(alice, signed_i
 def test_a_network_is_distilled_from_its_page_by_its_owner_alone(
     alice, signed_in, outsider, monkeypatch
 ):
-    monkeypatch.setattr(lessons, "EVOLUTION_SECONDS", 0)
+    monkeypatch.setattr(distillation, "EVOLUTION_SECONDS", 0)
     run = caught_up(make_run(alice, task=CART, **NETWORK))
     url = f"/robots/runs/{run.pk}/distil/{result(signed_in, run).context['chosen']['key']}/"
     assert outsider.post(url).status_code == 404

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import io
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from statistics import median
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from mlpie.control.engine import ControlEngine
 from mlpie.control.spec import Spec
 from mlpie.control.tasks.base import Agent
 from mlpie.control.tasks.voxels.task import Voxels
@@ -15,12 +15,10 @@ from mlpie.control.tasks.voxels.task import Voxels
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from mlpie.control.engine import ControlEngine
-
 Values = dict[str, Any]
 
 
-class Entry(NamedTuple):
+class Measurement(NamedTuple):
     """What was measured of one search. A ``group`` is the searches that differ only in seed."""
 
     group: str
@@ -40,22 +38,11 @@ class Analysis(ABC):
     def measure(self, engine: ControlEngine) -> Values:
         """JSON, with a number or None for each column. The search must have a result."""
 
-    def draw(self, figure: Figure, entries: Sequence[Entry]) -> None:
+    def draw(self, figure: Figure, entries: Sequence[Measurement]) -> None:
         """Fill the figure, if there is something to see."""
         return
 
-    def picture(self, entries: Sequence[Entry]) -> bytes | None:
-        """A PNG file."""
-        from matplotlib.figure import Figure
-
-        figure, file = Figure(dpi=110, layout="constrained"), io.BytesIO()
-        self.draw(figure, entries)
-        if not figure.axes:
-            return None
-        figure.savefig(file, format="png")
-        return file.getvalue()
-
-    def cells(self, entries: Sequence[Entry]) -> list[str]:
+    def cells(self, entries: Sequence[Measurement]) -> list[str]:
         """Each column's median over the entries that have a value, as text."""
         texts = []
         for name, (_, form) in self.columns.items():
@@ -64,8 +51,8 @@ class Analysis(ABC):
         return texts
 
 
-def grouped(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
-    groups: dict[str, list[Entry]] = {}
+def grouped(entries: Sequence[Measurement]) -> dict[str, list[Measurement]]:
+    groups: dict[str, list[Measurement]] = {}
     for entry in entries:
         groups.setdefault(entry.group, []).append(entry)
     return groups

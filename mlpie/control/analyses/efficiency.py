@@ -1,15 +1,10 @@
 """Generations to 80% of the final reward (thesis 3.4.3)."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 from mlpie.control.analyses.base import Analysis, Values
+from mlpie.control.engine import ControlEngine
 from mlpie.control.spec import Spec
-
-if TYPE_CHECKING:
-    from mlpie.control.engine import ControlEngine
 
 SHARE = 0.8
 

@@ -10,15 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 import simulator
-from mlpie.control.analyses.base import Analysis, Entry, Values, champion, grouped
+from mlpie.control.analyses.base import Analysis, Measurement, Values, champion, grouped
+from mlpie.control.engine import ControlEngine
 from mlpie.control.evaluation import PACK
 from mlpie.search.algorithms.base import fittest
 from simulator.constants import STEPS_PER_SECOND
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from mlpie.control.engine import ControlEngine
 
 Floats = NDArray[np.float64]
 
@@ -52,7 +51,7 @@ class Gaits(Analysis):
             "spectra": np.reshape(gaits, (len(gaits), -1)).tolist(),
         }
 
-    def draw(self, figure: Figure, entries: Sequence[Entry]) -> None:
+    def draw(self, figure: Figure, entries: Sequence[Measurement]) -> None:
         most = PACK if len(entries) <= MOST_WITH_RIVALS else 1
         groups = grouped(entries)
         points = [

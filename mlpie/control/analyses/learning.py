@@ -1,30 +1,25 @@
 """Whether a Hebbian robot has learnt, and whether its voxels are alike (thesis 5.4.2, online)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 import simulator
 from mlpie.control.analyses.base import Analysis, Values, champion
-from mlpie.control.brains.hebbian import Hebbian
+from mlpie.control.brains.hebbian import HebbianBrain
+from mlpie.control.engine import ControlEngine
 from mlpie.control.spec import Spec
 from mlpie.control.tasks.voxels.task import Voxels
-
-if TYPE_CHECKING:
-    from mlpie.control.engine import ControlEngine
 
 
 def learns(spec: Spec) -> bool:
     """A body that grows starts each stage with a blank brain, so it has no one life to study."""
     task = spec.task
     whole = isinstance(task, Voxels) and not task.body.durations(task.ports.steps)
-    return whole and isinstance(spec.brain, Hebbian)
+    return whole and isinstance(spec.brain, HebbianBrain)
 
 
 class Learner:
@@ -52,7 +47,7 @@ class Learner:
         return [episode.reward for episode in episodes]
 
 
-class Learning(Analysis):
+class LearntWeights(Analysis):
     title = "What the voxels learnt"
     note = (
         "Rewards of the best robot in a second life, which starts with the weights that it learnt "

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.vq import kmeans2
 
-from mlpie.control.analyses.base import Analysis, Entry, Values, grouped
+from mlpie.control.analyses.base import Analysis, Measurement, Values, grouped
 from mlpie.control.analyses.learning import Learner, learns
 from mlpie.control.brains.mlp import layers_of
+from mlpie.control.engine import ControlEngine
 from mlpie.control.policy.mlp import mlp
 from mlpie.control.spec import Spec
 from simulator.mesh import mesh_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from mlpie.control.engine import ControlEngine
 
 Floats = NDArray[np.floating]
 
@@ -43,8 +43,6 @@ class Specialisation(Analysis):
         return learns(spec) and spec.task.ports.copied
 
     def measure(self, engine: ControlEngine) -> Values:
-        from sklearn.cluster import KMeans
-
         robot = Learner(engine)
         lives, wiring = robot.lives(list(AGES.values())), robot.wiring
         sides = np.zeros(robot.body.voxels.shape, int)
@@ -53,8 +51,8 @@ class Specialisation(Analysis):
 
         inputs = lives[-1].inputs[:: robot.task.period, order].astype(float)
         seen = inputs.reshape(-1, wiring.inputs)
-        clusters = KMeans(min(STIMULI, len(np.unique(seen, axis=0))), random_state=0)
-        stimuli, widths = clusters.fit(seen).cluster_centers_, robot.brain.widths(wiring)
+        count = min(STIMULI, len(np.unique(seen, axis=0)))
+        stimuli, widths = kmeans2(seen, count, minit="++", seed=0)[0], robot.brain.widths(wiring)
         sensed = distances(inputs)  # 5.2
         answered = [
             distances(answers(robot.weights(life)[order], widths, stimuli))  # 5.3
@@ -69,7 +67,7 @@ class Specialisation(Analysis):
             "matrices": np.array(answered).tolist(),
         }
 
-    def draw(self, figure: Figure, entries: Sequence[Entry]) -> None:
+    def draw(self, figure: Figure, entries: Sequence[Measurement]) -> None:
         # Each group's first seed is drawn before any group's second.
         turns = [pair for group in grouped(entries).values() for pair in enumerate(group)]
         shown = [entry for _, entry in sorted(turns, key=lambda pair: pair[0])[:MOST_DRAWN]]

@@ -1,18 +1,13 @@
 """The share of its speed that a robot keeps on unseen terrain (thesis 3.4.4)."""
 
-from __future__ import annotations
-
 from statistics import mean
-from typing import TYPE_CHECKING
 
 import simulator
 from mlpie.control.analyses.base import Analysis, Values, champion
-from mlpie.control.tasks.base import Agent, Task
+from mlpie.control.engine import ControlEngine
+from mlpie.control.tasks.base import Agent, ControlTask
 from mlpie.control.tasks.voxels.task import UNSEEN, Voxels
 from simulator.constants import STEPS_PER_SECOND
-
-if TYPE_CHECKING:
-    from mlpie.control.engine import ControlEngine
 
 
 class Terrain(Analysis):
@@ -48,7 +43,7 @@ class Terrain(Analysis):
         }
 
 
-def _walk(task: Task, agent: Agent) -> tuple[float, float]:
+def _walk(task: ControlTask, agent: Agent) -> tuple[float, float]:
     """Speed and reward. Only the finish line stops the clock: a fall is no way to be fast."""
     [(_, episode)] = task.evaluate([agent], seed=0)
     finished = simulator.Ending.FINISHED in episode.ending

@@ -1,11 +1,11 @@
 """Bodies of voxels. A new one is a subclass of `BodyPlan`, and its line in BODIES."""
 
 from mlpie.control.bodies.base import BodyPlan
-from mlpie.control.bodies.cppn import Pattern
+from mlpie.control.bodies.cppn import CppnBody
 from mlpie.control.bodies.direct import Direct
 from mlpie.control.bodies.fixed import Biped, Comb, Drawn, Worm
 from mlpie.control.bodies.generated import Generated
-from mlpie.control.bodies.grid import Grid
+from mlpie.control.bodies.grid import GridBody
 from mlpie.control.bodies.growing import GrowingGrid
 from mlpie.control.bodies.tree import GrowingTree
 
@@ -14,9 +14,9 @@ BODIES: dict[str, type[BodyPlan]] = {
     "worm": Worm,
     "comb": Comb,
     "drawn": Drawn,
-    "grid": Grid,
+    "grid": GridBody,
     "direct": Direct,
-    "cppn": Pattern,
+    "cppn": CppnBody,
     "mlp": Generated,
     "growing-grid": GrowingGrid,
     "growing-tree": GrowingTree,

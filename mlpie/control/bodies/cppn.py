@@ -8,7 +8,7 @@ from mlpie.search.genomes.base import Genes
 from mlpie.search.genomes.topologies import Topologies
 
 
-class Pattern(Topologies, Painted):
+class CppnBody(Topologies, Painted):
     """From a cell's x, y, distance to the middle and a 1, the network says whether it is filled,
     and scores each material.
     """

@@ -12,7 +12,7 @@ from mlpie.search.genomes.reals import decode, encode
 from simulator import Body, Voxel
 
 
-class Grid(Genome, BodyPlan):
+class GridBody(Genome, BodyPlan):
     """Genes are the priorities, and each cell's place in ``materials``."""
 
     label = "Evolved with the brain"

@@ -4,13 +4,13 @@ A new one is a subclass of `FormulaGenome` or of `OpaqueBrain`, and its line in 
 """
 
 from mlpie.control.brains.body_phases import BodyPhases
-from mlpie.control.brains.hebbian import Hebbian
+from mlpie.control.brains.hebbian import HebbianBrain
 from mlpie.control.brains.mlp import Perceptron
-from mlpie.control.brains.morphing import Morphing
-from mlpie.control.brains.phases import Phases
-from mlpie.control.brains.pruned import Pruned
-from mlpie.control.brains.recurrent import Recurrent
-from mlpie.control.brains.spiking import Spiking
+from mlpie.control.brains.morphing import MorphingBrain
+from mlpie.control.brains.phases import PhasesBrain
+from mlpie.control.brains.pruned import PrunedBrain
+from mlpie.control.brains.recurrent import RecurrentBrain
+from mlpie.control.brains.spiking import SpikingBrain
 from mlpie.search.genomes.base import FunctionGenome
 from mlpie.search.genomes.cartesian import Cartesian
 from mlpie.search.genomes.forest import Forest
@@ -23,13 +23,13 @@ BRAINS: dict[str, type[FunctionGenome]] = {
     "cgp": Cartesian,
     "lgp": Linear,
     "mlp": Perceptron,
-    "phases": Phases,
+    "phases": PhasesBrain,
     "body-phases": BodyPhases,
-    "morphing": Morphing,
-    "rnn": Recurrent,
-    "spiking": Spiking,
-    "hebbian": Hebbian,
-    "pruned": Pruned,
+    "morphing": MorphingBrain,
+    "rnn": RecurrentBrain,
+    "spiking": SpikingBrain,
+    "hebbian": HebbianBrain,
+    "pruned": PrunedBrain,
     "graphea": Graphs,
     "grammar": Grammatical,
 }

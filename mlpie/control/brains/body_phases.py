@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from mlpie.control.bodies.base import Phenotype
-from mlpie.control.brains.phases import MOST_OCTAVES, Phases, Waves
+from mlpie.control.brains.phases import MOST_OCTAVES, PhasesBrain, Waves
 from mlpie.search.genomes.base import Genes
 from mlpie.search.genomes.reals import decode
 from simulator import Voxel
 
 
-class BodyPhases(Phases):
+class BodyPhases(PhasesBrain):
     """The only gene is the frequency's change in octaves, if that is free.
 
     In a body that carries no phases, vertical actuators lead horizontal ones by a quarter turn.

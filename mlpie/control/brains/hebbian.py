@@ -12,7 +12,7 @@ from mlpie.options import Real, option
 from simulator.brains.hebbian import COEFFICIENTS
 
 
-class Hebbian(Stateful):
+class HebbianBrain(Stateful):
     label = "Network that learns (Hebbian)"
 
     learning_rate: float = option(0.1, "How far a rule moves a weight in one decision.", Real())

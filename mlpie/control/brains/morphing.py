@@ -17,7 +17,7 @@ from mlpie.search.genomes.reals import Reals, decode
 from simulator.constants import STEPS_PER_SECOND
 
 
-class Morphing(Reals, OpaqueBrain):
+class MorphingBrain(Reals, OpaqueBrain):
     """Genes are a grid of rest sizes and one of phases in half turns: at birth, and at the end."""
 
     label = "Sine waves that change through life (evo-devo)"
@@ -51,7 +51,7 @@ class Morphing(Reals, OpaqueBrain):
 
 @dataclass(frozen=True, eq=False)
 class Drift(OpaqueController):
-    brain: Morphing
+    brain: MorphingBrain
     rests: NDArray[np.float64]  # (2, rows, columns)
     phases: NDArray[np.float64]
 

@@ -18,7 +18,7 @@ from mlpie.search.genomes.reals import Reals, decode
 MOST_OCTAVES = 3
 
 
-class Phases(Reals, OpaqueBrain):
+class PhasesBrain(Reals, OpaqueBrain):
     """Genes are the phases in half turns, and then the frequency's change in octaves, if free."""
 
     label = "Sine waves, without sensors"

@@ -13,7 +13,7 @@ from mlpie.options import Choice, Real, option
 from simulator.brains.pruned import CRITERIA, SCOPES, lots, partitions
 
 
-class Pruned(Stateful):
+class PrunedBrain(Stateful):
     label = "Network that is pruned"
 
     scope: str = option(
@@ -45,7 +45,7 @@ class Pruned(Stateful):
         count = sum(fan_in * neurons for fan_in, neurons in pairwise(self.widths))
         groups = partitions(self.widths, self.scope, self.rate).tolist()
         drawn = lots(_seed(weights), count).tolist() if self.criterion == "random" else []
-        settings = {"after": self.after, "criterion": self.criterion}
+        settings: dict[str, Any] = {"after": self.after, "criterion": self.criterion}
         return partial(pruned, groups=groups, drawn=drawn, **settings)
 
 

@@ -10,7 +10,7 @@ from mlpie.control.brains.mlp import Stateful, Weights
 from mlpie.control.policy.recurrent import recurrent
 
 
-class Recurrent(Stateful):
+class RecurrentBrain(Stateful):
     label = "Recurrent network"
 
     def layer_shapes(self) -> list[tuple[int, ...]]:

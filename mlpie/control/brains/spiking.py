@@ -19,7 +19,7 @@ RANGES = {"area": (0.7, 1.5), "touch": (0.0, 1.0), "proximity": (0.0, PROXIMITY_
 OTHER_RANGE = (-1.0, 1.0)
 
 
-class Spiking(Stateful):
+class SpikingBrain(Stateful):
     label = "Spiking network"
 
     homeostasis: bool = option(True, "Each spike raises its neuron's threshold a while.", Flag())
@@ -67,5 +67,5 @@ class Spiking(Stateful):
     def policy(self, weights: Weights) -> partial[Act]:
         ports = self.ports.inputs, self.ports.outputs
         coded = [coded_count(names, self.spike_messages) for names in ports]
-        given = {"period": self.ports.period, "coded": coded, "tie": TIE}
+        given: dict[str, Any] = {"period": self.ports.period, "coded": coded, "tie": TIE}
         return partial(spiking, **given, **self._settings)

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
-from mlpie.control.tasks.base import Agent, Task, Trial
+from mlpie.control.tasks.base import Agent, ControlTask, Trial
 from mlpie.search.genomes.base import FunctionGenome
 
 
 class Descriptor(ABC):
-    task: type = Task  # The kind of task whose agents it can measure.
+    task: type = ControlTask  # The kind of task whose agents it can measure.
     simplex = False  # Whether its measures never add up to more than 1.
 
     @abstractmethod
-    def axes(self, task: Task, brain: FunctionGenome) -> tuple[str, ...]:
+    def axes(self, task: ControlTask, brain: FunctionGenome) -> tuple[str, ...]:
         """A label for each measure."""
 
     @abstractmethod

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from numpy.typing import ArrayLike
 
 from mlpie.control.descriptors.base import Descriptor
-from mlpie.control.tasks.base import Agent, Task, Trial
+from mlpie.control.tasks.base import Agent, ControlTask, Trial
 from mlpie.search.genomes.base import FunctionGenome
 
 
 class Structure(Descriptor):
     simplex = True
 
-    def axes(self, task: Task, brain: FunctionGenome) -> tuple[str, ...]:
+    def axes(self, task: ControlTask, brain: FunctionGenome) -> tuple[str, ...]:
         return brain.structure_axes
 
     def measure(self, agents: Sequence[Agent], trials: Sequence[Trial]) -> ArrayLike:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mlpie.control.descriptors.base import Descriptor
-from mlpie.control.tasks.base import Agent, Task, Trial
+from mlpie.control.tasks.base import Agent, ControlTask, Trial
 from mlpie.control.tasks.voxels.task import Voxels
 from mlpie.search.genomes.base import FunctionGenome
 
@@ -16,7 +16,7 @@ HIGHEST = 0.25  # Of the highest frequency that the steps can show.
 class Gait(Descriptor):
     task = Voxels
 
-    def axes(self, task: Task, brain: FunctionGenome) -> tuple[str, ...]:
+    def axes(self, task: ControlTask, brain: FunctionGenome) -> tuple[str, ...]:
         return "frequency of bobbing", "share of time on the ground"
 
     def measure(self, agents: Sequence[Agent], trials: Sequence[Trial]) -> ArrayLike:

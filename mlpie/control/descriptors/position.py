@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from numpy.typing import ArrayLike
 
 from mlpie.control.descriptors.base import Descriptor
-from mlpie.control.tasks.base import Agent, Task, Trial
+from mlpie.control.tasks.base import Agent, ControlTask, Trial
 from mlpie.control.tasks.mazes.task import Maze
 from mlpie.search.genomes.base import FunctionGenome
 
@@ -13,7 +13,7 @@ from mlpie.search.genomes.base import FunctionGenome
 class Position(Descriptor):
     task = Maze
 
-    def axes(self, task: Task, brain: FunctionGenome) -> tuple[str, ...]:
+    def axes(self, task: ControlTask, brain: FunctionGenome) -> tuple[str, ...]:
         return "where it ends, left to right", "where it ends, bottom to top"
 
     def measure(self, agents: Sequence[Agent], trials: Sequence[Trial]) -> ArrayLike:

@@ -26,7 +26,7 @@ GROUPS = {
 }
 
 
-class Preset(NamedTuple):
+class SpecPreset(NamedTuple):
     title: str
     summary: str
     options: dict[str, Any]
@@ -38,18 +38,18 @@ class Preset(NamedTuple):
 
 
 @cache
-def presets() -> dict[str, Preset]:
+def presets() -> dict[str, SpecPreset]:
     found = {}
     for file in sorted(files(__name__).iterdir(), key=lambda file: file.name):
         if file.name.endswith(".toml"):
             options = tomllib.loads(file.read_text(encoding="utf-8"))
             title, summary = options.pop("title"), options.pop("summary")
             group = GROUPS[options.pop("group", "experiments")]
-            found[file.name.removesuffix(".toml")] = Preset(title, summary, options, group)
+            found[file.name.removesuffix(".toml")] = SpecPreset(title, summary, options, group)
     return found
 
 
-def grouped() -> dict[str, dict[str, Preset]]:
+def grouped() -> dict[str, dict[str, SpecPreset]]:
     """The presets by name, under the title of each group."""
     return {
         group: members

@@ -36,8 +36,8 @@ class Port(NamedTuple):
     cell: tuple[int, int] | None = None  # The row and column, if it is the same for all readers.
 
 
-class Task(Part, ABC):
-    """The web process makes these too, so heavy imports stay inside the methods that simulate."""
+class ControlTask(Part, ABC):
+    """The web process makes these too, so Taichi and numba load only when one simulates."""
 
     pack: ClassVar[int] = 16  # So many agents are worth evaluating at once.
     # Above 1, an agent joins the front only after a second trial of so many times the episodes.
@@ -83,11 +83,11 @@ class Task(Part, ABC):
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """What the controller read and put out in an episode, each with a row for a decision."""
 
-    def for_pupils(self, teacher: Agent) -> "Task":
+    def for_pupils(self, teacher: Agent) -> "ControlTask":
         """The task in which formulas learn from that agent, and in which it acts as it did."""
         return self
 
-    def lesson(
+    def corrections(
         self, teacher: Agent, driver: Agent, seed: int
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """What the driver read in an episode, and what the teacher would have put out there."""
@@ -130,10 +130,10 @@ class Task(Part, ABC):
         """JSON that is equal only for bodies that act alike."""
         return self.describe_body(body)
 
-    def transfers(self) -> Mapping[str, "Task"]:
+    def transfers(self) -> Mapping[str, "ControlTask"]:
         """Other tasks that its agents can attempt, by name."""
         return {}
 
-    def impairments(self) -> Mapping[str, "Task"]:
+    def impairments(self) -> Mapping[str, "ControlTask"]:
         """The same task with one sensor reading zero, by that sensor's name."""
         return {}

@@ -16,7 +16,7 @@ CHUNKS = 4  # For each process, since episodes differ in length.
 MOST_REMEMBERED = 5_000
 
 
-class Episode(NamedTuple):
+class Rollout(NamedTuple):
     recipe: Recipe
     controller: Controller
     policy: partial[Any]  # Given the controller's ``act``, it makes the policy.
@@ -35,7 +35,7 @@ class Runner:
 
     def __init__(self) -> None:
         self.processes = 1
-        self._known: dict[Episode, float] = {}
+        self._known: dict[Rollout, float] = {}
 
     def start(self, recipe: Recipe, steps: int, processes: int | None) -> None:
         """No ``processes`` means one for each core. Raises InputError."""
@@ -43,7 +43,7 @@ class Runner:
         self.processes = processes or cpu_count()
         self._each(_load, [(recipe, steps)] * self.processes)
 
-    def totals(self, episodes: Sequence[Episode]) -> list[float]:
+    def totals(self, episodes: Sequence[Rollout]) -> list[float]:
         if len(self._known) > MOST_REMEMBERED:
             self._known.clear()
         new = [each for each in dict.fromkeys(episodes) if each not in self._known]
@@ -64,7 +64,7 @@ class Runner:
 RUNNER = Runner()
 
 
-def steps_of(episode: Episode) -> Iterator[Step]:
+def steps_of(episode: Rollout) -> Iterator[Step]:
     """The start, and then each step. Call it under ``blaming``."""
     env, policy = (
         _environment(episode.recipe, episode.steps),
@@ -83,7 +83,7 @@ def finite(total: float) -> float:
     return total if np.isfinite(total) else -WORST
 
 
-def _totals(episodes: Sequence[Episode]) -> list[float]:
+def _totals(episodes: Sequence[Rollout]) -> list[float]:
     totals = []
     for episode in episodes:
         total = 0.0

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mlpie.control.tasks.gym import figures
 from mlpie.control.tasks.gym.environments import blaming
-from mlpie.control.tasks.gym.episodes import Episode, finite, steps_of
+from mlpie.control.tasks.gym.episodes import Rollout, finite, steps_of
 
 USUAL_RATE = 30
 MOST_FRAMES = 2000
@@ -22,7 +22,7 @@ class Recording(NamedTuple):
     rate: float
 
 
-def recorded(episode: Episode) -> Recording:
+def recorded(episode: Rollout) -> Recording:
     rows = []
     with blaming(episode.recipe):
         for env, observation, reward in steps_of(episode):

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.control.policy import gym
-from mlpie.control.tasks.base import Agent, Port, Task, Trial
+from mlpie.control.tasks.base import Agent, ControlTask, Port, Trial
 from mlpie.control.tasks.gym import environments, export, replay
 from mlpie.control.tasks.gym.actions import Discrete
 from mlpie.control.tasks.gym.catalogue import Description
 from mlpie.control.tasks.gym.environments import NAME, Offered, Recipe
-from mlpie.control.tasks.gym.episodes import RUNNER, Episode
+from mlpie.control.tasks.gym.episodes import RUNNER, Rollout
 from mlpie.options import Choice, Domain, Flag, OptionError, Several, Whole, option
 from mlpie.search.genomes.base import Ports
 
@@ -51,7 +51,7 @@ class Arguments(Domain):
 NAMES = Several(Name(), most=environments.MOST_OBSERVATIONS)
 
 
-class Gym(Task):
+class Gym(ControlTask):
     label = "Gymnasium environment"
     pack = 2
     confirmation = 5
@@ -153,7 +153,7 @@ class Gym(Task):
         file = export.policy_file(agent.controller, self._policy, self.recipe, steps, FRESH_SEEDS)
         return {"policy.py": file}
 
-    def impairments(self) -> Mapping[str, Task]:
+    def impairments(self) -> Mapping[str, ControlTask]:
         working = [name for name in self.ports.inputs if name not in self.disabled]
         return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
 
@@ -173,8 +173,8 @@ class Gym(Task):
     def _recorded(self, agent: Agent, seed: int) -> replay.Recording:
         return replay.recorded(self._episode(agent, seed, self.ports.steps))
 
-    def _episode(self, agent: Agent, seed: int, steps: int) -> Episode:
-        return Episode(self.recipe, agent.controller, self._policy, seed, steps)
+    def _episode(self, agent: Agent, seed: int, steps: int) -> Rollout:
+        return Rollout(self.recipe, agent.controller, self._policy, seed, steps)
 
     def _inputs(self, recording: replay.Recording) -> NDArray[np.float64]:
         names = self.ports.inputs

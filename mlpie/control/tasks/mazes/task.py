@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from mlpie.control.download import main, printed, script
 from mlpie.control.policy import maze, point_maze, robot_maze
-from mlpie.control.tasks.base import Agent, Port, Task, Trial
+from mlpie.control.tasks.base import Agent, ControlTask, Port, Trial
 from mlpie.formula.operators import Array
 from mlpie.options import Choice, Several, Whole, option
 from mlpie.search.genomes.base import Ports
@@ -54,7 +54,7 @@ class Journey(NamedTuple):
     arrivals: float  # The share that reached the goal.
 
 
-class Maze(Task):
+class Maze(ControlTask):
     retests = ("sensors",)
 
     world: ClassVar[ModuleType]
@@ -152,7 +152,7 @@ class Maze(Task):
         parts = agent.controller.source(), self.world, maze, main(printed(play, *names))
         return {"policy.py": script(_HEAD.format(inputs=inputs, outputs=outputs), *parts).encode()}
 
-    def impairments(self) -> Mapping[str, Task]:
+    def impairments(self) -> Mapping[str, ControlTask]:
         working = [name for name in self.inputs if name not in self.disabled]
         return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
 

@@ -13,7 +13,7 @@ import simulator
 from mlpie.control.bodies import BODIES
 from mlpie.control.bodies.base import BodyPlan, Phenotype
 from mlpie.control.bodies.fixed import Biped
-from mlpie.control.tasks.base import Agent, Port, Task, Trial
+from mlpie.control.tasks.base import Agent, ControlTask, Port, Trial
 from mlpie.control.tasks.voxels import export, legend, replay
 from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
 from mlpie.errors import InputError
@@ -43,7 +43,7 @@ UNSEEN = (
 )
 
 
-class Voxels(Task):
+class Voxels(ControlTask):
     label = "Voxel robot"
 
     world: str = option(
@@ -197,7 +197,7 @@ class Voxels(Task):
         inputs, outputs = self._decisions(agent, seed)
         return np.concatenate(inputs), np.concatenate(outputs)
 
-    def lesson(
+    def corrections(
         self, teacher: Agent, driver: Agent, seed: int
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Of a body that grows, only the last stage that the driver reached is recorded."""
@@ -218,7 +218,7 @@ class Voxels(Task):
         assert trajectory is not None
         return trajectory.inputs[:: self.period], trajectory.outputs[:: self.period]
 
-    def for_pupils(self, teacher: Agent) -> Task:
+    def for_pupils(self, teacher: Agent) -> ControlTask:
         """Several starts keep a lucky pupil from ousting a sound one. Waves follow a clock, so
         their pupils get one.
         """
@@ -248,7 +248,7 @@ class Voxels(Task):
         brain = agent.controller.simulated(self.wiring, self.period)
         return export.files(self.course, self._steps(1), agent, brain)
 
-    def transfers(self) -> Mapping[str, Task]:
+    def transfers(self) -> Mapping[str, ControlTask]:
         """EvoGym's other tasks and the unseen terrains, but for those that the body cannot fit."""
         changes: dict[str, dict[str, Any]] = {
             name: {"world": name, "steps": 0} for name in simulator.TASKS if name != self.world
@@ -268,7 +268,7 @@ class Voxels(Task):
                 continue
         return tasks
 
-    def impairments(self) -> Mapping[str, Task]:
+    def impairments(self) -> Mapping[str, ControlTask]:
         working = [sensor for sensor in self.wiring.sensors if sensor not in self.disabled]
         return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mlpie.control.imitation.lessons import STAGES, Lessons, Plan
+from mlpie.control.imitation.distillation import STAGES, Distillation, DistilSettings
 from mlpie.problems.robots.problem import ScoredController
 from mlpie.problems.robots.tasks import Distil
 from mlpie.problems.robots.worker.sharing import Evaluator, warm_up
@@ -16,9 +16,9 @@ def distil(wanted: Distil, task: BackgroundTask) -> list[dict[str, Any]]:
     """For each stage: its "title", its card's "key", and its figures."""
     run, key = task.own_run, wanted.key
     teacher = run.scorecards.get(key=key).model.solution
-    lessons, rows = Lessons(teacher, Plan(), Evaluator(task)), []
+    distillation, rows = Distillation(teacher, DistilSettings(), Evaluator(task)), []
     warm_up(teacher.spec.task)
-    for result in lessons.results():
+    for result in distillation.results():
         title = STAGES[result.stage]
         if result.solution is not teacher:
             origin = f"Distilled: {title.lower()}"

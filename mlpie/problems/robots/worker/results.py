@@ -7,8 +7,9 @@ from typing import Any
 from django.db import transaction
 
 from mlpie.control import retests
-from mlpie.control.analyses import ANALYSES, Entry
-from mlpie.control.analyses.base import grouped
+from mlpie.control.analyses import ANALYSES
+from mlpie.control.analyses.base import Measurement, grouped
+from mlpie.control.analyses.pictures import picture_of
 from mlpie.control.archives import heat_maps
 from mlpie.control.engine import ControlEngine
 from mlpie.control.solution import Solution, spec_of
@@ -98,7 +99,7 @@ def analyse(wanted: Analyse, task: BackgroundTask) -> dict[str, Any]:
             raise InputError("A run was deleted before it was analysed.")
         engine = _engine(run)
         warm_up(engine.spec.task)
-        entries.append(Entry(letter, run.spec.seed, analysis.measure(engine)))
+        entries.append(Measurement(letter, run.spec.seed, analysis.measure(engine)))
     rows: list[dict[str, Any]] = []
     for letter, group in grouped(entries).items():
         parts = {each.seed: [each] for each in group} | ({None: group} if group[1:] else {})
@@ -106,7 +107,7 @@ def analyse(wanted: Analyse, task: BackgroundTask) -> dict[str, Any]:
             {"group": letter, "seed": seed, "cells": analysis.cells(part)}
             for seed, part in parts.items()
         ]
-    if picture := analysis.picture(entries):
+    if picture := picture_of(analysis, entries):
         task.folder.mkdir(parents=True, exist_ok=True)
         (task.folder / PICTURE).write_bytes(picture)
     return {"rows": rows, "picture": bool(picture)}

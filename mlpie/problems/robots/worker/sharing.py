@@ -9,9 +9,9 @@ import time
 from django.conf import settings
 
 from mlpie.control import evaluation
-from mlpie.control.evaluation import Batch, Outcome, split
+from mlpie.control.evaluation import Outcome, TrialBatch, split
 from mlpie.control.solution import spec_of
-from mlpie.control.tasks.base import Task
+from mlpie.control.tasks.base import ControlTask
 from mlpie.errors import InputError
 from mlpie.runs.models import BackgroundTask, Run
 from mlpie.work.leases import GPU, Leased
@@ -23,21 +23,21 @@ PIECE_SECONDS = 0.5  # The longest that a worker simulates without looking who w
 LEAST_SHARE_SECONDS = 0.1  # Of CPU time. Less is done sooner than it is sent.
 LOOK_SECONDS, WAIT_SECONDS = 0.1, 0.01
 
-_warm: set[type[Task]] = set()
+_warm: set[type[ControlTask]] = set()
 
 
 class EvaluateShare(TaskArguments, name="robots.evaluate-share", urgent=False):
-    batch: Batch
+    batch: TrialBatch
 
 
-def warm_up(task: Task) -> None:
+def warm_up(task: ControlTask) -> None:
     """Once in each process. Raises InputError if what the task needs is not installed."""
     if type(task) not in _warm:
         task.warm_up(settings.CORES)
         _warm.add(type(task))
 
 
-def evaluate_here(batch: Batch) -> list[Outcome]:
+def evaluate_here(batch: TrialBatch) -> list[Outcome]:
     warm_up(spec_of(batch["spec"]).task)
     return evaluation.evaluate(batch)
 
@@ -55,7 +55,7 @@ class Evaluator:
         self.looked = -math.inf
         self.team = 1
 
-    def __call__(self, batch: Batch) -> list[Outcome]:
+    def __call__(self, batch: TrialBatch) -> list[Outcome]:
         self._look()
         seconds = len(batch["genes"]) * spec_of(batch["spec"]).task.seconds(batch["share"])
         shares = max(1, min(self.team, int(seconds / LEAST_SHARE_SECONDS)))
@@ -78,7 +78,7 @@ class Evaluator:
             self.team = Worker.alive(row.queue).count() // max(1, busy)
         self.looked = time.monotonic()
 
-    def _shared(self, batches: list[Batch]) -> list[Outcome]:
+    def _shared(self, batches: list[TrialBatch]) -> list[Outcome]:
         own, *others = batches
         if not others:
             return evaluate_here(own)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlpie.control import evaluation
 from mlpie.control.engine import ControlEngine
-from mlpie.control.evaluation import Batch, Evaluate, Outcome
+from mlpie.control.evaluation import Evaluate, Outcome, TrialBatch
 from mlpie.control.imitation import fitting
 from mlpie.control.imitation.fitting import Array
 from mlpie.control.solution import Solution
@@ -36,7 +36,7 @@ MOST_ROWS = 3000  # In one fit.
 MOST_TRIED = 16  # Of one fit's sizes.
 
 
-class Plan(Part):
+class DistilSettings(Part):
     size: int = option(
         0, f"The most nodes in all; 0 is {NODES_EACH} for each output.", Whole(0, MOST_NODES)
     )
@@ -47,7 +47,7 @@ class Plan(Part):
     seed: int = option(0, "Chooses the episodes and the course of the search.", Whole(0, 2**31))
 
 
-class Result(NamedTuple):
+class Stage(NamedTuple):
     stage: str  # One of STAGES.
     solution: Solution
     reward: float  # In the trial by which it was chosen.
@@ -60,7 +60,7 @@ class Result(NamedTuple):
         return {"stage": self.stage, **figures, **self.solution.summary()}
 
 
-def pupil_spec(teacher: Solution, plan: Plan) -> Spec:
+def pupil_spec(teacher: Solution, plan: DistilSettings) -> Spec:
     """The teacher's task, searched with formula trees. Raises InputError."""
     task = teacher.spec.task.for_pupils(teacher.agent)
     ports = task.ports
@@ -76,11 +76,11 @@ def pupil_spec(teacher: Solution, plan: Plan) -> Spec:
     )
 
 
-class Lessons:
+class Distillation:
     """Raises InputError. The pupil keeps the teacher's body."""
 
     def __init__(
-        self, teacher: Solution, plan: Plan, evaluate: Evaluate = evaluation.evaluate
+        self, teacher: Solution, plan: DistilSettings, evaluate: Evaluate = evaluation.evaluate
     ) -> None:
         self.teacher, self.plan, self._evaluate = teacher, plan, evaluate
         self.spec = pupil_spec(teacher, plan)
@@ -88,11 +88,11 @@ class Lessons:
         self._body = {name: genes for name, genes in teacher.genes.items() if name == "body"}
         self._unseen = self._seeds()
 
-    def results(self) -> Iterator[Result]:
+    def results(self) -> Iterator[Stage]:
         """One for each of the STAGES, as soon as it is known."""
         teacher = self.teacher
         [own] = evaluation.tried(self._evaluate, teacher.spec, [teacher.genes], seed=0)
-        yield Result("teacher", teacher, own.reward, teacher.checked_reward(), 0.0, 0.0)
+        yield Stage("teacher", teacher, own.reward, teacher.checked_reward(), 0.0, 0.0)
 
         examples = [self._examples(teacher, self._seeds())]
         pupils = self._fitted(examples)
@@ -107,7 +107,7 @@ class Lessons:
         yield self._result("corrected", pupils[0])
         yield self.evolved([each.shown for each in pupils[:32]])
 
-    def evolved(self, starts: Sequence[Shown]) -> Result:
+    def evolved(self, starts: Sequence[Shown]) -> Stage:
         """Direct evolution, with these formulas in its population."""
         engine = ControlEngine(self.spec, self.plan.seed, self._on_the_body)
         for formulas in dict.fromkeys(starts):
@@ -117,7 +117,7 @@ class Lessons:
         assert best is not None
         return self._result("evolved", best)
 
-    def _on_the_body(self, batch: Batch) -> list[Outcome]:
+    def _on_the_body(self, batch: TrialBatch) -> list[Outcome]:
         return self._evaluate({**batch, "genes": [each | self._body for each in batch["genes"]]})
 
     def _pupil(self, formulas: Shown) -> Solution:
@@ -127,8 +127,10 @@ class Lessons:
         return self._rng.integers(1, 2**31, EPISODES).tolist()
 
     def _examples(self, driver: Solution, seeds: Sequence[int]) -> tuple[Array, Array]:
-        lessons = [self._task.lesson(self.teacher.agent, driver.agent, seed) for seed in seeds]
-        inputs, outputs = (np.vstack(each).astype(float) for each in zip(*lessons, strict=True))
+        episodes = [
+            self._task.corrections(self.teacher.agent, driver.agent, seed) for seed in seeds
+        ]
+        inputs, outputs = (np.vstack(each).astype(float) for each in zip(*episodes, strict=True))
         sound = np.isfinite(inputs).all(axis=1) & np.isfinite(outputs).all(axis=1)
         return inputs[sound], outputs[sound]
 
@@ -142,10 +144,10 @@ class Lessons:
         genes = [self._pupil(formulas).genes for formulas in spaced]
         return evaluation.tried(self._evaluate, self.spec, genes, seed=0)
 
-    def _result(self, stage: str, member: Member) -> Result:
+    def _result(self, stage: str, member: Member) -> Stage:
         pupil = self._pupil(member.shown)
         errors = (
             fitting.error(member.shown, self._task.ports, *self._examples(driver, self._unseen))
             for driver in (self.teacher, pupil)
         )
-        return Result(stage, pupil, member.reward, pupil.checked_reward(), *errors)
+        return Stage(stage, pupil, member.reward, pupil.checked_reward(), *errors)

@@ -1,0 +1,17 @@
+"""Analyses as PNG files. The web process leaves this module, and so Matplotlib, alone."""
+
+import io
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+
+from mlpie.control.analyses.base import Analysis, Measurement
+
+
+def picture_of(analysis: Analysis, entries: Sequence[Measurement]) -> bytes | None:
+    figure, file = Figure(dpi=110, layout="constrained"), io.BytesIO()
+    analysis.draw(figure, entries)
+    if not figure.axes:
+        return None
+    figure.savefig(file, format="png")
+    return file.getvalue()
