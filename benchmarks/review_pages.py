@@ -46,7 +46,7 @@ def measure(options: argparse.Namespace) -> None:
     from django.urls import reverse
 
     from benchmarks.simulated_study import empty_study, fill_study
-    from mlpie.work.turns import work
+    from mlpie.work.turns import work_once
     from survey.review.records import ANSWER, PERSON, Records
 
     owner = User.objects.create_user("researcher", is_staff=True)
@@ -71,7 +71,7 @@ def measure(options: argparse.Namespace) -> None:
     def do_job(page: str) -> None:
         client.post(pages[page])
         task = study.jobs.get(task__queue__gt="").task
-        work(task._meta.label, str(task.pk), task.ticket)
+        work_once([task.queue], pk=task.pk)
         task.refresh_from_db()
         assert not task.error
 

@@ -43,7 +43,7 @@ def evolve(spec: Spec, seed: int, target: float, limit: float) -> Outcome:
     from mlpie.problems.robots.spec import RobotSpec
     from mlpie.runs.models import Checkpoint, Run
     from mlpie.work.leases import BACKGROUND
-    from mlpie.work.process import work_once
+    from mlpie.work.turns import work_once
 
     inside, simulate = 0.0, simulator.run
 

@@ -20,6 +20,7 @@ COMMANDS = {
     "backup": "save the database and the files to one archive",
     "restore": "bring back the data of an archive",
 }
+ON_SITE = ("serve", "link", "worker", "account", "backup", "restore")  # They import its models.
 
 
 class _Parser(argparse.ArgumentParser):
@@ -31,13 +32,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = _Parser(prog="mlpie", description="Find accurate formulas that you can read.")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
-        if name in arguments[:1]:  # The others may take seconds to import.
-            module = import_module(f"mlpie.cli.{name}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
     try:
+        for name, summary in COMMANDS.items():
+            command = commands.add_parser(
+                name, help=summary, description=summary.capitalize() + "."
+            )
+            if name in arguments[:1]:  # The others may take seconds to import.
+                if name in ON_SITE:
+                    import_module("mlpie.cli.site").open_site(migrate=False)
+                module = import_module(f"mlpie.cli.{name}")
+                module.add_arguments(command)
+                command.set_defaults(run=module.run)
         args = parser.parse_args(arguments or ["--help"])
         args.run(args)
     except InputError as error:

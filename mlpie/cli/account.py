@@ -2,9 +2,15 @@
 
 import argparse
 
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+
 from mlpie.cli import link
 from mlpie.cli.site import ADDRESS_FILE, open_site
 from mlpie.errors import InputError
+from mlpie.site.accounts import enrol
+from mlpie.site.signin import OWNER, owner
 
 ACTIONS = {
     "add": "make an account for a researcher, and print its sign-in link",
@@ -24,11 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     open_site()
-    from django.conf import settings
-    from django.contrib.auth.models import User
-
-    from mlpie.site.signin import owner
-
     owner()  # So that no researcher can take its name.
     if args.action == "list":
         for user in User.objects.order_by("username"):
@@ -44,11 +45,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _add(name: str) -> str:
-    from django.contrib.auth.models import User
-    from django.core.exceptions import ValidationError
-
-    from mlpie.site.accounts import enrol
-
     user = User(username=name)
     try:
         user.full_clean(exclude=["password"])
@@ -59,10 +55,6 @@ def _add(name: str) -> str:
 
 
 def _switch(name: str, active: bool) -> None:
-    from django.contrib.auth.models import User
-
-    from mlpie.site.signin import OWNER
-
     if name == OWNER and not active:
         raise InputError("The owner's account cannot be disabled.")
     if not User.objects.filter(username=name).update(is_active=active):

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mlpie.cli.site import open_site
+from mlpie.site.backup.archive import back_up
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,8 +11,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    open_site(migrate=False)  # A backup changes nothing, not even just after an upgrade.
-    from mlpie.site.backup.archive import back_up
-
     back_up(args.archive)
     print(f"Wrote {args.archive} ({args.archive.stat().st_size / 1e6:,.1f} MB).")

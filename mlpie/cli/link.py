@@ -2,8 +2,12 @@
 
 import argparse
 
-from mlpie.cli.site import ADDRESS_FILE, open_site
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from mlpie.cli.site import ADDRESS_FILE
 from mlpie.errors import InputError
+from mlpie.site.signin import OWNER, link_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,12 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    open_site(migrate=False)
-    from django.conf import settings
-    from django.contrib.auth.models import User
-
-    from mlpie.site.signin import OWNER, link_path
-
     address = settings.HOME / ADDRESS_FILE
     if not address.exists():
         raise InputError(f"No server has run on {settings.HOME} yet. Start one with mlpie serve.")

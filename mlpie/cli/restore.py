@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mlpie.cli.site import open_site
+from mlpie.site.backup.archive import restore
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,9 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    open_site(migrate=False)
-    from mlpie.site.backup.archive import restore
-
     if saved := restore(args.archive, args.replace):
         print(f"The data that was there is saved in {saved}.")
     print(f"Restored {args.archive}. Unfinished runs go on when the server starts.")

@@ -5,8 +5,14 @@ import socket
 import threading
 import webbrowser
 
+from django.conf import settings
+from django.db import connection
+
 from mlpie.cli.site import ADDRESS_FILE, open_site
 from mlpie.errors import InputError
+from mlpie.site.signin import link_path, owner
+from mlpie.site.supervisor import Child, supervise, workers
+from mlpie.work.leases import BACKGROUND, INTERACTIVE
 
 USUAL_PORT = 8000
 BACKGROUND_WORKERS = 2  # So that a table is read at once, even beside a long job.
@@ -28,13 +34,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     listener = _listen(args.host, args.port)
     open_site()
-    from django.conf import settings
-    from django.db import connection
-
-    from mlpie.site.signin import link_path, owner
-    from mlpie.site.supervisor import Child, supervise, workers
-    from mlpie.work.leases import BACKGROUND, INTERACTIVE
-
     address = settings.PUBLIC_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
     (settings.HOME / ADDRESS_FILE).write_text(address)
     link = address + link_path(owner())

@@ -1,6 +1,10 @@
 """What the commands that use the database share."""
 
-from importlib import import_module
+import os
+
+import django
+from django.core.management import call_command
+from django.db import OperationalError, connection
 
 from mlpie.errors import InputError
 
@@ -9,11 +13,7 @@ ADDRESS_FILE = "address"  # In the home folder: where the server was last starte
 
 def open_site(migrate: bool = True) -> None:
     """Set Django up and, unless told not to, bring the database up to date."""
-    import django
-    from django.core.management import call_command
-    from django.db import OperationalError, connection
-
-    import_module("mlpie.site")
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "mlpie.site.settings")
     try:
         django.setup()
         connection.ensure_connection()

@@ -2,8 +2,10 @@
 
 import argparse
 
-from mlpie.cli.site import open_site
+from django.conf import settings
+
 from mlpie.errors import InputError
+from mlpie.site.supervisor import supervise, workers
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +23,4 @@ def run(args: argparse.Namespace) -> None:
     count = usual if args.processes is None else args.processes
     if count < 1:
         raise InputError("--processes must be at least 1.")
-    open_site(migrate=False)
-    from django.conf import settings
-
-    from mlpie.site.supervisor import supervise, workers
-
     supervise(workers(args.queue, count, bool(settings.REDIS_URL)))

@@ -8,12 +8,14 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from itertools import product
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
 from mlpie.work.leases import Leased
+from mlpie.work.messages import send_work
 from mlpie.work.models import BEAT, Worker
 
 OUTAGE = (OperationalError, InterfaceError)
@@ -35,14 +37,12 @@ def start_heartbeat(queues: Sequence[str]) -> None:
     threading.Thread(target=_beat, args=[",".join(queues)], name="heartbeat", daemon=True).start()
 
 
-def sweep() -> None:
-    """Send again what was due a while ago: its message was lost, or its worker died."""
-    now = timezone.now()
-    stale = now - timedelta(seconds=settings.LEASE_SECONDS)
-    for model in Leased.__subclasses__():
-        for row in model.unclaimed().filter(sent_at__lt=stale):
-            if model._default_manager.filter(pk=row.pk, sent_at=row.sent_at).update(sent_at=now):
-                row.announcement()()
+def sweep(queues: Sequence[str]) -> None:
+    """Call again for work that was due a while ago: its message was lost, or its worker died."""
+    stale = timezone.now() - timedelta(seconds=settings.LEASE_SECONDS)
+    for model, queue in product(Leased.__subclasses__(), queues):
+        if model.unclaimed().filter(queue=queue, due_at__lt=stale).exists():
+            send_work(queue)
 
 
 def _beat(queues: str) -> None:
@@ -56,7 +56,7 @@ def _beat(queues: str) -> None:
                 worker.save()
                 Worker.objects.filter(seen_at__lt=worker.seen_at - timedelta(minutes=10)).delete()
             if settings.REDIS_URL:
-                sweep()
+                sweep(queues.split(","))
         except OUTAGE as error:
             logger.warning("The database is out of reach: %s", error)
             connection.close()

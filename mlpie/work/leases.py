@@ -34,9 +34,6 @@ class Leased(models.Model):
     queue = models.CharField(max_length=20, blank=True, db_index=True)
     urgent = models.BooleanField(default=False)
     due_at = models.DateTimeField(default=timezone.now)
-    sent_at = models.DateTimeField(default=timezone.now)
-    # A message names the ticket it was sent for, so that a copy of it starts no second turn.
-    ticket = models.PositiveIntegerField(default=0)
     lease = models.UUIDField(null=True)
     lease_until = models.DateTimeField(null=True)
     attempts = models.PositiveSmallIntegerField(default=0)
@@ -51,13 +48,10 @@ class Leased(models.Model):
         return cls._default_manager.filter(free, queue__gt="")
 
     @classmethod
-    def claim(cls, pk: str, ticket: int) -> Self | None:
+    def claim(cls, pk: uuid.UUID) -> Self | None:
         lease = uuid.uuid4()
-        won = (
-            cls.unclaimed()
-            .filter(pk=pk, ticket=ticket)
-            .update(lease=lease, lease_until=lease_end(), attempts=F("attempts") + 1)
-        )
+        row = cls.unclaimed().filter(pk=pk)
+        won = row.update(lease=lease, lease_until=lease_end(), attempts=F("attempts") + 1)
         return cls._default_manager.filter(pk=pk, lease=lease).first() if won else None
 
     def renew(self) -> None:
@@ -85,13 +79,8 @@ class Leased(models.Model):
             return
         self.queue, self.urgent = queue, urgent
         if queue:
-            self.ticket += 1
-            self.due_at = self.sent_at = timezone.now()
-            transaction.on_commit(self.announcement())
-
-    def announcement(self) -> partial[None]:
-        label = self._meta.label
-        return partial(send_work, label, str(self.pk), self.ticket, self.queue, self.urgent)
+            self.due_at = timezone.now()
+            transaction.on_commit(partial(send_work, queue))
 
     def take_turn(self) -> None:
         """Do the next piece of the work and commit it, while holding the lease."""

@@ -12,19 +12,15 @@ from django.conf import settings
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-WORK_TASK = "mlpie.work"
+WORK_TASK = "mlpie.turn"
 CHANGES_GROUP = "runs"
 
 logger = logging.getLogger(__name__)
 
 
-def send_work(label: str, pk: str, ticket: int, queue: str, urgent: bool) -> None:
-    priority = 0 if urgent else 6  # With Redis, a lower number goes first.
-    _post(
-        lambda: current_app.send_task(
-            WORK_TASK, (label, pk, ticket), queue=queue, priority=priority, ignore_result=True
-        )
-    )
+def send_work(queue: str) -> None:
+    """Have one worker of that queue take a turn on whichever row is first in line."""
+    _post(lambda: current_app.send_task(WORK_TASK, [queue], queue=queue, ignore_result=True))
 
 
 def send_change(run_id: str, version: int) -> None:

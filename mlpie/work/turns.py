@@ -1,10 +1,12 @@
 """The one Celery task: a turn on a leased row. The web process sends it by name."""
 
 import logging
+import time
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from celery import shared_task
-from django.apps import apps
 from django.db import connection
 
 from mlpie.errors import InputError
@@ -17,16 +19,34 @@ logger = logging.getLogger(__name__)
 
 
 @shared_task(name=WORK_TASK)
-def work(label: str, pk: str, ticket: int) -> None:
-    """Claim a row, do one turn of its work, and commit that if the lease still holds."""
-    load_worker_code()
+def work(queue: str) -> bool:
+    """Take a turn, and return whether there was one. A message has no say in which."""
     try:
-        if row := apps.get_model(label).claim(pk, ticket):
-            with holding(row), suppress(LeaseLost):
-                _take_turn_or_fail(row)
+        return work_once([queue])
     except OUTAGE as error:  # No fault of the row's: it is tried again when its lease runs out.
         logger.warning("The database is out of reach: %s", error)
         connection.close()
+        time.sleep(1)
+        return False
+
+
+def work_once(queues: Sequence[str], **only: Any) -> bool:
+    """Claim the row that is first in line, and do one turn of its work. False if none is due."""
+    load_worker_code()
+    while firsts := [
+        (not urgent, due_at, pk, model)
+        for model in Leased.__subclasses__()
+        for urgent, due_at, pk in model.unclaimed()
+        .filter(queue__in=queues, **only)
+        .order_by("-urgent", "due_at")
+        .values_list("urgent", "due_at", "pk")[:1]
+    ]:
+        *_, pk, model = min(firsts)
+        if row := model.claim(pk):
+            with holding(row), suppress(LeaseLost):
+                _take_turn_or_fail(row)
+            return True
+    return False
 
 
 def _take_turn_or_fail(row: Leased) -> None:

@@ -63,7 +63,7 @@ def test_two_workers_share_a_job_and_one_finishes_it_alike_alone(postgres, redis
             return [value for (value,) in database.execute(query)]
 
         workers = [stack.enter_context(worker(site)) for _ in range(2)]
-        until(lambda: read("SELECT count(*) FROM runs_worker") == [2])
+        until(lambda: read("SELECT count(*) FROM work_worker") == [2])
         site.manage("shell", "-c", START)
 
         shares = set()  # Of generations, as workers were seen to hold them.

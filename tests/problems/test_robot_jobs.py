@@ -21,7 +21,7 @@ from mlpie.stored import unpack
 from mlpie.work import messages, process
 from mlpie.work.leases import BACKGROUND, GPU, INTERACTIVE
 from mlpie.work.models import Worker
-from mlpie.work.process import work_once
+from mlpie.work.turns import work_once
 from tests.problems.robots import ARCHIVES, NETWORK, make_job, make_run, tiny
 from tests.runs.tools import answer, caught_up, drain, start_run
 
@@ -181,7 +181,7 @@ def test_a_generation_is_shared_among_idle_workers(alice, settings, monkeypatch,
         if helper == "works":
             assert work_once([BACKGROUND], pk=share.pk)
         elif helper == "dies":
-            assert BackgroundTask.claim(share.pk, share.ticket)
+            assert BackgroundTask.claim(share.pk)
             BackgroundTask.objects.update(lease_until=timezone.now() + timedelta(seconds=0.1))
 
     sizes = on_batch(monkeypatch, 1, take)

@@ -9,7 +9,7 @@ from mlpie.problems.tables import uploads
 from mlpie.problems.tables.spec import TableSpec
 from mlpie.runs.models import Run
 from mlpie.work.leases import BACKGROUND, INTERACTIVE
-from mlpie.work.process import work_once
+from mlpie.work.turns import work_once
 
 SMALL = Pacing(budget=2400, head_start=1000, per_answer=100, reserve=600, per_slice=500)
 FEATURES = ("weight (kg)", "power", "fuel")

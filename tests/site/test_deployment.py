@@ -105,7 +105,7 @@ def test_a_run_moves_to_the_full_deployment_and_back(
             "database", "redis", "interactive", "background"
         ]  # fmt: skip
         assert plain.get(f"{web.url}/sign-in/").status_code == 301
-        assert client.get("/static/js/line.js").headers["Content-Encoding"] == "gzip"
+        assert client.get("/static/js/connection.js").headers["Content-Encoding"] == "gzip"
 
         # A body that only someone signed in may send.
         upload = {"file": ("more.csv", cars(4000).encode())}

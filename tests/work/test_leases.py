@@ -5,7 +5,6 @@ from django.utils import timezone
 
 from mlpie.runs.models import Run
 from mlpie.work.leases import MAX_ATTEMPTS, LeaseLost
-from mlpie.work.turns import work
 from tests.runs.tools import caught_up, start_run
 
 
@@ -19,17 +18,17 @@ def expire():
 
 
 def test_one_worker_holds_a_run_until_its_lease_ends(due):
-    first = Run.claim(due.pk, due.ticket)
-    assert Run.claim(due.pk, due.ticket) is None
+    first = Run.claim(due.pk)
+    assert Run.claim(due.pk) is None
     expire()
     first.renew()
-    assert Run.claim(due.pk, due.ticket) is None
+    assert Run.claim(due.pk) is None
     expire()
-    assert Run.claim(due.pk, due.ticket).lease != first.lease
+    assert Run.claim(due.pk).lease != first.lease
 
 
 def test_a_worker_that_lost_its_lease_commits_nothing(due):
-    slow = Run.claim(due.pk, due.ticket)
+    slow = Run.claim(due.pk)
     expire()
     caught_up(due)
     with pytest.raises(LeaseLost):
@@ -37,17 +36,9 @@ def test_a_worker_that_lost_its_lease_commits_nothing(due):
     assert (caught_up(due).slices, due.pairs.count()) == (1, 2)
 
 
-def test_a_copy_of_a_message_starts_no_second_turn(dataset):
-    run = start_run(dataset, asking=False)
-    for _ in range(2):
-        work("runs.Run", str(run.pk), run.ticket)
-    run.refresh_from_db()
-    assert (run.slices, run.busy) == (1, True)
-
-
 def test_an_answer_during_a_slice_is_not_overwritten(run):
     run.answer(run.current_pair().pk, "left")
-    held = Run.claim(run.pk, run.ticket)
+    held = Run.claim(run.pk)
     run.answer(run.current_pair().pk, "right")
     held.take_turn()
     assert (caught_up(run).answered, run.applied) == (2, 2)
@@ -55,7 +46,7 @@ def test_an_answer_during_a_slice_is_not_overwritten(run):
 
 def test_a_step_that_keeps_killing_workers_fails_and_can_be_resumed(due, signed_in):
     for _ in range(MAX_ATTEMPTS):
-        assert Run.claim(due.pk, due.ticket)
+        assert Run.claim(due.pk)
         expire()
     assert caught_up(due).status == "failed"
     assert "stopped 5 times" in signed_in.get(due.get_absolute_url()).text

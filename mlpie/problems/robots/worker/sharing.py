@@ -16,8 +16,9 @@ from mlpie.errors import InputError
 from mlpie.runs.models import BackgroundTask, Run
 from mlpie.work.leases import GPU, Leased
 from mlpie.work.models import Worker
-from mlpie.work.process import give_way, work_once
+from mlpie.work.process import give_way
 from mlpie.work.registry import TaskArguments, perform
+from mlpie.work.turns import work_once
 
 PIECE_SECONDS = 0.5  # The longest that a worker simulates without looking who waits.
 LEAST_SHARE_SECONDS = 0.1  # Of CPU time. Less is done sooner than it is sent.
