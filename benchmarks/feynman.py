@@ -15,7 +15,7 @@ import pandas as pd
 import sympy
 
 from mlpie.formula.operators import PLAIN_OPERATORS
-from mlpie.regression.budget import STEP
+from mlpie.loop.unattended import STEP
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine, warm_up
 from mlpie.regression.model import Model, r2

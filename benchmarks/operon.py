@@ -22,7 +22,7 @@ from mlxtend.data import autompg_data
 from sklearn.datasets import load_diabetes
 from sklearn.model_selection import train_test_split
 
-from mlpie.regression.budget import Budget
+from mlpie.loop.unattended import Budget
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine, warm_up
 from mlpie.regression.front import Front

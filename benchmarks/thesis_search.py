@@ -9,10 +9,10 @@ import time
 import numpy as np
 from mlxtend.data import boston_housing_data
 
+from mlpie.loop.fixed_taste import readability_for
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine, warm_up
 from mlpie.regression.model import Model, r2
-from mlpie.regression.readers import readability_for
 from mlpie.regression.settings import PRESETS, SearchSettings
 from mlpie.stored import pack, unpack
 

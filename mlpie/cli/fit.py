@@ -50,8 +50,8 @@ def run(args: argparse.Namespace) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    from mlpie.regression.budget import Budget
-    from mlpie.regression.readers import readability_for
+    from mlpie.loop.fixed_taste import readability_for
+    from mlpie.loop.unattended import Budget
 
     unlimited = args.seconds is None and args.evaluations is None
     budget = Budget(args.evaluations, DEFAULT_SECONDS if unlimited else args.seconds)

@@ -7,7 +7,7 @@ from mlpie.search.algorithms.base import Algorithm
 from mlpie.search.algorithms.elites import Elites
 from mlpie.search.algorithms.genetic import Genetic
 from mlpie.search.algorithms.neat import Neat
-from mlpie.search.algorithms.pareto import Pareto
+from mlpie.search.algorithms.nsga2 import Pareto
 from mlpie.search.algorithms.strategy import Strategy
 
 

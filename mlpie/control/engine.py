@@ -14,7 +14,7 @@ from mlpie.control.spec import Spec
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Shown
 from mlpie.search.algorithms.base import Space, fittest
-from mlpie.search.algorithms.pareto import ranked
+from mlpie.search.algorithms.nsga2 import ranked
 from mlpie.search.algorithms.population import Member, Population
 from mlpie.search.engine import Candidate, Readability
 from mlpie.search.genomes.base import Genes

@@ -14,7 +14,7 @@ from mlpie.control.tasks.base import ControlTask, Port
 from mlpie.control.tasks.voxels.task import Voxels
 from mlpie.options import Flag, OptionError, Part, Real, Section, Whole, option
 from mlpie.search.algorithms.base import Algorithm, Region
-from mlpie.search.algorithms.pareto import Pareto
+from mlpie.search.algorithms.nsga2 import Pareto
 from mlpie.search.genomes.base import FunctionGenome, Genome, Joined
 from mlpie.search.genomes.forest import Forest
 from mlpie.search.genomes.formulas import FormulaGenome

@@ -16,13 +16,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlpie.errors import InputError
 from mlpie.formula import const
 from mlpie.formula.operators import Array
+from mlpie.loop.fixed_taste import readability_for
+from mlpie.loop.unattended import Budget
 from mlpie.options import parameters_of
-from mlpie.regression.budget import Budget
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine, warm_up
 from mlpie.regression.front import Entry, Front
 from mlpie.regression.model import mean, r2
-from mlpie.regression.readers import readability_for
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.tables.frames import frame_columns, frame_variables
 from mlpie.search.engine import Candidate

@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import r2_score
 
 from mlpie.cli import main
-from mlpie.regression.budget import STEP, Budget
+from mlpie.loop.unattended import STEP, Budget
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine
 from mlpie.regression.settings import SearchSettings

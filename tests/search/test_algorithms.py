@@ -6,7 +6,7 @@ import pytest
 from mlpie.search.algorithms.base import Region, Space, distinct
 from mlpie.search.algorithms.elites import Elites, centroids
 from mlpie.search.algorithms.genetic import Genetic
-from mlpie.search.algorithms.pareto import Pareto
+from mlpie.search.algorithms.nsga2 import Pareto
 from mlpie.search.algorithms.population import Archive, Member, Population
 from mlpie.search.algorithms.strategy import Strategy
 from mlpie.search.genomes.reals import Reals, decode, encode

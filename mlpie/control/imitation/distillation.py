@@ -18,7 +18,7 @@ from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.options import Part, Whole, option
 from mlpie.search.algorithms.base import fittest
-from mlpie.search.algorithms.pareto import Pareto
+from mlpie.search.algorithms.nsga2 import Pareto
 from mlpie.search.algorithms.population import Member
 from mlpie.search.genomes.forest import Forest
 from mlpie.search.genomes.formulas import MOST_NODES
