@@ -48,6 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         print("mlpie:", " ".join(str(error).splitlines()), file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interruption:
+        print(interruption, file=sys.stderr)
         return 130
     return 0

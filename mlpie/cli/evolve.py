@@ -4,13 +4,11 @@ import argparse
 import hashlib
 import json
 import math
-import signal
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
@@ -21,14 +19,13 @@ from mlpie.control.analyses.base import Measurement
 from mlpie.control.analyses.pictures import picture_of
 from mlpie.control.bodies.fixed import Drawn
 from mlpie.control.evaluation import warm_up
+from mlpie.control.folder import FolderSearch
 from mlpie.control.presets import grouped, parse_spec, read_spec
 from mlpie.control.spec import Spec
 from mlpie.control.tasks.gym.environments import trusting
 from mlpie.errors import InputError
+from mlpie.loop import fixed_taste
 from mlpie.site.home import home_folder
-
-if TYPE_CHECKING:
-    from mlpie.control.folder import FolderSearch
 
 LOG_SECONDS = 10  # Between lines of progress, where standard error is not a terminal.
 
@@ -42,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seconds", type=float, metavar="S", help="stop after this much searching")
     add("--evaluations", type=int, metavar="N", help="the budget, in place of the spec's")
     add("--seed", type=int, default=0, metavar="N", help="chooses the course of the search")
+    add("--taste", default="size", metavar="FILE", help=fixed_taste.HELP)
     add("--body", type=Path, metavar="FILE", help="an EvoGym robot (npz), in place of the spec's")
     add("--out", type=Path, metavar="FOLDER", help="where the checkpoint and the results go")
     add("--fresh", action="store_true", help="start again, and not from the checkpoint")
@@ -72,10 +70,9 @@ def _evolve(args: argparse.Namespace) -> None:
     for kind in tests:
         if kind not in spec.task.retests:
             raise InputError(f"--{kind} is for voxel robots, and this task is not one.")
-    from mlpie.control.folder import FolderSearch
-
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-    search = FolderSearch(args.out or _own_folder(args, spec), spec, args.seed, args.fresh)
+    folder = args.out or _own_folder(args, spec)
+    search = FolderSearch(folder, spec, args.seed, args.fresh, args.taste)
     if done := search.engine.evaluations:
         console.print(f"Going on from {done:,} evaluations. Use --fresh to start again.")
     warm_up(spec, args.threads)
@@ -122,57 +119,36 @@ def _spec(args: argparse.Namespace) -> Spec:
 
 def _own_folder(args: argparse.Namespace, spec: Spec) -> Path:
     """The same command finds the same folder, and no other command does."""
-    digest = hashlib.sha256(json.dumps([spec.to_json(), args.seconds]).encode()).hexdigest()
+    taste = [] if args.taste == "size" else [fixed_taste.identity_of(args.taste)]
+    digest = hashlib.sha256(json.dumps([spec.to_json(), args.seconds, *taste]).encode()).hexdigest()
     name = args.preset or args.spec.stem
     return home_folder() / "evolve" / f"{name}-seed{args.seed}-{digest[:8]}"
 
 
-@contextmanager
-def _interruptions() -> Iterator[list[int]]:
-    """Note a first Ctrl-C, so that the slice can end and be saved. A second stops at once."""
-    noted: list[int] = []
-
-    def note(number: int, frame: object) -> None:
-        noted.append(number)
-        signal.signal(signal.SIGINT, before)
-
-    before = signal.signal(signal.SIGINT, note)
-    try:
-        yield noted
-    finally:
-        signal.signal(signal.SIGINT, before)
-
-
-def _search(search: "FolderSearch", seconds: float | None, console: Console) -> None:
+def _search(search: FolderSearch, seconds: float | None, console: Console) -> None:
     engine, logged = search.engine, -math.inf
     columns = BarColumn(20), TimeRemainingColumn(), TextColumn("{task.description}")
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    with bar, _interruptions() as interrupted:
-        row = bar.add_task("", total=1)
-        for _ in search.slices(seconds):
-            best = engine.best()
-            assert best is not None
-            line = (
-                f"{engine.evaluations:,} evaluations, {engine.evaluations / search.seconds:,.0f} "
-                f"a second; best reward {best.reward:.2f}, size {best.size}"
-            )
-            share = (
-                engine.evaluations / engine.spec.evaluations,
-                search.seconds / (seconds or math.inf),
-            )
-            bar.update(row, completed=max(share), description=line)
-            if not console.is_terminal and search.seconds >= logged + LOG_SECONDS:
-                console.print(line)
-                logged = search.seconds
-            if interrupted:
-                break
-        search.save()
-    if interrupted:
-        console.print(f"Stopped at {engine.evaluations:,} evaluations. The same command goes on.")
-        raise KeyboardInterrupt
+    row = bar.add_task("", total=1)
+
+    def report(share: float) -> None:
+        nonlocal logged
+        best, spent = engine.best(), search.checkpoint.seconds
+        assert best is not None
+        line = (
+            f"{engine.evaluations:,} evaluations, {engine.evaluations / spent:,.0f} "
+            f"a second; best reward {best.reward:.2f}, size {best.size}"
+        )
+        bar.update(row, completed=share, description=line)
+        if not console.is_terminal and spent >= logged + LOG_SECONDS:
+            console.print(line)
+            logged = spent
+
+    with bar:
+        search.run(seconds, report)
 
 
-def _retest(search: "FolderSearch", kind: str, console: Console) -> dict[str, dict[str, float]]:
+def _retest(search: FolderSearch, kind: str, console: Console) -> dict[str, dict[str, float]]:
     from mlpie.control.retests import conditions, entrants, retest
 
     groups, results = entrants(search.engine), {}
@@ -187,7 +163,7 @@ def _retest(search: "FolderSearch", kind: str, console: Console) -> dict[str, di
     }
 
 
-def _analyse(search: "FolderSearch", seed: int, console: Console) -> dict[str, dict[str, Any]]:
+def _analyse(search: FolderSearch, seed: int, console: Console) -> dict[str, dict[str, Any]]:
     found = {}
     for name, analysis in ANALYSES.items():
         if analysis.fits(search.engine.spec):

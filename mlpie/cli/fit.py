@@ -6,10 +6,13 @@ import argparse
 import json
 import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mlpie.cli.flags import add_flags, flags_of, read_flags
 from mlpie.errors import InputError
+from mlpie.loop import fixed_taste
+from mlpie.loop.unattended import Budget, CheckpointFile
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.tables.options import AmbiguousTable, Options
 from mlpie.search.grammar import bnf
@@ -26,9 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
     parser.add_argument("--json", action="store_true", help="print the front as JSON")
 
-    add = parser.add_argument_group("budget").add_argument
-    add("--seconds", type=float, metavar="S", help="time for the search (10, if no other budget)")
-    add("--evaluations", type=int, metavar="N", help="a budget that gives the same result again")
+    budget = parser.add_argument_group("budget; with none, 10 seconds")
+    add_flags(budget, Budget)
+    add = budget.add_argument
+    add("--out", type=Path, metavar="FOLDER", help="keep a checkpoint here, and go on from it")
+    add("--fresh", action="store_true", help="start again, and not from the checkpoint")
     add("--seed", type=int, default=0, metavar="N", help="of the search (0)")
     add("--threads", type=int, metavar="N", help="to search with (one for each core)")
 
@@ -39,9 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     formulas = parser.add_argument_group("formulas")
     add_flags(formulas, SearchSettings)
-    formulas.add_argument(
-        "--taste", default="size", help="what is readable: size, phi or a saved taste's file"
-    )
+    formulas.add_argument("--taste", default="size", help=fixed_taste.HELP)
     add_flags(parser.add_argument_group("reading a file that is ambiguous"), Options)
 
 
@@ -50,14 +53,11 @@ def run(args: argparse.Namespace) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    from mlpie.loop.fixed_taste import readability_for
-    from mlpie.loop.unattended import Budget
-
     unlimited = args.seconds is None and args.evaluations is None
-    budget = Budget(args.evaluations, DEFAULT_SECONDS if unlimited else args.seconds)
+    budget = Budget(seconds=DEFAULT_SECONDS) if unlimited else read_flags(args, Budget)
     if args.seed < 0 or (args.threads is not None and args.threads < 1):
         raise InputError("The seed must be 0 or more, and the threads 1 or more.")
-    readability = readability_for(args.taste)
+    readability = fixed_taste.readability_for(args.taste)
     try:
         data, settings = _read(args)
     except AmbiguousTable as error:
@@ -66,14 +66,25 @@ def run(args: argparse.Namespace) -> None:
     from mlpie.regression.engine import RegressionEngine, warm_up
     from mlpie.regression.front import Front
 
+    taste = fixed_taste.identity_of(args.taste)
+    identity = {"table": data.digest(), "setting": settings.to_json(), "seed": args.seed}
+    checkpoint = args.out and CheckpointFile(args.out, identity | {"taste": taste}, args.fresh)
+    state = checkpoint and checkpoint.engine_state
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Preparing (the first time takes half a minute)", total=None)
         warm_up()
         threads = min(args.threads or cpu_count(), cpu_count())
-        engine = RegressionEngine(data, settings, args.seed, threads)
+        engine = RegressionEngine(data, settings, args.seed, threads, state)
+        if state:
+            _say(f"Going on from {engine.evaluations:,} evaluations. Use --fresh to start again.")
         progress.update(task, description="Searching", total=1)
-        budget.spend(engine, readability, lambda share: progress.update(task, completed=share))
+        budget.spend(
+            engine,
+            readability,
+            lambda share: progress.update(task, completed=share),
+            checkpoint=checkpoint,
+        )
     candidates = engine.front(readability)
     if not candidates:
         raise InputError("No formula was found within these limits. Loosen them or search longer.")

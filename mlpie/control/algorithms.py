@@ -7,7 +7,7 @@ from mlpie.search.algorithms.base import Algorithm
 from mlpie.search.algorithms.elites import Elites
 from mlpie.search.algorithms.genetic import Genetic
 from mlpie.search.algorithms.neat import Neat
-from mlpie.search.algorithms.nsga2 import Pareto
+from mlpie.search.algorithms.nsga2 import NSGA2
 from mlpie.search.algorithms.strategy import Strategy
 
 
@@ -23,7 +23,7 @@ class MapElites(Elites):
 
 
 ALGORITHMS: dict[str, type[Algorithm]] = {
-    "nsga2": Pareto,
+    "nsga2": NSGA2,
     "ga": Genetic,
     "es": Strategy,
     "map-elites": MapElites,

@@ -4,8 +4,7 @@ import csv
 import io
 import json
 import time
-import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +12,10 @@ from mlpie.control.archives import heat_maps
 from mlpie.control.engine import ControlEngine
 from mlpie.control.spec import Spec
 from mlpie.errors import InputError
-from mlpie.stored import pack, unpack, write_file
+from mlpie.loop.fixed_taste import TasteSource, identity_of, readability_for
+from mlpie.loop.unattended import Budget, CheckpointFile
+from mlpie.stored import State, write_file
 
-CHECKPOINT = "checkpoint.npz"
-SAVE_SECONDS = 5.0
-SAVE_SHARE = 0.02  # Of the time, where a large checkpoint would take more.
 SLICE_SECONDS = 2.0  # Of CPU time; a stop is noticed between slices.
 
 
@@ -25,41 +23,29 @@ class FolderSearch:
     """Goes on from the folder's checkpoint, unless ``fresh``. Raises InputError."""
 
     def __init__(
+        self, folder: Path, spec: Spec, seed: int, fresh: bool = False, taste: TasteSource = "size"
+    ) -> None:
+        self.folder, self.readability = folder, readability_for(taste)
+        if taste != "size" and not spec.readable:
+            raise InputError("A taste ranks formulas, and this brain is not made of them.")
+        identity = {"seed": seed, "spec": _without_budget(spec), "taste": identity_of(taste)}
+        self.checkpoint = CheckpointFile(folder, identity, fresh, _upgraded)
+        self.engine = ControlEngine(spec, seed, state=self.checkpoint.engine_state)
+        self.checkpoint.save(self.engine)
+
+    def run(
         self,
-        folder: Path,
-        spec: Spec,
-        seed: int,
-        fresh: bool = False,
+        seconds: float | None = None,
+        report: Callable[[float], None] = lambda share: None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.folder, self._clock = folder, clock
-        # A larger budget may take up where a smaller one ended.
-        self._identity = {"seed": seed, "spec": spec.to_json() | {"evaluations": None}}
-        saved = {} if fresh else self._load()
-        self.seconds: float = saved.get("seconds", 0.0)  # Of searching, in all sittings.
-        self.engine = ControlEngine(spec, seed, state=saved.get("engine"))
-        self.save()
-
-    def slices(self, seconds: float | None = None) -> Iterator[None]:
-        """Search until the budget or the time is spent, pausing after each slice."""
+        """Search until the spec's budget or the time is spent."""
         engine, spec = self.engine, self.engine.spec
         packs = 2 * spec.task.pack
         most = packs * max(1, int(SLICE_SECONDS / spec.seconds_each) // packs)
-        start = self._clock() - self.seconds
-        next_save = self._clock() + SAVE_SECONDS
-        while left := max(spec.evaluations - engine.evaluations, 0):
-            if seconds is not None and self.seconds >= seconds and engine.evaluations:
-                break
-            engine.advance(min(left, engine.due, most))
-            self.seconds = (now := self._clock()) - start
-            if now >= next_save:
-                self.save()
-                next_save = now + max(SAVE_SECONDS, (self._clock() - now) / SAVE_SHARE)
-            yield
-
-    def save(self) -> None:
-        state = {**self._identity, "seconds": self.seconds, "engine": self.engine.state()}
-        self.write(CHECKPOINT, pack(state))
+        Budget(spec.evaluations, seconds).spend(
+            engine, self.readability, report, clock, self.checkpoint, lambda: min(engine.due, most)
+        )
 
     def write(self, name: str, data: bytes) -> None:
         write_file(self.folder, name, data)
@@ -69,10 +55,10 @@ class FolderSearch:
         engine, best = self.engine, self.engine.best()
         assert best is not None
         solution = engine.solution(best)
-        front, checked = engine.front(), solution.checked_reward()
+        front, checked = engine.front(self.readability), solution.checked_reward()
         result = {
             "evaluations": engine.evaluations,
-            "seconds": round(self.seconds, 1),
+            "seconds": round(self.checkpoint.seconds, 1),
             "best": {
                 "reward": checked if engine.spec.task.reports_checked else best.reward,
                 "search_reward": best.reward,
@@ -82,7 +68,7 @@ class FolderSearch:
             },
             "front": [
                 {"reward": each.reward, **engine.solution(each).summary()}
-                for each in engine.front_members()
+                for each in engine.front_members(self.readability)
             ],
             "folder": str(self.folder),
         }
@@ -106,17 +92,12 @@ class FolderSearch:
         writer.writerows(rows)
         return text.getvalue().encode()
 
-    def _load(self) -> dict[str, Any]:
-        path = self.folder / CHECKPOINT
-        if not path.is_file():
-            return {}
-        try:
-            saved = unpack(path.read_bytes())
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(f"Cannot read {path} ({error}). Start again with --fresh.") from error
-        if any(saved.get(name) != value for name, value in self._identity.items()):
-            raise InputError(
-                f"{self.folder} holds a search with another spec or seed. Choose another folder, "
-                "or replace that search with --fresh."
-            )
-        return saved
+
+def _without_budget(spec: Spec) -> State:
+    """A larger budget may take up where a smaller one ended."""
+    return spec.to_json() | {"evaluations": None}
+
+
+def _upgraded(saved: State) -> State:
+    spec = Spec.from_json(saved["spec"] | {"evaluations": 1}, stored=True)
+    return {"taste": "size", **saved, "spec": _without_budget(spec)}

@@ -14,7 +14,7 @@ from mlpie.control.tasks.base import ControlTask, Port
 from mlpie.control.tasks.voxels.task import Voxels
 from mlpie.options import Flag, OptionError, Part, Real, Section, Whole, option
 from mlpie.search.algorithms.base import Algorithm, Region
-from mlpie.search.algorithms.nsga2 import Pareto
+from mlpie.search.algorithms.nsga2 import NSGA2
 from mlpie.search.genomes.base import FunctionGenome, Genome, Joined
 from mlpie.search.genomes.forest import Forest
 from mlpie.search.genomes.formulas import FormulaGenome
@@ -35,7 +35,7 @@ class Spec(Part):
         Voxels(), "What is controlled, and how it is rewarded.", Section(TASKS)
     )
     brain: FunctionGenome = option(Forest(), "What a controller is made of.", Section(BRAINS))
-    algorithm: Algorithm = option(Pareto(), "How controllers are searched.", Section(ALGORITHMS))
+    algorithm: Algorithm = option(NSGA2(), "How controllers are searched.", Section(ALGORITHMS))
 
     def check(self) -> None:
         try:
@@ -79,15 +79,17 @@ class Spec(Part):
     @property
     def finalist_count(self) -> int:
         """How many of each generation are evaluated a second time, in full."""
-        return math.ceil(self.finalists * self.algorithm.brood) if self.screening < 1 else 0
+        return (
+            math.ceil(self.finalists * self.algorithm.generation_size) if self.screening < 1 else 0
+        )
 
     @property
     def generation(self) -> int:
         """The evaluations in one generation."""
-        return self.algorithm.brood + self.finalist_count
+        return self.algorithm.generation_size + self.finalist_count
 
     @property
     def seconds_each(self) -> float:
         """Roughly the CPU time of one evaluation, to within a factor of two."""
-        first = self.algorithm.brood * self.task.seconds(self.screening)
+        first = self.algorithm.generation_size * self.task.seconds(self.screening)
         return (first + self.finalist_count * self.task.seconds()) / self.generation

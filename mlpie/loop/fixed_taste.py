@@ -1,5 +1,7 @@
 """Whose readability a search follows when no person is answering."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from os import PathLike
 
@@ -13,16 +15,28 @@ from mlpie.preference.taste import Taste
 from mlpie.search.engine import Readability
 from mlpie.search.readability import by_size
 
+TasteSource = Taste | str | PathLike[str]  # "size", "phi", a Taste or the path of a saved one.
+HELP = "what is readable: size, phi or a saved taste's file"
 
-def readability_for(taste: Taste | str | PathLike[str]) -> Readability:
-    """``taste`` is "size", "phi", a Taste or the path of a saved one. Raises InputError."""
-    if isinstance(taste, Taste):
-        return taste.score
+
+def readability_for(taste: TasteSource) -> Readability:
+    """The function that ranks models by a taste. Raises InputError."""
     if taste in ("size", "phi"):
         return by_size if taste == "size" else _by_phi
-    if not isinstance(taste, str | PathLike):
+    return _loaded(taste).score
+
+
+def identity_of(taste: TasteSource) -> str:
+    """A text that differs between tastes, wherever their files lie."""
+    if taste in ("size", "phi"):
+        return str(taste)
+    return hashlib.sha256(json.dumps(_loaded(taste).to_json(), sort_keys=True).encode()).hexdigest()
+
+
+def _loaded(taste: TasteSource) -> Taste:
+    if not isinstance(taste, Taste | str | PathLike):
         raise InputError('A taste is "size", "phi", a Taste or the path of a saved one.')
-    return Taste.load(taste).score
+    return taste if isinstance(taste, Taste) else Taste.load(taste)
 
 
 def _by_phi(models: Sequence[Shown]) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -135,6 +136,13 @@ class Data:
         own, more = self._arrays(), other._arrays()
         both = {n: np.concatenate([own[n], more[n]], axis=-1) if n in more else None for n in own}
         return replace(self, **cast(Any, both))
+
+    def digest(self) -> str:
+        """A text that differs between any two sets of rows."""
+        digest = hashlib.sha256(repr((self.names, self.outcome)).encode())
+        for array in self._arrays().values():
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
 
     def _arrays(self) -> dict[str, Any]:
         return {name: array for name in _ARRAYS if (array := getattr(self, name)) is not None}

@@ -1,6 +1,5 @@
 """Symbolic regression as a scikit-learn estimator."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
@@ -30,9 +29,9 @@ from mlpie.search.grammar.bnf import text_of
 from mlpie.stored import pack, unpack
 
 _Parameters: Any = parameters_of(
+    Budget,
     SearchSettings,
     evaluations=100_000,
-    seconds=None,
     taste="size",
     warm_start=False,
     n_jobs=None,
@@ -65,12 +64,12 @@ class SymbolicRegressor(RegressorMixin, _Parameters, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """A DataFrame may have text, category and date columns. Nothing needs scaling."""
-        budget = Budget(self.evaluations, self.seconds)
+        budget = Budget.from_attributes(self)
         settings = SearchSettings.from_attributes(self, grammar=text_of(self.grammar))
         readability = readability_for(self.taste)
         train = _distinct(self._read(X, y, sample_weight))
         warm_up()
-        problem = _fingerprint(train, settings)
+        problem = train.digest() + repr(settings)
         earlier = self.front_ if self.warm_start and hasattr(self, "front_") else None
         resumed = earlier is not None and problem == self._problem
         seed = self._seed if resumed else int(check_random_state(self.random_state).randint(2**31))
@@ -152,13 +151,6 @@ def _distinct(data: Data) -> Data:
     hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
     _, first, groups = np.unique(hashes, return_index=True, return_inverse=True)
     return replace(data.take(first), weights=np.bincount(groups, data.weights).astype(np.float64))
-
-
-def _fingerprint(train: Data, settings: SearchSettings) -> str:
-    digest = hashlib.sha256(repr((train.variables, settings)).encode())
-    for array in (train.x, train.y, np.asarray(train.weights)):
-        digest.update(array.data)
-    return digest.hexdigest()
 
 
 def _flat(train: Data, settings: SearchSettings) -> Candidate:

@@ -1,15 +1,39 @@
-"""NSGA-II (Deb et al., 2002) on a loss and a cost, both to be minimised."""
+"""NSGA-II (Deb et al., 2002) on a loss and a cost, both to be minimised.
 
-from collections.abc import Callable, Hashable, Sequence
+Costs are never stored, because a person's estimated taste changes during the search.
+"""
+
+import math
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
 
+
+class Evaluated(Protocol):
+    @property
+    def loss(self) -> float: ...
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for duplicates: a hash of the outputs, say."""
+
+
+Rival = TypeVar("Rival", bound=Evaluated)
 Genome = TypeVar("Genome")
 Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Individual(Generic[Genome]):
+    """The plainest ``Evaluated`` genome."""
+
+    genome: Genome
+    loss: float
+    key: Hashable
 
 
 class Survivors(NamedTuple):
@@ -37,51 +61,29 @@ def staircase(losses: ArrayLike, costs: ArrayLike, margin: float = 0.0) -> Indic
     return order[ordered < np.minimum.accumulate(np.r_[np.inf, ordered[:-1]]) - margin]
 
 
-@dataclass(frozen=True)
-class Individual(Generic[Genome]):
-    genome: Genome
-    loss: float
-    key: Hashable  # Equal for duplicates: a hash of the outputs, say.
+def select(members: Sequence[Rival], costs: ArrayLike, count: int) -> list[Rival]:
+    """The survivors, the fittest first. Of members with equal keys, only the first competes."""
+    first: dict[Hashable, int] = {}
+    for index, member in enumerate(members):
+        if math.isfinite(member.loss):
+            first.setdefault(member.key, index)
+    rivals = list(first.values())
+    chosen = survive([members[i].loss for i in rivals], np.take(costs, rivals), count)
+    return [members[rivals[i]] for i in chosen.indices]
 
 
-class NSGA2(Generic[Genome]):
-    """Ask for genomes, evaluate them, and tell the results. ``population`` is all of its state.
+def select_cheapest(members: Sequence[Rival], costs: ArrayLike, count: int) -> list[Rival]:
+    """``select``, where the cheapest of members with equal keys competes."""
+    order = np.argsort(costs, kind="stable")
+    return select([members[i] for i in order], np.take(costs, order), count)
 
-    Costs are never stored, because a person's estimated taste changes during the search.
+
+def parents(
+    rng: np.random.Generator, ranked: Sequence[Rival], size: int = 2, deal: Literal["C", "F"] = "C"
+) -> tuple[Rival, Rival]:
+    """The winners of two tournaments of ``size``, among members that are sorted fittest first.
+
+    Entrants are dealt to one tournament after the other ("C"), or to both in turn ("F").
     """
-
-    def __init__(
-        self,
-        size: int,
-        create: Callable[[np.random.Generator], Genome],
-        vary: Callable[[np.random.Generator, Genome, Genome], Genome],
-        population: Sequence[Individual[Genome]] = (),
-    ) -> None:
-        self.size = size
-        self.create = create
-        self.vary = vary
-        self.population = list(population)  # The fittest first.
-
-    def ask(self, rng: np.random.Generator) -> Genome:
-        """A new genome at first; later, the child of the winners of two binary tournaments."""
-        if not self.population:
-            return self.create(rng)
-        first, other = rng.integers(len(self.population), size=(2, 2)).min(axis=0)
-        return self.vary(rng, self.population[first].genome, self.population[other].genome)
-
-    def tell(
-        self,
-        offspring: Sequence[Individual[Genome]],
-        cost: Callable[[list[Genome]], ArrayLike],
-    ) -> None:
-        """Choose the survivors by their costs now. Of duplicates, only the cheapest may survive."""
-        everyone = [each for each in (*self.population, *offspring) if np.isfinite(each.loss)]
-        if not everyone:
-            return
-        costs = np.asarray(cost([each.genome for each in everyone]))
-        cheapest: dict[Hashable, int] = {}
-        for index in np.argsort(costs, kind="stable"):
-            cheapest.setdefault(everyone[index].key, int(index))
-        distinct = list(cheapest.values())
-        chosen = survive([everyone[i].loss for i in distinct], costs[distinct], self.size)
-        self.population = [everyone[distinct[i]] for i in chosen.indices]
+    first, other = rng.integers(len(ranked), size=2 * size).reshape(2, -1, order=deal).min(axis=1)
+    return ranked[first], ranked[other]

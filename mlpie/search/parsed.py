@@ -8,7 +8,7 @@ from mlpie.formula import Shown
 from mlpie.formula.tree import shown_from_json
 
 
-def recalled(data: list[Any]) -> Shown:
+def parse_cached(data: list[Any]) -> Shown:
     return _parsed(json.dumps(data))
 
 

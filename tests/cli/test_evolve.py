@@ -3,15 +3,19 @@ import json
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import simulator
+from mlpie import Taste
 from mlpie.cli import main
 from mlpie.control.engine import ControlEngine
-from mlpie.control.folder import CHECKPOINT, FolderSearch
+from mlpie.control.folder import FolderSearch
 from mlpie.control.presets import parse_spec
 from mlpie.formula import Formula
+from mlpie.loop.unattended import CHECKPOINT
+from mlpie.search.engine import Candidate
 from mlpie.stored import unpack
 
 SPEC = """
@@ -25,10 +29,11 @@ KILLED = """
 import os, sys
 from mlpie.cli import main
 from mlpie.control import folder
-folder.SAVE_SECONDS, folder.SAVE_SHARE = 0, 1e9
+from mlpie.loop import unattended
+unattended.SAVE_SECONDS, unattended.SAVE_SHARE = 0, 1e9
 advance = folder.ControlEngine.advance
-def advance_and_die(engine, count):
-    advance(engine, count)
+def advance_and_die(engine, *more):
+    advance(engine, *more)
     if engine.evaluations > 40:
         os.kill(os.getpid(), 9)
 folder.ControlEngine.advance = advance_and_die
@@ -62,10 +67,10 @@ def result_of(command, capsys):
 def test_it_stops_at_ctrl_c_and_goes_on_to_the_same_result(
     command, undisturbed, capsys, monkeypatch
 ):
-    def interrupted(engine, count, advance=ControlEngine.advance):
+    def interrupted(engine, *more, advance=ControlEngine.advance):
         if engine.evaluations == 16:
             signal.raise_signal(signal.SIGINT)
-        advance(engine, count)
+        advance(engine, *more)
 
     monkeypatch.setattr(ControlEngine, "advance", interrupted)
     assert main(command) == 130
@@ -101,12 +106,22 @@ def test_it_survives_a_kill(command, undisturbed, capsys, tmp_path):
 def test_seconds_count_over_all_sittings(tmp_path):
     def sitting(seconds):
         ticks = iter(range(1000))
-        search = FolderSearch(tmp_path, parse_spec(SPEC), 0, clock=lambda: next(ticks) / 8)
-        slices = len(list(search.slices(seconds)))
-        search.save()
-        return slices, search.seconds
+        search, shares = FolderSearch(tmp_path, parse_spec(SPEC), 0), []
+        search.run(seconds, shares.append, lambda: next(ticks) / 8)
+        return len(shares), search.checkpoint.seconds
 
-    assert [sitting(0.5), sitting(0.5), sitting(0.75)] == [(3, 0.5), (0, 0.5), (1, 0.75)]
+    assert [sitting(0.5), sitting(0.5), sitting(0.75)] == [(4, 0.5), (0, 0.5), (2, 0.75)]
+
+
+def test_a_taste_that_the_first_release_saved_ranks_the_front(capsys, tmp_path):
+    (path,) = Path(__file__).parents[1].glob("stored/0.1/*taste*.json")
+    command = ["evolve", "--preset=cart-pole", "--evaluations=64", f"--out={tmp_path}", "--json"]
+    result_of([*command, "--threads=1", f"--taste={path}"], capsys)
+    front = [*map(Candidate.from_json, json.loads((tmp_path / "front.json").read_text()))]
+    expected = Taste.load(path).score([each.formulas for each in front])
+    assert [each.readability for each in front] == pytest.approx(expected)
+    assert main(command) == 2
+    assert "another taste" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -123,7 +138,7 @@ def test_seconds_count_over_all_sittings(tmp_path):
         (["--preset", "point-maze", "--body", "file"], "--body is for voxel robots"),
         (["--preset", "cart-pole", "--transfer"], "--transfer is for voxel robots"),
         (["--preset", "biped", "--out", "file"], "Cannot write to file"),
-        (["--preset", "biped", "--out", "other"], "another spec or seed"),
+        (["--preset", "biped", "--out", "other"], "another spec"),
         (["--preset", "biped", "--out", "broken"], "Start again with --fresh"),
     ],
 )

@@ -101,6 +101,15 @@ def test_bad_input_exits_with_one_line(fit, options, cause):
     assert cause in err
 
 
+def test_it_goes_on_from_its_checkpoint_to_the_same_front(fit, tmp_path):
+    out = ["--out", str(tmp_path / "out")]
+    fit(*out, "--evaluations", str(STEP))
+    _, resumed, err = fit(*out, "--evaluations", str(2 * STEP))
+    assert f"Going on from {STEP:,} evaluations" in err
+    assert resumed == fit("--evaluations", str(2 * STEP))[1]
+    assert "a search with another table" in fit(*out, "--forbid", "w")[2]
+
+
 def test_a_budget_of_time_ends_by_the_clock():
     engine = RegressionEngine(Data.from_arrays([[1], [2], [4]], [1, 2, 3]), SearchSettings(), 0)
     shares = []

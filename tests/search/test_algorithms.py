@@ -6,7 +6,7 @@ import pytest
 from mlpie.search.algorithms.base import Region, Space, distinct
 from mlpie.search.algorithms.elites import Elites, centroids
 from mlpie.search.algorithms.genetic import Genetic
-from mlpie.search.algorithms.nsga2 import Pareto
+from mlpie.search.algorithms.nsga2 import NSGA2
 from mlpie.search.algorithms.population import Archive, Member, Population
 from mlpie.search.algorithms.strategy import Strategy
 from mlpie.search.genomes.reals import Reals, decode, encode
@@ -72,7 +72,7 @@ def test_the_es_samples_around_the_mean_of_its_elite_and_keeps_one_parent(rng):
 def test_nsga2_keeps_the_front_once():
     population = Population()
     offspring = [member(9, 9), member(8, 10), member(1, 1), member(5, 4), member(9, 9)]
-    Pareto(population=3).tell(SPACE, population, offspring)
+    NSGA2(population=3).tell(SPACE, population, offspring)
     assert sorted(rewards(population.members)) == [1, 5, 9]
 
 

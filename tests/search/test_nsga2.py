@@ -5,7 +5,7 @@ from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
 
 from mlpie.formula import Formula, var
 from mlpie.formula.operators import THESIS_OPERATORS
-from mlpie.search.nsga2 import NSGA2, Individual, staircase, survive
+from mlpie.search.nsga2 import Individual, parents, select, select_cheapest, staircase, survive
 from mlpie.search.trees import TreeVariation, replaced, subtree
 
 
@@ -32,21 +32,21 @@ def test_a_staircase_keeps_the_first_of_equals_and_needs_the_margin():
 
 def test_finds_the_front_of_schaffers_problem_and_follows_a_change_of_cost():
     rng = np.random.default_rng(0)
-    search = NSGA2(20, lambda r: r.uniform(-9, 9), lambda r, a, b: (a + b) / 2 + r.normal())
+    found, population = rng.uniform(-9, 9, 20), []
     for centre in (2, -3):
         for _ in range(30):
-            genomes = [search.ask(rng) for _ in range(20)]
-            offspring = [Individual(x, x * x, x) for x in genomes]
-            search.tell(offspring, lambda xs, centre=centre: (np.array(xs) - centre) ** 2)
-        found = [each.genome for each in search.population]
+            population += [Individual(x, x * x, x) for x in found]
+            population = select(population, [(e.genome - centre) ** 2 for e in population], 20)
+            couples = [parents(rng, population) for _ in range(20)]
+            found = [(a.genome + b.genome) / 2 + rng.normal() for a, b in couples]
+        found = [each.genome for each in population]
         np.testing.assert_allclose([min(found), max(found)], sorted([0, centre]), atol=0.15)
 
 
 def test_only_the_cheapest_duplicate_survives_and_nothing_infinite():
-    search = NSGA2(5, None, None)
     offspring = [Individual("long", 1, "k"), Individual("x", 1, "k"), Individual("", np.inf, "j")]
-    search.tell(offspring, lambda genomes: [len(genome) for genome in genomes])
-    assert [each.genome for each in search.population] == ["x"]
+    assert [each.genome for each in select_cheapest(offspring, [4, 1, 0], 5)] == ["x"]
+    assert [each.genome for each in select(offspring, [4, 1, 0], 5)] == ["long"]
 
 
 def test_replacing_a_subtree():

@@ -18,7 +18,7 @@ from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.options import Part, Whole, option
 from mlpie.search.algorithms.base import fittest
-from mlpie.search.algorithms.nsga2 import Pareto
+from mlpie.search.algorithms.nsga2 import NSGA2
 from mlpie.search.algorithms.population import Member
 from mlpie.search.genomes.forest import Forest
 from mlpie.search.genomes.formulas import MOST_NODES
@@ -72,7 +72,7 @@ def pupil_spec(teacher: Solution, plan: DistilSettings) -> Spec:
         evaluations=plan.evaluations or usual,
         task=task,
         brain=Forest(max_size=size, max_depth=30),
-        algorithm=Pareto(population=32, offspring=32, tournament=3),
+        algorithm=NSGA2(population=32, offspring=32, tournament=3),
     )
 
 

@@ -13,7 +13,7 @@ from mlpie.regression.found import Found, costs_of
 from mlpie.regression.model import Model, r2
 from mlpie.regression.settings import POPULATIONS, THESIS_DEPTH, SearchSettings, sources_of
 from mlpie.search.engine import Readability
-from mlpie.search.nsga2 import NSGA2, Individual
+from mlpie.search.nsga2 import Individual, parents, select_cheapest
 from mlpie.search.trees import TreeVariation
 from mlpie.stored import State
 
@@ -35,47 +35,48 @@ class ThesisSearch:
         )
         self._sources = sources_of(rows.variables)
         stored = state["population"] if state else []
-        self._nsga2 = NSGA2(
-            settings.population or POPULATIONS["thesis"],
-            lambda rng: Model(self._trees.create(rng)),
-            lambda rng, a, b: Model(self._trees.vary(rng, a.formula, b.formula)),
-            [Individual(Model.from_json(model), loss, key) for model, loss, key in stored],
-        )
+        self._size = settings.population or POPULATIONS["thesis"]
+        self._population = [Individual(Model.from_json(model), *rest) for model, *rest in stored]
 
     def state(self) -> State:
-        population = self._nsga2.population
-        return {"population": [[each.genome.to_json(), each.loss, each.key] for each in population]}
+        return {"population": [[e.genome.to_json(), e.loss, e.key] for e in self._population]}
 
     def contenders(self) -> list[Found]:
         return [
             Found(each.genome, 1 - each.loss, math.log(max(each.loss, EXACT)))
-            for each in self._nsga2.population
+            for each in self._population
         ]
 
     def add(self, formulas: Sequence[Formula]) -> None:
         new = [self._evaluate(formula, ()) for formula in formulas]
-        self._nsga2.population[:0] = [each for each in new if each]
+        self._population[:0] = [each for each in new if each]
 
     def advance(self, start: int, evaluations: int, readability: Readability) -> None:
-        def cost(models: list[Model]) -> np.ndarray:
-            return costs_of([model.formula for model in models], readability)
-
-        nsga2, end = self._nsga2, start + evaluations
-        nsga2.tell([], cost)
-        for first in range(start, end, nsga2.size):
+        end = start + evaluations
+        self._select([], readability)
+        for first in range(start, end, self._size):
             rng = np.random.default_rng([self.seed, first])
-            # The first generation is random, even if typed formulas are there already.
-            make = nsga2.create if first < nsga2.size else nsga2.ask
             offspring = []
-            known = {each.key for each in nsga2.population}
-            for _ in range(min(nsga2.size, end - first)):
+            known = {each.key for each in self._population}
+            for _ in range(min(self._size, end - first)):
                 for _ in range(_ATTEMPTS):
-                    child = self._evaluate(make(rng).formula, known)
-                    if child:
+                    # The first generation is random, even if typed formulas are there already.
+                    if child := self._evaluate(self._child(rng, first < self._size), known):
                         offspring.append(child)
                         known.add(child.key)
                         break
-            nsga2.tell(offspring, cost)
+            self._select(offspring, readability)
+
+    def _child(self, rng: np.random.Generator, new: bool) -> Formula:
+        if new or not self._population:
+            return self._trees.create(rng)
+        first, other = parents(rng, self._population, deal="F")
+        return self._trees.vary(rng, first.genome.formula, other.genome.formula)
+
+    def _select(self, offspring: list[Individual[Model]], readability: Readability) -> None:
+        everyone = self._population + offspring
+        costs = costs_of([each.genome.formula for each in everyone], readability)
+        self._population = select_cheapest(everyone, costs, self._size)
 
     def _allows(self, formula: Formula) -> bool:
         return self.settings.allows(formula, self._sources)

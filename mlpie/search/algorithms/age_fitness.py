@@ -11,6 +11,7 @@ from mlpie.options import option
 from mlpie.search.algorithms.base import MEMBERS, Algorithm, Space
 from mlpie.search.algorithms.population import Member, Population
 from mlpie.search.genomes.base import Genes, Rng
+from mlpie.search.nsga2 import survive
 
 
 class AgeFitness(Algorithm):
@@ -24,12 +25,12 @@ class AgeFitness(Algorithm):
     population: int = option(31, "How many survive; each has a child, and one is new.", MEMBERS)
 
     @property
-    def brood(self) -> int:
+    def generation_size(self) -> int:
         return self.population + 1
 
     def ask(self, rng: Rng, space: Space, population: Population) -> list[Genes]:
         if not population.members:
-            return [space.genome.create(rng) for _ in range(self.brood)]
+            return [space.genome.create(rng) for _ in range(self.generation_size)]
         aged = zip(population.members, population.memory["ages"], strict=True)
         children = [
             (space.genome.vary(rng, parent.genes, parent.genes), age + 1)
@@ -40,8 +41,6 @@ class AgeFitness(Algorithm):
 
     def tell(self, space: Space, population: Population, offspring: Sequence[Member]) -> None:
         """Whole fronts survive, and of the last one the fittest."""
-        from mlpie.search.nsga2 import survive  # It loads pymoo, which reading a spec must not.
-
         expected = population.memory.get("expected", {})
         rivals = [*offspring, *population.members]
         ages = [expected.get(_digest(child.genes), 0) for child in offspring]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mlpie.options import Part, Whole
 from mlpie.search.algorithms.population import Member, Population
 from mlpie.search.genomes.base import Genes, Genome, Rng
+from mlpie.search.nsga2 import parents
 
 MEMBERS = Whole(2, 10_000)
 ATTEMPTS = 100
@@ -39,7 +40,7 @@ class Algorithm(Part, ABC):
 
     @property
     @abstractmethod
-    def brood(self) -> int:
+    def generation_size(self) -> int:
         """How many genes ``ask`` gives in each generation after the first."""
 
     @property
@@ -68,9 +69,9 @@ def fittest(members: Sequence[Member], count: int) -> list[Member]:
     return sorted(members, key=lambda member: -member.reward)[:count]
 
 
-def distinct(make: Callable[[], Genes], count: int, parents: Sequence[Member]) -> list[Genes]:
-    """Genes that repeat neither each other nor a parent's, if ATTEMPTS can find such (11.2.2)."""
-    seen, made = {repr(parent.genes) for parent in parents}, []
+def distinct(make: Callable[[], Genes], count: int, known: Sequence[Member]) -> list[Genes]:
+    """Genes that repeat neither each other nor a parent's, if ATTEMPTS can find such."""
+    seen, made = {repr(parent.genes) for parent in known}, []
     for _ in range(count):
         for _ in range(ATTEMPTS):
             genes = make()
@@ -81,11 +82,13 @@ def distinct(make: Callable[[], Genes], count: int, parents: Sequence[Member]) -
     return made
 
 
-def bred(rng: Rng, genome: Genome, ranked: Sequence[Member], count: int, size: int) -> list[Genes]:
+def offspring_of(
+    rng: Rng, genome: Genome, ranked: Sequence[Member], count: int, size: int
+) -> list[Genes]:
     """Children of the winners of tournaments of ``size``, among members sorted best first."""
 
     def child() -> Genes:
-        first, other = rng.integers(len(ranked), size=(2, size)).min(axis=1).tolist()
-        return genome.vary(rng, ranked[first].genes, ranked[other].genes)
+        first, other = parents(rng, ranked, size)
+        return genome.vary(rng, first.genes, other.genes)
 
     return distinct(child, count, ranked)

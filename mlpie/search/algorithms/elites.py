@@ -37,7 +37,7 @@ class Elites(Algorithm):
             raise OptionError("sample_from", f"must be among {', '.join(self.archives)}.")
 
     @property
-    def brood(self) -> int:
+    def generation_size(self) -> int:
         return self.offspring
 
     @property

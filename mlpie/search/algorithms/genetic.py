@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mlpie.options import OptionError, Whole, option
-from mlpie.search.algorithms.base import MEMBERS, Algorithm, Space, bred, distinct, fittest
+from mlpie.search.algorithms.base import MEMBERS, Algorithm, Space, distinct, fittest, offspring_of
 from mlpie.search.algorithms.population import Member, Population
 from mlpie.search.genomes.base import Genes, Rng
 
@@ -21,13 +21,13 @@ class Genetic(Algorithm):
             raise OptionError("elite", f"must be below the population, {self.population}.")
 
     @property
-    def brood(self) -> int:
+    def generation_size(self) -> int:
         return self.offspring
 
     def ask(self, rng: Rng, space: Space, population: Population) -> list[Genes]:
         if not population.members:
             return distinct(lambda: space.genome.create(rng), self.population, ())
-        return bred(rng, space.genome, population.members, self.offspring, self.tournament)
+        return offspring_of(rng, space.genome, population.members, self.offspring, self.tournament)
 
     def tell(self, space: Space, population: Population, offspring: Sequence[Member]) -> None:
         elite, others = population.members[: self.elite], population.members[self.elite :]

@@ -30,7 +30,7 @@ class Neat(Algorithm):
     patience: int = option(15, "Generations that a species may go without a gain.", Whole(1, 1000))
 
     @property
-    def brood(self) -> int:
+    def generation_size(self) -> int:
         return self.offspring
 
     def ask(self, rng: Rng, space: Space, population: Population) -> list[Genes]:

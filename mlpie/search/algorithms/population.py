@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mlpie.formula import Shown
 from mlpie.search.genomes.base import Genes
-from mlpie.search.parsed import recalled
+from mlpie.search.parsed import parse_cached
 from mlpie.stored import State
 
 
@@ -26,9 +26,13 @@ class Member:
     formulas: list[Any] = field(default_factory=list)
     measures: dict[str, list[float]] = field(default_factory=dict)  # By descriptor, in [0, 1].
 
+    @property
+    def loss(self) -> float:
+        return -self.reward
+
     @cached_property
     def shown(self) -> Shown:
-        return recalled(self.formulas)
+        return parse_cached(self.formulas)
 
     def to_json(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}

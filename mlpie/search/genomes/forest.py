@@ -7,7 +7,7 @@ from mlpie.formula.tree import shown_to_json
 from mlpie.options import OptionError, Real, Several, Whole, option
 from mlpie.search.genomes.base import Genes, Rng, pick
 from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied, census
-from mlpie.search.parsed import recalled
+from mlpie.search.parsed import parse_cached
 from mlpie.search.trees import replaced, subtree
 
 CONSTANT_SHARE = 0.25  # Of the leaves, where constants are free.
@@ -39,7 +39,7 @@ class Forest(FormulaGenome):
             )
 
     def formulas(self, genes: Genes) -> Shown:
-        return recalled(genes)
+        return parse_cached(genes)
 
     def adopt(self, formulas: Shown) -> Genes | None:
         small = sum(formula.size for formula in formulas) <= self.max_size

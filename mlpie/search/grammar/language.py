@@ -19,7 +19,7 @@ FREE = Formula("const", name="free", value=1.0)  # In a pattern, it matches any 
 
 
 @dataclass(frozen=True, eq=False)
-class Option:
+class Production:
     """One way to rewrite a rule."""
 
     formula: Formula
@@ -29,10 +29,10 @@ class Option:
     own: int  # Its nodes, without those in the holes.
 
     @staticmethod
-    def of(pattern: Pattern) -> "Option":
+    def of(pattern: Pattern) -> "Production":
         chance = math.prod(1 / step[1] for step in pattern.script if isinstance(step, tuple))
         holes = tuple(holes_of(pattern.script))
-        return Option(*pattern, holes, chance, pattern.formula.size - len(holes))
+        return Production(*pattern, holes, chance, pattern.formula.size - len(holes))
 
     def filled(self, parts: Sequence[Formula]) -> Formula:
         return _filled(self.formula, parts)
@@ -46,7 +46,7 @@ class Site(NamedTuple):
     node: Formula
 
 
-Match = tuple[Option, list[Site]]  # Places count from the node that matched.
+Match = tuple[Production, list[Site]]  # Places count from the node that matched.
 
 
 class Language:
@@ -82,7 +82,7 @@ class Language:
             if rule not in patterns:
                 count = len(leaves[rule])
                 patterns[rule] = [Pattern(f, ((k, count),)) for k, f in enumerate(leaves[rule])]
-        self.options = {rule: [*map(Option.of, some)] for rule, some in patterns.items()}
+        self.options = {rule: [*map(Production.of, some)] for rule, some in patterns.items()}
         self.shortest: dict[str, Formula] = {}
         self._find_shortest()
         nodes = [n for some in self.options.values() for each in some for n in each.formula.walk()]
@@ -100,7 +100,7 @@ class Language:
         """Whether its formulas differ in nothing but their free numbers."""
         return all(len(options) == 1 for options in self.options.values())
 
-    def least(self, option: Option) -> int:
+    def least(self, option: Production) -> int:
         """The nodes of the shortest formula that it leads to."""
         return option.own + sum(self.shortest[hole].size for hole in option.holes)
 
@@ -116,7 +116,7 @@ class Language:
             nonlocal nodes
             path: tuple[Any, ...] = ()
             parts = []
-            while not isinstance(step := self._next[rule][path], Option):
+            while not isinstance(step := self._next[rule][path], Production):
                 if isinstance(step, str):
                     parts.append(rewritten(step, depth + 1))
                     path += (step,)
@@ -182,9 +182,9 @@ class Language:
             place += arg.size
         return True
 
-    def _reach(self, rule: str) -> dict[str, Option | None]:
+    def _reach(self, rule: str) -> dict[str, Production | None]:
         """The rules that it may simply become, nearest first, each with the first step there."""
-        reach: dict[str, Option | None] = {rule: None}
+        reach: dict[str, Production | None] = {rule: None}
         queue = [rule]
         for name in queue:  # The list grows as it is read.
             for option in self._heads[name].get(_head(Formula(HOLE)), ()):
@@ -216,16 +216,16 @@ def _head(node: Formula) -> Any:
     return (node.op, node.name, node.value) if node.op in ("var", "const") else node.op
 
 
-def _by_head(options: list[Option]) -> dict[Any, list[Option]]:
-    heads: dict[Any, list[Option]] = {}
+def _by_head(options: list[Production]) -> dict[Any, list[Production]]:
+    heads: dict[Any, list[Production]] = {}
     for option in options:
         heads.setdefault(_head(option.formula), []).append(option)
     return heads
 
 
-def _steps(options: list[Option]) -> dict[Script, int | str | Option]:
+def _steps(options: list[Production]) -> dict[Script, int | str | Production]:
     """After each beginning of a script: the number of choices, a hole's rule, or the option."""
-    steps: dict[Script, int | str | Option] = {each.script: each for each in options}
+    steps: dict[Script, int | str | Production] = {each.script: each for each in options}
     for option in options:
         for place, step in enumerate(option.script):
             steps[option.script[:place]] = step if isinstance(step, str) else step[1]

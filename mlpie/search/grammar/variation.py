@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from mlpie.formula import Formula, const
 from mlpie.search.genomes.base import Rng, pick
-from mlpie.search.grammar.language import DEEPEST, FREE, Language, Option, Site
+from mlpie.search.grammar.language import DEEPEST, FREE, Language, Production, Site
 from mlpie.search.trees import replaced
 
 SPARE = 4  # The nodes beyond the least that a new part may have.
@@ -56,7 +56,7 @@ class Variation:
                 return replaced(first, site.place, new)
         return first
 
-    def _drawn(self, rng: Rng, rule: str, most: float) -> Option:
+    def _drawn(self, rng: Rng, rule: str, most: float) -> Production:
         options, sizes, chances = self._urns[rule]
         fitting = bisect_right(sizes, max(most, sizes[0]))
         return options[bisect_right(chances, rng.random() * chances[fitting - 1], hi=fitting - 1)]

@@ -8,12 +8,11 @@ import numpy as np
 from mlpie.formula import Formula
 from mlpie.regression.found import Found, costs_of
 from mlpie.regression.methods.grammar.forms import FormBreeder
-from mlpie.regression.model import Model
 from mlpie.regression.settings import POPULATIONS, SearchSettings, sources_of
 from mlpie.search.engine import Readability
 from mlpie.search.genomes.base import Rng, pick
 from mlpie.search.grammar.variation import Variation
-from mlpie.search.nsga2 import NSGA2, Individual, staircase
+from mlpie.search.nsga2 import Individual, parents, select_cheapest, staircase
 from mlpie.stored import State
 
 GENERATION = 128
@@ -40,60 +39,58 @@ class GrammarSearch:
         self._scales = [float(np.median(np.abs(values))) or 1.0 for values in rows.x]
         stored = state or {"population": [], "archive": []}
         self.archive = [*map(Found.from_json, stored["archive"])]
-        self._nsga2 = NSGA2(
-            settings.population or POPULATIONS["default"],
-            self._create,
-            self._vary,
-            [_individual(Found.from_json(each)) for each in stored["population"]],
-        )
+        self._population = [_individual(Found.from_json(each)) for each in stored["population"]]
 
     def state(self) -> State:
         return {
-            "population": [each.genome.to_json() for each in self._nsga2.population],
+            "population": [each.genome.to_json() for each in self._population],
             "archive": [found.to_json() for found in self.archive],
         }
 
     def contenders(self) -> list[Found]:
         """Without a slope, a short formula can do worse than the mean. It is then a last resort."""
-        everyone = dict.fromkeys([*self.archive, *(each.genome for each in self._nsga2.population)])
+        everyone = dict.fromkeys([*self.archive, *(each.genome for each in self._population)])
         return [found for found in everyone if found.r2 > 0] or list(everyone)
 
     def add(self, formulas: Sequence[Formula]) -> None:
-        self._nsga2.population[:0] = map(_individual, self._evaluate(formulas))
+        self._population[:0] = map(_individual, self._evaluate(formulas))
 
     def advance(self, start: int, evaluations: int, readability: Readability) -> None:
-        def cost(models: list[Found]) -> np.ndarray:
-            return costs_of([found.model.formula for found in models], readability)
-
-        nsga2, end = self._nsga2, start + evaluations
-        nsga2.tell([], cost)
+        end = start + evaluations
+        self._select([], readability)
         for first in range(start, end, GENERATION):
             rng = np.random.default_rng([self.seed, first])
             # The first generation is random, even if typed formulas are there already.
             chance = 1.0 if first < GENERATION else NEWCOMERS
             children = (self._child(rng, chance) for _ in range(min(GENERATION, end - first)))
             found = self._evaluate([child for child in dict.fromkeys(children) if child])
-            nsga2.tell([*map(_individual, found)], cost)
+            self._select(found, readability)
+
+    def _select(self, offspring: list[Found], readability: Readability) -> None:
+        everyone = [*self._population, *map(_individual, offspring)]
+        costs = costs_of([each.genome.model.formula for each in everyone], readability)
+        size = self.settings.population or POPULATIONS["default"]
+        self._population = select_cheapest(everyone, costs, size)
 
     def _child(self, rng: Rng, newcomers: float) -> Formula | None:
         for _ in range(_ATTEMPTS):
-            make = self._create if rng.random() < newcomers else self._nsga2.ask
-            formula = make(rng).model.formula
+            new = rng.random() < newcomers or not self._population
+            formula = self._create(rng) if new else self._vary(rng)
             if self.settings.allows(formula, self._sources):
                 return formula
         return None
 
-    def _create(self, rng: Rng) -> Found:
+    def _create(self, rng: Rng) -> Formula:
         least = self.breeder.language.shortest[self._rule].size
         spare = FIRST_SPARE + 4 * len(self.settings.required)
         most = min(least + int(rng.random() * (spare + 1)), self.settings.max_size)
-        return _unscored(self._variation.grown(rng, self._rule, most))
+        return self._variation.grown(rng, self._rule, most)
 
-    def _vary(self, rng: Rng, first: Found, other: Found) -> Found:
-        child, donor = first.model.formula, other.model.formula
+    def _vary(self, rng: Rng) -> Formula:
+        child, donor = (p.genome.model.formula for p in parents(rng, self._population, deal="F"))
         for _ in range(1 + (rng.random() < SECOND_EDIT)):
             child = self._variation.varied(rng, self._rule, child, donor, self.settings.max_size)
-        return _unscored(child)
+        return child
 
     def _number(self, rng: Rng) -> float:
         """Near 1, or near a column's typical value or its reciprocal. Fitting starts from there."""
@@ -109,10 +106,6 @@ class GrammarSearch:
         sizes = [each.model.formula.size for each in everyone]
         self.archive = [everyone[k] for k in staircase([e.score for e in everyone], sizes, 1e-6)]
         return found
-
-
-def _unscored(formula: Formula) -> Found:
-    return Found(Model(formula), math.nan, math.nan)
 
 
 def _individual(found: Found) -> Individual[Found]:
