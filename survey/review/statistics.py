@@ -1,7 +1,7 @@
 """Intervals and tests in which the unit is the person, since one person's answers go together.
 
 Each person's answers are first reduced to their mean, so everyone counts once. Every interval is
-at 95% and agrees with its two-sided p. This runs in the web process, which does not load SciPy.
+at 95% and agrees with its two-sided p.
 """
 
 from collections.abc import Sequence
@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-
-from mlpie.formula.operators import Array
+from scipy.special import stdtr, stdtrit
 
 ALPHA = 0.05
 FEWEST_FOR_A_TREND = 10
@@ -45,11 +44,10 @@ class Shares:
         """Wilson's score interval on the effective sample size, and the test against one half."""
         if self.people < 2:
             return Estimate(self.mean, self.people)
-        student = Student(self.people)
-        pull = student.critical**2 / self.effective
+        pull = _critical(self.people) ** 2 / self.effective
         centre = (self.mean + pull / 2) / (1 + pull)
         reach = (pull * self.mean * (1 - self.mean) + pull**2 / 4) ** 0.5 / (1 + pull)
-        p = student.p((2 * self.mean - 1) * self.effective**0.5)
+        p = _p((2 * self.mean - 1) * self.effective**0.5, self.people)
         return Estimate(self.mean, self.people, max(centre - reach, 0), min(centre + reach, 1), p)
 
     @property
@@ -66,10 +64,9 @@ def difference(first: Shares, second: Shares) -> Estimate:
         return Estimate(gap, people)
     variance = first.variance + second.variance
     freedom = variance**2 / sum(group.variance**2 / group.people for group in (first, second))
-    student = Student(freedom)
-    reach = student.critical * variance**0.5
+    reach = _critical(freedom) * variance**0.5
     low, high = max(gap - reach, -1), min(gap + reach, 1)
-    return Estimate(gap, people, low, high, student.p(gap / variance**0.5))
+    return Estimate(gap, people, low, high, _p(gap / variance**0.5, freedom))
 
 
 def mean_of(values: ArrayLike, within: tuple[float, float] = (-1, 1)) -> Estimate:
@@ -78,10 +75,10 @@ def mean_of(values: ArrayLike, within: tuple[float, float] = (-1, 1)) -> Estimat
     mean, people = float(each.mean()), len(each)
     if np.ptp(each) < 1e-12:
         return Estimate(mean, people)
-    error, student = float(each.std(ddof=1)) / people**0.5, Student(people - 1)
-    reach = student.critical * error
+    error = float(each.std(ddof=1)) / people**0.5
+    reach = _critical(people - 1) * error
     low, high = max(mean - reach, within[0]), min(mean + reach, within[1])
-    return Estimate(mean, people, low, high, student.p(mean / error))
+    return Estimate(mean, people, low, high, _p(mean / error, people - 1))
 
 
 def trend(x: ArrayLike, y: ArrayLike) -> Estimate | None:
@@ -103,9 +100,8 @@ def trend(x: ArrayLike, y: ArrayLike) -> Estimate | None:
     error = float(np.linalg.norm(parts))
     if error < 1e-12:
         return None
-    student = Student(people - 2)
-    reach = student.critical * error
-    return Estimate(slope, people, slope - reach, slope + reach, student.p(slope / error))
+    reach = _critical(people - 2) * error
+    return Estimate(slope, people, slope - reach, slope + reach, _p(slope / error, people - 2))
 
 
 def holm(values: Sequence[float]) -> list[float]:
@@ -116,22 +112,10 @@ def holm(values: Sequence[float]) -> list[float]:
     return np.minimum(corrected, 1).tolist()
 
 
-class Student:
-    """Student's t, for at least one degree of freedom ν.
+def _critical(freedom: float) -> float:
+    """Of Student's t. scipy.stats would cost the web process three times the memory."""
+    return float(stdtrit(freedom, 1 - ALPHA / 2))
 
-    The angle atan(t / √ν) has a density proportional to cos^(ν − 1), which is summed on a grid.
-    """
 
-    def __init__(self, freedom: float) -> None:
-        self._scale = freedom**0.5
-        edges = np.linspace(min(np.pi / 2, 10 / self._scale), 0, 2001)
-        mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
-        self._angles: Array = edges
-        self._tails: Array = np.concatenate([[0], mass / mass[-1]])
-
-    @property
-    def critical(self) -> float:
-        return float(self._scale * np.tan(np.interp(ALPHA, self._tails, self._angles)))
-
-    def p(self, t: float) -> float:
-        return float(np.interp(-np.arctan(abs(t) / self._scale), -self._angles, self._tails))
+def _p(t: float, freedom: float) -> float:
+    return float(2 * stdtr(freedom, -abs(t)))

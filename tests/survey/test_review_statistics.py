@@ -5,16 +5,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.review_intervals import coverage
-from survey.review.statistics import Shares, Student, difference, holm, mean_of, trend
-
-
-@pytest.mark.parametrize("freedom", [1, 2, 2.5, 7, 40, 5000])
-def test_students_t_agrees_with_scipy(freedom):
-    student = Student(freedom)
-    assert student.critical == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-5)
-    for t in (0, -0.5, 2, 4):
-        assert student.p(t) == pytest.approx(2 * stats.t.sf(abs(t), freedom), rel=1e-4)
-    assert student.p(1e9) < 1e-6
+from survey.review.statistics import Shares, difference, holm, mean_of, trend
 
 
 @pytest.mark.parametrize("successes", [0, 3, 11, 20])
