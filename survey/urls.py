@@ -6,8 +6,8 @@ from survey.design import editing, preview
 from survey.design import views as design
 from survey.taking import views as taking
 from survey.taking.entrance import entrance
-from survey.taking.practice import Practice
-from survey.taking.sittings import BlindSurvey, Comparisons
+from survey.taking.steps.practice import Practice
+from survey.taking.steps.comparisons import BlindSurvey, Comparisons
 
 STUDY = "studies/<uuid:study_id>/"
 PREVIEW = f"{STUDY}preview/<int:number>/"
@@ -15,7 +15,7 @@ TAKE = "take/<uuid:token>/"
 # A participant's pages of pairs, by the name of their URL and template.
 PAIRS = {
     "practice": (f"{TAKE}practice/", Practice),
-    "comparisons": (f"{TAKE}<int:position>/pairs/", Comparisons),
+    "comparing": (f"{TAKE}<int:position>/pairs/", Comparisons),
     "survey": (f"{TAKE}<int:position>/last-pairs/", BlindSurvey),
 }
 

@@ -21,8 +21,8 @@ from survey.design.views import own_study
 from survey.models import Study, StudyTable
 from survey.taking import extras
 from survey.taking.forms import BackgroundForm, ConsentForm
-from survey.taking.practice import PRACTICE_LEGEND, Sample, Samples, practice_pairs
-from survey.taking.sittings import SURVEY_ITEMS, instruction_for
+from survey.taking.steps.practice import PRACTICE_LEGEND, Sample, Samples, practice_pairs
+from survey.taking.steps.comparisons import SURVEY_ITEMS, instruction_for
 from survey.taking.views import completion_url
 
 PAIR_PAGES = ("practice", "comparisons", "survey")

@@ -100,7 +100,7 @@ class Participant(models.Model):
         if self.step == Participant.Step.PRACTICE:
             return reverse("practice", args=[self.token])
         if self.step == Participant.Step.COMPARING:
-            return reverse("comparisons", args=[self.token, self.position])
+            return reverse("comparing", args=[self.token, self.position])
         if self.step == Participant.Step.SURVEY:
             return reverse("survey", args=[self.token, self.position])
         return self.link

@@ -14,7 +14,7 @@ from mlpie.errors import InputError
 from mlpie.formula import Formula
 from mlpie.preference.people import KINDS, Person
 from survey.rehearsal.browser import Browser, Page, Stuck
-from survey.rehearsal.line import LONGEST_WAIT_SECONDS, Line, Message
+from survey.rehearsal.connection import LONGEST_WAIT_SECONDS, Line, Message
 
 SLIPS = 0.1
 ARRIVALS = 20  # In the time that one answer takes.

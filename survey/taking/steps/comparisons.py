@@ -14,7 +14,7 @@ from survey.models import ATTENTION, BlindItem, Participant, Round
 from survey.models.parts import Rival
 from survey.models.study import TAUS
 from survey.taking import extras, seats
-from survey.taking.blind import survey_items
+from survey.taking.steps.blind import survey_items
 
 Step = Participant.Step
 
