@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from mlpie.formula.sampling import random_formula
 from mlpie.preference.people import KINDS, Person
+from mlpie.problems.tables.spec import TableSpec
 from mlpie.runs.models import LEARN, Answer, Dataset, Pair, Run
 from survey.models import ATTENTION, REPEAT, VALIDATION, BlindItem, Participant, Round, Study
 
@@ -39,7 +40,7 @@ def empty_study(owner: Any, answers: int = 30) -> Study:
     study.questions.create(text="What do you study?")
     for name in ("Boston", "Heating"):
         dataset = Dataset.objects.create(owner=owner, title=name, rows=500)
-        study.tables.create(dataset=dataset, name=name, target="y", features=VARIABLES)
+        study.parts.create(dataset=dataset, name=name, spec=TableSpec("y", VARIABLES).to_json())
     study.conditions.create(name="Bayesian", estimator={"name": "bayes"})
     study.conditions.create(name="The thesis's network", estimator={"name": "thesis"})
     study.protocol = study.describe()
@@ -51,7 +52,7 @@ def new_round(person: Participant, table: Any, position: int, answered: int = 0)
     run = Run.objects.create(
         asking=False, attended=False, budget=1, status=Run.Status.DONE, answered=answered
     )
-    return person.rounds.create(position=position, table=table, run=run)
+    return person.rounds.create(position=position, part=table, run=run)
 
 
 @transaction.atomic
@@ -60,7 +61,7 @@ def fill_study(study: Study, people: int, answers: int, seed: int = 0) -> None:
     rng, draw = random.Random(seed), np.random.default_rng(seed)
     formulas = [random_formula(draw, VARIABLES, OPERATORS) for _ in range(200)]
     stored = [[formula.to_json()] for formula in formulas]
-    conditions, tables = list(study.conditions.all()), list(study.tables.all())
+    conditions, tables = list(study.conditions.all()), list(study.parts.all())
     for number in range(people):
         person = study.participants.create(
             recruiter_id=f"{rng.getrandbits(96):024x}",
@@ -68,7 +69,7 @@ def fill_study(study: Study, people: int, answers: int, seed: int = 0) -> None:
             order=number // 2 % 2,
             consent_version=study.consent_version,
             background={"q1": rng.choice(["Physics", "Economics", "History"])},
-            step=Participant.Step.DONE,
+            step="done",
             finished_at=timezone.now() + timedelta(minutes=15),
         )
         scores = Person(rng.choice(KINDS), number).score(formulas)

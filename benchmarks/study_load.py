@@ -101,7 +101,7 @@ def searching(stage: "Stage", bots: int | None, _: Redis | None) -> Figures:
 def start_background_job(study: "Study") -> Any:
     from mlpie.runs.models import Run
 
-    baseline = study.tables.get().baselines.earliest("pk").run
+    baseline = study.parts.get().baselines.earliest("pk").run
     spec = replace(baseline.spec, pacing=replace(baseline.spec.pacing, budget=10**8))
     return Run.start(spec, dataset=baseline.dataset, title="A long background job")
 

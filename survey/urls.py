@@ -6,28 +6,24 @@ from survey.design import editing, preview
 from survey.design import views as design
 from survey.taking import views as taking
 from survey.taking.entrance import entrance
-from survey.taking.steps.practice import Practice
-from survey.taking.steps.comparisons import BlindSurvey, Comparisons
+from survey.taking.flow import FLOW
+from survey.taking.public import participant_page
+from survey.taking.steps.base import PairsStep
 
 STUDY = "studies/<uuid:study_id>/"
 PREVIEW = f"{STUDY}preview/<int:number>/"
 TAKE = "take/<uuid:token>/"
-# A participant's pages of pairs, by the name of their URL and template.
-PAIRS = {
-    "practice": (f"{TAKE}practice/", Practice),
-    "comparing": (f"{TAKE}<int:position>/pairs/", Comparisons),
-    "survey": (f"{TAKE}<int:position>/last-pairs/", BlindSurvey),
-}
+PAIRS = [step for step in FLOW if isinstance(step, PairsStep)]
 
 urlpatterns = [
     *(
         path(
-            route,
-            taking.pairs,
-            {"dialogue_class": dialogue, "template": f"studies/take/{name}.html"},
-            name=name,
+            TAKE + step.path,
+            participant_page(compare),
+            {"dialogue_class": step.dialogue, "template": f"studies/take/{step.name}.html"},
+            name=step.name,
         )
-        for name, (route, dialogue) in PAIRS.items()
+        for step in PAIRS
     ),
     path(TAKE, taking.take, name="take"),
     path(f"{TAKE}withdraw/", taking.withdraw, name="withdraw"),
@@ -39,7 +35,7 @@ urlpatterns = [
     path(f"{STUDY}delete/", design.delete, name="study-delete"),
     path(f"{STUDY}edit/", editing.edit_study, name="study-edit"),
     path(PREVIEW, preview.preview, name="study-preview"),
-    path(f"{STUDY}tables/choose/", editing.choose_table, name="study-choose-table"),
+    path(f"{STUDY}parts/choose/", editing.choose_table, name="study-choose-table"),
     path(f"{STUDY}<slug:kind>/new/", editing.edit_part, name="study-add"),
     path(f"{STUDY}<slug:kind>/<int:part_id>/", editing.edit_part, name="study-part"),
     path(f"{STUDY}<slug:kind>/<int:part_id>/remove/", editing.remove_part, name="study-remove"),
@@ -48,7 +44,8 @@ urlpatterns = [
 websocket_urlpatterns = [
     path("ws/runs/<uuid:run_id>/compare/", ComparisonConsumer.as_asgi()),
     *(
-        path(f"ws/{route}", ComparisonConsumer.as_asgi(dialogue_class=dialogue))
-        for route, dialogue in [*PAIRS.values(), (PREVIEW, preview.PreviewPairs)]
+        path(f"ws/{TAKE}{step.path}", ComparisonConsumer.as_asgi(dialogue_class=step.dialogue))
+        for step in PAIRS
     ),
+    path(f"ws/{PREVIEW}", ComparisonConsumer.as_asgi(dialogue_class=preview.PreviewPairs)),
 ]

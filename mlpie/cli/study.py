@@ -36,12 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     _check(args)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that all is cleared away.
-    figures = _through_link(args) if args.link else _through_throwaway(args)
+    figures = _rehearsal(args)
     print(json.dumps(figures) if args.json else _in_words(figures))
-    if figures["completed"] < args.bots or figures["exported"] not in (
-        None,
-        figures["acknowledged"],
-    ):
+    agrees = figures["exported"] in (None, figures["acknowledged"])
+    if figures["completed"] < args.bots or not agrees:
         raise SystemExit(1)
 
 
@@ -60,12 +58,10 @@ def _check(args: argparse.Namespace) -> None:
     raise InputError("--link must be a study's test link, such as https://HOST/join/KEY/.")
 
 
-def _through_link(args: argparse.Namespace) -> dict[str, Any]:
-    open_site(migrate=False)
-    return _figures(args.link, args)
-
-
-def _through_throwaway(args: argparse.Namespace) -> dict[str, Any]:
+def _rehearsal(args: argparse.Namespace) -> dict[str, Any]:
+    if args.link:
+        open_site(migrate=False)
+        return _figures(args.link, args)
     if args.seats:
         os.environ["MLPIE_SEATS"] = str(args.seats)
     _say("Starting a throwaway server.")

@@ -1,4 +1,4 @@
-"""The forms that edit a draft. Each part's form takes the researcher, the part and the data."""
+"""The forms that edit a draft. Each takes the researcher, the row and the data."""
 
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -9,10 +9,11 @@ from django.utils.text import normalize_newlines
 
 from mlpie.errors import InputError
 from mlpie.preference.settings import EstimatorSettings
+from mlpie.problems.tables.spec import TableSpec
 from mlpie.regression.settings import SearchSettings
 from mlpie.runs.fields import option_field
 from mlpie.runs.forms import EstimatorForm
-from survey.models import Condition, Question, Study, StudyTable
+from survey.models import Condition, Question, Study, StudyPart
 from survey.models.parts import USUAL_BUDGETS
 from survey.models.study import PROTOCOL_FIELDS
 from survey.taking.extras import FIRST_PLACE
@@ -36,7 +37,12 @@ class Lines(forms.CharField):
         return normalize_newlines(super().to_python(value) or "")
 
 
-class StudyForm(forms.ModelForm):
+class RowForm(forms.ModelForm):
+    def __init__(self, user: Any, row: Any, data: Any, **more: Any) -> None:
+        super().__init__(data, instance=row, **more)
+
+
+class StudyForm(RowForm):
     class Meta:
         model = Study
         fields = PROTOCOL_FIELDS
@@ -65,42 +71,36 @@ class StudyForm(forms.ModelForm):
                 advice = f"The completion address has the code {code}. Give the same one here."
                 self.add_error("completion_code", advice)
 
-    def save(self, commit: bool = True) -> Study:
-        """Only the protocol's own fields are written."""
-        Study.objects.filter(pk=self.instance.pk).update(**self.cleaned_data)
-        return self.instance
 
-
-class QuestionForm(forms.ModelForm):
+class QuestionForm(RowForm):
     class Meta:
         model = Question
         fields = ("text", "options")
         field_classes = {"options": Lines}
         widgets = {"options": forms.Textarea({"rows": 6})}
 
-    def __init__(self, user: Any, question: Question, data: Any) -> None:
-        super().__init__(data, instance=question)
 
-
-class TableForm(forms.ModelForm):
-    target = forms.ChoiceField(label="What the formulas predict")
-    features = forms.MultipleChoiceField(label="Columns", required=False)
-
+class PartForm(RowForm):
     class Meta:
-        model = StudyTable
+        model = StudyPart
         field_classes = {"introduction": Lines}
-        fields = ("name", "introduction", "target", "features")
+        fields = ("name", "introduction")
         widgets = {"introduction": forms.Textarea({"rows": 4})}
 
-    def __init__(self, user: Any, table: StudyTable, data: Any) -> None:
-        super().__init__(data, instance=table)
+    def clean_name(self) -> str:
+        return unique_name(self, self.instance.study.parts)
+
+
+class TableForm(PartForm):
+    def __init__(self, user: Any, table: StudyPart, data: Any) -> None:
+        super().__init__(user, table, data, initial=table.spec)
         assert table.dataset is not None
         self.usable = [column for column in table.dataset.table.columns if column.usable]
         names = [(column.name, column.name) for column in self.usable]
-        for name, choices in (("target", [("", "Choose a column"), *names]), ("features", names)):
-            field = self.fields[name]
-            assert isinstance(field, forms.ChoiceField)
-            field.choices = choices
+        self.fields["target"] = forms.ChoiceField(
+            label="What the formulas predict", choices=[("", "Choose a column"), *names]
+        )
+        self.fields["features"] = forms.MultipleChoiceField(choices=names, required=False)
         for index, column in enumerate(self.usable):
             self.fields[f"meaning{index}"] = forms.CharField(
                 label=f"What {column.name} means",
@@ -108,9 +108,6 @@ class TableForm(forms.ModelForm):
                 max_length=200,
                 required=False,
             )
-
-    def clean_name(self) -> str:
-        return unique_name(self, self.instance.study.tables)
 
     def columns(self) -> list[tuple[str, bool, forms.BoundField]]:
         """Each column's name, whether it is ticked, and the field for its meaning."""
@@ -125,6 +122,7 @@ class TableForm(forms.ModelForm):
         self.instance.meanings = {name: data[field.name] for name, _, field in self.columns()}
         try:
             self.instance.dataset.table.check(data["target"], data["features"])
+            self.instance.spec = TableSpec(data["target"], data["features"]).to_json()
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
 
@@ -156,6 +154,7 @@ class ConditionForm(EstimatorForm):
         self.fields["estimator"].help_text = "Only the Bayesian one can start from a saved taste."
         usual_pairs = EstimatorSettings(estimator.name).pair_choice
         usual_operators = search.operators == SearchSettings(search.preset).operators
+        usual_budget = condition.budget == USUAL_BUDGETS[search.preset]
         self.initial = {
             **vars(estimator),
             **vars(search),
@@ -165,9 +164,7 @@ class ConditionForm(EstimatorForm):
             # What is usual stays unsaid, so that it follows a change of estimator or method.
             "pair_choice": estimator.pair_choice.removeprefix(usual_pairs),
             "operators": [UNPROTECTED.get(o, o) for o in search.operators if not usual_operators],
-            "budget": None
-            if condition.budget == USUAL_BUDGETS[search.preset]
-            else condition.budget,
+            "budget": None if usual_budget else condition.budget,
         }
 
     def clean_name(self) -> str:

@@ -14,13 +14,13 @@ from survey.taking.baselines import start_baselines
 def open_study(study: Study) -> None:
     """Freeze a draft's protocol and start its baselines. Raises InputError."""
     with study.editing():
-        if not (study.tables.exists() and study.conditions.exists()):
+        if not (study.parts.exists() and study.conditions.exists()):
             raise InputError("A study needs at least one table and one condition.")
-        for table in study.tables.all():
-            if not table.ready:
-                raise InputError(f"The table “{table}” is still being read. Try again shortly.")
-            table.legend = table.explain_variables()
-            table.save()
+        for part in study.parts.all():
+            if not part.ready:
+                raise InputError(f"The table “{part}” is still being read. Try again shortly.")
+            part.legend = part.subject.legend()
+            part.save()
         study.protocol = study.describe()
         study.status, study.opened_at = Study.Status.OPEN, timezone.now()
         study.save()
@@ -39,12 +39,10 @@ def copy_study(study: Study, owner: Any) -> Study:
     with transaction.atomic():
         copy = Study.objects.create(**fields | {"title": f"{study.title[:193]} (copy)"})
         copy.owners.add(owner)
-        parts: list[Any] = [*study.questions.all(), *study.tables.all(), *study.conditions.all()]
+        parts: list[Any] = [*study.questions.all(), *study.parts.all(), *study.conditions.all()]
         for part in parts:
             part.pk, part.study = None, copy
             part.save(force_insert=True)
-        copy.tables.update(fixed_pairs=None)
-        copy.conditions.filter(prior_removed_at__isnull=False).update(
-            prior_removed_at=None, prior_name=""
-        )
+        copy.parts.update(fixed_pairs=None)
+        copy.conditions.exclude(prior_removed_at=None).update(prior_removed_at=None, prior_name="")
     return copy

@@ -8,10 +8,11 @@ from django.db import transaction
 
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.problems.tables import uploads
+from mlpie.problems.tables.spec import TableSpec
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.settings import SearchSettings
 from mlpie.runs.models import Dataset
-from survey.models import Study, StudyTable
+from survey.models import Study, StudyPart
 from survey.models.parts import USUAL_BUDGETS
 
 INSTRUCTIONS = """\
@@ -34,7 +35,7 @@ also after you have finished."""
 
 
 @dataclass(frozen=True)
-class Preset:
+class StudyTemplate:
     label: str
     description: str
     example: str
@@ -69,7 +70,7 @@ class Preset:
 
 
 PRESETS = {
-    "short": Preset(
+    "short": StudyTemplate(
         label="A short study",
         description=(
             "About five minutes for each person: one table of cars, 20 to 30 pairs with a few "
@@ -80,7 +81,7 @@ PRESETS = {
         estimator="bayes",
         search="default",
     ),
-    "thesis": Preset(
+    "thesis": StudyTemplate(
         label="The thesis's survey",
         description=(
             "The protocol of section 8.5.5: the neural estimator on counts of symbols, random "
@@ -107,11 +108,11 @@ PRESETS = {
 }
 
 
-def new_table(study: Study, dataset: Dataset) -> StudyTable:
+def new_table(study: Study, dataset: Dataset) -> StudyPart:
     """Not yet saved. Only an example's columns are known before its file is read."""
-    table = StudyTable(study=study, dataset=dataset, name=dataset.title, meanings=dataset.meanings)
     if example := EXAMPLES.get(dataset.example):
-        table.target, table.features = example.target, example.features
+        spec = TableSpec(example.target, example.features).to_json()
     else:
-        table.features = list(dataset.table.default_features())
-    return table
+        spec = {"target": "", "features": list(dataset.table.default_features())}
+    about = {"name": dataset.title, "meanings": dataset.meanings}
+    return StudyPart(study=study, dataset=dataset, spec=spec, **about)

@@ -18,37 +18,26 @@ from mlpie.regression.settings import SearchSettings
 from survey.comparison.dialogue import Message
 from survey.comparison.views import compare
 from survey.design.views import own_study
-from survey.models import Study, StudyTable
-from survey.taking import extras
-from survey.taking.forms import BackgroundForm, ConsentForm
+from survey.models import Study
+from survey.taking import flow
+from survey.taking.steps.base import PairsStep, Visit
 from survey.taking.steps.practice import PRACTICE_LEGEND, Sample, Samples, practice_pairs
-from survey.taking.steps.comparisons import SURVEY_ITEMS, instruction_for
-from survey.taking.views import completion_url
-
-PAIR_PAGES = ("practice", "comparisons", "survey")
 
 
-class Stop:
+class Preview:
     """One page of the preview, by its number from 1."""
 
     def __init__(self, study: Study, number: int) -> None:
-        self.study, self.number = study, number
-        tables = list(study.tables.all())
-        pages = [("consent", 0), *[("questions", 0)] * study.questions.exists(), ("practice", 0)]
-        for position in range(1, len(tables) + 1):
-            pages += [(name, position) for name in ("introduction", "comparisons", "survey")]
-        pages.append(("done", 0))
-        if not 1 <= number <= len(pages):
+        route = flow.route(study, list(study.parts.all()))
+        stops = [stop for stop in route if flow.STEPS[stop.step].previewed]
+        if not 1 <= number <= len(stops):
             raise Http404
-        self.count, self.parts = len(pages), len(tables)
-        self.name, self.position = pages[number - 1]
-        self.table: StudyTable | None = tables[self.position - 1] if self.position else None
-
-    @property
-    def onward(self) -> str:
-        if self.number == self.count:
-            return self.study.get_absolute_url()
-        return reverse("study-preview", args=[self.study.pk, self.number + 1])
+        self.study, self.number, self.count = study, number, len(stops)
+        self.visit = Visit(study, stops[number - 1])
+        self.step = flow.STEPS[self.visit.stop.step]
+        self.ready = not self.step.in_each_part or self.visit.part.ready
+        following = reverse("study-preview", args=[study.pk, number + 1])
+        self.onward = following if number < len(stops) else study.get_absolute_url()
 
 
 class PreviewPairs(Samples):
@@ -56,25 +45,16 @@ class PreviewPairs(Samples):
     the page then ignores the first state, with which a mere look is answered.
     """
 
-    def __init__(self, stop: Stop) -> None:
-        self.preview, self.study, self.key = stop, stop.study, stop.study.pk
-        self.position = stop.position
-        if stop.table is None:
-            super().__init__(practice_pairs(), PRACTICE_LEGEND, stop.onward)
+    def __init__(self, page: Preview, step: PairsStep) -> None:
+        self.preview, self.study, self.key = page, page.study, page.study.pk
+        if not step.in_each_part:
+            super().__init__(practice_pairs(), PRACTICE_LEGEND, page.onward)
             return
-        legend = stop.table.explain_variables()
-        study, self.wiring = stop.study, stop.table.wiring
-        if stop.name == "survey":
-            super().__init__(self._samples(legend, [""] * SURVEY_ITEMS), legend, stop.onward)
-            return
-        self.most = study.max_answers + study.extra_pairs
-        planned = extras.plan(study, 1, "preview")
-        hints = []
-        for number in range(1, study.max_answers + 1):
-            hints += [instruction_for(planned[number].wanted)] if number in planned else []
-            hints.append("")
-        super().__init__(self._samples(legend, hints), legend, stop.onward)
-        self.least = study.min_answers + study.extra_pairs
+        subject = page.visit.part.subject
+        legend, self.wiring = subject.legend(), subject.wiring
+        hints, least = step.outline(page.visit)
+        super().__init__(self._samples(legend, hints), legend, page.onward)
+        self.least, self.most = least, len(hints)
 
     def _samples(self, legend: dict[str, str], hints: list[str]) -> list[Sample]:
         condition = self.study.conditions.first()
@@ -90,10 +70,10 @@ class PreviewPairs(Samples):
 
     @classmethod
     def open(cls, user: Any, session: Any, **route: Any) -> Self:
-        stop = Stop(own_study(user, route["study_id"]), route["number"])
-        if stop.name not in PAIR_PAGES or (stop.table and not stop.table.ready):
+        page = Preview(own_study(user, route["study_id"]), route["number"])
+        if not (isinstance(page.step, PairsStep) and page.ready):
             raise Http404
-        return cls(stop)
+        return cls(page, page.step)
 
     def refresh(self) -> None:
         """Nobody else changes a preview."""
@@ -107,25 +87,13 @@ class PreviewPairs(Samples):
 @never_cache
 @require_http_methods(["GET", "POST"])
 def preview(request: HttpRequest, study_id: UUID, number: int) -> HttpResponse:
-    study = own_study(request.user, study_id)
-    stop = Stop(study, number)
-    template = f"studies/take/{stop.name}.html"
-    if stop.table and not stop.table.ready:
-        context = {"study": study, "dataset": stop.table.dataset}
+    page = Preview(own_study(request.user, study_id), number)
+    if not page.ready:
+        context = {"study": page.study, "dataset": page.visit.part.dataset}
         return render(request, "studies/reading.html", context)
-    if stop.name in PAIR_PAGES:
+    if isinstance(page.step, PairsStep):
+        template = f"studies/take/{page.step.name}.html"
         return compare(request, PreviewPairs, template, study_id=study_id, number=number)
     if request.method == "POST":
-        return redirect(stop.onward)
-    page: dict[str, Any] = {"study": study, "preview": stop}
-    if stop.name == "consent":
-        page["form"] = ConsentForm(None, "", ask_id=False)
-    elif stop.name == "questions":
-        page["form"] = BackgroundForm(study)
-    elif stop.table:
-        legend = stop.table.explain_variables()
-        page |= {"table": stop.table, **stop.table.introduce(legend), "position": stop.position}
-        page["parts"] = stop.parts
-    else:
-        page["url"] = completion_url(study, "ID")
-    return render(request, template, page)
+        return redirect(page.onward)
+    return page.step.show(request, page.visit, preview=page)

@@ -6,11 +6,12 @@ from typing import Any
 from django import forms
 
 from mlpie.control.presets import presets
+from mlpie.control.spec import Spec
 from mlpie.problems.robots.jobs import FEATURED
 from mlpie.problems.robots.spec import RobotSpec
 from mlpie.runs.models import Setup
-from survey.design.forms import KEEP, Lines, unique_name
-from survey.models import Study, StudyTable
+from survey.design.forms import KEEP, PartForm
+from survey.models import Study, StudyPart
 from survey.models.study import between
 
 USUAL_EVALUATIONS = 4000
@@ -21,15 +22,18 @@ are moving, and a formula tells it when to stretch and when to shrink. With the 
 the robot walks."""
 
 
-def new_robot(study: Study) -> StudyTable:
+def new_robot(study: Study) -> StudyPart:
     """Not yet saved."""
     search = replace(presets()[FEATURED[0]].spec, evaluations=USUAL_EVALUATIONS)
-    return StudyTable(
-        study=study, robot=search.to_json(), name="A walking robot", introduction=INTRODUCTION
-    )
+    about = {"name": "A walking robot", "introduction": INTRODUCTION}
+    return StudyPart(study=study, problem="robot", spec=_spec(search), **about)
 
 
-class RobotForm(forms.ModelForm):
+def _spec(search: Spec) -> dict[str, Any]:
+    return {"search": search.to_json(), "gpu": False}
+
+
+class RobotForm(PartForm):
     search = forms.ChoiceField(
         label="Robot and search",
         help_text="For another task, body or brain, first start a job with it under Robots. Its "
@@ -41,16 +45,9 @@ class RobotForm(forms.ModelForm):
         help_text="For each person. More makes participants wait longer.",
     )
 
-    class Meta:
-        model = StudyTable
-        fields = ("name", "introduction")
-        field_classes = {"introduction": Lines}
-        widgets = {"introduction": forms.Textarea({"rows": 4})}
-        help_texts = {"introduction": "What participants read before this robot's pairs."}
-
-    def __init__(self, user: Any, table: StudyTable, data: Any) -> None:
-        present = table.robot_spec.search
-        super().__init__(data, instance=table, initial={"evaluations": present.evaluations})
+    def __init__(self, user: Any, table: StudyPart, data: Any) -> None:
+        present = RobotSpec.from_json(table.spec).search
+        super().__init__(user, table, data, initial={"evaluations": present.evaluations})
         self.searches = {KEEP: ("As it is", present)} if table.pk else {}
         self.searches |= {name: (presets()[name].title, presets()[name].spec) for name in FEATURED}
         for job in user.jobs.all()[:LATEST_JOBS]:
@@ -61,11 +58,8 @@ class RobotForm(forms.ModelForm):
         assert isinstance(field, forms.ChoiceField)
         field.choices = [(key, label) for key, (label, _) in self.searches.items()]
 
-    def clean_name(self) -> str:
-        return unique_name(self, self.instance.study.tables)
-
     def clean(self) -> None:
         if not self.errors:
             _, search = self.searches[self.cleaned_data["search"]]
             evaluations = self.cleaned_data["evaluations"]
-            self.instance.robot = replace(search, evaluations=evaluations).to_json()
+            self.instance.spec = _spec(replace(search, evaluations=evaluations))

@@ -1,5 +1,7 @@
 """The list of studies, a study's own page, and what its buttons do."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 from uuid import UUID
 
@@ -7,11 +9,10 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django.views.decorators.http import require_http_methods
 
 from mlpie.errors import InputError
 from mlpie.regression.examples import EXAMPLES
@@ -19,15 +20,31 @@ from mlpie.runs.models import Run
 from mlpie.runs.views.common import user_of
 from survey.design import launch
 from survey.design.presets import PRESETS
-from survey.models import Participant, Study
+from survey.models import Study
+from survey.review.records import Records
 from survey.taking.baselines import baseline_runs
-from survey.taking.entrance import link_of
+from survey.taking.public import link_of
 
 
 def own_study(user: Any, study_id: UUID) -> Study:
     if not user.is_authenticated:
         raise Http404
     return get_object_or_404(Study, pk=study_id, owners=user)
+
+
+def owners_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """The view gets the study. An InputError goes back to the study's page as a message."""
+
+    @wraps(view)
+    def opened(request: HttpRequest, study_id: UUID, **route: Any) -> HttpResponse:
+        study = own_study(request.user, study_id)
+        try:
+            return view(request, study, **route)
+        except InputError as error:
+            messages.error(request, str(error))
+            return redirect(study)
+
+    return never_cache(require_http_methods(["GET", "POST"])(opened))
 
 
 @require_http_methods(["GET", "POST"])
@@ -41,21 +58,14 @@ def studies(request: HttpRequest) -> HttpResponse:
         if preset.advice:
             messages.info(request, preset.advice)
         return redirect(study)
-    done = Q(participants__step=Participant.Step.DONE, participants__simulated=False)
-    listed = user.studies.annotate(completed=Count("participants", filter=done))
-    context = {"studies": listed.order_by("-created_at"), "presets": PRESETS}
-    return render(request, "studies/list.html", context)
+    listed = [(study, Records(study).statuses()["completed"]) for study in user.studies.all()]
+    return render(request, "studies/list.html", {"studies": listed, "presets": PRESETS})
 
 
-@never_cache
-@require_GET
-def overview(request: HttpRequest, study_id: UUID) -> HttpResponse:
-    user = user_of(request)
-    study = own_study(user, study_id)
+@owners_page
+def overview(request: HttpRequest, study: Study) -> HttpResponse:
     runs = baseline_runs(study)
     origin = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
-    real = study.participants.filter(simulated=False)
-    completed = real.filter(step=Participant.Step.DONE).count()
     context = {
         "study": study,
         "link": origin + link_of(study, simulated=False),
@@ -64,45 +74,39 @@ def overview(request: HttpRequest, study_id: UUID) -> HttpResponse:
         "preparing": any(run.busy for run in runs),
         "percent": sum(run.percent for run in runs) // max(len(runs), 1),
         "failure": next((run for run in runs if run.status == Run.Status.FAILED), None),
-        "completed": completed,
-        "under_way": real.holding_a_place(study).count() - completed,
-        "dropped_out": real.dropped_out(study).count(),
+        **Records(study).statuses(),
         "simulated": study.participants.filter(simulated=True).count(),
-        "datasets": user.datasets.filter(example="", rows__isnull=False),
+        "datasets": user_of(request).datasets.filter(example="", rows__isnull=False),
         "examples": EXAMPLES.values(),
     }
     return render(request, "studies/study.html", context)
 
 
-@require_POST
-def act(request: HttpRequest, study_id: UUID) -> HttpResponse:
+@owners_page
+def act(request: HttpRequest, study: Study) -> HttpResponse:
     user = user_of(request)
-    study = own_study(user, study_id)
-    try:
-        match request.POST.get("action"):
-            case "open" if study.draft:
-                launch.open_study(study)
-            case "open" | "close" as action:
-                launch.set_open(study, action == "open")
-            case "copy":
-                study = launch.copy_study(study, user)
-                messages.info(request, "This is the copy. It is a draft, so you can change it.")
-            case "retry":
-                for run in baseline_runs(study):
-                    if run.status == Run.Status.FAILED:
-                        run.resume()
-            case "clear-simulated":
-                study.participants.filter(simulated=True).delete()
-            case "add-owner":
-                study.owners.add(_account(request.POST.get("account", "")))
-            case "remove-owner":
-                _remove_owner(study, request.POST.get("account", ""))
-                if not study.owners.filter(pk=user.pk).exists():
-                    return redirect("studies")
-            case _:
-                raise Http404
-    except InputError as error:
-        messages.error(request, str(error))
+    match request.POST.get("action"):
+        case "open" if study.draft:
+            launch.open_study(study)
+        case "open" | "close" as action:
+            launch.set_open(study, action == "open")
+        case "copy":
+            study = launch.copy_study(study, user)
+            messages.info(request, "This is the copy. It is a draft, so you can change it.")
+        case "retry":
+            for run in baseline_runs(study):
+                if run.status == Run.Status.FAILED:
+                    run.resume()
+        case "clear-simulated":
+            study.participants.filter(simulated=True).delete()
+        case "add-owner":
+            study.owners.add(_account(request.POST.get("account", "")))
+        case "remove-owner":
+            _remove_owner(study, request.POST.get("account", ""))
+            if not study.owners.filter(pk=user.pk).exists():
+                return redirect("studies")
+        case _:
+            raise Http404
     return redirect(study)
 
 
@@ -123,12 +127,10 @@ def _remove_owner(study: Study, name: str) -> None:
         study.owners.remove(*(owner for owner in owners if owner.username == name))
 
 
-@require_http_methods(["GET", "POST"])
-def delete(request: HttpRequest, study_id: UUID) -> HttpResponse:
-    study = own_study(user_of(request), study_id)
+@owners_page
+def delete(request: HttpRequest, study: Study) -> HttpResponse:
     if study.status == Study.Status.OPEN:
-        messages.error(request, "Close the study before deleting it.")
-        return redirect(study)
+        raise InputError("Close the study before deleting it.")
     if request.method == "GET":
         loss = (
             f"It goes for good, with all its participants ({study.participants.count()}), their "

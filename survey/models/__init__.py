@@ -1,6 +1,6 @@
 from survey.models.influence import Influence
 from survey.models.participant import Participant
-from survey.models.parts import Baseline, Condition, Question, StudyTable
+from survey.models.parts import Baseline, Condition, Question, StudyPart
 from survey.models.rounds import ATTENTION, REPEAT, VALIDATION, BlindItem, Round
 from survey.models.study import Study
 
@@ -16,5 +16,5 @@ __all__ = [
     "Question",
     "Round",
     "Study",
-    "StudyTable",
+    "StudyPart",
 ]

@@ -1,16 +1,28 @@
 import secrets
 import uuid
-from datetime import datetime, timedelta
-from typing import Self
+from datetime import timedelta
+from itertools import dropwhile
+from typing import NamedTuple, Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, Q, Value, When
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from survey.models.parts import Condition
 from survey.models.study import Study
+
+WAITING, COMPARING, DONE = "waiting", "comparing", "done"  # The steps that queries ask for.
+COMPLETED, IN_PROGRESS, DROPPED_OUT = STATUSES = ("completed", "in progress", "dropped out")
+
+
+class Stop(NamedTuple):
+    """A place on a participant's route: a step of the flow, in their round at ``position``."""
+
+    step: str
+    position: int
+    part: int | None = None  # The id of that round's part, if the step is within one.
 
 
 def new_code() -> str:
@@ -22,29 +34,25 @@ def new_seed() -> int:
 
 
 class Participants(models.QuerySet["Participant"]):
+    def with_token(self, token: uuid.UUID) -> "Participant":
+        return self.select_related("study").defer("study__protocol").get(token=token)
+
+    def with_status(self, study: Study) -> Self:
+        """Each gets a ``status`` out of STATUSES."""
+        given_up = timezone.now() - timedelta(minutes=study.patience_minutes)
+        cases = (
+            When(step=DONE, then=Value(COMPLETED)),
+            When(seen_at__gt=given_up, then=Value(IN_PROGRESS)),
+        )
+        return self.annotate(status=Case(*cases, default=Value(DROPPED_OUT)))
+
     def holding_a_place(self, study: Study) -> Self:
         """Those who count towards the quota and the balance: all but the drop-outs."""
-        return self.filter(Q(step=Participant.Step.DONE) | Q(seen_at__gt=_given_up(study)))
-
-    def dropped_out(self, study: Study) -> Self:
-        return self.exclude(step=Participant.Step.DONE).filter(seen_at__lte=_given_up(study))
-
-
-def _given_up(study: Study) -> datetime:
-    return timezone.now() - timedelta(minutes=study.patience_minutes)
+        return self.with_status(study).filter(status__in=(COMPLETED, IN_PROGRESS))
 
 
 class Participant(models.Model):
     """Someone who has consented. Deleting the row deletes all that came from them."""
-
-    class Step(models.TextChoices):
-        QUESTIONS = "questions", "Background questions"
-        PRACTICE = "practice"
-        WAITING = "waiting", "Waiting room"
-        INTRODUCTION = "introduction", "A table's introduction"
-        COMPARING = "comparing", "Comparisons"
-        SURVEY = "survey", "Blind survey"
-        DONE = "done", "Completed"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
     token = models.UUIDField(
@@ -62,7 +70,8 @@ class Participant(models.Model):
     consented_at = models.DateTimeField("consented", default=timezone.now)
     consent_version = models.CharField(max_length=12)
     background = models.JSONField(default=dict, help_text="By the protocol's question keys.")
-    step = models.CharField(max_length=20, choices=Step, default=Step.PRACTICE)
+    route = models.JSONField(default=list, help_text="All their stops, laid out at consent.")
+    step = models.CharField(max_length=20, default="practice")
     practised = models.PositiveSmallIntegerField(default=0)
     position = models.PositiveSmallIntegerField(default=1, help_text="Their current round's.")
     seen_at = models.DateTimeField("last seen", default=timezone.now)
@@ -95,19 +104,14 @@ class Participant(models.Model):
         return reverse("take", args=[self.token])
 
     @property
-    def page(self) -> str:
-        """The path of their current step itself. Each page of pairs has its own."""
-        if self.step == Participant.Step.PRACTICE:
-            return reverse("practice", args=[self.token])
-        if self.step == Participant.Step.COMPARING:
-            return reverse("comparing", args=[self.token, self.position])
-        if self.step == Participant.Step.SURVEY:
-            return reverse("survey", args=[self.token, self.position])
-        return self.link
+    def stops(self) -> list[Stop]:
+        """Their current stop, and all that lie ahead."""
+        route, here = [Stop(*stop) for stop in self.route], (self.step, self.position)
+        return list(dropwhile(lambda stop: stop[:2] != here, route))
 
-    def move(self, origin: Step, **changes: object) -> bool:
-        """Apply ``changes`` if they are still at ``origin`` in this round: another tab may have
-        gone on. This copy is then up to date either way.
+    def move(self, origin: str, **changes: object) -> bool:
+        """Apply ``changes`` if they are still at the step ``origin`` in this round: another tab
+        may have gone on. This copy is then up to date either way.
         """
         rows = Participant.objects.filter(pk=self.pk, step=origin, position=self.position)
         moved = rows.update(**changes)

@@ -7,18 +7,13 @@ from typing import Any
 from django.db import models
 from django.db.models.signals import post_delete
 
-from mlpie.control.solution import spec_of
 from mlpie.loop.pacing import Pacing
 from mlpie.preference.settings import ESTIMATORS, PAIR_CHOICES, EstimatorSettings
-from mlpie.problems.robots.spec import RobotSpec
-from mlpie.problems.tables.problem import explain
-from mlpie.problems.tables.spec import HELD_OUT, TableSpec
 from mlpie.regression.settings import SearchSettings
-from mlpie.regression.tables.cells import counted
 from mlpie.runs.models import Dataset, Run
 from mlpie.runs.spec import RunSpec
-from mlpie.runs.wiring import Wiring
 from survey.models.study import Study, between
+from survey.models.subjects import SUBJECTS, Subject
 
 # With these, an answer releases about 25 ms of search, and the finish takes a second or two.
 USUAL_BUDGETS = {"default": 60_000, "thesis": 10_000}
@@ -51,18 +46,17 @@ class Question(models.Model):
         return list(dict.fromkeys(filter(None, map(str.strip, self.options.splitlines()))))
 
 
-class StudyTable(models.Model):
-    """What one part of a study is about: a ``dataset`` and its columns, or else a ``robot``."""
+class StudyPart(models.Model):
+    """A stretch of a study that is about one problem, such as a table or a robot."""
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="tables")
-    dataset = models.ForeignKey(Dataset, models.PROTECT, null=True, related_name="study_tables")
-    robot = models.JSONField(null=True, help_text="The spec of a search for controllers.")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="parts")
+    problem = models.CharField(max_length=20, default="table", help_text="A key of SUBJECTS.")
+    spec = models.JSONField(default=dict, help_text="JSON that only that problem reads.")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, null=True, related_name="study_parts")
     name = models.CharField(max_length=255, help_text="Participants see it.")
     introduction = models.TextField(
-        max_length=5000, blank=True, help_text="What participants read before this table's pairs."
+        max_length=5000, blank=True, help_text="What participants read before this part."
     )
-    target = models.TextField()
-    features = models.JSONField(default=list)
     meanings = models.JSONField(default=dict, help_text="What each column means.")
     legend = models.JSONField(default=dict, help_text="What each variable means; set on opening.")
     fixed_pairs = models.JSONField(
@@ -80,56 +74,17 @@ class StudyTable(models.Model):
         return self.dataset is None or self.dataset.ready
 
     @cached_property
-    def robot_spec(self) -> RobotSpec:
-        assert self.robot is not None
-        return RobotSpec(spec_of(self.robot))
+    def subject(self) -> Subject:
+        return SUBJECTS[self.problem](self)
 
-    @cached_property
-    def wiring(self) -> Wiring:
-        return self.robot_spec.wiring if self.robot else Wiring()
-
-    @property
-    def summary(self) -> str:
-        if not self.robot:
-            return f"{self.target} from {counted(len(self.features), 'column')}"
-        search = self.robot_spec.search
-        return f"{search.task.label}: {search.evaluations:,} controllers for each person"
-
-    def introduce(self, legend: dict[str, str]) -> dict[str, Any]:
-        """For the page before its pairs: the "legend", and a "diagram" of where its names lie."""
-        names = self.wiring.examples(legend) if self.robot else sorted(legend)
-        return {
-            "legend": [(name, legend[name]) for name in names],
-            "diagram": self.wiring.diagram(names),
-        }
-
-    def explain_variables(self) -> dict[str, str]:
-        """The legend. Raises InputError if the columns do not suit the table."""
-        if self.dataset is None:
-            return self.robot_spec.legend()
-        variables = self.dataset.table.check(self.target, self.features)
-        return {v.name: explain(v, self.meanings.get(v.column, "")) for v in variables}
-
-    @property
-    def target_meaning(self) -> str:
-        return self.meanings.get(self.target, "")
-
-    def spec(self, condition: "Condition", seed: int, rival: str = "") -> RunSpec:
+    def search(self, condition: "Condition", seed: int, rival: str = "") -> RunSpec:
         """For a participant's run or, with a ``rival``, a baseline: only the estimator differs."""
-        estimator = EstimatorSettings.from_json({"name": rival} if rival else condition.estimator)
-        if self.robot:
-            return self.robot_spec.spec(estimator, seed, asking=not rival)
-        search = SearchSettings.from_json(condition.search, stored=True)
-        task = TableSpec(self.target, tuple(self.features), None, self.study.seed, search)
-        return task.spec(estimator, condition.pacing, seed, asking=not rival)
+        stored = {"name": rival} if rival else condition.estimator
+        estimator = EstimatorSettings.from_json(stored, stored=True)
+        return self.subject.search(estimator, condition, seed, asking=not rival)
 
     def describe(self) -> dict[str, Any]:
-        if self.dataset is None:
-            about = {"name": self.name, "introduction": self.introduction, "robot": self.robot}
-            return {**about, "pacing": asdict(self.robot_spec.pacing)}
-        names = ("name", "introduction", "target", "features", "meanings")
-        about = {name: getattr(self, name) for name in names}
-        return {**about, "rows": self.dataset.rows, "held_out": HELD_OUT}
+        return {"name": self.name, "introduction": self.introduction, **self.subject.describe()}
 
 
 class Condition(models.Model):
@@ -191,7 +146,7 @@ class Condition(models.Model):
 class Baseline(models.Model):
     """A search without a person. Conditions that search alike share one run."""
 
-    table = models.ForeignKey(StudyTable, models.CASCADE, related_name="baselines")
+    part = models.ForeignKey(StudyPart, models.CASCADE, related_name="baselines")
     condition = models.ForeignKey(Condition, models.CASCADE, related_name="baselines")
     rival = models.CharField(max_length=10, choices=Rival)
     run = models.ForeignKey(Run, models.CASCADE, related_name="baselines")
@@ -199,11 +154,11 @@ class Baseline(models.Model):
     class Meta:
         ordering = ["pk"]
         constraints = [
-            models.UniqueConstraint(fields=["table", "condition", "rival"], name="one_baseline")
+            models.UniqueConstraint(fields=["part", "condition", "rival"], name="one_baseline")
         ]
 
     def __str__(self) -> str:
-        return f"{self.table}, by {self.get_rival_display()}"
+        return f"{self.part}, by {self.get_rival_display()}"
 
 
 def remove_run(instance: Any, **_: Any) -> None:

@@ -1,4 +1,4 @@
-"""What a participant does on one table."""
+"""What a participant does in one part of a study."""
 
 from django.db import models
 from django.db.models.signals import post_delete
@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from mlpie.runs.models import Answer, Run
 from survey.models.participant import Participant
-from survey.models.parts import Rival, StudyTable, remove_run
+from survey.models.parts import Rival, StudyPart, remove_run
 
 # The purposes of pairs that teach nothing.
 ATTENTION, REPEAT, VALIDATION = "attention", "repeat", "validation"
@@ -14,8 +14,8 @@ ATTENTION, REPEAT, VALIDATION = "attention", "repeat", "validation"
 
 class Round(models.Model):
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="rounds")
-    position = models.PositiveSmallIntegerField(help_text="1 for the first table that they saw.")
-    table = models.ForeignKey(StudyTable, models.CASCADE, related_name="rounds")
+    position = models.PositiveSmallIntegerField(help_text="1 for the first part that they saw.")
+    part = models.ForeignKey(StudyPart, models.CASCADE, related_name="rounds")
     run = models.OneToOneField(Run, models.CASCADE, related_name="round")
     started_at = models.DateTimeField("started", default=timezone.now)
 
@@ -26,7 +26,7 @@ class Round(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.participant} on {self.table}"
+        return f"{self.participant} on {self.part}"
 
 
 class BlindItem(models.Model):

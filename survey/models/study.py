@@ -12,8 +12,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from mlpie.errors import InputError
+from mlpie.stored import Format
 
-PROTOCOL_VERSION = 1
+PROTOCOL = Format("protocol", 1, "mlpie-protocol")
 PROTOCOL_FIELDS = (
     "title",
     "instructions",
@@ -163,8 +164,7 @@ class Study(models.Model):
     def describe(self) -> dict[str, Any]:
         """The protocol as JSON."""
         return {
-            "format": "mlpie-protocol",
-            "version": PROTOCOL_VERSION,
+            **PROTOCOL.stamp({}),
             **{name: getattr(self, name) for name in PROTOCOL_FIELDS},
             "consent_version": self.consent_version,
             "taus": list(TAUS),
@@ -172,7 +172,7 @@ class Study(models.Model):
                 {"key": key, "text": question.text, "options": question.option_list}
                 for key, question in self.keyed_questions().items()
             ],
-            "tables": [table.describe() for table in self.tables.all()],
+            "tables": [part.describe() for part in self.parts.all()],
             "conditions": [condition.describe() for condition in self.conditions.all()],
         }
 

@@ -14,7 +14,7 @@ from mlpie.errors import InputError
 from mlpie.formula import Formula
 from mlpie.preference.people import KINDS, Person
 from survey.rehearsal.browser import Browser, Page, Stuck
-from survey.rehearsal.connection import LONGEST_WAIT_SECONDS, Line, Message
+from survey.rehearsal.connection import LONGEST_WAIT_SECONDS, Connection, Message
 
 SLIPS = 0.1
 ARRIVALS = 20  # In the time that one answer takes.
@@ -73,9 +73,9 @@ class Bot:
 
     async def _step(self, page: Page) -> Page:
         if state := page.state:
-            async with Line(self.browser, page.url, state) as line:
-                await self._compare(line)
-            return await self.browser.open(line.state["next"])
+            async with Connection(self.browser, page.url, state) as connection:
+                await self._compare(connection)
+            return await self.browser.open(connection.state["next"])
         if page.hidden.get("step") == "waiting":
             await self._wait_for_seat(page)
             return await self.browser.open(page.url)
@@ -101,38 +101,42 @@ class Bot:
             await asyncio.sleep(line["again_ms"] / 1000)
         raise Stuck("The line in the waiting room stood still for an hour.")
 
-    async def _compare(self, line: Line) -> None:
-        kind = line.url.path.split("/")[-2]
+    async def _compare(self, connection: Connection) -> None:
+        kind = connection.url.path.split("/")[-2]
         since, answers = time.monotonic(), 0
-        while not line.state["next"]:
-            if line.state["can_finish"]:
-                await line.send({"action": "finish"})
-            elif pair := line.state["pair"]:
+        while not connection.state["next"]:
+            if connection.state["can_finish"]:
+                await connection.send({"action": "finish"})
+            elif pair := connection.state["pair"]:
                 waited = _ms_since(since)
                 if kind == "pairs" and answers:
                     self.tally.next_pair_ms.append(waited)
                 elif kind == "last-pairs" and not answers:
                     self.tally.survey_wait_ms.append(waited)
-                since = await self._answer(line, pair, round(waited), stored=kind != "practice")
+                since = await self._answer(
+                    connection, pair, round(waited), stored=kind != "practice"
+                )
                 answers += 1
             else:
-                await line.wait()
+                await connection.wait()
 
-    async def _answer(self, line: Line, pair: Message, wait_ms: int, stored: bool) -> float:
+    async def _answer(
+        self, connection: Connection, pair: Message, wait_ms: int, stored: bool
+    ) -> float:
         """Returns the time of the click."""
         shown = time.monotonic()
         choice = self.choose(pair)
         await self._pause()
         timing = {"think_ms": round(_ms_since(shown)), "wait_ms": wait_ms, "blurs": 0}
         clicked = time.monotonic()
-        reply = await line.send(
+        reply = await connection.send(
             {"action": "answer", "pair": pair["id"], "choice": choice, **timing}
         )
         if "ack" in reply:
             self.tally.ack_ms.append(_ms_since(clicked))
             if stored:
-                self.tally.acknowledged[line.url.path, pair["id"]] = choice
-        elif line.state["pair"] == pair:
+                self.tally.acknowledged[connection.url.path, pair["id"]] = choice
+        elif connection.state["pair"] == pair:
             raise Stuck(reply["error"])
         return clicked
 

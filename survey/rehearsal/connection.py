@@ -1,4 +1,4 @@
-"""A comparison page's line to the server. It behaves as static/js/line.js does."""
+"""A comparison page's connection to the server. It behaves as static/js/connection.js does."""
 
 import asyncio
 import json
@@ -20,7 +20,7 @@ LOOK_SECONDS = 0.4
 LONGEST_WAIT_SECONDS = 600  # For a search that shows no progress.
 
 
-class Line:
+class Connection:
     """``state`` is the newest that the server has sent."""
 
     def __init__(self, browser: Browser, url: httpx.URL, state: Message) -> None:

@@ -18,8 +18,9 @@ from mlpie.work.models import Worker
 from survey.design.launch import open_study
 from survey.design.presets import PRESETS
 from survey.models import Participant, Study
-from survey.review.export import answer_rows, survey_rows
-from survey.taking.entrance import link_of
+from survey.review.export import Export
+from survey.review.records import Records
+from survey.taking.public import link_of
 
 START_SECONDS = 600  # The first start compiles the search.
 
@@ -40,7 +41,7 @@ class Stage:
         if budget:
             study.conditions.update(budget=budget)
         deadline = time.monotonic() + START_SECONDS
-        while study.tables.filter(dataset__rows=None).exists() or not Worker.alive(INTERACTIVE):
+        while study.parts.filter(dataset__rows=None).exists() or not Worker.alive(INTERACTIVE):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 raise InputError("The rehearsal's workers did not start.")
             time.sleep(0.2)
@@ -79,11 +80,8 @@ def exported(tokens: list[str]) -> list[tuple[str, int, str]] | None:
         return None
     study = next(iter(people.values())).study
     answers = []
-    for rows, page, key in (
-        (answer_rows, "comparisons", "pair_id"),
-        (survey_rows, "survey", "position"),
-    ):
-        for row in rows(study, simulated=True):
+    for table, page, key in (("answers", "comparing", "pair_id"), ("survey", "survey", "position")):
+        for row in Export(Records(study, simulated=True)).table(table):
             if row["participant"] in people and row["choice"]:
                 path = reverse(page, args=[people[row["participant"]].token, row["round"]])
                 answers.append((path, row[key], row["choice"]))

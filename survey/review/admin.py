@@ -1,14 +1,11 @@
 """Studies in the admin. A superuser who is not an owner sees nothing of one."""
 
-from typing import Any
-
 from django.contrib import admin
-from django.db.models import Count, Q, QuerySet
-from django.http import HttpRequest
 from django.urls import URLPattern, path
 
 from mlpie.runs.admin import OwnRecords
-from survey.models import Participant, Study
+from survey.models import Study
+from survey.review.records import Records
 from survey.review.views import jobs, overview, people
 from survey.review.views.common import View, for_owners
 
@@ -43,17 +40,8 @@ class StudyAdmin(OwnRecords):
         ]
         return pages + super().get_urls()
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        real = Q(participants__simulated=False)
-        done = real & Q(participants__step=Participant.Step.DONE)
-        counts = {"joined": real, "completed": done}
-        studies = super().get_queryset(request)
-        return studies.annotate(**{k: Count("participants", filter=q) for k, q in counts.items()})
+    def joined(self, study: Study) -> int:
+        return Records(study).people().count()
 
-    @admin.display(ordering="joined")
-    def joined(self, study: Any) -> int:
-        return study.joined
-
-    @admin.display(ordering="completed")
-    def completed(self, study: Any) -> int:
-        return study.completed
+    def completed(self, study: Study) -> int:
+        return Records(study).statuses()["completed"]

@@ -30,11 +30,11 @@ class BlindSurvey:
         self.study = records.study
         items = records.items().filter(accepted=True)
         rows = (
-            (items.filter(round__table=table) if table else items)
+            (items.filter(round__part=table) if table else items)
             .order_by()
             .values_list(
                 *("identical", "choice", "own_side", "rival", "tau", "round__run__answered"),
-                *("round__participant", "round__participant__condition", "round__table"),
+                *("round__participant", "round__participant__condition", "round__part"),
             )
         )
         self.score, rival, tau, self.answers, self.person, condition, on_table = columns(
@@ -45,7 +45,7 @@ class BlindSurvey:
         self.rivals = {"Against size": rival == 0, "Against φ": rival == 1}
         self.taus = {f"τ = {each}": tau == each for each in TAUS}
         self.conditions = {c.name: condition == c.pk for c in self.study.conditions.all()}
-        self.tables = {t.name: on_table == t.pk for t in self.study.tables.all()}
+        self.tables = {t.name: on_table == t.pk for t in self.study.parts.all()}
 
     def means(self, among: Mask, values: Array | None = None) -> Array:
         scores = self.score if values is None else values

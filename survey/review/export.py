@@ -13,29 +13,19 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from mlpie.regression.tables.cells import guard_cell
 from mlpie.runs.models import BackgroundTask
-from survey.models import Study
+from mlpie.stored import Format
 from survey.review import rows
 from survey.review.codebook import NOTES, codebook
 from survey.review.records import Records
 from survey.review.rows import Row
 
 FILES = {"csv": ("study.zip", "application/zip"), "json": ("study.json", "application/json")}
-VERSION = 1
+EXPORT = Format("study's export", 1, "mlpie-study")
 
 # With these, anyone who reads a published export could claim payment or course credit.
 _SECRETS = ("completion_code", "completion_url")
 # Where the list separator is a semicolon, a spreadsheet starts a cell at these, quoted or not.
 _INNER_FORMULA = r'(?<=[;\t\r\n])(?=[ "]*[-=+@])'
-
-
-def answer_rows(study: Study, simulated: bool = False) -> Iterator[Row]:
-    """The rows of answers.csv: one for each stored answer."""
-    return Export(Records(study, simulated)).table("answers")
-
-
-def survey_rows(study: Study, simulated: bool = False) -> Iterator[Row]:
-    """The rows of survey.csv: one for each pair of the blind survey."""
-    return Export(Records(study, simulated)).table("survey")
 
 
 class Export:
@@ -57,8 +47,7 @@ class Export:
         hidden = {} if self.identified else dict.fromkeys(_SECRETS)
         removed = study.conditions.exclude(prior_removed_at=None)
         return {
-            "format": "mlpie-study",
-            "version": VERSION,
+            **EXPORT.stamp({}),
             "notes": NOTES,
             "opened_at": _plain(study.opened_at),
             "withdrawals": study.withdrawals,

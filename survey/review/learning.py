@@ -20,7 +20,7 @@ from survey.review.statistics import Estimate, mean_of
 NUMBER = "Pair's number on the table"
 
 
-class Learning:
+class Mispredictions:
     """The accepted answers, summed by the database for each person and bin of pair numbers."""
 
     def __init__(self, records: Records, table: int | None = None) -> None:
@@ -42,7 +42,7 @@ class Learning:
             "timed": Count("think_ms"),
             "thought": Sum("think_ms", default=0),
         }
-        rows = (answers.filter(run__round__table=table) if table else answers).values(**groups)
+        rows = (answers.filter(run__round__part=table) if table else answers).values(**groups)
         self.person, self.bin, learn, self.predicted, missed, even, self.timed, self.thought = (
             columns(rows.annotate(**sums).values_list(*groups, *sums), 8)
         )

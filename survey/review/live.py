@@ -11,9 +11,9 @@ from django.utils import timezone
 from mlpie.runs.models import BackgroundTask, Run
 from mlpie.work.leases import BACKGROUND, INTERACTIVE
 from mlpie.work.models import Worker
-from survey.models import Participant
+from survey.models.participant import DROPPED_OUT, IN_PROGRESS, STATUSES
 from survey.review.records import Records
-from survey.review.rows import COMPLETED, DROPPED_OUT, IN_PROGRESS, STATUSES, standings
+from survey.taking.flow import FLOW
 
 LATEST_ANSWERS = 500
 LISTED_PEOPLE = 50
@@ -27,22 +27,18 @@ QUEUES = {
 def progress(records: Records) -> dict[str, Any]:
     """Who is at which step and in which condition, and the latest to be seen."""
     fields = ("code", "step", "study", "condition", "position", "seen_at", "simulated")
-    people = list(standings(records, records.people().only(*fields).order_by("-seen_at")))
+    people = list(records.people().only(*fields).order_by("-seen_at"))
     at_step = Counter((person.step, person.status) for person in people)
     in_condition = Counter((person.condition_id, person.status) for person in people)
-    statuses = Counter(person.status for person in people)
     present = [person for person in people if person.status == IN_PROGRESS][:LISTED_PEOPLE]
     rounds = records.rounds().filter(participant__in=present)
-    about = ("participant", "position", "table__name", "run__answered", "run__status")
+    about = ("participant", "position", "part__name", "run__answered", "run__status")
     reached = {(row["participant"], row["position"]): row for row in rounds.values(*about)}
     return {
-        "completed": statuses[COMPLETED],
-        "in_progress": statuses[IN_PROGRESS],
-        "dropped_out": statuses[DROPPED_OUT],
+        **records.statuses(),
         "steps": [
-            (step.label, at_step[step, IN_PROGRESS], at_step[step, DROPPED_OUT])
-            for step in Participant.Step
-            if step != Participant.Step.DONE
+            (step.label, at_step[step.name, IN_PROGRESS], at_step[step.name, DROPPED_OUT])
+            for step in FLOW[1:-1]
         ],
         "conditions": [
             (name, [in_condition[pk, status] for status in STATUSES])

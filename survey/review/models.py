@@ -48,7 +48,7 @@ class Decision(models.Model):
         return latest.filter(decision=F("exclusion")).values("item")
 
 
-class Job(models.Model):
+class ReviewJob(models.Model):
     """An owner's latest export or pooling of a study, and whose data its task may hold."""
 
     class Kind(models.TextChoices):
@@ -69,12 +69,12 @@ class Job(models.Model):
 
 
 def _remove_jobs(instance: Participant, **_: Any) -> None:
-    Job.objects.filter(participants=instance).delete()
+    ReviewJob.objects.filter(participants=instance).delete()
 
 
-def _remove_task(instance: Job, **_: Any) -> None:
+def _remove_task(instance: ReviewJob, **_: Any) -> None:
     BackgroundTask.objects.filter(pk=instance.task_id).delete()
 
 
 pre_delete.connect(_remove_jobs, Participant)
-post_delete.connect(_remove_task, Job)
+post_delete.connect(_remove_task, ReviewJob)

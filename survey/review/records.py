@@ -11,8 +11,9 @@ from mlpie.errors import InputError
 from mlpie.regression.tables.cells import tidy
 from mlpie.runs.models import Answer, BackgroundTask
 from mlpie.work.registry import TaskArguments
-from survey.models import BlindItem, Participant, Round, Study
-from survey.review.models import MAX_REASON, Decision, Job
+from survey.models import BlindItem, Round, Study
+from survey.models.participant import STATUSES, Participants
+from survey.review.models import MAX_REASON, Decision, ReviewJob
 
 Rows = QuerySet[Any, Any]
 
@@ -27,7 +28,7 @@ class Records:
 
     study: Study
     simulated: bool = False  # Whether simulated participants count beside the real ones.
-    job: Job | None = None
+    job: ReviewJob | None = None
     person: int | None = None  # The id of the only participant to look at.
 
     @classmethod
@@ -35,7 +36,12 @@ class Records:
         return cls(task.job.study, task.job.simulated, task.job)
 
     def people(self) -> Rows:
-        return self._members().annotate(excluded=_excluded(PERSON))
+        return self._members().with_status(self.study).annotate(excluded=_excluded(PERSON))
+
+    def statuses(self) -> dict[str, int]:
+        """How many have "completed", are "in_progress" and have "dropped_out"."""
+        counts = {each.replace(" ", "_"): Count("pk", filter=Q(status=each)) for each in STATUSES}
+        return self.people().aggregate(**counts)
 
     def rounds(self) -> Rows:
         return Round.objects.filter(participant__in=self._members())
@@ -84,7 +90,7 @@ class Records:
             )
         return len(made)
 
-    def start(self, kind: str, owner: Any, arguments: TaskArguments) -> Job:
+    def start(self, kind: str, owner: Any, arguments: TaskArguments) -> ReviewJob:
         """Start a background task, in place of the owner's last job of that kind."""
         with transaction.atomic():
             self.study.lock()
@@ -96,7 +102,7 @@ class Records:
             job.participants.add(*self._members().values_list("pk", flat=True))
         return job
 
-    def _members(self) -> QuerySet[Participant]:
+    def _members(self) -> Participants:
         people = (self.job or self.study).participants.all()
         if self.person:
             return people.filter(pk=self.person)

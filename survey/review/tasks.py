@@ -1,4 +1,4 @@
-"""The background tasks on a study's data. Each has a Job, which says whose data it is."""
+"""The background tasks on a study's data. Each has a ReviewJob, which says whose data it is."""
 
 from mlpie.work.registry import TaskArguments
 

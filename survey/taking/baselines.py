@@ -10,34 +10,34 @@ from mlpie.formula.tree import shown_to_json
 from mlpie.loop.pacing import SHOWN_DIGITS
 from mlpie.runs.models import Checkpoint, Run
 from mlpie.search.engine import Candidate
-from survey.models import Baseline, Study, StudyTable
+from survey.models import Baseline, Study, StudyPart
 from survey.models.parts import Rival
 
 
 def start_baselines(study: Study) -> None:
-    for table in study.tables.all():
+    for part in study.parts.all():
         runs: dict[str, Run] = {}
         for condition in study.conditions.all():
             for rival in Rival:
-                spec = table.spec(condition, study.seed, rival.value)
+                spec = part.search(condition, study.seed, rival.value)
                 alike = json.dumps(spec.to_json())
                 if alike not in runs:
-                    title = f"{table.name} by {rival.label}, for {study.title}"
-                    runs[alike] = Run.start(spec, dataset=table.dataset, title=title)
-                table.baselines.create(condition=condition, rival=rival, run=runs[alike])
+                    title = f"{part.name} by {rival.label}, for {study.title}"
+                    runs[alike] = Run.start(spec, dataset=part.dataset, title=title)
+                part.baselines.create(condition=condition, rival=rival, run=runs[alike])
 
 
 def baseline_runs(study: Study) -> list[Run]:
-    return list(Run.objects.filter(baselines__table__study=study).distinct().order_by("created_at"))
+    return list(Run.objects.filter(baselines__part__study=study).distinct().order_by("created_at"))
 
 
 def ready(study: Study) -> bool:
     """Whether an opened study's baselines are found. The first to see so draws the fixed pairs."""
-    unfinished = list(study.tables.filter(fixed_pairs__isnull=True))
+    unfinished = list(study.parts.filter(fixed_pairs__isnull=True))
     if unfinished and any(run.status != Run.Status.DONE for run in baseline_runs(study)):
         return False
-    for table in unfinished:
-        study.tables.filter(pk=table.pk).update(fixed_pairs=_fixed_pairs(study, table))
+    for part in unfinished:
+        study.parts.filter(pk=part.pk).update(fixed_pairs=_fixed_pairs(study, part))
     return True
 
 
@@ -50,9 +50,9 @@ def as_asked(run: Run, candidate: Candidate) -> Shown:
     return run.problem.present(tuple(f.rounded(SHOWN_DIGITS) for f in candidate.formulas))
 
 
-def _fixed_pairs(study: Study, table: StudyTable) -> list[list[Any]]:
+def _fixed_pairs(study: Study, part: StudyPart) -> list[list[Any]]:
     """Pairs from the first condition's baselines: those for validation, then those for checks."""
-    baselines = Baseline.objects.filter(table=table, condition=study.conditions.first())
+    baselines = Baseline.objects.filter(part=part, condition=study.conditions.first())
     models = {as_asked(b.run, model): None for b in baselines for model in front_of(b.run)}
     pairs = list(combinations(models, 2))
     count = min(study.validation_pairs + study.attention_checks, len(pairs))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mlpie.loop.pacing import PAIRS_AHEAD
 from mlpie.runs.models import LEARN, Run
-from survey.models import ATTENTION, REPEAT, VALIDATION, Study, StudyTable
+from survey.models import ATTENTION, REPEAT, VALIDATION, Study, StudyPart
 
 FIRST_PLACE = PAIRS_AHEAD + 1
 REPEAT_GAP = 5  # If there is room, so many pairs lie between a pair and its repeat.
@@ -15,7 +15,7 @@ MIRRORED = {"left": "right", "right": "left", "tie": "tie"}
 @dataclass(frozen=True)
 class Extra:
     purpose: str
-    source: int  # The number of the repeated pair, or an index into the table's fixed pairs.
+    source: int  # The number of the repeated pair, or an index into the part's fixed pairs.
     flipped: bool
     wanted: str = ""  # The side that an attention check asks for.
 
@@ -24,7 +24,7 @@ def plan(study: Study, fixed: int, seed: str) -> dict[int, Extra]:
     """The extra pairs, each by the number of the LEARN pair that it precedes.
 
     All come within the least number of answers, so everyone meets them all. ``fixed`` is the
-    number of the table's fixed pairs.
+    number of the part's fixed pairs.
     """
     rng = random.Random(seed)
     places = sorted(rng.sample(range(FIRST_PLACE, study.min_answers + 1), study.extra_pairs))
@@ -45,28 +45,28 @@ def plan(study: Study, fixed: int, seed: str) -> dict[int, Extra]:
     return extras
 
 
-def follow_answer(run: Run, table: StudyTable, extras: dict[int, Extra]) -> None:
+def follow_answer(run: Run, part: StudyPart, extras: dict[int, Extra]) -> None:
     """Call this in the transaction that stores the answer to LEARN pair ``run.answered``.
 
     An extra pair is stored as far ahead as the loop's own, so it gets a prediction as they do.
     """
     for place, extra in extras.items():
         if place == run.answered + PAIRS_AHEAD:
-            _store(run, table, place, extra)
+            _store(run, part, place, extra)
         if (extra.purpose, extra.source) == (REPEAT, run.answered):
             # After a chain of undos, the choice to be repeated may be another.
             waiting = run.pairs.filter(purpose=REPEAT, repeats=extra.source, answer=None)
             waiting.update(expected=MIRRORED[_standing(run, extra.source)[2]])
 
 
-def _store(run: Run, table: StudyTable, place: int, extra: Extra) -> None:
+def _store(run: Run, part: StudyPart, place: int, extra: Extra) -> None:
     if run.pairs.filter(number=place).exclude(purpose=LEARN).exists():
         return
     if extra.purpose == REPEAT:
         left, right, choice = _standing(run, extra.source)
         expected, repeats = MIRRORED[choice], extra.source
     else:
-        left, right = (table.fixed_pairs or [])[extra.source]
+        left, right = (part.fixed_pairs or [])[extra.source]
         expected, repeats = extra.wanted, None
     run.pairs.create(
         number=place,

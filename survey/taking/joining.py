@@ -1,4 +1,4 @@
-"""Who may join, and to which condition and order of tables."""
+"""Who may join, and to which condition and order of parts."""
 
 import random
 from collections import Counter
@@ -8,15 +8,15 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import F
 
-from mlpie.errors import InputError
 from survey.models import Participant, Study
+from survey.taking import flow
 from survey.taking.baselines import ready
 
 PREPARING = "This study is being prepared. Please try again in a minute."
 
 
-def table_orders(count: int) -> list[list[int]]:
-    """A Williams design: each table takes each place, and follows each other, equally often."""
+def balanced_orders(count: int) -> list[list[int]]:
+    """A Williams design: each item takes each place, and follows each other, equally often."""
     first = [(step + 1) // 2 if step % 2 else -step // 2 for step in range(count)]
     orders = [[(index + shift) % count for index in first] for shift in range(count)]
     return orders + [order[::-1] for order in orders if count % 2 and count > 1]
@@ -44,18 +44,17 @@ def known(
     return peers.filter(token=token).first() if token else None
 
 
-def join(study: Study, simulated: bool, recruiter_id: str, token: UUID) -> Participant:
-    """Record a consent. Doing so twice makes one participant. Raises InputError."""
+def join(study: Study, simulated: bool, recruiter_id: str, token: UUID) -> Participant | None:
+    """Record a consent, unless there is an obstacle. Doing so twice makes one participant."""
     with transaction.atomic():
         study.lock()  # Or two people could take the last place, or the same one in the balance.
         if participant := known(study, simulated, recruiter_id, token):
             return participant
-        if cause := obstacle(study, simulated):
-            raise InputError(cause)
-        if Participant.objects.filter(token=token).exists():
-            raise InputError("This page was out of date. Please open the study's link again.")
+        if obstacle(study, simulated) or Participant.objects.filter(token=token).exists():
+            return None
         condition, order = _emptiest_cell(study, simulated)
-        steps = Participant.Step
+        parts = list(study.parts.all())
+        route = flow.route(study, [parts[i] for i in balanced_orders(len(parts))[order]])
         return study.participants.create(
             token=token,
             recruiter_id=recruiter_id,
@@ -63,7 +62,8 @@ def join(study: Study, simulated: bool, recruiter_id: str, token: UUID) -> Parti
             condition_id=condition,
             order=order,
             consent_version=study.consent_version,
-            step=steps.QUESTIONS if study.questions.exists() else steps.PRACTICE,
+            route=route,
+            step=route[1].step,
         )
 
 
@@ -76,7 +76,7 @@ def _emptiest_cell(study: Study, simulated: bool) -> tuple[int, int]:
     orders = Counter(order for _, order in taken)
     every = product(
         study.conditions.values_list("pk", flat=True),
-        range(len(table_orders(study.tables.count()))),
+        range(len(balanced_orders(study.parts.count()))),
     )
     return min(every, key=lambda c: (conditions[c[0]], cells[c], orders[c[1]], random.random()))
 

@@ -2,15 +2,26 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
 from functools import wraps
 from typing import Any
+from uuid import UUID
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpResponse
+from django.core.exceptions import ObjectDoesNotExist
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
+from survey.models import Participant, Study
+
 View = Callable[..., HttpResponse]
+COOKIE = "participant"
+COOKIE_AGE = timedelta(days=30)
 
 # Each request has a thread. When a whole class opens the link, so many threads would starve the
 # one that stores answers of the interpreter and of the database's connections.
@@ -18,11 +29,44 @@ _turns = threading.Semaphore(2)
 
 
 def participant_page(view: View) -> View:
-    """It needs no account, is never cached, and waits its turn."""
+    """It needs no account, is never cached, and waits its turn. Whatever it reads may be deleted
+    at any moment, by a withdrawal in another tab or with the study.
+    """
 
     @wraps(view)
-    def in_turn(*arguments: Any, **route: Any) -> HttpResponse:
-        with _turns:
-            return view(*arguments, **route)
+    def in_turn(request: HttpRequest, **route: Any) -> HttpResponse:
+        with _turns, suppress(Http404, ObjectDoesNotExist):
+            return view(request, **route)
+        return render(request, "studies/take/gone.html", status=404)
 
     return login_not_required(never_cache(require_http_methods(["GET", "HEAD", "POST"])(in_turn)))
+
+
+def link_of(study: Study, simulated: bool) -> str:
+    return reverse("join", args=[study.test_key if simulated else study.key])
+
+
+def remembered_token(request: HttpRequest) -> UUID | None:
+    with suppress(ValueError):
+        return UUID(request.COOKIES.get(COOKIE, ""))
+    return None
+
+
+def remember(response: HttpResponse, participant: Participant) -> HttpResponse:
+    if not participant.recruiter_id:
+        response.set_cookie(
+            COOKIE,
+            str(participant.token),
+            max_age=COOKIE_AGE,
+            path=link_of(participant.study, participant.simulated),
+            secure=settings.SESSION_COOKIE_SECURE,
+            httponly=True,
+            samesite="Lax",
+        )
+    return response
+
+
+def forget_browser(response: HttpResponse, participant: Participant) -> HttpResponse:
+    path = link_of(participant.study, participant.simulated)
+    response.delete_cookie(COOKIE, path, samesite="Lax")
+    return response

@@ -1,6 +1,6 @@
 """The waiting room. The server has so many seats, shared by all its studies.
 
-A participant holds one from their first table until their last search is done. One who falls
+A participant holds one from their first part until their last search is done. One who falls
 silent loses it, and gets the next free one on coming back.
 """
 
@@ -12,12 +12,10 @@ from django.db.models import Case, F, Q, Sum, When
 from django.utils import timezone
 
 from mlpie.runs.models import Run
-from survey.models import Participant, Round, Study, StudyTable
-from survey.taking.joining import table_orders
+from survey.models import Participant, Round, Study, StudyPart
+from survey.models.participant import COMPARING, DONE, WAITING
+from survey.models.subjects import SUBJECTS
 
-Step = Participant.Step
-
-ROBOT_SEATS = 5  # For each person in a study with a robot, whose search costs so much more.
 SEAT_PATIENCE = timedelta(minutes=3)
 LINE_PATIENCE = timedelta(minutes=1)  # Then others go past, but the place in line is kept.
 SIGN_OF_LIFE = timedelta(seconds=15)  # Stored no more often, to spare each answer a write.
@@ -33,24 +31,37 @@ def touch(participant: Participant) -> None:
     participant.refresh_from_db(fields=["seen_at", "seated", "step", "position"])
 
 
-def queue(participant: Participant, origin: Participant.Step, **changes: object) -> None:
-    """Go from ``origin`` to the waiting room, and straight through it if there is a seat."""
-    participant.move(origin, step=Step.WAITING, queued_at=None, **changes)
+def advance(participant: Participant, origin: str, **changes: object) -> None:
+    """Go on to the next stop of their route, if they are still at the step ``origin``."""
+    if participant.step != origin:
+        return
+    step, position, _ = participant.stops[1]
+    if step == DONE:
+        changes |= {"seated": False, **dict.fromkeys(["seen_at", "finished_at"], timezone.now())}
+    participant.move(origin, step=step, position=position, queued_at=None, **changes)
     admit(participant)
-    if participant.step == Step.WAITING:  # Going straight through is no wait.
-        participant.move(Step.WAITING, queued_at=timezone.now())
+
+
+def queue(participant: Participant, origin: str) -> None:
+    """Send someone who has lost their seat back to the waiting room."""
+    participant.move(origin, step=WAITING, queued_at=None)
+    admit(participant)
 
 
 def admit(participant: Participant) -> None:
     """Let a waiting participant in, if they hold a seat or the next free one is theirs."""
+    if participant.step != WAITING:
+        return
     touch(participant)
-    if participant.step != Step.WAITING or not _may_sit(participant):
+    if not _may_sit(participant):
+        if not participant.queued_at:  # Going straight through is no wait.
+            participant.move(WAITING, queued_at=timezone.now())
         return
     with transaction.atomic():
         # All who take a seat, in any study, lock the same row.
         Study.objects.select_for_update(no_key=True).only("pk").earliest("created_at")
         participant.refresh_from_db(fields=["step", "position", "seated", "queued_at", "waited_ms"])
-        if participant.step != Step.WAITING or not _may_sit(participant):
+        if participant.step != WAITING or not _may_sit(participant):
             return
         now = timezone.now()
         waited = (now - (participant.queued_at or now)) // timedelta(milliseconds=1)
@@ -58,8 +69,8 @@ def admit(participant: Participant) -> None:
         if not begun:
             _start_round(participant)
         participant.move(
-            Step.WAITING,
-            step=Step.COMPARING if begun else Step.INTRODUCTION,
+            WAITING,
+            step=COMPARING if begun else participant.stops[1].step,
             seated=True,
             seen_at=now,
             waited_ms=participant.waited_ms + waited,
@@ -68,7 +79,7 @@ def admit(participant: Participant) -> None:
 
 def ahead_of(participant: Participant) -> int:
     """The line is in order of consent, so whoever comes back from a pause is near its head."""
-    here = Participant.objects.filter(step=Step.WAITING, seen_at__gt=timezone.now() - LINE_PATIENCE)
+    here = Participant.objects.filter(step=WAITING, seen_at__gt=timezone.now() - LINE_PATIENCE)
     return here.filter(pk__lt=participant.pk, seated=False).count()
 
 
@@ -82,16 +93,23 @@ def _may_sit(participant: Participant) -> bool:
 def _taken(now: datetime) -> int:
     searching = Round.objects.filter(run__queue__gt="").values("participant_id")
     present = Q(seen_at__gt=now - SEAT_PATIENCE) | Q(pk__in=searching)
-    with_robots = StudyTable.objects.filter(dataset=None).values("study_id")
-    seats = Case(When(study__in=with_robots, then=ROBOT_SEATS), default=1)
+    seats = Case(
+        *(
+            When(
+                study__in=StudyPart.objects.filter(problem=name).values("study_id"), then=kind.seats
+            )
+            for name, kind in SUBJECTS.items()
+            if kind.seats > 1
+        ),
+        default=1,
+    )
     seated = Participant.objects.filter(present, seated=True)
     return seated.aggregate(taken=Sum(seats, default=0))["taken"]
 
 
 def _start_round(participant: Participant) -> None:
     """The search begins at once, so its head start passes while they read the introduction."""
-    tables = list(participant.study.tables.select_related("dataset"))
-    table = tables[table_orders(len(tables))[participant.order][participant.position - 1]]
-    spec = table.spec(participant.condition, (participant.seed + participant.position) % 2**31)
-    run = Run.start(spec, dataset=table.dataset, title=f"{participant.code} on {table.name}")
-    participant.rounds.create(position=participant.position, table=table, run=run)
+    part = participant.study.parts.select_related("dataset").get(pk=participant.stops[0].part or 0)
+    spec = part.search(participant.condition, (participant.seed + participant.position) % 2**31)
+    run = Run.start(spec, dataset=part.dataset, title=f"{participant.code} on {part.name}")
+    participant.rounds.create(position=participant.position, part=part, run=run)

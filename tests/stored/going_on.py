@@ -27,7 +27,13 @@ from tests.runs.tools import answer, as_file, caught_up, drain  # noqa: E402
 from tests.survey.reviewing import exported_json, url  # noqa: E402
 from tests.survey.studies import Visitor  # noqa: E402
 
-RENAMED_TABLES = {"runs_chore": "runs_backgroundtask", "runs_worker": "work_worker"}
+RENAMED_TABLES = {
+    "survey_studytable": "survey_studypart",
+    "review_job": "review_reviewjob",
+    "review_job_participants": "review_reviewjob_participants",
+    "runs_chore": "runs_backgroundtask",
+    "runs_worker": "work_worker",
+}
 REBUILT_TABLES = {"auth_permission", "django_content_type"}
 
 

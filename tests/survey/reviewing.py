@@ -25,7 +25,7 @@ def url(study, page, *more):
 def add_person(study, choices=(), purpose="learn", expected="", **timing):
     """Someone with one round, in which they made just those choices."""
     person = study.participants.create(condition=study.conditions.first(), order=0)
-    run = new_round(person, study.tables.first(), 1).run
+    run = new_round(person, study.parts.first(), 1).run
     for number, choice in enumerate(choices, 1):
         pair = run.pairs.create(
             number=number, left=["x"], right=["y"], purpose=purpose, expected=expected

@@ -7,9 +7,12 @@ from django.apps import apps
 from django.db.models import F
 from django.test import Client
 
+from mlpie.problems.tables.spec import TableSpec
 from survey.design.launch import open_study
 from survey.models import Participant, Study
-from survey.taking.entrance import link_of
+from survey.review.export import Export
+from survey.review.records import Records
+from survey.taking.public import link_of
 from tests.runs.tools import FEATURES, drain, make_dataset
 
 SMALL = {
@@ -30,7 +33,8 @@ def make_draft(owner, tables=1, conditions=("size",), **fields):
     dataset = make_dataset(owner)
     for number in range(tables):
         features = list(FEATURES[: len(FEATURES) - number % 2])
-        study.tables.create(dataset=dataset, name=f"Cars {number}", target="use", features=features)
+        spec = TableSpec("use", features).to_json()
+        study.parts.create(dataset=dataset, name=f"Cars {number}", spec=spec)
     for name in conditions:
         study.conditions.create(name=name, estimator={"name": name}, budget=2000)
     return study
@@ -123,3 +127,7 @@ class Visitor:
         while self.participant.step != "done":
             self.answer_all() if self.state else self.start_table()
         return self
+
+
+def export_rows(study, table, simulated=False):
+    return list(Export(Records(study, simulated)).table(table))

@@ -21,7 +21,7 @@ from tests.survey.reviewing import (
     rows_of,
     url,
 )
-from tests.survey.studies import Visitor, make_study
+from tests.survey.studies import Visitor, export_rows, make_study
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_both_forms_hold_what_the_page_counts_and_the_codebook_describes(study, 
 
 
 def test_exported_formulas_read_back(study):
-    for row in export.answer_rows(study):
+    for row in export_rows(study, "answers"):
         shown = Formula.from_json(Pair.objects.get(pk=row["pair_id"]).left[0])
         assert Formula.parse(row["left"]) == shown
         assert row["left_size"] == shown.size
@@ -72,7 +72,7 @@ def test_simulated_participants_are_left_out_unless_asked_for(study, signed_in):
     assert bot.code not in json.dumps(exported_json(signed_in, study))
     asked = exported_json(signed_in, study, "?simulated=1")
     assert [row["simulated"] for row in asked["participants"]] == [True, False, False]
-    assert len(asked["answers"]) == len(list(export.answer_rows(study, simulated=True))) == 72
+    assert len(asked["answers"]) == len(export_rows(study, "answers", simulated=True)) == 72
 
 
 def test_no_cell_is_a_formula_to_a_spreadsheet(study, signed_in):

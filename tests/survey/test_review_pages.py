@@ -55,8 +55,8 @@ def test_a_second_owner_needs_no_permissions(study, django_user_model, client):
     client.force_login(colleague)
     for tab in TABS:
         assert client.get(url(study, tab)).status_code == 200
-    (listed,) = client.get(reverse("admin:survey_study_changelist")).context["cl"].result_list
-    assert (listed.joined, listed.completed) == (4, 4)
+    listed = client.get(reverse("admin:survey_study_changelist")).text
+    assert re.findall(r'field-(?:joined|completed)">(\d+)', listed) == ["4", "4"]
     assert (
         client.get(reverse("admin:survey_study_change", args=[study.pk])).context["completed"] == 4
     )
@@ -91,7 +91,7 @@ def test_senseless_queries_are_harmless(study, signed_in):
 def test_text_stays_text_and_tokens_stay_secret(study, signed_in):
     markup = "<b>bold</b>"
     study.conditions.filter(name="Bayesian").update(name=markup)
-    study.tables.filter(name="Boston").update(name=markup)
+    study.parts.filter(name="Boston").update(name=markup)
     study.questions.update(text=markup)
     study.participants.update(background={"q1": markup}, step="comparing")
     person = study.participants.first()

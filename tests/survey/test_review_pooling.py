@@ -3,9 +3,9 @@ import pytest
 from mlpie.formula import Formula
 from mlpie.preference.pooling import leave_one_out
 from mlpie.runs.models import BackgroundTask, SavedTaste
-from survey.review.export import answer_rows
 from tests.runs.tools import drain
 from tests.survey.reviewing import decide, filled_study, url
+from tests.survey.studies import export_rows
 
 
 @pytest.fixture
@@ -27,7 +27,9 @@ def test_the_prior_comes_from_accepted_answers_of_real_people(study, alice, sign
     page = pooled(signed_in, study)
 
     used = [
-        r for r in answer_rows(study) if r["accepted"] and r["purpose"] in ("learn", "validation")
+        r
+        for r in export_rows(study, "answers")
+        if r["accepted"] and r["purpose"] in ("learn", "validation")
     ]
     saved = alice.tastes.get()
     assert (saved.taste.people, saved.taste.answers, saved.personal) == (3, len(used), False)

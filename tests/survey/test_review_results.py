@@ -62,7 +62,7 @@ def test_survey_preferences(study, signed_in):
     line = stats.linregress(per_person(asked, "answers_learnt"), per_person(asked, "score"))
     assert survey["slope"].value == pytest.approx(10 * line.slope)
 
-    one = signed_in.get(url(study, "results"), {"table": study.tables.last().pk}).context["survey"]
+    one = signed_in.get(url(study, "results"), {"table": study.parts.last().pk}).context["survey"]
     assert one["overall"].value == pytest.approx(rows["Heating"]["estimate"].value)
     both = signed_in.get(url(study, "results"), {"simulated": 1}).context["survey"]
     assert both["overall"].people == 13

@@ -43,7 +43,7 @@ def test_the_thesis_protocol_is_a_template_to_which_a_table_is_added(signed_in, 
     protocol = study.protocol
     assert [table["target"] for table in protocol["tables"]] == ["MEDV", "use"]
     assert protocol["tables"][1]["features"] == ["weight (kg)", "power", "fuel"]
-    assert "(what it burns)" in str(study.tables.last().legend)
+    assert "(what it burns)" in str(study.parts.last().legend)
     [condition] = protocol["conditions"]
     assert condition["estimator"] == {
         "name": "thesis",
@@ -81,7 +81,7 @@ def test_saving_the_same_consent_text_keeps_its_version(signed_in, alice):
 
 def test_a_condition_keeps_its_own_copy_of_a_taste(signed_in, alice):
     study = make_draft(alice)
-    run = answer(start_run(study.tables.get().dataset), 2)
+    run = answer(start_run(study.parts.get().dataset), 2)
     pooled = pool_tastes([standing_answers(run)]).to_json()
     saved = SavedTaste.objects.create(owner=alice, name="Pooled", data=pooled)
     new = reverse("study-add", args=[study.pk, "conditions"])
@@ -104,7 +104,7 @@ def test_a_condition_keeps_its_own_copy_of_a_taste(signed_in, alice):
 def pages_of(study):
     """Every address of the designer that takes a POST."""
     paths = [reverse(name, args=[study.pk]) for name in ("study-edit", "study-choose-table")]
-    for kind in ("tables", "conditions", "questions"):
+    for kind in ("parts", "conditions", "questions"):
         part = getattr(study, kind).first()
         paths.append(reverse("study-add", args=[study.pk, kind]))
         paths += [
@@ -117,7 +117,7 @@ def test_opening_freezes_the_protocol_and_a_copy_can_be_changed(signed_in, alice
     study = make_draft(alice)
     study.questions.create(text="Age?")
     Visitor(opened(study)).consent()
-    table = study.tables.get()
+    table = study.parts.get()
     fields = {name: getattr(study, name) for name in PROTOCOL_FIELDS} | {"title": "Changed"}
     fields |= {"text": "New?", "name": "New", "target": "power", "features": ["use"]}
     fields |= {"table": table.dataset_id}
@@ -160,7 +160,7 @@ def test_the_preview_shows_every_step_as_text_and_leaves_no_data(signed_in, alic
     markup = "<script>alert(1)</script>"
     study = make_draft(alice, tables=2, title=markup, consent=markup, attention_checks=1)
     study.questions.create(text=markup, options=markup)
-    study.tables.update(name=markup, introduction=markup, meanings={"use": markup})
+    study.parts.update(name=markup, introduction=markup, meanings={"use": markup})
     before = everything()
     visitor = Visitor(study, client=signed_in).open(reverse("study-preview", args=[study.pk, 1]))
     pages, instructions = 0, []

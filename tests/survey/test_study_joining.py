@@ -9,7 +9,7 @@ from django.test import Client
 
 from mlpie.runs import throttle
 from survey.design.launch import open_study, set_open
-from survey.taking.joining import table_orders
+from survey.taking.joining import balanced_orders
 from tests.runs.tools import drain
 from tests.survey.studies import Visitor, age, everything, make_draft, make_study
 
@@ -115,7 +115,7 @@ def test_conditions_and_orders_stay_in_balance_as_people_drop_out(alice):
 
 @pytest.mark.parametrize("count", range(1, 7))
 def test_each_table_takes_each_place_and_follows_each_other_equally_often(count):
-    orders = table_orders(count)
+    orders = balanced_orders(count)
     places = Counter((place, table) for order in orders for place, table in enumerate(order))
     follows = Counter(pair for order in orders for pair in pairwise(order))
     assert all(sorted(order) == list(range(count)) for order in orders)

@@ -5,12 +5,11 @@ from django.urls import reverse
 
 from mlpie.work.leases import BACKGROUND
 from survey.models import BlindItem, Participant
-from survey.review.export import answer_rows, survey_rows
-from survey.taking import seats
+from survey.models.subjects import RobotSubject
 from survey.taking.baselines import front_of
 from tests.problems.robots import NETWORK, make_job
 from tests.survey.reviewing import url
-from tests.survey.studies import Visitor, make_draft, opened
+from tests.survey.studies import Visitor, export_rows, make_draft, opened
 
 
 @pytest.fixture
@@ -18,7 +17,7 @@ def draft(alice, signed_in):
     """Its one part is a robot, with the settings of a job that was then deleted."""
     study, job = make_draft(alice, tables=0, conditions=("bayes",)), make_job(alice)
     form = {"name": "Walker", "introduction": "It walks.", "search": job.pk, "evaluations": 128}
-    signed_in.post(reverse("study-add", args=[study.pk, "tables"]) + "?robot", form)
+    signed_in.post(reverse("study-add", args=[study.pk, "parts"]) + "?robot", form)
     job.delete()
     return study
 
@@ -34,9 +33,9 @@ def test_a_participant_steers_a_robot_and_is_asked_about_its_controllers(draft, 
     run = visitor.complete().run
     assert (run.evaluations, run.pinned_queue) == (128, BACKGROUND)
     assert draft.protocol["tables"][0]["robot"]["task"]["steps"] == 20
-    assert len(list(answer_rows(draft))) == draft.max_answers
+    assert len(export_rows(draft, "answers")) == draft.max_answers
 
-    rows = list(survey_rows(draft))
+    rows = export_rows(draft, "survey")
     assert len(rows) == 4
     assert {row["own_reward"] for row in rows} <= {each.quality for each in front_of(run)}
     assert {row["own_r2"] for row in rows} == {None}
@@ -53,16 +52,16 @@ def test_a_robot_is_previewed_and_edited_and_only_formulas_are_on_offer(draft, a
     assert "action" in pair["left"]
     assert "neighbours" in pair["diagram"]
 
-    address = reverse("study-part", args=[draft.pk, "tables", draft.tables.get().pk])
+    address = reverse("study-part", args=[draft.pk, "parts", draft.parts.get().pk])
     form = {"name": "Walker", "search": make_job(alice, **NETWORK).pk, "evaluations": 256}
     assert signed_in.post(address, form).status_code == 400
     signed_in.post(address, form | {"search": "keep"})
-    search = draft.tables.get().robot_spec.search
+    search = draft.parts.get().subject.spec.search
     assert (search.evaluations, search.task.steps) == (256, 20)
 
 
 def test_a_robot_takes_more_seats_than_a_table(draft, settings):
-    settings.SEATS = seats.ROBOT_SEATS
+    settings.SEATS = RobotSubject.seats
     opened(draft)
     first, second = (Visitor(draft).consent().answer_all() for _ in range(2))
     assert (first.participant.step, second.participant.step) == ("introduction", "waiting")

@@ -20,11 +20,10 @@ from mlpie.runs.templatetags.formulas import stored_mathml
 from mlpie.runs.worker.tastes import standing_answers
 from survey.models import BlindItem, Influence, Participant
 from survey.rehearsal.bots import Bot, Tally
-from survey.review.export import answer_rows
 from survey.taking import extras
 from tests.runs.tools import answer, caught_up, drain, start_run
 from tests.survey.sockets import Socket
-from tests.survey.studies import Visitor, make_draft, make_study, opened
+from tests.survey.studies import Visitor, export_rows, make_draft, make_study, opened
 
 CHECKED = {
     "min_answers": 8,
@@ -52,7 +51,7 @@ def test_each_answer_is_stored_at_once_and_a_repeat_gets_the_same_acknowledgemen
     visitor.complete().path = pairs
     assert visitor.send(**message, choice="left")["ack"] == first["ack"]
     assert Answer.objects.get(pair=message["pair"]).choice == "right"
-    assert len(list(answer_rows(study))) == Answer.objects.count() == study.max_answers
+    assert len(export_rows(study, "answers")) == Answer.objects.count() == study.max_answers
 
 
 def test_reload_back_and_a_second_tab_resume_the_current_step(alice):
@@ -77,7 +76,7 @@ def test_reload_back_and_a_second_tab_resume_the_current_step(alice):
         visitor.answer() if visitor.state else visitor.start_table()
     person = visitor.participant
     assert person.background == {"q1": "Law"}
-    assert {each.table for each in person.rounds.all()} == set(study.tables.all())
+    assert {each.part for each in person.rounds.all()} == set(study.parts.all())
     assert [each.run.answered for each in person.rounds.all()] == [4, 4]
 
 
@@ -131,7 +130,7 @@ def test_finishing_waits_for_the_least_and_the_budget_is_the_same_either_way(stu
     runs = [early.complete().run, late.run]
     assert [run.answered for run in runs] == [3, 4]
     assert runs[0].spec.seed != runs[1].spec.seed
-    runs += [baseline.run for baseline in study.tables.get().baselines.all()]
+    runs += [baseline.run for baseline in study.parts.get().baselines.all()]
     assert [run.spec.estimator.name for run in runs[2:]] == ["size", "phi"]
     assert {(run.evaluations, json.dumps(run.spec.task)) for run in runs} == {
         (2000, json.dumps(runs[0].spec.task))
@@ -210,7 +209,7 @@ def test_the_blind_survey_matches_accuracy_and_never_tells_whose_formula_is_whos
     assert {(i.tau, i.rival) for i in items} == {(t, r) for t in (5, 25) for r in ("size", "phi")}
     own = sorted(visitor.run.checkpoint.candidates, key=lambda model: -model.quality)
     for item in items:
-        rivals = item.round.table.baselines.get(rival=item.rival).run.checkpoint.candidates
+        rivals = item.round.part.baselines.get(rival=item.rival).run.checkpoint.candidates
         assert item.own_r2 == own[int(item.tau / 100 * (len(own) - 1) + 0.5)].quality
         assert abs(item.other_r2 - item.own_r2) == min(abs(m.quality - item.own_r2) for m in rivals)
         assert abs(item.own_test_r2 - item.own_r2) < 0.2
@@ -288,7 +287,7 @@ def test_withdrawal_deletes_the_person_and_every_taste_learnt_from_them(alice, s
     for name, each in [("imported", imported), ("unrelated", other)]:
         SavedTaste.objects.create(owner=alice, name=name, data=each.to_json())
     primed = EstimatorSettings(prior=taste)
-    grown = answer(start_run(study.tables.get().dataset, estimator=primed))
+    grown = answer(start_run(study.parts.get().dataset, estimator=primed))
     sequel = make_draft(alice)
     sequel.conditions.update(estimator=primed.to_json(), prior_name="Pooled")
     midway = Visitor(opened(sequel)).begin()

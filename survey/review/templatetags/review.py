@@ -7,11 +7,17 @@ from django.utils.html import format_html
 
 from survey.review.statistics import Estimate
 from survey.review.views.common import address
+from survey.taking.flow import STEPS
 
 register = template.Library()
 register.simple_tag(address)
 
 NOTHING = "–"
+
+
+@register.filter
+def step_label(name: str) -> str:
+    return STEPS[name].label
 
 
 @register.filter

@@ -12,7 +12,7 @@ from mlpie.runs.views.common import file_download, user_of
 from survey.review import pooling
 from survey.review.codebook import NOTES, codebook
 from survey.review.export import FILES, export_path
-from survey.review.models import Job
+from survey.review.models import ReviewJob
 from survey.review.records import Records
 from survey.review.tasks import PoolTastes, WriteExport
 from survey.review.views.common import address, show
@@ -23,14 +23,14 @@ def export(request: HttpRequest, records: Records) -> HttpResponse:
     if request.method == "POST":
         form = "json" if request.POST.get("form") == "json" else "csv"
         wanted = WriteExport(form, identified="identified" in request.POST)
-        records.start(Job.Kind.EXPORT, user_of(request), wanted)
+        records.start(ReviewJob.Kind.EXPORT, user_of(request), wanted)
         return redirect(address(records, "review_export"))
     return show(
         request,
         records,
         "review_export",
         "export",
-        job=_latest(request, records, Job.Kind.EXPORT),
+        job=_latest(request, records, ReviewJob.Kind.EXPORT),
         counts=records.counts(),
         codebook=codebook(records.study),
         notes=NOTES,
@@ -39,7 +39,7 @@ def export(request: HttpRequest, records: Records) -> HttpResponse:
 
 @require_GET
 def download(request: HttpRequest, records: Records) -> HttpResponseBase:
-    job = _latest(request, records, Job.Kind.EXPORT)
+    job = _latest(request, records, ReviewJob.Kind.EXPORT)
     if job is None or job.task.result is None:
         raise Http404
     name, media_type = FILES[job.task.arguments["form"]]
@@ -50,9 +50,9 @@ def download(request: HttpRequest, records: Records) -> HttpResponseBase:
 @require_http_methods(["GET", "POST"])
 def taste(request: HttpRequest, records: Records) -> HttpResponse:
     if request.method == "POST":
-        records.start(Job.Kind.POOL, user_of(request), PoolTastes())
+        records.start(ReviewJob.Kind.POOL, user_of(request), PoolTastes())
         return redirect(address(records, "review_taste"))
-    job, fitted = _latest(request, records, Job.Kind.POOL), {}
+    job, fitted = _latest(request, records, ReviewJob.Kind.POOL), {}
     if job and (result := job.task.result):
         fitted = {
             "result": result,
@@ -64,7 +64,5 @@ def taste(request: HttpRequest, records: Records) -> HttpResponse:
     return show(request, records, "review_taste", "taste", job=job, **fitted)
 
 
-def _latest(request: HttpRequest, records: Records, kind: str) -> Job | None:
-    return (
-        records.study.jobs.select_related("task").filter(kind=kind, owner=user_of(request)).first()
-    )
+def _latest(request: HttpRequest, records: Records, kind: str) -> ReviewJob | None:
+    return records.study.jobs.filter(kind=kind, owner=user_of(request)).first()

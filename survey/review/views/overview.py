@@ -5,7 +5,7 @@ from django.views.decorators.http import require_GET
 
 from survey.review import live
 from survey.review.blind import BlindSurvey
-from survey.review.learning import Learning
+from survey.review.learning import Mispredictions
 from survey.review.records import Records
 from survey.review.views.common import show, whole_number
 
@@ -27,7 +27,7 @@ def now(request: HttpRequest, records: Records) -> HttpResponse:
 
 @require_GET
 def results(request: HttpRequest, records: Records) -> HttpResponse:
-    tables = dict(records.study.tables.values_list("pk", "name"))
+    tables = dict(records.study.parts.values_list("pk", "name"))
     table = whole_number(request.GET.get("table"))
     table = table if table in tables else None
     return show(
@@ -39,5 +39,5 @@ def results(request: HttpRequest, records: Records) -> HttpResponse:
         table=table,
         excluded=records.people().filter(excluded=True).count(),
         survey=BlindSurvey(records, table).summary(),
-        learning=Learning(records, table).summary(),
+        learning=Mispredictions(records, table).summary(),
     )

@@ -14,10 +14,11 @@ from django.views.decorators.http import require_GET, require_http_methods
 from mlpie.errors import InputError
 from mlpie.regression.tables.cells import counted, tidy
 from mlpie.runs.views.common import user_of
+from survey.models.participant import STATUSES
 from survey.review.conduct import FLAGS, conduct_by_person
 from survey.review.models import MAX_REASON
 from survey.review.records import ANSWER, PERSON, SURVEY, Records
-from survey.review.rows import STATUSES, outcome, standings
+from survey.review.rows import outcome
 from survey.review.views.common import PAGE_SIZE, show, whole_number
 
 NOUNS = {PERSON: "participant", ANSWER: "answer", SURVEY: "survey answer"}
@@ -38,7 +39,7 @@ def people(request: HttpRequest, records: Records) -> HttpResponse:
     if sought := tidy(request.GET.get("q", "")):
         rows = rows.filter(Q(code__icontains=sought) | Q(recruiter_id__icontains=sought))
     conduct = conduct_by_person(records.answers())
-    everyone = list(standings(records, rows))
+    everyone = list(rows)
     for each in everyone:
         each.conduct = conduct[each.pk]
         flags = each.conduct.flags
@@ -72,16 +73,16 @@ def person(request: HttpRequest, records: Records, code: str) -> HttpResponse:
     own = replace(records, person=get_object_or_404(records.study.participants, code=code).pk)
     if request.method == "POST":
         return _decide(request, own)
-    (who,) = standings(own, own.people())
+    who = own.people().get()
     answers = own.answers().order_by("pk")
     number = request.GET.get("page")
     if not number and (sought := whole_number(request.GET.get("answer"))):
         number = str(answers.filter(pk__lt=sought).count() // PAGE_SIZE + 1)
     page = Paginator(answers.select_related("pair"), PAGE_SIZE).get_page(number)
-    rounds = {each.run_id: each for each in own.rounds().select_related("table", "run")}
+    rounds = {each.run_id: each for each in own.rounds().select_related("part", "run")}
     for answer in page:
         answer.round = rounds[answer.run_id]
-    items = list(own.items().select_related("round__table"))
+    items = list(own.items().select_related("round__part"))
     for item in items:
         item.outcome = outcome(item.identical, item.choice, item.own_side)
     times = answers.filter(retracted_at=None).exclude(think_ms=None)

@@ -1,19 +1,24 @@
-"""The blind survey's pairs (thesis, 8.5.5)."""
+"""The blind survey: a person's own models against those of baselines, with no word of which."""
 
 import random
 
+from django.utils import timezone
+
+from mlpie.errors import InputError
 from mlpie.formula.tree import shown_to_json
 from mlpie.preference.percentile import at_percentile, closest_in_quality
-from mlpie.problems.tables.problem import TableProblem
-from mlpie.regression.model import Model
-from mlpie.regression.report import Scores
 from mlpie.runs.models import Run
-from mlpie.runs.problem import Problem
 from mlpie.runs.templatetags.formulas import mathml
-from mlpie.search.engine import Candidate
+from survey.comparison.dialogue import Message, page_state
 from survey.models import BlindItem, Round
+from survey.models.parts import Rival
 from survey.models.study import TAUS
+from survey.taking import seats
 from survey.taking.baselines import as_asked, front_of
+from survey.taking.steps.base import PairsStep, Visit
+from survey.taking.steps.comparisons import STALE, RoundSession
+
+SURVEY_ITEMS = len(TAUS) * len(Rival)
 
 
 def survey_items(round: Round) -> list[BlindItem]:
@@ -28,11 +33,11 @@ def survey_items(round: Round) -> list[BlindItem]:
 
 def _make_items(round: Round) -> list[BlindItem]:
     run, person = round.run, round.participant
-    problem = run.problem
+    scores = round.part.subject.scores
     rng = random.Random(f"survey {person.seed} {round.position}")
     own_front = front_of(run)
     items = []
-    for baseline in round.table.baselines.filter(condition=person.condition_id):
+    for baseline in round.part.baselines.filter(condition=person.condition_id):
         rival_front = front_of(baseline.run)
         for tau in TAUS if own_front and rival_front else ():
             own = at_percentile(own_front, tau)
@@ -44,8 +49,8 @@ def _make_items(round: Round) -> list[BlindItem]:
                 rival=baseline.rival,
                 own=shown_to_json(sides[0]),
                 other=shown_to_json(sides[1]),
-                **_scores(problem, "own", own),
-                **_scores(problem, "other", other),
+                **{f"own_{name}": value for name, value in scores(run.problem, own).items()},
+                **{f"other_{name}": value for name, value in scores(run.problem, other).items()},
                 own_side=rng.choice(["left", "right"]),
                 identical=_on_screen(mathml(sides[0])) == _on_screen(mathml(sides[1])),
             )
@@ -61,9 +66,48 @@ def _on_screen(markup: str) -> str:
     return markup.partition(">")[2]
 
 
-def _scores(problem: Problem, whose: str, candidate: Candidate) -> dict[str, float | None]:
-    if not isinstance(problem, TableProblem):
-        return {f"{whose}_reward": candidate.quality}
-    model = Model(candidate.formulas[0], candidate.detail["intercept"], candidate.detail["slope"])
-    held_out = Scores.of(problem.test, model.predict(problem.test.columns))
-    return {f"{whose}_r2": candidate.quality, f"{whose}_test_r2": held_out.r2}
+class BlindPairs(RoundSession):
+    """It waits for the search to end, and then asks each item that is not identical."""
+
+    step = "survey"
+
+    def answer(self, pair_id: int, choice: str, **timing: int | None) -> None:
+        item = self.round.items.filter(position=pair_id, identical=False)
+        stored = item.filter(choice="").update(choice=choice, answered_at=timezone.now(), **timing)
+        if not stored and not item.exists():
+            raise InputError(STALE)
+        seats.touch(self.participant)
+
+    def undo(self, pair_id: int) -> None:
+        raise InputError("An answer in this part cannot be undone.")
+
+    def finish(self) -> None:
+        raise InputError("This part ends after its last pair.")
+
+    def state(self) -> Message:
+        run = self.run
+        if not self.here:
+            return page_state(version=run.version + SURVEY_ITEMS, next=self.next_url())
+        if run.busy and not run.asking:
+            notice = f"Preparing the last few pairs of this part: {run.percent // 20 * 20}%"
+            return page_state(version=run.version, waiting=True, notice=notice, goal=SURVEY_ITEMS)
+        asked = [item for item in survey_items(self.round) if not item.identical]
+        left = [item for item in asked if not item.choice]
+        if not left:
+            seats.advance(self.participant, self.step)
+            return page_state(version=run.version + SURVEY_ITEMS, next=self.next_url())
+        answered, item = len(asked) - len(left), left[0]
+        sides = (item.own, item.other) if item.own_side == "left" else (item.other, item.own)
+        return page_state(
+            version=run.version + answered,
+            pair=self._shown(item.position, *sides),
+            answered=answered,
+            goal=len(asked),
+        )
+
+
+class SurveyStep(PairsStep):
+    path, dialogue = "<int:position>/last-pairs/", BlindPairs
+
+    def outline(self, visit: Visit) -> tuple[list[str], int]:
+        return [""] * SURVEY_ITEMS, SURVEY_ITEMS

@@ -1,26 +1,20 @@
-"""A participant at the comparison page: first a table's pairs, then its blind survey."""
+"""A participant at the comparison page, answering the pairs that steer their search."""
 
 from typing import Any, Self
 
 from django.db import transaction
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 
 from mlpie.errors import InputError
 from mlpie.runs.models import LEARN, Pair, Run
 from survey.comparison.dialogue import Message, describe_pair, page_state
 from survey.comparison.session import RunSession
-from survey.models import ATTENTION, BlindItem, Participant, Round
-from survey.models.parts import Rival
-from survey.models.study import TAUS
+from survey.models import ATTENTION, Round
 from survey.taking import extras, seats
-from survey.taking.steps.blind import survey_items
-
-Step = Participant.Step
+from survey.taking.steps.base import PairsStep, Visit
 
 STALE = "That pair is no longer the one being asked."
 SIDES = {"left": "A", "right": "B"}
-SURVEY_ITEMS = len(TAUS) * len(Rival)
 
 
 def instruction_for(side: str) -> str:
@@ -31,29 +25,26 @@ def instruction_for(side: str) -> str:
 class RoundSession(RunSession):
     """Its address names the round, so that a message sent again never reaches the next one."""
 
-    step: Participant.Step
+    step: str
     by_account = False
 
     def __init__(self, round: Round) -> None:
         super().__init__(round.run)
         self.round, self.position = round, round.position
-        self.table = round.table
+        self.part = round.part
         self.participant = round.participant
         self.study = round.participant.study
 
     @classmethod
     def open(cls, user: Any, session: Any, **route: Any) -> Self:
-        rounds = Round.objects.select_related("run", "table", "participant__study")
+        rounds = Round.objects.select_related("run", "part", "participant__study")
         rounds = rounds.defer("participant__study__protocol")
         mine = {"participant__token": route["token"], "position": route["position"]}
         return cls(get_object_or_404(rounds, **mine))
 
     @property
     def here(self) -> bool:
-        return (self.participant.step, self.participant.position) == (
-            self.step,
-            self.round.position,
-        )
+        return (self.participant.step, self.participant.position) == (self.step, self.position)
 
     def rests(self, state: Message) -> bool:
         return state["pair"] is not None
@@ -62,17 +53,17 @@ class RoundSession(RunSession):
         return self.participant.link
 
     def _shown(self, pair_id: int, left: Any, right: Any, instruction: str = "") -> Message:
-        table = self.table
-        return describe_pair(pair_id, left, right, table.legend, instruction, table.wiring)
+        part = self.part
+        return describe_pair(pair_id, left, right, part.legend, instruction, part.subject.wiring)
 
 
 class Comparisons(RoundSession):
-    step = Step.COMPARING
+    step = "comparing"
 
     def __init__(self, round: Round) -> None:
         super().__init__(round)
         seed = f"extras {self.participant.seed} {round.position}"
-        self.extras = extras.plan(self.study, len(self.table.fixed_pairs or []), seed)
+        self.extras = extras.plan(self.study, len(self.part.fixed_pairs or []), seed)
         self.least = self.study.min_answers + len(self.extras)
         self.most = self.study.max_answers + len(self.extras)
 
@@ -82,7 +73,7 @@ class Comparisons(RoundSession):
             raise InputError(STALE)
         with transaction.atomic():
             run.answer(pair_id, choice, **timing)
-            extras.follow_answer(run, self.table, self.extras)
+            extras.follow_answer(run, self.part, self.extras)
             if run.answered >= self.study.max_answers:
                 self._close()
         seats.touch(self.participant)
@@ -110,7 +101,7 @@ class Comparisons(RoundSession):
     def _close(self) -> None:
         if self.here:
             self.run.finish()
-            self.participant.move(self.step, step=Step.SURVEY)
+            seats.advance(self.participant, self.step)
 
     def state(self) -> Message:
         run = self.run
@@ -145,54 +136,12 @@ class Comparisons(RoundSession):
         return "Finding the next pair…" if self.run.slices else "Finding the first formulas…"
 
 
-class BlindSurvey(RoundSession):
-    """It waits for the search to end, and then asks each item that is not identical."""
+class ComparingStep(PairsStep):
+    path, dialogue = "<int:position>/pairs/", Comparisons
 
-    step = Step.SURVEY
-
-    def answer(self, pair_id: int, choice: str, **timing: int | None) -> None:
-        item = self.round.items.filter(position=pair_id, identical=False)
-        stored = item.filter(choice="").update(choice=choice, answered_at=timezone.now(), **timing)
-        if not stored and not item.exists():
-            raise InputError(STALE)
-        seats.touch(self.participant)
-
-    def undo(self, pair_id: int) -> None:
-        raise InputError("An answer in this part cannot be undone.")
-
-    def finish(self) -> None:
-        raise InputError("This part ends after its last pair.")
-
-    def state(self) -> Message:
-        run = self.run
-        if not self.here:
-            return page_state(version=run.version + SURVEY_ITEMS, next=self.next_url())
-        if run.busy and not run.asking:
-            notice = f"Preparing the last few pairs of this part: {run.percent // 20 * 20}%"
-            return page_state(version=run.version, waiting=True, notice=notice, goal=SURVEY_ITEMS)
-        asked = [item for item in survey_items(self.round) if not item.identical]
-        left = [item for item in asked if not item.choice]
-        if not left:
-            self._leave()
-            return page_state(version=run.version + SURVEY_ITEMS, next=self.next_url())
-        answered = len(asked) - len(left)
-        return page_state(
-            version=run.version + answered,
-            pair=self._describe_item(left[0]),
-            answered=answered,
-            goal=len(asked),
-        )
-
-    def _describe_item(self, item: BlindItem) -> Message:
-        left, right = (item.own, item.other) if item.own_side == "left" else (item.other, item.own)
-        return self._shown(item.position, left, right)
-
-    def _leave(self) -> None:
-        position = self.round.position
-        if position < self.study.tables.count():
-            seats.queue(self.participant, self.step, position=position + 1)
-        else:
-            now = timezone.now()
-            self.participant.move(
-                self.step, step=Step.DONE, seated=False, seen_at=now, finished_at=now
-            )
+    def outline(self, visit: Visit) -> tuple[list[str], int]:
+        study, hints = visit.study, []
+        planned = extras.plan(study, 1, "preview")
+        for number in range(1, study.max_answers + 1):
+            hints += [instruction_for(planned[number].wanted), ""] if number in planned else [""]
+        return hints, study.min_answers + study.extra_pairs

@@ -12,6 +12,7 @@ from mlpie.runs.wiring import Wiring
 from survey.comparison.dialogue import Dialogue, Message, describe_pair, page_state
 from survey.models import Participant
 from survey.taking import seats
+from survey.taking.steps.base import PairsStep
 
 # The two sides of each are of about one size, so that the practice suggests no right answer.
 PRACTICE = (
@@ -25,9 +26,7 @@ Sample = tuple[Shown, Shown, str]
 
 
 def practice_pairs() -> list[Sample]:
-    return [
-        ((Formula.parse(left),), (Formula.parse(right),), hint) for left, right, hint in PRACTICE
-    ]
+    return [((Formula.parse(a),), (Formula.parse(b),), hint) for a, b, hint in PRACTICE]
 
 
 class Samples(Dialogue):
@@ -93,17 +92,20 @@ class Practice(Samples):
         self._catch_up()
 
     def reach(self, answered: int) -> None:
-        step = Participant.Step.PRACTICE
         if answered < len(self.pairs):
-            self.participant.move(step, practised=answered)
+            self.participant.move("practice", practised=answered)
             seats.touch(self.participant)
         else:
-            seats.queue(self.participant, step, practised=answered)
+            seats.advance(self.participant, "practice", practised=answered)
         self._catch_up()
 
     def finish(self) -> None:
         raise InputError("The practice ends after its last pair.")
 
     def _catch_up(self) -> None:
-        here = self.participant.step == Participant.Step.PRACTICE
+        here = self.participant.step == "practice"
         self.answered = self.participant.practised if here else len(self.pairs)
+
+
+class PracticeStep(PairsStep):
+    path, dialogue = "practice/", Practice

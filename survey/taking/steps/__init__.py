@@ -1,0 +1,1 @@
+"""What happens at each step. flow.py puts them in order."""
