@@ -19,7 +19,7 @@ from mlpie.formula import Formula, Shown
 from mlpie.formula.parser import quote
 from mlpie.formula.tree import shown_from_json, shown_to_json
 from mlpie.search.genomes.base import Genes
-from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome
+from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome, check_symbols
 from mlpie.stored import Format
 
 FORMAT = Format("controller")
@@ -150,6 +150,7 @@ def _check(spec: Spec, formulas: Shown) -> None:
         raise InputError(f"Give one formula for each of: {', '.join(ports.outputs)}.")
     if sum(formula.size for formula in formulas) > MOST_NODES:
         raise InputError(f"A controller may have at most {MOST_NODES:,} nodes.")
+    check_symbols(node.op for formula in formulas for node in formula.walk())
     for name in FormulaController(ports, formulas).reads:
         if name not in ports.inputs:
             raise InputError(f"There is no sensor {name!r}. Choose from {', '.join(ports.inputs)}.")

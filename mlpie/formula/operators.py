@@ -21,6 +21,8 @@ PROTECTION = 1e-9
 class Operator:
     """A "function" takes one pure number. It and its derivative must be monotone on each side
     of zero or, if it is ``periodic``, between multiples of π/2: interval arithmetic relies on it.
+
+    The second argument of "pow", its exponent, is always a constant.
     """
 
     name: str
@@ -39,6 +41,7 @@ class Operator:
     pole: bool = False  # It blows up where its last argument is zero.
     reads_as: str = ""  # The plain operator that a reader takes it for, if it is not plain.
     for_tables: bool = True  # If not, only controllers use it.
+    for_controllers: bool = True
     numpy: str = ""  # Its names elsewhere, where they differ.
     sympy: str = ""
     written: str = ""  # In mathematics and spreadsheets.
@@ -53,6 +56,11 @@ def _protected_division(a: Array, b: Array) -> Array:
     return np.where(b < 0, -a, a) / np.maximum(np.abs(b), PROTECTION)
 
 
+def _power(u: Array, exponent: Array) -> Array:
+    """u^p for a whole p, and otherwise |u|^p."""
+    return np.power(u if exponent % 1 == 0 else np.abs(u), exponent)
+
+
 _TABLE = [
     Operator("add", 2, np.add, "addition", "sum", 1, "+", commutes=True),
     Operator("sub", 2, np.subtract, "subtraction", "sum", 1, "-"),
@@ -61,6 +69,7 @@ _TABLE = [
     Operator("square", 1, np.square, "squares", "power", 3,
              exponent=2, parity="even", never_negative=True),
     Operator("cube", 1, lambda u: u * u * u, "cubes", "power", 3, exponent=3, parity="odd"),
+    Operator("pow", 2, _power, "other powers", "power", 3, bars=True, for_controllers=False),
     Operator("sqrt", 1, lambda u: np.sqrt(np.abs(u)), "square roots", "power", 3,
              exponent=0.5, parity="even", never_negative=True, bars=True),
     Operator("exp", 1, np.exp, "exponentials", never_negative=True),
@@ -79,7 +88,7 @@ _TABLE = [
     Operator("plog", 1, lambda u: np.log(np.abs(u) + PROTECTION), "logarithms",
              parity="even", pole=True, reads_as="log", written="ln"),
     Operator("less", 2, lambda a, b: 1.0 * (a < b), "comparisons", "choice",
-             reads_as="max", for_tables=False),
+             never_negative=True, reads_as="max", for_tables=False),
 ]  # fmt: skip
 OPERATORS = {operator.name: operator for operator in _TABLE}
 
@@ -93,8 +102,10 @@ TABLE_OPERATORS = having(lambda operator: operator.for_tables)
 PLAIN_OPERATORS = having(lambda operator: not operator.reads_as)
 THESIS_OPERATORS = ("add", "sub", "mul", "pdiv", "cube", "plog", "max")
 PLAIN = {operator.name: operator.reads_as for operator in _TABLE if operator.reads_as}
+PLAIN["category"] = "var"
 # The operators that are written as a raised number.
 RAISED = {operator.name: int(operator.exponent) for operator in _TABLE if operator.exponent > 1}
+ROOTS_AND_POWERS = {each.exponent: each.name for each in _TABLE if each.exponent not in (0, 1)}
 
 
 def check_operators(names: Iterable[str]) -> tuple[str, ...]:

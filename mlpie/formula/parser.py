@@ -7,8 +7,8 @@ from collections.abc import Collection
 from difflib import get_close_matches
 
 from mlpie.errors import InputError
-from mlpie.formula.node import Node
-from mlpie.formula.operators import OPERATORS, PLAIN_OPERATORS, having
+from mlpie.formula.node import Level, Node
+from mlpie.formula.operators import OPERATORS, PLAIN_OPERATORS, RAISED, having
 
 _leaf = Node.from_json  # A name becomes a variable, and a number a constant.
 
@@ -18,13 +18,15 @@ MAX_CHARACTERS = 20_000
 _BARE_NAME = r"[^\W\d]\w*|\[[^\[\]`]* = [^\[\]`]*\]"
 _WORDY = r"[^\W\d]\w*(?:[ .]\w+)+"
 _CATEGORY = r"\[[^\[\]`]*=[^\[\]`]*\]"
-_RAISED = {"²": "square", "³": "cube"}
+_SUPERSCRIPTS = {"²": "square", "³": "cube"}
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _SIGNS = {"−": "-", "×": "*", "·": "*", "÷": "/", "**": "^"}
-_INFIX = {OPERATORS[op].sign: OPERATORS[op] for op in having(lambda operator: operator.sign)}
+_ARITHMETIC = having(lambda operator: operator.sign)
+_INFIX = {OPERATORS[op].sign: OPERATORS[op] for op in _ARITHMETIC}
 _LEVELS = ("sum", "product")  # Loosest first.
 _WRITTEN = {OPERATORS[op].written: op for op in PLAIN_OPERATORS}
-_POWERS = {
+_FUNCTIONS = ", ".join(op for op in PLAIN_OPERATORS if op not in (*_ARITHMETIC, *RAISED, "pow"))
+_POWERS = {  # These need no "pow", so controllers and any set of operators can have them.
     0.5: ["sqrt"],
     1: [],
     2: ["square"],
@@ -34,13 +36,13 @@ _POWERS = {
 }
 
 
-def parse(text: str, variables: Collection[str] | None = None) -> Node:
+def parse(text: str, variables: Collection[str] | None, numbers: Collection[str]) -> Node:
     """Return the tree of ``text``. Raises InputError with the place and the cause."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A formula may have at most {MAX_CHARACTERS:,} characters.")
     if variables and all(unicodedata.is_normalized("NFC", name) for name in variables):
         text = unicodedata.normalize("NFC", text)  # As a table's names are: ü is one character.
-    parser = _FormulaParser(text, variables)
+    parser = _FormulaParser(text, variables, numbers)
     try:
         formula = parser.infix()
         if parser.kind != "end":
@@ -78,8 +80,10 @@ def _token_pattern(variables: Collection[str]) -> re.Pattern[str]:
 class _FormulaParser:
     """Recursive descent with one token of look-ahead: ``kind``, ``token`` and ``place``."""
 
-    def __init__(self, text: str, variables: Collection[str] | None) -> None:
-        self.variables = variables
+    def __init__(
+        self, text: str, variables: Collection[str] | None, numbers: Collection[str]
+    ) -> None:
+        self.variables, self.numbers = variables, numbers
         self.tokens = _token_pattern(variables or ()).finditer(text)
         self.nesting = 0
         self.advance()
@@ -134,20 +138,26 @@ class _FormulaParser:
 
     def power(self) -> Node:
         base = self.atom()
-        if self.kind == "name" and self.token in _RAISED:
-            base = _node(_RAISED[self.token], base)
+        if self.kind == "name" and self.token in _SUPERSCRIPTS:
+            base = _node(_SUPERSCRIPTS[self.token], base)
             self.advance()
         if not self.accept("^"):
             return base
         exponent = self.signed()
-        if exponent.op != "const" or abs(exponent.value) not in _POWERS:
+        if exponent.op == "var" and exponent.name in self.numbers:
+            return _node("pow", base, exponent)
+        if exponent.variables or not math.isfinite(value := float(exponent.evaluate({}))):
             raise InputError(
-                "A power must be 0.5, 1, 2, 3, 4 or 6, or the negative of one. "
-                "Write any other x^p as exp(p * log(x))."
+                "A power must be a number, such as 1.7 or (3/2). Write x^y as exp(y * log(x))."
             )
-        for op in _POWERS[abs(exponent.value)]:
+        if abs(value) not in _POWERS:
+            barred = base.op == "abs" and not value.is_integer()  # The bars belong to the power.
+            return _node("pow", base.args[0] if barred else base, _leaf(value))
+        if base.op == "abs" and abs(value) == 0.5:
+            base = base.args[0]
+        for op in _POWERS[abs(value)]:
             base = _node(op, base)
-        return base if exponent.value > 0 else _node("div", _leaf(1), base)
+        return base if value > 0 else _node("div", _leaf(1), base)
 
     def atom(self) -> Node:
         kind, token = self.kind, self.token
@@ -168,15 +178,35 @@ class _FormulaParser:
             return _leaf(float(token))
         if kind == "name" and self.accept("("):
             return self.call(token)
+        if self.accept("{"):
+            return self.category(token.replace("``", "`"))
         if self.sign == "=":
             raise InputError("Write only what stands to the right of “=”.")
         return self.variable(token.replace("``", "`"))
 
+    def category(self, name: str) -> Node:
+        """The rest of ``fuel{diesel: 1.2, petrol: 0}``."""
+        levels: dict[str, Level] = {}
+        while not levels or self.accept(","):
+            if self.kind not in ("number", "name", "quoted"):
+                raise self.expected("a level's name")
+            label = self.token.replace("``", "`")
+            self.advance()
+            self.require(":")
+            indicator, number = self.variable(f"[{name} = {label}]").name, self.signed()
+            if number.op != "const" or indicator in levels:
+                raise InputError(f"Give the level {label!r} of {name!r} one number.")
+            levels[indicator] = Level(label, number.value, indicator)
+        self.require("}")
+        for known in self.variables or ():
+            if known.startswith(f"[{name} = ") and known not in levels:
+                raise InputError(f"Give every level of {name!r} a number: {known} has none.")
+        return Node("category", name=name, levels=tuple(levels.values()))
+
     def call(self, name: str) -> Node:
         op = _WRITTEN.get(name, name)
-        if op not in OPERATORS:
-            known = ", ".join(known for known in PLAIN_OPERATORS if not OPERATORS[known].arithmetic)
-            raise InputError(f"There is no function {name!r}. Choose from {known}.")
+        if op not in OPERATORS or op == "pow":
+            raise InputError(f"There is no function {name!r}. Use ^ or one of {_FUNCTIONS}.")
         args = [self.infix()]
         while self.accept(","):
             args.append(self.infix())
@@ -192,8 +222,8 @@ class _FormulaParser:
             return _leaf(name)
         if name in ("pi", "π"):
             return _leaf(math.pi)
-        if name[-1:] in _RAISED and name[:-1] in self.variables:
-            return _node(_RAISED[name[-1]], _leaf(name[:-1]))
+        if name[-1:] in _SUPERSCRIPTS and name[:-1] in self.variables:
+            return _node(_SUPERSCRIPTS[name[-1]], _leaf(name[:-1]))
         alike = [known for known in self.variables if _loosely(known) == _loosely(name)]
         if name.startswith("[") and len(alike) == 1:
             return _leaf(alike[0])

@@ -26,6 +26,8 @@ def random_formula(
                 return var(variables[leaf])
             return const(round(rng.uniform(-5, 5), 2))
         operator = OPERATORS[operators[int(rng.integers(len(operators)))]]
+        if operator.name == "pow":
+            return Formula("pow", (grow(depth + 1), const(round(rng.uniform(-3, 3), 1))))
         return Formula(operator.name, tuple(grow(depth + 1) for _ in range(operator.arity)))
 
     return grow(0)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from mlpie.formula.node import Node
+from mlpie.formula.node import Level, Node
+from mlpie.formula.operators import ROOTS_AND_POWERS
 from mlpie.formula.parser import parse
 from mlpie.formula.printing.code import PYTHON, to_code, to_text
 from mlpie.formula.printing.latex import to_latex
@@ -33,9 +34,14 @@ class Formula(Node):
         return f"${self.latex()}$"
 
     @staticmethod
-    def parse(text: str, variables: Collection[str] | None = None) -> Formula:
-        """Read a formula as typed. Raises InputError, also for a name outside ``variables``."""
-        return Formula.from_json(parse(text, variables).to_json())
+    def parse(
+        text: str, variables: Collection[str] | None = None, numbers: Collection[str] = ()
+    ) -> Formula:
+        """Read a formula as typed. Raises InputError, also for a name outside ``variables``.
+
+        Those of the variables that are in ``numbers`` stand for constants, and may be exponents.
+        """
+        return Formula.from_json(parse(text, variables, numbers).to_json())
 
     def python(self, symbols: Mapping[str, str] | None = None) -> str:
         """A Python expression. ``symbols`` gives the code for each variable."""
@@ -62,6 +68,19 @@ def var(name: str) -> Formula:
 
 def const(value: float) -> Formula:
     return Formula("const", value=float(value) + 0.0)  # The sum turns -0.0 into 0.0.
+
+
+def category(name: str, levels: Iterable[Level]) -> Formula:
+    """One symbol for a column of levels, with a number for each."""
+    levels = tuple(levels)
+    return Formula("category", name=name, levels=levels).with_values([v for _, v, _ in levels])
+
+
+def power(base: Formula, exponent: float) -> Formula:
+    """``base`` to a constant power, as a root, a square or a cube if it is one."""
+    if exponent in ROOTS_AND_POWERS:
+        return Formula(ROOTS_AND_POWERS[exponent], (base,))
+    return base if exponent == 1 else Formula("pow", (base, const(exponent)))
 
 
 def as_shown(model: Formula | Sequence[Formula]) -> Shown:

@@ -45,14 +45,14 @@ LEVELS = 6
 # A variable has two features, each named by one of these and the variable's name.
 HAS, USES = "has:", "uses:"
 
-_CODES = {op: SYMBOLS.index(PLAIN.get(op, op)) for op in (*OPERATORS, "var", "const")}
+_CODES = {op: SYMBOLS.index(PLAIN.get(op, op)) for op in (*OPERATORS, "var", "const", "category")}
 
 
 @cache
 def _symbol_table() -> Integers:
     """Rows: arity, and whether it is a function, a division, a sum, a product, a power."""
     functions = [op for op in PLAIN_OPERATORS if not OPERATORS[op].arithmetic]
-    classes = [functions, ["div"], ["add", "sub"], ["mul"], list(RAISED)]
+    classes = [functions, ["div"], ["add", "sub"], ["mul"], [*RAISED, "pow"]]
     arity = [OPERATORS[op].arity if op in OPERATORS else 0 for op in SYMBOLS]
     return np.array([arity, *([op in members for op in SYMBOLS] for members in classes)])
 
@@ -72,7 +72,7 @@ class Features:
             nodes += node.args
         symbol = np.array([_CODES[node.op] for node in nodes], dtype=np.int64)
         trees = _Trees(symbol, formulas)
-        used = [node.name for node in nodes if node.op == "var"]
+        used = [node.name for node in nodes if node.name]
         number = {name: i for i, name in enumerate(dict.fromkeys(used))}
         is_variable = symbol == _CODES["var"]
         owner = np.repeat(np.arange(len(shown)), [len(model) for model in shown])

@@ -94,7 +94,7 @@ class Person:
         )
 
     def _familiar(self, formula: Formula) -> float:
-        names = [node.name for node in formula.walk() if node.op == "var"]
+        names = [node.name for node in formula.walk() if node.name]
         return formula.size + 4.0 * sum(_normal(self.seed, "knows", name) < 0 for name in names)
 
 

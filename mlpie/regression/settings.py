@@ -118,6 +118,8 @@ class SearchSettings(Part, kw_only=False):
     def check(self) -> None:
         thesis = self.preset == "thesis"
         operators = self.operators or (THESIS_OPERATORS if thesis else DEFAULT_OPERATORS)
+        if thesis and "pow" in operators:
+            raise InputError("The thesis preset fits no numbers, so it has no other powers.")
         if thesis:
             protect = _PROTECTED.get
             operators = tuple(protect(op, op) for op in operators)

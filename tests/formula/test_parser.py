@@ -20,6 +20,9 @@ from mlpie.formula.parser import MAX_DEPTH
         ("-a**2", ["mul", -1, ["square", "a"]]),
         ("-2.5e-3 × a ÷ b − 1", ["sub", ["div", ["mul", -0.0025, "a"], "b"], 1]),
         ("a^-2", ["div", 1, ["square", "a"]]),
+        ("a^1.7", ["pow", "a", 1.7]),
+        ("abs(a)^(-3/2)", ["pow", "a", -1.5]),
+        ("abs(a)^5", ["pow", ["abs", "a"], 5]),
         ("ln(abs(a))", ["log", "a"]),
         ("log * [fuel = diesel]", ["mul", "log", "[fuel = diesel]"]),
         ("`a ``b`` (kg)`", "a `b` (kg)"),
@@ -44,7 +47,9 @@ def test_known_names_need_no_quotes_and_win_over_pi():
         ("2 a", "at character 3"),
         ("tan(a)", "no function 'tan'"),
         ("max(a)", "two arguments"),
-        ("a^1.7", "exp\\(p"),
+        ("a^a", "exp\\(y"),
+        ("a^(1/0)", "must be a number"),
+        ("a{x: 1}", "no column"),
         ("1e999", "too large"),
         ("y = 2 * a", "right of “=”"),
         ("Wieght", "Did you mean weight"),
@@ -67,7 +72,7 @@ def test_the_deepest_formula_prints_and_reads_back():
 
 
 @settings(derandomize=True, max_examples=400, database=None, deadline=None)
-@given(st.lists(st.sampled_from([*"ab12.e+-*/^(),`[]= ", "log", "max", "**"])).map("".join))
+@given(st.lists(st.sampled_from([*"ab12.e+-*/^(),`[]={}: ", "log", "max", "**"])).map("".join))
 def test_any_text_is_read_faithfully_or_refused(text):
     try:
         formula = Formula.parse(text)

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from mlpie.formula import OPERATORS, Formula
-from mlpie.formula.rewrite.neaten import neaten
+from mlpie.formula.rewrite.neaten import neaten, tidy
 from mlpie.formula.rewrite.simplify import simplify
 from mlpie.formula.sampling import random_formula
 
 COLUMNS = dict(zip("xy", np.random.default_rng(0).uniform(-2, 2, (2, 20)), strict=True))
+COLUMNS["x"] = np.abs(COLUMNS["x"])
 ARITHMETIC = ("add", "sub", "mul", "div", "square", "cube")
 
 
@@ -29,6 +30,8 @@ ARITHMETIC = ("add", "sub", "mul", "div", "square", "cube")
         ("max(x^2, -1)", "x^2"),
         ("log(exp(x)) + sqrt(y^2)", "x + abs(y)"),
         ("pdiv(x, x) * y + cos(0)", "y + 1"),
+        ("0 - sqrt((y < x))", "-1 * (y < x)"),
+        ("sqrt(abs(x))^2", "abs(x)"),
         ("x / (1 - 1)", "x / 0"),
         ("x + 1e308 * 10", "x + 1e+308 * 10"),
         ("y - 2 * x", "y - 2 * x"),
@@ -59,7 +62,9 @@ def test_neatening_brings_in_only_the_powers_that_are_allowed():
     assert str(neaten(Formula.parse("x * y * x"), ("mul",))[1]) == "y * (x * x)"
 
 
-@pytest.mark.parametrize("operators", [ARITHMETIC, tuple(OPERATORS)])
+@pytest.mark.parametrize(
+    "operators", [ARITHMETIC, (*ARITHMETIC, "pow", "sqrt", "exp", "log"), tuple(OPERATORS)]
+)
 def test_values_stay_and_sizes_never_grow(operators):
     rng, saved = np.random.default_rng(1), 0
     for _ in range(400):
@@ -67,7 +72,8 @@ def test_values_stay_and_sizes_never_grow(operators):
         if not all(np.all(abs(node.evaluate(COLUMNS)) < 1e4) for node in formula.walk()):
             continue
         simple, (negated, neat) = simplify(formula), neaten(formula, operators)
-        for result, sign in (simple, 1), (neat, -1 if negated else 1):
+        tidied = tidy(formula, operators, positive="x")
+        for result, sign in (simple, 1), (tidied, 1), (neat, -1 if negated else 1):
             assert result.size <= formula.size
             difference = sign * result.evaluate(COLUMNS) - formula.evaluate(COLUMNS)
             assert np.abs(difference).max() < 1e-6, (formula, result)

@@ -29,7 +29,7 @@ def plainly_counted(formula):
     for node, _ in nodes:
         enclosed = {"mul": node.args, "sub": node.args[1:]}.get(node.op, ())
         brackets += sum(arg.op in sums for arg in enclosed)
-        brackets += node.op in ("square", "cube") and node.size > 2
+        brackets += node.op in ("square", "cube", "pow") and node.args[0].size > 1
     return {
         "size": formula.size,
         "depth": formula.depth,

@@ -8,7 +8,17 @@ import math
 
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.jit import kernel
-from mlpie.formula.compiled.nodes import Tree, copy, parent_of, put, second, sibling_of, splice
+from mlpie.formula.compiled.nodes import (
+    Tree,
+    copy,
+    exponent_of,
+    keeps_sign,
+    parent_of,
+    put,
+    second,
+    sibling_of,
+    splice,
+)
 from mlpie.formula.operators import Array
 
 # A subtree's own constants can multiply it by a positive number, by -1, or add a number to it.
@@ -35,8 +45,8 @@ def _survey(tree: Tree, plan: Array) -> None:
                     able |= b
             elif op in (nodes.MAX, nodes.MIN):
                 able = a & b & ~_FLIPS
-            elif nodes.EXPONENT[op]:
-                able = a & (_SCALES | _FLIPS * nodes.ODD[op])
+            elif exponent_of(tree, i):
+                able = a & (_SCALES | _FLIPS * keeps_sign(tree, i))
             elif op == nodes.LOG and a & _SCALES:
                 able = _SHIFTS
             elif op == nodes.EXP and a & _SHIFTS:
@@ -84,9 +94,9 @@ def _climb(tree: Tree, i: int, factor: float, offset: float, plan: Array) -> boo
             factor, offset = math.exp(offset), 0.0
         elif op == nodes.LOG and not offset:
             factor, offset = 1.0, math.log(abs(factor))
-        elif nodes.EXPONENT[op] and not offset:
+        elif exponent_of(tree, parent) and i == parent + 1 and not offset:
             factor = math.copysign(
-                abs(factor) ** nodes.EXPONENT[op], factor if nodes.ODD[op] else 1
+                abs(factor) ** exponent_of(tree, parent), factor if keeps_sign(tree, parent) else 1
             )
         else:
             return False
@@ -126,8 +136,8 @@ def _descend(tree: Tree, plan: Array) -> None:
             _assign(plan, a, math.exp(offset), 0.0)
         elif op == nodes.EXP:
             _assign(plan, a, 1.0, math.log(factor))
-        elif nodes.EXPONENT[op]:
-            _assign(plan, a, math.copysign(abs(factor) ** (1 / nodes.EXPONENT[op]), factor), 0.0)
+        elif exponent_of(tree, i):
+            _assign(plan, a, math.copysign(abs(factor) ** (1 / exponent_of(tree, i)), factor), 0.0)
 
 
 @kernel

@@ -27,12 +27,13 @@ def forward(tree: Tree, values: Array) -> int:
             fill(values[i], tree[i].value)
         elif op != nodes.VAR:
             a, b = values[place(tree, i + 1)], values[place(tree, second(tree, i))]
-            _apply(op, values[i], a, b)
+            apply(op, values[i], a, b)
     return place(tree, 0)
 
 
 @kernel
-def _apply(op: int, out: Array, a: Array, b: Array) -> None:
+def apply(op: int, out: Array, a: Array, b: Array) -> None:
+    """Write the operator's values. One with a single argument ignores ``b``."""
     rows = len(out)
     if op == nodes.ADD:
         for i in range(rows):
@@ -59,6 +60,10 @@ def _apply(op: int, out: Array, a: Array, b: Array) -> None:
     elif op == nodes.CUBE:
         for i in range(rows):
             out[i] = a[i] * a[i] * a[i]
+    elif op == nodes.POW:
+        odd = b[0] % 2 == 1
+        for i in range(rows):
+            out[i] = math.copysign(abs(a[i]) ** b[0], a[i] if odd else 1.0)
     elif op == nodes.SQRT:
         for i in range(rows):
             out[i] = math.sqrt(abs(a[i]))
@@ -92,11 +97,11 @@ def backward(tree: Tree, values: Array, slopes: Array, factor: float, wanted: in
             if (wanted >> arg) & ((1 << tree[arg].span) - 1):
                 own = values[place(tree, arg)]
                 other = values[place(tree, i + 1 + last - arg)]
-                _chain(tree[i].op, arg == i + 1, slopes[arg], slopes[i], values[i], own, other)
+                chain(tree[i].op, arg == i + 1, slopes[arg], slopes[i], values[i], own, other)
 
 
 @kernel
-def _chain(
+def chain(
     op: int, first: bool, out: Array, above: Array, result: Array, own: Array, other: Array
 ) -> None:
     """Write ``above`` · ∂result/∂own. ``first`` says whether ``own`` is the first argument."""
@@ -106,7 +111,7 @@ def _chain(
     elif op == nodes.MUL:
         multiply(out, above, other)
     elif op in (nodes.DIV, nodes.PDIV) and first:
-        _apply(op, out, above, other)
+        apply(op, out, above, other)
     elif op in (nodes.DIV, nodes.PDIV):
         for i in range(rows):
             flat = op == nodes.PDIV and abs(own[i]) < PROTECTION
@@ -120,8 +125,11 @@ def _chain(
     elif op == nodes.CUBE:
         for i in range(rows):
             out[i] = 3 * above[i] * own[i] * own[i]
-    elif op in (nodes.SQRT, nodes.ABS):
-        power = nodes.EXPONENT[op]
+    elif op == nodes.POW and not first:
+        for i in range(rows):
+            out[i] = above[i] * result[i] * math.log(abs(other[i]) if other[i] else 1.0)
+    elif op in (nodes.POW, nodes.SQRT, nodes.ABS):
+        power = other[0] if op == nodes.POW else nodes.EXPONENT[op]
         for i in range(rows):
             out[i] = power * above[i] * result[i] / (own[i] if own[i] else 1.0)
     elif nodes.FUNCTION[op]:

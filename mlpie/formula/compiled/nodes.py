@@ -22,7 +22,7 @@ MOST_NODES = 63
 # An opcode is a place in NAMES. It changes when the table does, so what is stored names its own.
 NAMES = (*TABLE_OPERATORS, "const", "var")
 ADD, SUB, MUL, DIV, PDIV = map(NAMES.index, ("add", "sub", "mul", "div", "pdiv"))
-SQUARE, CUBE, SQRT, ABS = map(NAMES.index, ("square", "cube", "sqrt", "abs"))
+SQUARE, CUBE, POW, SQRT, ABS = map(NAMES.index, ("square", "cube", "pow", "sqrt", "abs"))
 EXP, LOG, MAX, MIN, CONST, VAR = map(NAMES.index, ("exp", "log", "max", "min", "const", "var"))
 
 
@@ -42,10 +42,15 @@ _BINARY = frozenset(np.flatnonzero(ARITY == 2).tolist())
 
 
 def encode(formula: Formula, columns: Mapping[str, int], width: int = MOST_NODES) -> Tree:
-    """``columns`` gives each variable's row in the data. The array has ``width`` nodes."""
+    """``columns`` gives each variable's row in the data. The array has ``width`` nodes.
+
+    A category counts as a variable, whose row must hold the number of each row's level.
+    """
     tree = np.zeros(width, NODE)
     tree[: formula.size] = [
-        (NAMES.index(node.op), node.size, columns[node.name] if node.op == "var" else 0, node.value)
+        (VAR, 1, columns[node.name], 0)
+        if node.name
+        else (NAMES.index(node.op), node.size, 0, node.value)
         for node in formula.walk()
     ]
     return tree
@@ -70,6 +75,18 @@ def _build(nodes: Iterator[tuple[int, int, int, float]], variables: Sequence[For
 def second(tree: Tree, i: int) -> int:
     """The place of node i's second argument, or of its only one."""
     return i + 1 + (tree[i + 1].span if ARITY[tree[i].op] == 2 else 0)
+
+
+@kernel
+def exponent_of(tree: Tree, i: int) -> float:
+    """The p for which node i turns a positive first argument u into u^p, or 0 if there is none."""
+    return tree[second(tree, i)].value if tree[i].op == POW else EXPONENT[tree[i].op]
+
+
+@kernel
+def keeps_sign(tree: Tree, i: int) -> bool:
+    """Whether node i is an odd function of its first argument."""
+    return exponent_of(tree, i) % 2 == 1 if tree[i].op == POW else ODD[tree[i].op]
 
 
 @kernel

@@ -6,7 +6,7 @@ Brackets keep the tree exactly, so each form computes in the same order as the t
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from mlpie.formula.node import Node
+from mlpie.formula.node import Node, as_fraction
 from mlpie.formula.operators import OPERATORS, PROTECTION, RAISED
 from mlpie.formula.parser import quote
 from mlpie.formula.printing.names import identifiers
@@ -20,6 +20,7 @@ class Dialect:
     function: Callable[[str], str]  # From an operator's name to the function's.
     sign: str | None  # A template for -1 below zero and 1 otherwise; None keeps pdiv and plog.
     less: str = "(1 * ({} < {}))"  # A template for 1 if the first is below the second, and else 0.
+    ratio: str = "({}/{})"  # A template for an exponent that is a fraction.
 
 
 TEXT = Dialect("^", str, None, "({} < {})")
@@ -30,6 +31,7 @@ SYMPY = Dialect(
     lambda op: f"sympy.{OPERATORS[op].sympy or op}",
     "sympy.sign(2 * sympy.sign({}) + 1)",
     "sympy.Piecewise((1, {} < {}), (0, True))",
+    "sympy.Rational({}, {})",
 )
 SPREADSHEET = Dialect("^", lambda op: (OPERATORS[op].written or op).upper(), "IF({} < 0, -1, 1)")
 
@@ -40,16 +42,16 @@ def number(value: float) -> str:
 
 
 def to_text(formula: Node) -> str:
-    return to_code(formula, TEXT, {name: quote(name) for name in formula.variables})
+    return _print(formula, TEXT, {name: quote(name) for name in formula.variables})[0]
 
 
 def to_code(formula: Node, dialect: Dialect, symbols: Mapping[str, str] | None = None) -> str:
     """Print ``formula``. ``symbols`` gives each variable's code, which must need no brackets.
 
-    By default that is ``identifiers(formula.variables)``.
+    By default that is ``identifiers(formula.variables)``. A category is spelt out.
     """
     symbols = identifiers(formula.variables) if symbols is None else symbols
-    return _print(formula, dialect, symbols)[0]
+    return _print(formula.spelt_out(), dialect, symbols)[0]
 
 
 def _print(node: Node, dialect: Dialect, symbols: Mapping[str, str]) -> tuple[str, int]:
@@ -57,6 +59,9 @@ def _print(node: Node, dialect: Dialect, symbols: Mapping[str, str]) -> tuple[st
         return symbols[node.name], ATOM
     if node.op == "const":
         return number(node.value), PRODUCT if node.value < 0 else ATOM
+    if node.levels:
+        rows = ", ".join(f"{quote(label)}: {number(value)}" for label, value, _ in node.levels)
+        return f"{quote(node.name)}{{{rows}}}", ATOM
     operator = OPERATORS[node.op]
     args = [_print(arg, dialect, symbols) for arg in node.args]
     texts = [text for text, _ in args]
@@ -70,7 +75,16 @@ def _print(node: Node, dialect: Dialect, symbols: Mapping[str, str]) -> tuple[st
         return f"{_bracket(args[0], level)} {sign} {right}", level
     if node.op in RAISED:
         return f"{_bracket(args[0], ATOM)}{dialect.power}{RAISED[node.op]}", POWER
-    if operator.bars and (not node.positive or node.args[0].op == "abs"):
+    # The parser takes the innermost bars for the operator's own.
+    barred = node.barred or (node.args[0].op == "abs" and node.marked().barred)
+    if node.op == "pow":
+        base = call("abs", texts[0]) if barred else _bracket(args[0], ATOM)
+        ratio = as_fraction(node.args[1].value)
+        exponent = (
+            dialect.ratio.format(*ratio.as_integer_ratio()) if ratio else _bracket(args[1], ATOM)
+        )
+        return f"{base}{dialect.power}{exponent}", POWER
+    if barred:
         return call(node.op, call("abs", *texts)), ATOM
     if node.op == "less":
         return dialect.less.format(*texts), ATOM

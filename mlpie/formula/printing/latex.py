@@ -3,7 +3,7 @@
 import re
 
 from mlpie.formula.node import Node
-from mlpie.formula.printing.typeset import typeset
+from mlpie.formula.printing.typeset import Typesetter
 
 _SIGNS = {"+": " + ", "−": " - ", "·": r" \cdot ", "×": r" \times ", ",": ", ", "<": " < "}
 _ESCAPES = str.maketrans(
@@ -16,12 +16,19 @@ _ESCAPES = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "\n": " ",
+        "′": "'",
     }
 )
 
 
 def to_latex(formula: Node) -> str:
-    return typeset(formula, _Latex())
+    """The tables of its categories follow it, as amsmath's cases."""
+    typeset = Typesetter(formula, _Latex())
+    parts = [typeset.formula]
+    for symbol, rows in typeset.tables:
+        cases = r" \\ ".join(rf"{n} & \text{{{labels.translate(_ESCAPES)}}}" for n, labels in rows)
+        parts.append(rf"{symbol} = \begin{{cases}} {cases} \end{{cases}}")
+    return r", \quad ".join(parts)
 
 
 class _Latex:
@@ -37,6 +44,9 @@ class _Latex:
 
     def infix(self, left: str, sign: str, right: str) -> str:
         return left + _SIGNS[sign] + right
+
+    def negative(self, inner: str) -> str:
+        return f"-{inner}"
 
     def brackets(self, inner: str) -> str:
         return rf"\left({inner}\right)"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mlpie.formula.node import Node
 from mlpie.formula.printing.code import to_text
-from mlpie.formula.printing.typeset import typeset
+from mlpie.formula.printing.typeset import Typesetter
 
 _STAR = "<mo>∗</mo>"
 
@@ -36,9 +36,17 @@ class _Row(NamedTuple):
 def to_mathml(formula: Node, equal_to: str | None = None) -> str:
     """The result is safe in HTML: names are escaped. ``equal_to`` names a left-hand side."""
     notation = _MathML()
-    row = typeset(formula, notation)
+    typeset = Typesetter(formula, notation)
+    row = typeset.formula
     if equal_to is not None:
         row = notation.infix(notation.variable(equal_to), "=", row)
+    for symbol, rows in typeset.tables:
+        cases = "".join(
+            f"<mtr><mtd>{n.whole()}</mtd><mtd><mtext>{escape(labels)}</mtext></mtd></mtr>"
+            for n, labels in rows
+        )
+        table = _Row([f"<mrow><mo>{{</mo><mtable>{cases}</mtable></mrow>"])
+        row = notation.infix(row, ",", notation.infix(symbol, "=", table))
     return f'<math display="block" alttext="{escape(to_text(formula))}">{row.parts()}</math>'
 
 
@@ -59,6 +67,9 @@ class _MathML:
         if sign == ",":
             return _Row([*left.chunks[:-1], left.chunks[-1] + operator, *right.chunks], lines)
         return _Row([*left.chunks, *right.after(operator)], lines)
+
+    def negative(self, inner: _Row) -> _Row:
+        return _Row(inner.after('<mo form="prefix">−</mo>'), inner.lines)
 
     def brackets(self, inner: _Row) -> _Row:
         return _fenced("(", inner, ")")

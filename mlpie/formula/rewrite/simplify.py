@@ -8,12 +8,13 @@ import math
 from collections import Counter
 from functools import reduce
 
-from mlpie.formula.operators import OPERATORS, RAISED, having
+import numpy as np
+
+from mlpie.formula.operators import OPERATORS, RAISED, ROOTS_AND_POWERS, Array
 from mlpie.formula.rewrite.neaten import write_product
-from mlpie.formula.tree import Formula, const
+from mlpie.formula.tree import Formula, const, power
 
 _ONE = const(1)
-_NEVER_NEGATIVE = having(lambda operator: operator.never_negative)
 _UNDONE = {("sqrt", "square"): "abs", ("square", "sqrt"): "abs", ("exp", "log"): "abs"}
 
 # A product: its coefficient, and the exponent of each factor.
@@ -28,8 +29,8 @@ def simplify(formula: Formula) -> Formula:
     >>> str(simplify(Formula.parse("x * y + z - z + 2 * y * x")))
     '3 * x * y'
     """
-    while (smaller := _step(formula)).size < formula.size:
-        formula = smaller
+    while (simpler := _step(formula)) != formula:
+        formula = simpler
     return formula
 
 
@@ -37,11 +38,13 @@ def _step(node: Formula) -> Formula:
     if not node.args:
         return node
     node = node.with_args([_step(arg) for arg in node.args])
+    if (node.op, node.args[0]) == ("sub", const(0)):
+        node = Formula("mul", (const(-1), node.args[1]))
     try:
         rewritten = _rewrite(node)
     except ArithmeticError:  # Its constants divide by zero or overflow.
         return node
-    finite = all(math.isfinite(each.value) for each in rewritten.walk())
+    finite = all(math.isfinite(sum(each.pooled, each.value)) for each in rewritten.walk())
     return rewritten if finite and rewritten.size < node.size else node
 
 
@@ -49,6 +52,9 @@ def _rewrite(node: Formula) -> Formula:
     op, first = node.op, node.args[0]
     if all(arg.op == "const" for arg in node.args):
         return const(float(node.evaluate({})))
+    if len(node.categories) == 1 and all(arg.levels or arg.op == "const" for arg in node.args):
+        table = node.categories[0]
+        return table.with_values(node.evaluate(_each_level(table)).tolist())
     if op in ("add", "sub"):
         return _write_sum(_terms(node))
     if op in ("mul", "div"):
@@ -59,13 +65,26 @@ def _rewrite(node: Formula) -> Formula:
         return _protected_quotient(*node.args)
     if OPERATORS[op].parity == "even" and first.op == "abs":
         return node.with_args(first.args)
-    if op == "abs" and first.op in _NEVER_NEGATIVE:
+    if op == "abs" and _never_negative(first):
         return first
+    if OPERATORS[op].exponent and first.op == "less":  # 0 and 1 are their own powers.
+        return first
+    if op == "pow" and node.args[1].value in (0, *ROOTS_AND_POWERS, 1):
+        return power(first, node.args[1].value) if node.args[1].value else _ONE
     if (op, first.op) == ("log", "exp"):
         return first.args[0]
     if (op, first.op) in _UNDONE:
         return Formula(_UNDONE[op, first.op], first.args)
     return node
+
+
+def _never_negative(node: Formula) -> bool:
+    return bool(node.args) and OPERATORS[node.op].never_negative
+
+
+def _each_level(table: Formula) -> dict[str, Array]:
+    """Columns with one row for each level of a category."""
+    return dict(zip(table.variables, np.eye(len(table.levels)), strict=True))
 
 
 def _size(formula: Formula) -> int:
@@ -77,7 +96,7 @@ def _key(formula: Formula) -> str:
     keys = [_key(arg) for arg in formula.args]
     if keys and OPERATORS[formula.op].commutes:
         keys.sort()
-    return f"{formula.op}({formula.name!r}{formula.value}{','.join(keys)})"
+    return f"{formula.op}({formula.name!r}{formula.value}{formula.levels}{','.join(keys)})"
 
 
 def _protected_quotient(top: Formula, bottom: Formula) -> Formula:
@@ -96,7 +115,7 @@ def _extreme(node: Formula) -> Formula:
     distinct = list({_key(arg): arg for arg in args if arg.op != "const"}.values())
     if values := [arg.value for arg in args if arg.op == "const"]:
         bound = max(values) if node.op == "max" else min(values)
-        above = bound <= 0 and any(arg.op in _NEVER_NEGATIVE for arg in distinct)
+        above = bound <= 0 and any(map(_never_negative, distinct))
         if not (above and node.op == "max"):
             distinct.append(const(bound))
     return reduce(lambda a, b: Formula(node.op, (a, b)), distinct)
@@ -106,17 +125,22 @@ def _factors(node: Formula) -> Product:
     coefficient, exponents, seen = 1.0, Counter[Formula](), dict[str, Formula]()
     stack = [(node, 1)]
     while stack:
-        each, power = stack.pop()
+        each, exponent = stack.pop()
         if each.op in ("mul", "div"):
-            stack += [(each.args[1], power if each.op == "mul" else -power), (each.args[0], power)]
-        elif each.op in RAISED and abs(power) == 1 and each.args[0].op not in ("mul", "div"):
-            stack.append((each.args[0], power * RAISED[each.op]))
+            stack += [
+                (each.args[1], exponent if each.op == "mul" else -exponent),
+                (each.args[0], exponent),
+            ]
+        elif each.op in RAISED and abs(exponent) == 1 and each.args[0].op not in ("mul", "div"):
+            stack.append((each.args[0], exponent * RAISED[each.op]))
         elif each.op == "const":
-            weight = each.value ** abs(power)
-            coefficient = coefficient * weight if power > 0 else coefficient / weight
+            weight = each.value ** abs(exponent)
+            coefficient = coefficient * weight if exponent > 0 else coefficient / weight
         else:
-            exponents[seen.setdefault(_key(each), each)] += power
-    return coefficient, Counter({factor: power for factor, power in exponents.items() if power})
+            exponents[seen.setdefault(_key(each), each)] += exponent
+    return coefficient, Counter(
+        {factor: exponent for factor, exponent in exponents.items() if exponent}
+    )
 
 
 def _write_product(product: Product) -> Formula:
@@ -137,7 +161,7 @@ def _terms(node: Formula) -> list[Product]:
         if list(exponents.values()) == [1] and next(iter(exponents)).op in ("add", "sub"):
             stack.append((next(iter(exponents)), weight * coefficient))
             continue
-        like = frozenset((_key(factor), power) for factor, power in exponents.items())
+        like = frozenset((_key(factor), exponent) for factor, exponent in exponents.items())
         before, exponents = gathered.get(like, (0.0, exponents))
         gathered[like] = before + weight * coefficient, exponents
     return [term for term in gathered.values() if term[0]]
@@ -158,13 +182,13 @@ def _write_sum(terms: list[Product]) -> Formula:
     saving = {pair: (count - 1) * (pair[0].size + 1) for pair, count in shared.items()}
     if not any(saving.values()):
         return plain
-    factor, power = max(saving, key=saving.__getitem__)
+    factor, exponent = max(saving, key=saving.__getitem__)
     inside = [
         (coefficient, Counter({f: p for f, p in exponents.items() if f != factor}))
         for coefficient, exponents in terms
-        if exponents[factor] == power
+        if exponents[factor] == exponent
     ]
     exponents = Counter({_write_sum(inside): 1})
-    exponents[factor] += power
-    rest = [term for term in terms if term[1][factor] != power]
+    exponents[factor] += exponent
+    rest = [term for term in terms if term[1][factor] != exponent]
     return min(plain, _write_sum([(1.0, exponents), *rest]), key=_size)

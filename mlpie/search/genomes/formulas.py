@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Self
 
+from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula, Shown, const, var
 from mlpie.options import Choice, OptionError, Real, Several, Whole, option
 from mlpie.search.genomes.base import FunctionGenome, Genes, Ports, Rng
@@ -13,8 +14,17 @@ ATTEMPTS = 100
 MOST_NODES = 2000
 # The thesis's other comparisons, as the arguments of "less".
 _COMPARED = {"greater": (1, 0), "is_negative": (0, 2), "is_positive": (2, 0)}
-ARITY = {name: operator.arity for name, operator in OPERATORS.items()}
+ARITY = {name: operator.arity for name, operator in OPERATORS.items() if operator.for_controllers}
 ARITY |= {"greater": 2, "is_negative": 1, "is_positive": 1}
+
+
+def check_symbols(symbols: Iterable[str]) -> None:
+    """Raises InputError for an operator, or a kind of leaf, that only a table's formula has."""
+    if set(symbols) - {*ARITY, "var", "const"}:
+        raise InputError(
+            "A controller has no categories, and its powers are 0.5, 1, 2, 3, 4 or 6, or the "
+            "negative of one. Write any other x^p as exp(p * log(x))."
+        )
 
 
 def applied(function: str, first: Formula, second: Formula) -> Formula:

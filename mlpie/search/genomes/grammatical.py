@@ -10,7 +10,7 @@ from mlpie.formula.parser import MAX_DEPTH
 from mlpie.formula.printing.code import to_text
 from mlpie.options import OptionError, Real, Several, Text, Whole, option
 from mlpie.search.genomes.base import Genes, Ports, Rng, flipped
-from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome, applied, census
+from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome, applied, census, check_symbols
 from mlpie.search.grammar.bnf import MAX_CHARACTERS
 from mlpie.search.grammar.language import Language
 from mlpie.search.grammar.variation import Variation
@@ -47,6 +47,7 @@ class Grammatical(FormulaGenome):
         ready = super().on(ports)
         try:
             language = ready.language
+            check_symbols(language.operators)
         except InputError as error:
             raise OptionError("grammar", str(error)) from None
         if (least := ready._least_size) > self.max_size:

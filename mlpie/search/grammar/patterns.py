@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula
-from mlpie.search.grammar.bnf import Alternative, Item, Rules
+from mlpie.search.grammar.bnf import CONST, Alternative, Item, Rules
 
 MAX_PATTERNS = 5000
 MAX_SPELLED = 200_000  # Characters in all of them.
@@ -132,11 +132,12 @@ class _Speller:
             f"{rule}{place}": Formula(HOLE, name=rule, value=place)
             for place, rule in enumerate(holes_of(script))
         }
+        numbers = [name for name, hole in holes.items() if hole.name == CONST]
         mentioned = [name for name in self.names if name in text or "`" in name]
         with suppress(InputError):
-            return _with_holes(Formula.parse(text, [*mentioned, *holes]), holes)
+            return _with_holes(Formula.parse(text, [*mentioned, *holes], numbers), holes)
         try:  # Again with every name, which is slow, so that the message can suggest one.
-            return _with_holes(Formula.parse(text, [*self.names, *holes]), holes)
+            return _with_holes(Formula.parse(text, [*self.names, *holes], numbers), holes)
         except InputError as error:
             cause = re.sub(r" at character \d+|(?<=>)\d+", "", str(error))
         if re.search("Expected an operator .* found '<(?!var>|const>).+>'", cause):

@@ -21,7 +21,9 @@ def formulas(count, operators=TABLE_OPERATORS, depth=3):
             return var(str(rng.choice(NAMES)))
         op = str(rng.choice([*operators, "add", "mul"]))
         args = [grow(depth - 1) for _ in range(OPERATORS[op].arity)]
-        if len(args) == 2 and rng.random() < 0.6:
+        if op == "pow":
+            args[1] = const(rng.uniform(-2, 3))
+        elif len(args) == 2 and rng.random() < 0.6:
             args[rng.integers(2)] = const(rng.uniform(-3, 3))
         return Formula(op, tuple(args))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mlpie.formula import OPERATORS, Formula
+from mlpie.formula import OPERATORS, Formula, const
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.nodes import NAMES
 from mlpie.formula.operators import Array
@@ -22,7 +22,8 @@ class Prices(NamedTuple):
 
 def probes(operators: Sequence[str], leaves: Sequence[Formula]) -> list[Formula]:
     """Tiny formulas that reveal the price of nodes which the population may lack."""
-    return [*leaves, *(Formula(op, (leaves[0],) * OPERATORS[op].arity) for op in operators)]
+    args = {op: (leaves[0], const(1.5) if op == "pow" else leaves[0]) for op in operators}
+    return [*leaves, *(Formula(op, args[op][: OPERATORS[op].arity]) for op in operators)]
 
 
 def estimate(counts: Array, costs: Array) -> Prices:

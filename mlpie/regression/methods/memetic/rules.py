@@ -67,7 +67,8 @@ def allowed(tree: Tree, rules: Rules, room: Array) -> bool:
     for i in range(size):
         if nodes.ARITY[tree[i].op]:
             idle = tree[i + 1].op == nodes.CONST and tree[second(tree, i)].op == nodes.CONST
-            if idle or not rules.operators >> tree[i].op & 1:
+            loose = tree[i].op == nodes.POW and tree[second(tree, i)].op != nodes.CONST
+            if idle or loose or not rules.operators >> tree[i].op & 1:
                 return False
     for rule in range(len(rules.chains)):
         outer, inner, most = rules.chains[rule, 0], rules.chains[rule, 1], rules.chains[rule, 2]
