@@ -76,7 +76,7 @@ def test_a_grammar_allows_what_it_says_and_no_more(text, inside, outside):
         ("<f> ::= a * x + b", "no column 'a' .* write <const>"),
         ("<f> ::= x\n | 2 * dose (mg)", "Line 2 .* backticks: `dose \\(mg\\)`"),
         ("<f> ::= x^<var>", "exp\\(y"),
-        ("<f> ::= x^<p>\n<p> ::= 2 | 1e999", "too large"),
+        ("<f> ::= x^<p>\n<p> ::= 2 | x", "must be a number"),
         ('<f> ::= x <more>\n<more> ::= "" | + y <more>', "A rule that repeats"),
         ("<f> ::= <d><d><d><d><d> * x\n<d> ::= 1|2|3|4|5|6|7", "5,000 choices"),
         ("<f> ::= x" + " " * 20_000, "20,000 characters"),
