@@ -8,11 +8,15 @@ import hashlib
 import inspect
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryFile
+from types import ModuleType
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
@@ -22,33 +26,61 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _LOCK = threading.Lock()
+_KERNEL_MODULES: set[str] = set()
 
 
 def kernel(function: Function) -> Function:
     """Let compiled code call ``function``. From Python, it stays a plain function."""
+    _KERNEL_MODULES.add(function.__module__)
     return register_jitable(fastmath=False, **_OPTIONS)(function)
 
 
 def summing(function: Function) -> Function:
     """A ``kernel`` whose sums may be taken in any order, so that they use vector instructions."""
+    _KERNEL_MODULES.add(function.__module__)
     return register_jitable(fastmath={"reassoc", "contract"}, **_OPTIONS)(function)
+
+
+class _ExpendableCache(FunctionCache):
+    """A cache that is written anew if it is damaged, and done without if it cannot be written."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, result)
 
 
 @cache
 def compiled(function: Function) -> Function:
-    """Return ``function`` as machine code that releases the GIL, cached in the user's folder.
-
-    Numba notices edits only to the function's own file. So the cache is named after all the
-    kernels that it may call: those of its own package and of this one, and the operators.
-    """
-    digest = hashlib.sha256(Path(operators.__file__).read_bytes())
-    for folder in (Path(__file__).parent, Path(inspect.getfile(function)).parent):
-        sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-        digest.update(b"".join(source for source in sources if b"@kernel" in source))
-    with _LOCK:
-        usual = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(user_cache_path("mlpie") / "numba" / digest.hexdigest()[:16])
+    """Return ``function`` as machine code that releases the GIL, cached in the user's folder."""
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    folder = user_cache_path("mlpie") / "numba" / _digest(function)
+    with _LOCK, suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()  # Else numba would choose a folder without the digest.
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+            dispatcher._cache = _ExpendableCache(function)  # What cache=True does.
         finally:
             numba.config.CACHE_DIR = usual
+    return dispatcher
+
+
+def _digest(function: Callable[..., Any]) -> str:
+    """Of all the source that the function may call: numba notices edits only to its own file."""
+    modules: list[Any] = [inspect.getmodule(function), operators]
+    for module in modules:  # The list grows as it is read.
+        for used in list(vars(module).values()):
+            if isinstance(used, ModuleType) or inspect.isfunction(used):
+                home = inspect.getmodule(used)
+                if home and home.__name__ in _KERNEL_MODULES and home not in modules:
+                    modules.append(home)
+    sources = sorted(Path(file).read_bytes() for file in {__file__, *map(inspect.getfile, modules)})
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:16]
