@@ -7,7 +7,8 @@ from typing import Any
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.problems.robots.spec import RobotSpec
 from mlpie.problems.tables.problem import explain
-from mlpie.problems.tables.spec import HELD_OUT, TableSpec
+from mlpie.problems.tables.spec import TableSpec
+from mlpie.regression import hold_out
 from mlpie.regression.model import Model
 from mlpie.regression.report import Scores
 from mlpie.regression.tables.cells import counted
@@ -67,7 +68,7 @@ class TableSubject(Subject):
 
     def describe(self) -> dict[str, Any]:
         about = {"meanings": self.part.meanings, "rows": self.part.dataset.rows}
-        return {**self.part.spec, **about, "held_out": HELD_OUT}
+        return {**self.part.spec, **about, "held_out": hold_out.SHARE}
 
 
 class RobotSubject(Subject):

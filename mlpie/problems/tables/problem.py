@@ -10,7 +10,7 @@ from typing import Any
 from mlpie.errors import InputError
 from mlpie.formula import Shown, var
 from mlpie.formula.rewrite.signs import plain_signs
-from mlpie.problems.tables.spec import HELD_OUT, TableSpec
+from mlpie.problems.tables.spec import TableSpec
 from mlpie.problems.tables.tasks import FitBaselines
 from mlpie.regression.data import Data, Variable
 from mlpie.regression.exports import FORMS, spreadsheet_key
@@ -52,7 +52,7 @@ class TableProblem(Problem, name="table"):
         self.run = run
         self.dataset: Dataset = run.dataset
         self.spec = spec = TableSpec.from_json(run.spec.task, stored=True)
-        choice = json.dumps([spec.target, spec.features, spec.weights, spec.split_seed])
+        choice = json.dumps(spec.rows_key())
         # Runs on the same columns and split, such as all those of a study, share these files.
         self.folder = self.dataset.folder / hashlib.sha256(choice.encode()).hexdigest()[:24]
 
@@ -62,16 +62,16 @@ class TableProblem(Problem, name="table"):
         return Data.load(self.folder / "train")
 
     @cached_property
-    def test(self) -> Data:
+    def test(self) -> Data | None:
+        """The held-out rows, unless the run is cross-validated."""
         write_once(self.folder, self._split)
-        return Data.load(self.folder / "test")
+        return None if self.spec.fits_all_rows else Data.load(self.folder / "test")
 
     def _split(self, folder: Path) -> None:
-        spec = self.spec
-        data = self.dataset.table.prepare(spec.target, spec.features, spec.weights)
-        train, test = data.split(spec.split_seed, HELD_OUT)
+        train, test = self.spec.split(self.dataset.table, self.dataset.folder)
         train.save(folder / "train")
-        test.save(folder / "test")
+        if test:
+            test.save(folder / "test")
 
     def present(self, formulas: Shown) -> Shown:
         if self.spec.search.grammar:
@@ -103,7 +103,7 @@ class TableProblem(Problem, name="table"):
         return {
             "target_name": self.train.target,
             "names": [str(var(name)) for name in self.train.names[:12]],
-            "points": asdict(Points.of(model, self.test)),
+            "points": asdict(Points.of(model, self.test or self.train)),
             "grammar": self.spec.search.grammar,
             "cells": spreadsheet_key(model, self.train.variables),
             "yardsticks": baselines,

@@ -30,7 +30,7 @@ def assess(column: Column, values: Array) -> Column:
     if column.kind == "number" and (doubt := _doubt(column.name, present)):
         column = replace(column, notes=(*column.notes, doubt))
     if column.kind == "number" and not column.unit:
-        column = replace(column, looks_coded=looks_coded(_words(column.name).split(), present))
+        column = replace(column, looks_coded=looks_coded(words_of(column.name).split(), present))
     reason = _why_not_default(column, present)
     return replace(column, default=not reason, reason=reason)
 
@@ -43,12 +43,12 @@ def _doubt(name: str, values: Array) -> str:
             f"“{name}” has {tidy(least)}, which was read as a number. "
             "If it stands for a missing value, empty those cells."
         )
-    if "date" in _words(name).split() and least > 10_000:
+    if "date" in words_of(name).split() and least > 10_000:
         return f"“{name}” has numbers such as {tidy(least)}, which are not read as dates."
     return ""
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
@@ -80,7 +80,7 @@ def _why_not_default(column: Column, present: Array) -> str:
 
 
 def _is_id(name: str, values: Array) -> bool:
-    words = _words(name)
+    words = words_of(name)
     named = re.fullmatch(_ID_NAME, words)
     if not (named or re.fullmatch(_COUNTER_NAME, words)) or np.any(values % 1):
         return False

@@ -32,6 +32,7 @@ class TableSolver(TableProblem, Solver):
         return legend
 
     def score(self, formulas: Shown, found: Candidate | None) -> ScoredFormula:
+        assert self.test
         model = shown_model(self.spec.search.model(formulas[0], self.train), self.train, self.test)
         train, test = (Scores.of(d, model.predict(d.columns)) for d in (self.train, self.test))
         if train.r2 is None:
@@ -51,6 +52,7 @@ class TableSolver(TableProblem, Solver):
 @perform.register
 def fit_baselines(_: FitBaselines, task: BackgroundTask) -> list[dict[str, Any]]:
     problem = TableProblem(task.own_run)
+    assert problem.test
     return [each.to_json() for each in yardsticks(problem.train, problem.test)]
 
 
