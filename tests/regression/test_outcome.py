@@ -8,6 +8,7 @@ from mlpie.formula import Formula
 from mlpie.regression.data import Data
 from mlpie.regression.dependence import design_effect, folds
 from mlpie.regression.outcome import COUNT, NUMBER, YES_NO, Outcome
+from mlpie.regression.report import Scores
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=600)
@@ -34,8 +35,19 @@ def test_links_and_likelihoods_are_scikit_learns(outcome, y, score):
 
 def test_several_classes_are_scored_as_scikit_learn_does():
     y, predicted = RNG.integers(3, size=600), RNG.dirichlet([1, 1, 1], 600)
-    explained = Outcome("class", tuple("abc")).explained(1.0 * y, predicted)
-    assert explained == pytest.approx(metrics.d2_log_loss_score(y, predicted))
+    scores = Scores.of(replace(ROWS, y=1.0 * y, outcome=Outcome("class", tuple("abc"))), predicted)
+    assert scores.explained == pytest.approx(metrics.d2_log_loss_score(y, predicted))
+    assert scores.log_loss == pytest.approx(metrics.log_loss(y, predicted))
+    assert scores.auc == pytest.approx(metrics.roc_auc_score(y, predicted, multi_class="ovr"))
+    assert scores.accuracy == pytest.approx(metrics.accuracy_score(y, predicted.argmax(axis=1)))
+
+
+def test_yes_or_no_is_scored_as_scikit_learn_does_with_weights_and_ties():
+    y, predicted = 1.0 * (RNG.logistic(X) > 0), YES_NO.predict(X.round())
+    scores = Scores.of(replace(ROWS, y=y, weights=WEIGHTS, outcome=YES_NO), predicted)
+    measures = (metrics.log_loss, metrics.roc_auc_score, metrics.r2_score)
+    expected = [measure(y, predicted, sample_weight=WEIGHTS) for measure in measures]
+    assert [scores.log_loss, scores.auc, scores.r2] == pytest.approx(expected)
 
 
 def test_the_outcome_and_the_groups_are_stored_with_the_rows(tmp_path):
