@@ -1,5 +1,7 @@
 """The pages that change a draft: its own settings, and its tables, conditions and questions."""
 
+from collections.abc import Callable
+from functools import partial, wraps
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -14,9 +16,10 @@ from mlpie.regression.examples import EXAMPLES
 from mlpie.runs.models import Dataset
 from mlpie.runs.views.common import user_of
 from survey.design.forms import ConditionForm, QuestionForm, StudyForm, TableForm
+from survey.design.merging import SHOWN, merged
 from survey.design.presets import new_table
 from survey.design.robots import RobotForm, new_robot
-from survey.design.views import owners_page
+from survey.design.views import confirm, owners_page
 from survey.models import Study
 
 MOST = {"parts": 6, "conditions": 8, "questions": 30}  # By the name of the study's relation.
@@ -36,28 +39,49 @@ def _parts(study: Study, kind: str) -> Any:
     return getattr(study, kind)
 
 
+def _keeping_text(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """If a form can no longer be saved, as when the study was opened meanwhile, show its texts."""
+
+    @wraps(view)
+    def keeping(request: HttpRequest, study: Study, **route: Any) -> HttpResponse:
+        try:
+            return view(request, study, **route)
+        except InputError as error:
+            if request.method != "POST":
+                raise
+            typed = {k: v for k, v in request.POST.items() if k != SHOWN and " " in v}
+            context = {"study": study, "cause": error, "typed": typed}
+            return render(request, "studies/unsaved.html", context, status=409)
+
+    return keeping
+
+
 def _edit(request: HttpRequest, study: Study, name: str, row: Any) -> HttpResponse:
     """Call this within ``study.editing()``."""
-    form = FORMS[name](user_of(request), row, request.POST if request.method == "POST" else None)
+    make = partial(FORMS[name], user_of(request), row)
+    form, shown = merged(make, request.POST if request.method == "POST" else None)
     if form.is_valid():
         form.save()
         return redirect(study)
-    context = {"study": study, "form": form}
+    context = {"study": study, "form": form, "shown": shown}
     return render(request, f"studies/edit_{name}.html", context, status=400 if form.errors else 200)
 
 
 @owners_page
+@_keeping_text
 def edit_study(request: HttpRequest, study: Study) -> HttpResponse:
     with study.editing():
         return _edit(request, study, "study", study)
 
 
 @owners_page
+@_keeping_text
 def edit_part(request: HttpRequest, study: Study, kind: str, part_id: int = 0) -> HttpResponse:
     rows = _parts(study, kind)
     with study.editing():
         if part_id:
-            row = get_object_or_404(rows, pk=part_id)
+            if not (row := rows.filter(pk=part_id).first()):
+                raise InputError("This has been removed from the study.")
         elif rows.count() >= MOST[kind]:
             raise InputError(f"A study has at most {MOST[kind]} {kind}.")
         elif kind != "parts":
@@ -88,9 +112,11 @@ def choose_table(request: HttpRequest, study: Study) -> HttpResponse:
     return redirect(reverse("study-add", args=[study.pk, "parts"], query={"dataset": dataset.pk}))
 
 
-@require_POST
 @owners_page
 def remove_part(request: HttpRequest, study: Study, kind: str, part_id: int) -> HttpResponse:
     with study.editing():
-        _parts(study, kind).filter(pk=part_id).delete()
+        if row := _parts(study, kind).filter(pk=part_id).first():
+            if request.method == "GET":
+                return confirm(request, study, f"Remove “{row}”?", "Its texts and settings go.")
+            row.delete()
     return redirect(study)

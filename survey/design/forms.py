@@ -1,10 +1,8 @@
 """The forms that edit a draft. Each takes the researcher, the row and the data."""
 
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
 
 from django import forms
-from django.core.validators import URLValidator
 from django.utils.text import normalize_newlines
 
 from mlpie.errors import InputError
@@ -16,7 +14,6 @@ from mlpie.runs.forms import EstimatorForm
 from survey.models import Condition, Question, Study, StudyPart
 from survey.models.parts import USUAL_BUDGETS
 from survey.models.study import PROTOCOL_FIELDS
-from survey.taking.extras import FIRST_PLACE
 
 KEEP = "keep"
 UNPROTECTED = {"pdiv": "div", "plog": "log"}
@@ -47,29 +44,6 @@ class StudyForm(RowForm):
         model = Study
         fields = PROTOCOL_FIELDS
         field_classes = {"instructions": Lines, "consent": Lines}
-
-    def clean_completion_url(self) -> str:
-        url = self.cleaned_data["completion_url"]
-        if url:
-            URLValidator(["https", "http"])(url.replace("{id}", "id"))
-        return url
-
-    def clean(self) -> None:
-        if self.errors:
-            return
-        data = self.cleaned_data
-        if data["max_answers"] < data["min_answers"]:
-            self.add_error("max_answers", "This cannot be below the least.")
-        extra = data["attention_checks"] + data["repeated_pairs"] + data["validation_pairs"]
-        if data["min_answers"] < (needed := extra + FIRST_PLACE - 1):
-            self.add_error("min_answers", f"{extra} extra pairs need at least {needed} answers.")
-        if "{id}" in data["completion_url"] and not data["id_parameter"]:
-            self.add_error("id_parameter", "The completion address has {id}, so this is needed.")
-        # Prolific's address holds its code. Whoever copied another one would not be paid.
-        for code in parse_qs(urlsplit(data["completion_url"]).query).get("cc", []):
-            if data["completion_code"] not in ("", code):
-                advice = f"The completion address has the code {code}. Give the same one here."
-                self.add_error("completion_code", advice)
 
 
 class QuestionForm(RowForm):

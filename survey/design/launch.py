@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
@@ -9,6 +10,7 @@ from mlpie.errors import InputError
 from survey.models import Study
 from survey.models.study import PROTOCOL_FIELDS
 from survey.taking.baselines import start_baselines
+from survey.taking.joining import erase
 
 
 def open_study(study: Study) -> None:
@@ -16,6 +18,12 @@ def open_study(study: Study) -> None:
     with study.editing():
         if not (study.parts.exists() and study.conditions.exists()):
             raise InputError("A study needs at least one table and one condition.")
+        try:
+            study.clean()  # An earlier release may have saved the draft.
+        except ValidationError as error:
+            raise InputError(
+                f"Edit the texts and rules first. {' '.join(error.messages)}"
+            ) from None
         for part in study.parts.all():
             if not part.ready:
                 raise InputError(f"The table “{part}” is still being read. Try again shortly.")
@@ -46,3 +54,10 @@ def copy_study(study: Study, owner: Any) -> Study:
         copy.parts.update(fixed_pairs=None)
         copy.conditions.exclude(prior_removed_at=None).update(prior_removed_at=None, prior_name="")
     return copy
+
+
+def delete_study(study: Study) -> None:
+    with transaction.atomic():
+        study.lock()  # Whoever is joining gets in first, and is deleted too, or finds it gone.
+        erase(study.participants.all())
+        study.delete()

@@ -2,6 +2,7 @@
 so the formulas are random ones over the table's variables.
 """
 
+from functools import partial
 from typing import Any, Self
 from uuid import UUID
 
@@ -12,16 +13,14 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from mlpie.formula import Shown
-from mlpie.formula.sampling import random_formula
-from mlpie.regression.settings import SearchSettings
 from survey.comparison.dialogue import Message
 from survey.comparison.views import compare
 from survey.design.views import own_study
 from survey.models import Study
 from survey.taking import flow
+from survey.taking.baselines import random_model
 from survey.taking.steps.base import PairsStep, Visit
-from survey.taking.steps.practice import PRACTICE_LEGEND, Sample, Samples, practice_pairs
+from survey.taking.steps.practice import PRACTICE_LEGEND, Samples, practice_pairs
 
 
 class Preview:
@@ -53,20 +52,9 @@ class PreviewPairs(Samples):
         subject = page.visit.part.subject
         legend, self.wiring = subject.legend(), subject.wiring
         hints, least = step.outline(page.visit)
-        super().__init__(self._samples(legend, hints), legend, page.onward)
+        draw = partial(random_model, page.visit.part, legend, np.random.default_rng(page.number))
+        super().__init__([(draw(), draw(), hint) for hint in hints], legend, page.onward)
         self.least, self.most = least, len(hints)
-
-    def _samples(self, legend: dict[str, str], hints: list[str]) -> list[Sample]:
-        condition = self.study.conditions.first()
-        operators = SearchSettings.from_json(condition.search if condition else {}).operators
-        rng, outputs = np.random.default_rng(self.preview.number), self.wiring.outputs
-        names = [name for name in legend if name not in outputs]
-
-        def model() -> Shown:
-            count = len(outputs) or 1
-            return tuple(random_formula(rng, names, operators, max_depth=3) for _ in range(count))
-
-        return [(model(), model(), hint) for hint in hints]
 
     @classmethod
     def open(cls, user: Any, session: Any, **route: Any) -> Self:

@@ -16,6 +16,7 @@ from django.views.decorators.http import require_http_methods
 
 from mlpie.errors import InputError
 from mlpie.regression.examples import EXAMPLES
+from mlpie.regression.tables.cells import tidy
 from mlpie.runs.models import Run
 from mlpie.runs.views.common import user_of
 from survey.design import launch
@@ -23,6 +24,7 @@ from survey.design.presets import PRESETS
 from survey.models import Study
 from survey.review.records import Records
 from survey.taking.baselines import baseline_runs
+from survey.taking.joining import erase
 from survey.taking.public import link_of
 
 
@@ -85,6 +87,8 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
 @owners_page
 def act(request: HttpRequest, study: Study) -> HttpResponse:
     user = user_of(request)
+    if request.method == "GET":
+        return _ask_first(request, study)
     match request.POST.get("action"):
         case "open" if study.draft:
             launch.open_study(study)
@@ -98,7 +102,9 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                 if run.status == Run.Status.FAILED:
                     run.resume()
         case "clear-simulated":
-            study.participants.filter(simulated=True).delete()
+            with transaction.atomic():
+                study.lock()
+                erase(study.participants.filter(simulated=True))
         case "add-owner":
             study.owners.add(_account(request.POST.get("account", "")))
         case "remove-owner":
@@ -107,6 +113,24 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                 return redirect("studies")
         case _:
             raise Http404
+    return redirect(study)
+
+
+def confirm(request: HttpRequest, study: Study, question: str, loss: str) -> HttpResponse:
+    """The page posts its own query back. Its button has the first word of the question."""
+    context = {"question": question, "loss": loss, "verb": question.split()[0]}
+    return render(request, "studies/confirm.html", context | {"back": study.get_absolute_url()})
+
+
+def _ask_first(request: HttpRequest, study: Study) -> HttpResponse:
+    match request.GET.get("action"):
+        case "clear-simulated":
+            loss = "Their answers go for good. Real participants stay."
+            return confirm(request, study, "Delete the simulated participants?", loss)
+        case "remove-owner":
+            owner = get_object_or_404(study.owners, username=tidy(request.GET.get("account", "")))
+            loss = "They will no longer see the study or its data, unless an owner adds them again."
+            return confirm(request, study, f"Remove {owner} from the owners?", loss)
     return redirect(study)
 
 
@@ -122,8 +146,8 @@ def _remove_owner(study: Study, name: str) -> None:
     with transaction.atomic():
         study.lock()
         owners = list(study.owners.all())
-        if all(owner.username == name for owner in owners):
-            raise InputError("A study needs at least one owner.")
+        if not any(owner.is_active and owner.username != name for owner in owners):
+            raise InputError("A study needs at least one owner whose account is not disabled.")
         study.owners.remove(*(owner for owner in owners if owner.username == name))
 
 
@@ -137,6 +161,6 @@ def delete(request: HttpRequest, study: Study) -> HttpResponse:
             "answers, and every taste that was pooled from them."
         )
         return render(request, "runs/delete.html", {"thing": study, "loss": loss})
-    study.delete()
+    launch.delete_study(study)
     messages.info(request, "The study is deleted.")
     return redirect("studies")

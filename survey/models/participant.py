@@ -1,11 +1,12 @@
 import secrets
 import uuid
 from datetime import timedelta
+from functools import cached_property
 from itertools import dropwhile
 from typing import NamedTuple, Self
 
 from django.db import models
-from django.db.models import Case, Q, Value, When
+from django.db.models import Case, Q, Subquery, Value, When
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import get_random_string
@@ -34,8 +35,11 @@ def new_seed() -> int:
 
 
 class Participants(models.QuerySet["Participant"]):
-    def with_token(self, token: uuid.UUID) -> "Participant":
-        return self.select_related("study").defer("study__protocol").get(token=token)
+    def with_token(self, token: uuid.UUID) -> Self:
+        """Whoever has that personal link or guest link, which becomes their ``key``."""
+        guest = Subquery(GuestLink.objects.filter(token=token).values("participant_id"))
+        found = self.filter(Q(token=token) | Q(pk=guest)).annotate(key=Value(token))
+        return found.select_related("study").defer("study__protocol")
 
     def with_status(self, study: Study) -> Self:
         """Each gets a ``status`` out of STATUSES."""
@@ -81,6 +85,7 @@ class Participant(models.Model):
     queued_at = models.DateTimeField(null=True, help_text="When they last began to wait for one.")
     waited_ms = models.PositiveBigIntegerField("time in the waiting room (ms)", default=0)
     finished_at = models.DateTimeField("finished", null=True)
+    finished_with = models.UUIDField(null=True, editable=False, help_text="The key that was used.")
 
     objects = Participants.as_manager()
 
@@ -98,10 +103,20 @@ class Participant(models.Model):
     def __str__(self) -> str:
         return self.code
 
+    @cached_property
+    def key(self) -> uuid.UUID:
+        """The secret by which this visitor came."""
+        return self.token
+
+    @property
+    def guest(self) -> bool:
+        """Whether this visitor has shown no more than the recruiter's id, which is no secret."""
+        return self.key != self.token
+
     @property
     def link(self) -> str:
         """The path that takes them to their current step, on any device."""
-        return reverse("take", args=[self.token])
+        return reverse("take", args=[self.key])
 
     @property
     def stops(self) -> list[Stop]:
@@ -117,3 +132,16 @@ class Participant(models.Model):
         moved = rows.update(**changes)
         self.refresh_from_db(fields=["step", "position", *changes])
         return bool(moved)
+
+
+class GuestLink(models.Model):
+    """Lets someone go on from another device by their recruiter's id alone.
+
+    It cannot withdraw them, and shows the completion code only if the study was completed by it.
+    """
+
+    token = models.UUIDField(primary_key=True, editable=False)
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="guest_links")
+
+    def __str__(self) -> str:
+        return str(self.participant)

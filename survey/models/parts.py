@@ -73,6 +73,12 @@ class StudyPart(models.Model):
     def ready(self) -> bool:
         return self.dataset is None or self.dataset.ready
 
+    @property
+    def holder(self) -> str:
+        """For the owner of its table, who need not be an owner of the study."""
+        owners = ", ".join(sorted(owner.username for owner in self.study.owners.all()))
+        return f"the study “{self.study}” of {owners or 'a deleted account'}"
+
     @cached_property
     def subject(self) -> Subject:
         return SUBJECTS[self.problem](self)

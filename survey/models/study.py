@@ -6,13 +6,16 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models, transaction
 from django.urls import reverse
 from django.utils import timezone
 
 from mlpie.errors import InputError
+from mlpie.loop.pacing import PAIRS_AHEAD
 from mlpie.stored import Format
+from survey.models.addresses import check_address, code_in, mended
 
 PROTOCOL = Format("protocol", 1, "mlpie-protocol")
 PROTOCOL_FIELDS = (
@@ -32,6 +35,7 @@ PROTOCOL_FIELDS = (
     "seed",
 )
 TAUS = (5, 25)
+FIRST_PLACE = PAIRS_AHEAD + 1  # Of an extra pair, which is stored as far ahead as the loop's own.
 
 
 def new_key() -> str:
@@ -84,10 +88,15 @@ class Study(models.Model):
         help_text="Between the least and the most, the participant decides when to stop.",
     )
     attention_checks = models.PositiveSmallIntegerField(
-        default=1, validators=between(0, 20), help_text="Pairs that say which side to choose."
+        default=2,
+        validators=between(0, 20),
+        help_text="Pairs that say which side to choose. "
+        "Prolific rejects only on two failed checks.",
     )
     repeated_pairs = models.PositiveSmallIntegerField(
-        default=2, validators=between(0, 20), help_text="Earlier pairs, with the sides swapped."
+        default=3,
+        validators=between(0, 20),
+        help_text="Earlier pairs, with the sides swapped. The flag “Inconsistent” needs three.",
     )
     validation_pairs = models.PositiveSmallIntegerField(
         default=3,
@@ -147,6 +156,32 @@ class Study(models.Model):
     def extra_pairs(self) -> int:
         """The pairs that teach nothing, on each table."""
         return self.attention_checks + self.repeated_pairs + self.validation_pairs
+
+    def clean(self) -> None:
+        """Mends the completion address, and refuses settings that do not go together."""
+        errors: dict[str, Any] = {}
+        if self.max_answers < self.min_answers:
+            errors["max_answers"] = "This cannot be below the least."
+        if self.min_answers < (needed := self.extra_pairs + FIRST_PLACE - 1):
+            errors["min_answers"] = (
+                f"{self.extra_pairs} extra pairs need at least {needed} answers."
+            )
+        if url := mended(self.completion_url):
+            self.completion_url = url
+            if "{id}" in url and not self.id_parameter:
+                errors["id_parameter"] = (
+                    "The completion address needs each person's id, so this is needed."
+                )
+            try:
+                check_address(url)
+                if code_in(url) and self.completion_code not in ("", code_in(url)):
+                    errors["completion_code"] = (
+                        f"The completion address has the code {code_in(url)}. Give the same here."
+                    )
+            except ValidationError as error:
+                errors["completion_url"] = error
+        if errors:
+            raise ValidationError(errors)
 
     def lock(self) -> None:
         """Hold the row until the transaction ends, and bring this copy up to date."""

@@ -13,6 +13,7 @@ PAGES: dict[str, tuple[View, str]] = {
     "change/": (overview.now, "review_live"),
     "people/": (people.people, "review_people"),
     "people/<slug:code>/": (people.person, "review_person"),
+    "people/<slug:code>/withdraw/": (people.withdraw, "review_withdraw"),
     "results/": (overview.results, "review_results"),
     "taste/": (jobs.taste, "review_taste"),
     "export/": (jobs.export, "review_export"),

@@ -6,6 +6,8 @@ from typing import Any
 
 from survey.review.statistics import Estimate
 
+LONGEST = 36
+
 Chart = dict[str, Any]
 Series = Mapping[str, Sequence[Estimate | None]]  # For each name, a point or a gap at each label.
 
@@ -31,5 +33,9 @@ def chart(
 
 
 def _text(words: str) -> str:
-    """Plotly reads tags and links in text, and researchers name the conditions and columns."""
-    return escape(words, quote=False)
+    """Plotly reads tags and links in text, and gives a long name the room of the chart itself.
+
+    Names often differ only at their ends, so the middle goes.
+    """
+    short = words if len(words) <= LONGEST else f"{words[: LONGEST // 2]}…{words[-LONGEST // 2 :]}"
+    return escape(short, quote=False)

@@ -46,6 +46,9 @@ def progress(records: Records) -> dict[str, Any]:
         ],
         "present": [(person, reached.get((person.pk, person.position))) for person in present],
         "failed": records.rounds().filter(run__status=Run.Status.FAILED).count(),
+        "cut_short": records.rounds()
+        .filter(run__status=Run.Status.DONE, run__answered__lt=records.study.min_answers)
+        .count(),
     }
 
 

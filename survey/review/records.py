@@ -1,5 +1,6 @@
 """The queries behind every count, chart and export, so that they cannot disagree."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -72,6 +73,22 @@ class Records:
             name: rows.aggregate(rows=Count("pk"), counted=Count("pk", filter=accepted))
             for name, (rows, accepted) in tables.items()
         }
+
+    def revision(self) -> str:
+        """A digest that changes with anything that an export would hold."""
+        state = [
+            list(
+                self.people()
+                .order_by("step", "position")
+                .values_list("step", "position")
+                .annotate(Count("pk"))
+            ),
+            self.answers().aggregate(Count("pk"), Count("retracted_at")),
+            self.items().aggregate(Count("pk"), Count("answered_at")),
+            self.decisions().aggregate(Count("pk")),
+            self.study.withdrawals,
+        ]
+        return hashlib.sha256(repr(state).encode()).hexdigest()
 
     def decide(
         self, subject: str, ids: Iterable[int], excludes: bool, reason: str, researcher: str

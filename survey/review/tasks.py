@@ -6,6 +6,7 @@ from mlpie.work.registry import TaskArguments
 class WriteExport(TaskArguments, name="studies.export"):
     form: str  # A key of export.FILES.
     identified: bool
+    revision: str = ""  # That of the records when it was asked for.
 
 
 class PoolTastes(TaskArguments, name="studies.pool-tastes"):

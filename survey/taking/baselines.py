@@ -2,16 +2,22 @@
 
 import json
 import random
+from collections.abc import Iterable
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from mlpie.formula import Shown
+from mlpie.formula.sampling import random_formula
 from mlpie.formula.tree import shown_to_json
 from mlpie.loop.pacing import SHOWN_DIGITS
 from mlpie.runs.models import Checkpoint, Run
 from mlpie.search.engine import Candidate
 from survey.models import Baseline, Study, StudyPart
 from survey.models.parts import Rival
+
+EVERYDAY = ("add", "sub", "mul", "div", "square", "sqrt")  # The operators of random formulas.
 
 
 def start_baselines(study: Study) -> None:
@@ -54,7 +60,14 @@ def _fixed_pairs(study: Study, part: StudyPart) -> list[list[Any]]:
     """Pairs from the first condition's baselines: those for validation, then those for checks."""
     baselines = Baseline.objects.filter(part=part, condition=study.conditions.first())
     models = {as_asked(b.run, model): None for b in baselines for model in front_of(b.run)}
-    pairs = list(combinations(models, 2))
-    count = min(study.validation_pairs + study.attention_checks, len(pairs))
-    drawn = random.Random(study.seed).sample(pairs, count)
+    count, rng = study.validation_pairs + study.attention_checks, np.random.default_rng(study.seed)
+    while len(models) * (len(models) - 1) < 2 * count:  # Fronts can be as small as one model.
+        models[random_model(part, part.legend, rng)] = None
+    drawn = random.Random(study.seed).sample(list(combinations(models, 2)), count)
     return [[shown_to_json(side) for side in pair] for pair in drawn]
+
+
+def random_model(part: StudyPart, variables: Iterable[str], rng: np.random.Generator) -> Shown:
+    outputs = part.subject.wiring.outputs
+    names = [name for name in variables if name not in outputs]
+    return tuple(random_formula(rng, names, EVERYDAY, max_depth=3) for _ in outputs or [""])

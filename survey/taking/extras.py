@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from mlpie.loop.pacing import PAIRS_AHEAD
 from mlpie.runs.models import LEARN, Run
 from survey.models import ATTENTION, REPEAT, VALIDATION, Study, StudyPart
+from survey.models.study import FIRST_PLACE
 
-FIRST_PLACE = PAIRS_AHEAD + 1
 REPEAT_GAP = 5  # If there is room, so many pairs lie between a pair and its repeat.
 MIRRORED = {"left": "right", "right": "left", "tie": "tie"}
 

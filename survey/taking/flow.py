@@ -40,4 +40,4 @@ def page_of(participant: Participant) -> str:
     step = STEPS[participant.step]
     if not isinstance(step, PairsStep):
         return participant.link
-    return reverse(step.name, args=[participant.token, *[participant.position] * step.in_each_part])
+    return reverse(step.name, args=[participant.key, *[participant.position] * step.in_each_part])

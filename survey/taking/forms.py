@@ -31,6 +31,8 @@ class ConsentForm(forms.Form):
         super().__init__(data)
         if recruiter_id or not ask_id:
             del self.fields["recruiter_id"]
+        if data and "returning" in data:  # They consented when they began.
+            del self.fields["agree"]
 
 
 class BackgroundForm(forms.Form):

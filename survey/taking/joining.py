@@ -3,11 +3,12 @@
 import random
 from collections import Counter
 from itertools import product
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
+from mlpie.runs.models import Run
 from survey.models import Participant, Study
 from survey.taking import flow
 from survey.taking.baselines import ready
@@ -34,23 +35,41 @@ def obstacle(study: Study, simulated: bool) -> str:
     return "" if ready(study) else PREPARING
 
 
-def known(
-    study: Study, simulated: bool, recruiter_id: str = "", token: UUID | None = None
+def holder_of(study: Study, simulated: bool, recruiter_id: str) -> Participant | None:
+    """The participant with that recruiter's id, in any letter case."""
+    if not recruiter_id:
+        return None
+    alike = study.participants.filter(simulated=simulated, recruiter_id__iexact=recruiter_id)
+    return min(alike, key=lambda each: each.recruiter_id != recruiter_id, default=None)
+
+
+def proven(
+    study: Study, simulated: bool, recruiter_id: str, key: UUID | None
 ) -> Participant | None:
-    """The participant with that recruiter's id or, without one, with that token."""
-    peers = study.participants.filter(simulated=simulated)
-    if recruiter_id:
-        return peers.filter(recruiter_id=recruiter_id).first()
-    return peers.filter(token=token).first() if token else None
+    """The participant whose secret this is, if that is also their recruiter's id."""
+    peers = study.participants.filter(simulated=simulated, recruiter_id__iexact=recruiter_id)
+    return peers.with_token(key).first() if key else None
 
 
-def join(study: Study, simulated: bool, recruiter_id: str, token: UUID) -> Participant | None:
-    """Record a consent, unless there is an obstacle. Doing so twice makes one participant."""
+def join(
+    study: Study, simulated: bool, recruiter_id: str, token: UUID, consents: bool
+) -> Participant | None:
+    """Record a consent, or let the holder of that id go on as a guest. None if neither can be.
+
+    ``token`` becomes the visitor's key, so sending the same form twice does no more than once.
+    """
     with transaction.atomic():
         study.lock()  # Or two people could take the last place, or the same one in the balance.
-        if participant := known(study, simulated, recruiter_id, token):
+        if Participant.objects.with_token(token).exists():
+            if participant := proven(study, simulated, recruiter_id, token):
+                return participant
+            token = uuid4()  # They went back, and typed another id.
+        if participant := holder_of(study, simulated, recruiter_id):
+            participant.key = token
+            if not participant.finished_at:
+                participant.guest_links.create(token=token)
             return participant
-        if obstacle(study, simulated) or Participant.objects.filter(token=token).exists():
+        if not consents or obstacle(study, simulated):
             return None
         condition, order = _emptiest_cell(study, simulated)
         parts = list(study.parts.all())
@@ -85,8 +104,17 @@ def withdraw(participant: Participant) -> None:
     """Delete the person's consent, answers and runs, and every taste that was learnt from them."""
     with transaction.atomic():
         participant.study.lock()
-        # A worker or another tab that is writing to one of these finishes first.
-        list(participant.rounds.select_related("run").select_for_update(of=["run"]))
-        _, deleted = Participant.objects.filter(pk=participant.pk).delete()
-        if deleted and not participant.simulated:
+        if erase(Participant.objects.filter(pk=participant.pk)) and not participant.simulated:
             Study.objects.filter(pk=participant.study_id).update(withdrawals=F("withdrawals") + 1)
+
+
+def erase(people: QuerySet[Participant]) -> bool:
+    """Call this in a transaction that holds the study's lock. False if there was nobody."""
+    # A worker or another tab that is writing to one of these finishes first.
+    list(
+        Run.objects.filter(round__participant__in=people)
+        .select_for_update(of=["self"])
+        .values("pk")
+    )
+    list(people.select_for_update().values("pk"))
+    return bool(people.delete()[0])

@@ -53,16 +53,15 @@ def remembered_token(request: HttpRequest) -> UUID | None:
 
 
 def remember(response: HttpResponse, participant: Participant) -> HttpResponse:
-    if not participant.recruiter_id:
-        response.set_cookie(
-            COOKIE,
-            str(participant.token),
-            max_age=COOKIE_AGE,
-            path=link_of(participant.study, participant.simulated),
-            secure=settings.SESSION_COOKIE_SECURE,
-            httponly=True,
-            samesite="Lax",
-        )
+    response.set_cookie(
+        COOKIE,
+        str(participant.key),
+        max_age=COOKIE_AGE,
+        path=link_of(participant.study, participant.simulated),
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
     return response
 
 

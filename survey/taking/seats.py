@@ -37,7 +37,8 @@ def advance(participant: Participant, origin: str, **changes: object) -> None:
         return
     step, position, _ = participant.stops[1]
     if step == DONE:
-        changes |= {"seated": False, **dict.fromkeys(["seen_at", "finished_at"], timezone.now())}
+        changes |= dict.fromkeys(["seen_at", "finished_at"], timezone.now())
+        changes |= {"seated": False, "finished_with": participant.key}
     participant.move(origin, step=step, position=position, queued_at=None, **changes)
     admit(participant)
 

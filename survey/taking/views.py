@@ -15,7 +15,7 @@ from survey.taking.steps.base import PairsStep, Visit
 @participant_page
 def take(request: HttpRequest, token: UUID) -> HttpResponse:
     """Each form names its stop, so that one from an old page changes nothing."""
-    who, form = Participant.objects.with_token(token), request.POST
+    who, form = Participant.objects.with_token(token).get(), request.POST
     step, visit = flow.STEPS[who.step], Visit(who.study, who.stops[0], who)
     if isinstance(step, PairsStep):
         return redirect(flow.page_of(who))
@@ -30,8 +30,8 @@ def take(request: HttpRequest, token: UUID) -> HttpResponse:
 
 @participant_page
 def withdraw(request: HttpRequest, token: UUID) -> HttpResponse:
-    who = Participant.objects.with_token(token)
-    if request.method != "POST":
+    who = Participant.objects.with_token(token).get()
+    if request.method != "POST" or who.guest:
         return render(request, "studies/take/withdraw.html", {"participant": who})
     joining.withdraw(who)
     return forget_browser(render(request, "studies/take/withdrawn.html"), who)

@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from uuid import UUID
 
 from django.apps import apps
 from django.db.models import F
@@ -87,7 +88,7 @@ class Visitor:
 
     @property
     def participant(self):
-        return Participant.objects.get(token=self.path.split("/")[2])
+        return Participant.objects.with_token(UUID(self.path.split("/")[2])).get()
 
     @property
     def run(self):

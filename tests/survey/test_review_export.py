@@ -13,6 +13,7 @@ from survey.review.models import Decision
 from survey.review.records import Records
 from tests.runs.tools import drain
 from tests.survey.reviewing import (
+    add_person,
     decide,
     download,
     exported_files,
@@ -151,3 +152,16 @@ def test_what_a_participant_really_did_is_what_is_exported(alice, signed_in):
         assert item["outcome"] == (chosen if item["choice"] else "identical")
     assert "Repeat of" in signed_in.get(url(study, "person", person.code)).text
     assert signed_in.get(url(study, "results")).context["survey"]
+
+
+def test_an_export_that_is_out_of_date_is_not_handed_out_without_a_word(study, signed_in):
+    for change in (
+        lambda: decide(signed_in, study, answer=Answer.objects.last().pk),
+        lambda: add_person(study, ["left"]),
+    ):
+        download(signed_in, study)
+        assert "out of date" not in signed_in.get(url(study, "export")).text
+        change()
+        page = signed_in.get(url(study, "download"), follow=True)
+        assert ("out of date" in page.text, "file/?old=1" in page.text) == (True, True)
+        assert signed_in.get(url(study, "download"), {"old": 1}).streaming

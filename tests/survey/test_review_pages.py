@@ -28,7 +28,7 @@ def study(alice):
 def addresses(study):
     code = study.participants.first().code
     names = [name.removeprefix("review_") for _, name in PAGES.values()]
-    return [url(study, name, *[code] * (name == "person")) for name in names]
+    return [url(study, name, *[code] * (name in ("person", "withdraw"))) for name in names]
 
 
 def test_only_owners_see_or_change_anything(study, signed_in, outsider):
@@ -111,11 +111,14 @@ def test_the_live_view_says_who_is_where(alice, signed_in):
     study.participants.filter(pk__in=[here.pk, gone.pk, bot.pk]).update(step="comparing")
     study.participants.filter(pk=bot.pk).update(simulated=True)
     age(gone, 31)
+    here.rounds.get().run.answers.filter(pair__number=1).update(retracted_at=timezone.now())
     Run.objects.filter(round__participant=here).update(status="failed", error="Out of memory.")
 
     page = signed_in.get(url(study, "live"))
     counts = [page.context[key] for key in ("completed", "in_progress", "dropped_out", "answers")]
-    assert counts == [2, 1, 1, 2 * 24 + 6]
+    assert counts == [2, 1, 1, 2 * 24 + 5]
+    listed = signed_in.get(url(study, "people")).context["page"]
+    assert sum(each.conduct.answers for each in listed) == page.context["answers"]
     assert ("Comparisons", 1, 1) in page.context["steps"]
     assert page.context["conditions"][0] == ("Bayesian", [1, 1, 1])
     assert [person for person, _ in page.context["present"]] == [here]
@@ -167,3 +170,14 @@ def test_the_number_of_queries_does_not_grow_with_the_data(study, signed_in):
     before = queries()
     fill_study(study, 6, 24, seed=1)
     assert queries() == before
+
+
+def test_a_wrong_prediction_and_a_long_name_read_well(alice, signed_in):
+    study = empty_study(alice)
+    study.conditions.filter(name="Bayesian").update(name="a" * 90 + " first")
+    person = add_person(study, ["left"])
+    person.rounds.get().run.pairs.update(prediction=0.13)
+    page = signed_in.get(url(study, "person", person.code))
+    assert "87% for the right (they chose the other)" in page.text
+    chart = signed_in.get(url(study, "results")).context["learning"]["misprediction"]
+    assert chart["series"][0]["name"] == "a" * 18 + "…" + "a" * 12 + " first"

@@ -10,8 +10,11 @@ from mlpie.runs.models import Run, SavedTaste
 from mlpie.runs.worker.tastes import standing_answers
 from survey.models import Study
 from survey.models.study import PROTOCOL_FIELDS
+from survey.review.conduct import Conduct
 from tests.runs.tools import answer, drain, make_dataset, start_run
 from tests.survey.studies import Visitor, everything, make_draft, make_study, opened
+
+SONA = "https://school.example/webstudy_credit.aspx?experiment_id=7&credit_token=9f"
 
 
 def act(client, study, action, **fields):
@@ -19,11 +22,15 @@ def act(client, study, action, **fields):
     return client.post(path, {"action": action, **fields}, follow=True).content.decode()
 
 
+def offered(client, path):
+    page = client.get(path).context
+    values = {field.name: field.value() for field in page["form"]}
+    return {k: v for k, v in values.items() if v is not None} | {"shown": page["shown"]}
+
+
 def edit(client, path, **changes):
     """Send a form as the page offers it, but for ``changes``. Returns its errors."""
-    form = client.get(path).context["form"]
-    offered = {field.name: field.value() for field in form if field.value() is not None}
-    response = client.post(path, offered | changes)
+    response = client.post(path, offered(client, path) | changes)
     return response.context["form"].errors if response.status_code == 400 else {}
 
 
@@ -65,6 +72,9 @@ def test_settings_that_cannot_work_are_refused(signed_in, alice):
         ("completion_url", {"completion_url": "javascript://example.org/%0aalert(1)"}),
         ("id_parameter", {"completion_url": "https://example.org/?code={id}"}),
         ("id_parameter", {"id_parameter": "?id="}),
+        ("id_parameter", {"completion_url": SONA + "&survey_code=XXXX"}),
+        ("completion_url", {"completion_url": "https://example.org/?pid={{%PROLIFIC_PID%}}"}),
+        ("completion_url", {"completion_url": "https://example.org/complete?cc=XXXXXXX"}),
         ("completion_code", {"completion_url": "https://example.org/complete?cc=OTHER"}),
     ]:
         assert list(edit(signed_in, path, **changes)) == [wrong]
@@ -208,3 +218,74 @@ def test_closing_clearing_and_deleting(signed_in, alice):
     act(signed_in, study, "close")
     signed_in.post(delete)
     assert (Study.objects.count(), Run.objects.count()) == (0, 0)
+
+
+@pytest.mark.parametrize("end", ["=XXXX", "=%SURVEY_CODE%", "=${e://Field/id}", "=", "={ID}", None])
+def test_sonas_placeholder_is_mended(signed_in, alice, end):
+    path = reverse("study-edit", args=[make_draft(alice, tables=0, id_parameter="sona_id").pk])
+    assert not edit(signed_in, path, completion_url=SONA + (f"&survey_code{end}" if end else ""))
+    assert Study.objects.get().completion_url == SONA + "&survey_code={id}"
+
+
+def test_two_owners_keep_each_others_changes(signed_in, alice):
+    study = make_draft(alice)
+    path = reverse("study-edit", args=[study.pk])
+    mine = offered(signed_in, path)
+    assert not edit(signed_in, path, consent="Their\r\nconsent.")
+    assert signed_in.post(path, mine | {"quota": 7}).status_code == 302
+    assert list(Study.objects.values_list("consent", "quota")) == [("Their\nconsent.", 7)]
+
+    page = signed_in.post(path, mine | {"consent": "My own words."})
+    assert ("Their\nconsent." in page.text, "My own words." in page.text) == (True, True)
+    assert Study.objects.get().consent == "Their\nconsent."
+    again = {"consent": "My own words.", "quota": 7, "shown": page.context["shown"]}
+    signed_in.post(path, mine | again)
+    assert Study.objects.get().consent == "My own words."
+
+    part = reverse("study-part", args=[study.pk, "parts", study.parts.get().pk])
+    mine = offered(signed_in, part)
+    assert not edit(signed_in, part, features=["power"])
+    signed_in.post(part, mine | {"introduction": "About cars."})
+    table = study.parts.get()
+    assert (table.spec["features"], table.introduction) == (["power"], "About cars.")
+    table.delete()
+    assert "A long text" in signed_in.post(part, mine | {"introduction": "A long text"}).text
+
+
+def test_a_study_keeps_an_owner_who_can_sign_in(signed_in, alice, django_user_model):
+    study = make_draft(alice, tables=0)
+    study.owners.add(django_user_model.objects.create_user("bob", is_active=False))
+    assert "not disabled" in act(signed_in, study, "remove-owner", account="alice")
+    act(signed_in, study, "remove-owner", account="bob")
+    assert list(study.owners.all()) == [alice]
+
+
+def test_a_table_that_cannot_be_deleted_names_whose_study_holds_it(signed_in, outsider, alice):
+    study = make_draft(alice)
+    dataset = study.parts.get().dataset
+    act(signed_in, study, "add-owner", account="outsider")
+    act(outsider, study, "copy")
+    signed_in.post(reverse("study-delete", args=[study.pk]))
+    page = signed_in.post(f"{dataset.get_absolute_url()}delete/", follow=True)
+    assert "the study “Cars (copy)” of outsider" in page.text
+
+
+def test_whatever_destroys_asks_first(signed_in, alice):
+    study = make_draft(alice)
+    before, act_path = everything(), reverse("study-act", args=[study.pk])
+    for path in [
+        reverse("study-remove", args=[study.pk, "parts", study.parts.get().pk]),
+        f"{act_path}?action=clear-simulated",
+        f"{act_path}?action=remove-owner&account=alice",
+    ]:
+        assert 'class="danger"' in signed_in.get(path).text
+    assert everything() == before
+
+
+def test_the_template_has_enough_checks_and_the_preview_has_the_id_field(signed_in):
+    signed_in.post("/studies/", {"preset": "short"})
+    study = Study.objects.get()
+    assert study.attention_checks == 2
+    assert Conduct(repeats=study.repeated_pairs).flags == ["inconsistent"]
+    Study.objects.update(id_parameter="PROLIFIC_PID")
+    assert "Your participant id" in signed_in.get(reverse("study-preview", args=[study.pk, 1])).text

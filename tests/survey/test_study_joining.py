@@ -1,5 +1,6 @@
 """The link, consent, the quota, the balance and the waiting room."""
 
+import re
 import uuid
 from collections import Counter
 from itertools import pairwise
@@ -8,9 +9,12 @@ import pytest
 from django.test import Client
 
 from mlpie.runs import throttle
-from survey.design.launch import open_study, set_open
+from survey.design.launch import delete_study, open_study, set_open
+from survey.models import Participant, Study
+from survey.taking import entrance, joining
 from survey.taking.joining import balanced_orders
 from tests.runs.tools import drain
+from tests.survey.reviewing import url
 from tests.survey.studies import Visitor, age, everything, make_draft, make_study
 
 
@@ -41,17 +45,61 @@ def test_consenting_twice_joins_once_even_if_the_first_reply_was_lost(alice):
     assert (len(paths), study.participants.count()) == (1, 1)
 
 
-def test_the_same_recruiter_id_is_the_same_participant_even_once_the_study_is_shut(alice):
+def test_a_new_device_goes_on_by_the_id_in_any_case_even_once_the_study_is_shut(alice):
     study = make_study(alice, id_parameter="PROLIFIC_PID", quota=1)
     first = Visitor(study, "?PROLIFIC_PID=5f3a&STUDY_ID=1&SESSION_ID=2").begin()
+    first.answer()
+    back = Visitor(study, "?PROLIFIC_PID=5F3A", client=first.client).open()
+    assert ("Welcome back" in back.text, back.submit().path) == (True, first.path)
     set_open(study, False)
-    again = Visitor(study, "?PROLIFIC_PID=5f3a&SESSION_ID=3").open()
-    assert "Welcome back" in again.text
-    assert str(first.participant.token) not in again.text
-    assert again.submit().path == first.path
-    assert Visitor(study).consent(recruiter_id=" 5f3a ").path == first.path
     assert "closed" in Visitor(study).consent(recruiter_id="other").text
+    phone = Visitor(study).open().submit(token=uuid.uuid4(), recruiter_id=" 5F3a ", returning="")
+    assert (phone.participant, phone.state["answered"]) == (first.participant, 1)
+    assert str(first.participant.token) not in phone.text + phone.path
+    assert "C0DE42" in phone.complete().text
+    assert "C0DE42" in first.open(first.path).text
     assert study.participants.get().recruiter_id == "5f3a"
+
+
+def test_an_id_alone_shows_no_code_and_deletes_nothing(alice):
+    credit = "https://school.example/credit?survey_code={id}"
+    study = make_study(alice, id_parameter="sona_id", completion_url=credit)
+    owner = Visitor(study, "?sona_id=4711").begin()
+    pages = [Visitor(study, f"?sona_id={each}").open().page for each in (4711, 4712)]
+    assert pages[0].templates[0].name == pages[1].templates[0].name
+    guesser = Visitor(study, "?sona_id=4711").consent()
+    link = guesser.participant.link
+    assert "nothing can be deleted" in guesser.open(link + "withdraw/").submit().text
+    owner.complete()
+    for visitor in (guesser.open(link), Visitor(study, "?sona_id=4711").consent()):
+        assert "ask the researcher" in visitor.text
+        assert not re.search(f"C0DE42|school|{study.participants.get().token}", visitor.text)
+    assert "C0DE42" in Visitor(study, "?sona_id=4711", client=owner.client).open().submit().text
+    assert "Your consent" in Visitor(study, client=owner.client).open().text
+
+
+def test_the_researcher_can_withdraw_someone(alice, signed_in, outsider):
+    study = make_study(alice, id_parameter="id")
+    address = url(study, "withdraw", Visitor(study, "?id=77").begin().participant.code)
+    assert outsider.post(address).status_code == 404
+    assert ("(77)?" in signed_in.get(address).text, study.participants.count()) == (True, 1)
+    for _ in range(2):
+        assert "Nothing is stored of" in signed_in.post(address, follow=True).text
+    study.refresh_from_db()
+    assert (study.participants.count(), study.withdrawals) == (0, 1)
+
+
+def test_a_study_that_is_deleted_during_a_join_keeps_nobody(alice, monkeypatch):
+    study = make_study(alice)
+    join = joining.join
+
+    def too_late(*arguments):
+        delete_study(Study.objects.get())
+        return join(*arguments)
+
+    monkeypatch.setattr(joining, "join", too_late)
+    assert "Nothing is stored" in Visitor(study).consent().text
+    assert not Participant.objects.exists()
 
 
 @pytest.mark.parametrize("unfilled", ["%25SURVEY_CODE%25", "{{%25PROLIFIC_PID%25}}", "", "a%00"])
@@ -70,8 +118,11 @@ def test_a_shared_computer_asks_who_is_there(alice):
     back = Visitor(study, client=first.client).open()
     assert "Was it you?" in back.text
     assert back.submit().participant == first.participant
-    second = Visitor(study, "?new", client=first.client).consent()
-    assert second.participant != first.participant
+    second = Visitor(study, client=first.client).open().submit(someone_else="")
+    consent_page = second.path
+    assert second.consent().participant != first.participant
+    gone_back = Visitor(study, client=first.client).open(consent_page)
+    assert gone_back.submit(token=uuid.uuid4(), agree="on").participant == second.participant
     second.complete().submit(step="done")
     assert "Your consent" in Visitor(study, client=first.client).open().text
 
@@ -124,12 +175,17 @@ def test_each_table_takes_each_place_and_follows_each_other_equally_often(count)
     assert len(set(follows.values())) <= 1
 
 
-def test_joining_is_limited_but_coming_back_is_not(alice, monkeypatch):
+def test_joining_and_looking_up_are_limited_but_the_first_device_is_not(alice, monkeypatch):
     monkeypatch.setattr(throttle, "JOINING", throttle.Limit("join", 1, 600))
+    monkeypatch.setattr(entrance, "LOOK_UPS", throttle.Limit("look-up", 2, 600))
     study = make_study(alice, id_parameter="id")
     first = Visitor(study, "?id=1").consent()
     assert Visitor(study, "?id=2").consent().page.status_code == 429
-    assert Visitor(study).consent(recruiter_id="1").path == first.path
+    assert Visitor(study, "?id=1").consent().participant == first.participant
+    set_open(study, False)
+    guesses = [Visitor(study, f"?id={each}").consent().page.status_code for each in (3, 4, 1)]
+    assert guesses == [200, 429, 429]
+    assert Visitor(study, client=first.client).consent(recruiter_id="1").path == first.path
 
 
 def ask_for_seat(visitor):

@@ -15,6 +15,7 @@ from mlpie.formula.tree import shown_from_json
 from mlpie.preference.pooling import pool_tastes
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.preference.taste import Taste
+from mlpie.problems.tables.spec import TableSpec
 from mlpie.runs.models import Answer, Checkpoint, Pair, Run, SavedTaste, Setup
 from mlpie.runs.templatetags.formulas import stored_mathml
 from mlpie.runs.worker.tastes import standing_answers
@@ -248,10 +249,12 @@ def test_a_failed_search_holds_nobody(study, failing):
     assert visitor.run.answers.exists()
 
 
-def test_a_search_that_runs_out_of_pairs_holds_nobody(alice):
+def test_a_search_that_runs_out_of_pairs_holds_nobody_and_still_has_its_fixed_pairs(alice):
     study = make_draft(alice, **CHECKED | {"min_answers": 30, "max_answers": 30})
     study.conditions.update(search={"max_size": 1})
+    study.parts.update(spec=TableSpec("use", ["power"]).to_json())
     visitor = Visitor(opened(study)).begin()
+    assert len({str(pair) for pair in study.parts.get().fixed_pairs}) == 3
     while visitor.look()["pair"]:
         visitor.answer()
     assert "no more pairs" in visitor.state["notice"]

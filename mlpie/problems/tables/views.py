@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -104,8 +105,10 @@ def delete_table(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     try:
         dataset.delete()
         messages.info(request, "The table is deleted.")
-    except ProtectedError:
-        messages.error(request, "A study uses this table, so it cannot be deleted.")
+    except ProtectedError as error:
+        parts: Any = error.protected_objects
+        holders = " and by ".join(sorted({part.holder for part in parts}))
+        messages.error(request, f"This table cannot be deleted while it is used by {holders}.")
     return redirect("home")
 
 

@@ -60,8 +60,8 @@ def foreseen(answer: Any) -> str:
     if left is None or left == 0.5:
         return NOTHING if left is None else "Even"
     side = "left" if left > 0.5 else "right"
-    wrong = ", wrong" * (answer.choice not in (side, "tie"))
-    return f"{side.capitalize()} {max(left, 1 - left):.0%}{wrong}"
+    missed = " (they chose the other)" * (answer.choice not in (side, "tie"))
+    return f"{max(left, 1 - left):.0%} for the {side}{missed}"
 
 
 def _interval(estimate: Estimate | None, form: str, unit: str) -> str:

@@ -22,15 +22,17 @@ from survey.review.views.common import address, show
 def export(request: HttpRequest, records: Records) -> HttpResponse:
     if request.method == "POST":
         form = "json" if request.POST.get("form") == "json" else "csv"
-        wanted = WriteExport(form, identified="identified" in request.POST)
+        wanted = WriteExport(form, "identified" in request.POST, records.revision())
         records.start(ReviewJob.Kind.EXPORT, user_of(request), wanted)
         return redirect(address(records, "review_export"))
+    job = _latest(request, records, ReviewJob.Kind.EXPORT)
     return show(
         request,
         records,
         "review_export",
         "export",
-        job=_latest(request, records, ReviewJob.Kind.EXPORT),
+        job=job,
+        stale=job and _is_stale(job),
         counts=records.counts(),
         codebook=codebook(records.study),
         notes=NOTES,
@@ -42,6 +44,8 @@ def download(request: HttpRequest, records: Records) -> HttpResponseBase:
     job = _latest(request, records, ReviewJob.Kind.EXPORT)
     if job is None or job.task.result is None:
         raise Http404
+    if _is_stale(job) and "old" not in request.GET:  # The link was on a page from before.
+        return redirect(address(records, "review_export"))
     name, media_type = FILES[job.task.arguments["form"]]
     stem = "identified-" * job.task.arguments["identified"] + f"{job.task.created_at:%Y-%m-%d}"
     return file_download(export_path(job.task), f"{stem}-{name}", media_type)
@@ -62,6 +66,10 @@ def taste(request: HttpRequest, records: Records) -> HttpResponse:
             "traits": pooling.trait_chart(result["traits"]),
         }
     return show(request, records, "review_taste", "taste", job=job, **fitted)
+
+
+def _is_stale(job: ReviewJob) -> bool:
+    return job.task.arguments.get("revision") != Records(job.study, job.simulated).revision()
 
 
 def _latest(request: HttpRequest, records: Records, kind: str) -> ReviewJob | None:

@@ -1,5 +1,6 @@
 """The study as a whole: what is happening, and what came of it."""
 
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET
 
@@ -18,7 +19,9 @@ def now(request: HttpRequest, records: Records) -> HttpResponse:
         "review_live",
         "live",
         **live.progress(records),
-        answers=records.answers().count(),
+        **records.answers().aggregate(
+            answers=Count("pk", filter=Q(retracted_at=None)), undone=Count("retracted_at")
+        ),
         timing=live.timing(records),
         latest=live.LATEST_ANSWERS,
         workers=live.workers(),

@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
 from mlpie.errors import InputError
@@ -19,7 +19,8 @@ from survey.review.conduct import FLAGS, conduct_by_person
 from survey.review.models import MAX_REASON
 from survey.review.records import ANSWER, PERSON, SURVEY, Records
 from survey.review.rows import outcome
-from survey.review.views.common import PAGE_SIZE, show, whole_number
+from survey.review.views.common import PAGE_SIZE, address, show, whole_number
+from survey.taking import joining
 
 NOUNS = {PERSON: "participant", ANSWER: "answer", SURVEY: "survey answer"}
 FILTERS = {
@@ -104,6 +105,25 @@ def person(request: HttpRequest, records: Records, code: str) -> HttpResponse:
         decisions=own.decisions().select_related("participant")[:PAGE_SIZE],
         max_reason=MAX_REASON,
     )
+
+
+@require_http_methods(["GET", "POST"])
+def withdraw(request: HttpRequest, records: Records, code: str) -> HttpResponse:
+    """For someone who asks the researcher to do it."""
+    who = records.study.participants.filter(code=code).first()
+    if who and request.method == "GET":
+        context = {
+            "question": f"Withdraw {who.code}{f' ({who.recruiter_id})' * bool(who.recruiter_id)}?",
+            "loss": "This deletes their consent, their answers and all that was learnt from them, "
+            "for good. To leave them out of the results only, exclude them instead.",
+            "verb": "Withdraw and delete",
+            "back": address(records, "review_person", code),
+        }
+        return render(request, "studies/confirm.html", context)
+    if who:
+        joining.withdraw(who)
+    messages.success(request, f"Nothing is stored of {code} any more.")
+    return redirect(address(records, "review_people"))
 
 
 @require_GET

@@ -9,7 +9,7 @@ from mlpie.errors import InputError
 from mlpie.runs.models import LEARN, Pair, Run
 from survey.comparison.dialogue import Message, describe_pair, page_state
 from survey.comparison.session import RunSession
-from survey.models import ATTENTION, Round
+from survey.models import ATTENTION, Participant, Round
 from survey.taking import extras, seats
 from survey.taking.steps.base import PairsStep, Visit
 
@@ -37,10 +37,9 @@ class RoundSession(RunSession):
 
     @classmethod
     def open(cls, user: Any, session: Any, **route: Any) -> Self:
-        rounds = Round.objects.select_related("run", "part", "participant__study")
-        rounds = rounds.defer("participant__study__protocol")
-        mine = {"participant__token": route["token"], "position": route["position"]}
-        return cls(get_object_or_404(rounds, **mine))
+        who = get_object_or_404(Participant.objects.with_token(route["token"]))
+        rounds = who.rounds.select_related("run", "part")
+        return cls(get_object_or_404(rounds, position=route["position"]))
 
     @property
     def here(self) -> bool:

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from survey.models import Participant, Study, StudyPart
+from survey.models.addresses import mended
 from survey.taking import seats
 from survey.taking.forms import BackgroundForm, ConsentForm
 from survey.taking.public import forget_browser
@@ -17,7 +18,7 @@ class Consent(StudyStep):
     """Nobody is stored before it, so the entrance serves it."""
 
     def context(self, visit: Visit) -> dict[str, Any]:
-        return {"form": ConsentForm(None, "", ask_id=False)}
+        return {"form": ConsentForm(None, "", ask_id=bool(visit.study.id_parameter))}
 
 
 class Questionnaire(StudyStep):
@@ -70,8 +71,12 @@ class Introduction(StudyStep):
 
 class Done(StudyStep):
     def context(self, visit: Visit) -> dict[str, Any]:
-        recruiter_id = visit.participant.recruiter_id if visit.participant else "ID"
-        return {"url": visit.study.completion_url.replace("{id}", quote(recruiter_id, safe=""))}
+        who, study = visit.participant, visit.study
+        if who and who.guest and who.finished_with != who.key:
+            return {"elsewhere": True}
+        url = mended(study.completion_url)  # It may have been frozen with SONA's placeholder.
+        recruiter_id = quote(who.recruiter_id if who else "ID", safe="")
+        return {"code": study.completion_code, "url": url.replace("{id}", recruiter_id)}
 
     def submit(self, request: HttpRequest, visit: Visit, who: Participant) -> HttpResponse:
         return forget_browser(render(request, "studies/take/left.html", vars(visit)), who)

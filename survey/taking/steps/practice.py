@@ -84,8 +84,7 @@ class Practice(Samples):
 
     @classmethod
     def open(cls, user: Any, session: Any, **route: Any) -> Self:
-        people = Participant.objects.select_related("study")
-        return cls(get_object_or_404(people, token=route["token"]))
+        return cls(get_object_or_404(Participant.objects.with_token(route["token"])))
 
     def refresh(self) -> None:
         self.participant.refresh_from_db(fields=["step", "practised"])
