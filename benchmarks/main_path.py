@@ -69,7 +69,9 @@ def one_run(
     person = Person("W", seed)
     for number in range(1, args.answers + 1):
         time.sleep(args.think)
-        texts = [str(math.get_attribute("alttext")) for math in page.locator("#pair math").all()]
+        texts = [
+            str(math.get_attribute("aria-label")) for math in page.locator("#pair .math").all()
+        ]
         page.keyboard.press(KEYS[person.answer(*map(Formula.parse, texts))])
         page.wait_for_function(f"waits.length === {number}")
     waits = page.evaluate("waits")
@@ -79,7 +81,7 @@ def one_run(
     expect(page.locator("#state")).to_have_text("Done", timeout=PATIENCE_MS)
     finish = time.perf_counter() - began
     score = float(page.locator("#held-out-r2").inner_text().replace("−", "-"))
-    print(f"  seed {seed}: {score:.3f}", page.locator("#model math").get_attribute("alttext"))
+    print(f"  seed {seed}: {score:.3f}", page.locator("#model .math").get_attribute("aria-label"))
     page.get_by_role("link", name=re.compile("Start another run")).click()
     return first, waits, finish, score
 

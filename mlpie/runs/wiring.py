@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 
 from mlpie.formula import Shown
-from mlpie.formula.printing.mathml import to_mathml
+from mlpie.formula.printing.page import to_html
 
 Spot = tuple[int, int]  # A row and a column.
 
@@ -29,7 +29,7 @@ class Wiring:
 
     def mathml(self, model: Shown) -> SafeString:
         names = self.outputs or (None,) * len(model)
-        return mark_safe("".join(map(to_mathml, model, names)))
+        return mark_safe("".join(map(to_html, model, names)))
 
     def examples(self, variables: Iterable[str]) -> list[str]:
         """Enough names to explain all: an output, each sensor once, and one in another voxel."""

@@ -147,7 +147,7 @@ class Bot:
         sides = [
             tuple(
                 Formula.parse(html.unescape(text), names)
-                for text in re.findall('alttext="([^"]*)"', pair[side])
+                for text in re.findall('role="math" aria-label="([^"]*)"', pair[side])
             )
             for side in ("left", "right")
         ]

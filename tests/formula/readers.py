@@ -3,15 +3,24 @@
 import re
 from xml.etree import ElementTree
 
-SIGNS = {"−": "-", "⋅": "*", "×": "*", "\u2061": ""}
+SIGNS = {"−": "-", "⋅": "*", "×": "*"}
+DRAWN = {"brackets": "({})", "bars": "(abs({}))", "root": "sqrt({})", "sup": "**({})"}
+DRAWN |= {"fraction": "({})", "over": "({})", "rule": "/", "under": "({})"}
 
 
 def read_mathml(text):
     return _read(ElementTree.fromstring(text))
 
 
+def read_page(text):
+    return _read(ElementTree.fromstring(text.replace("<wbr>", "")))
+
+
 def _read(element):
     parts = [_read(child) for child in element]
+    if element.tag in ("span", "sup"):
+        own = SIGNS.get(element.text, element.text or "")
+        return DRAWN.get(element.get("class", element.tag), "{}").format(own + "".join(parts))
     match element.tag, element.text:
         case "mo", "|":
             return "(abs(" if element.get("form") == "prefix" else "))"

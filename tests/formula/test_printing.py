@@ -15,8 +15,9 @@ from mlpie.formula import const, var
 from mlpie.formula.operators import PLAIN_OPERATORS, THESIS_OPERATORS
 from mlpie.formula.printing.code import NUMPY, to_code
 from mlpie.formula.printing.names import identifiers
+from mlpie.formula.printing.page import to_html
 from mlpie.formula.sampling import random_formula
-from tests.formula.readers import read_latex, read_mathml
+from tests.formula.readers import read_latex, read_mathml, read_page
 
 NAMES = ["x0", "x1", "x2"]
 COLUMNS = dict(zip(NAMES, np.random.default_rng(0).uniform(-2, 3, (3, 40)), strict=True))
@@ -67,6 +68,7 @@ FORMS = {
     "numpy": lambda f: run(to_code(f, NUMPY)),
     "sympy": through_sympy,
     "mathml": lambda f: run(read_mathml(f.mathml())),
+    "page": lambda f: run(read_page(to_html(f))),
     "latex": lambda f: run(read_latex(f.latex())),
 }
 
@@ -146,8 +148,10 @@ def test_any_name_and_any_number_stay_themselves(names, value):
     arguments = dict(zip(identifiers(names).values(), (5.0, 3.0), strict=True))
     assert eval(formula.python(), FUNCTIONS | arguments) == max(2.0, value)
     assert {symbol.name for symbol in formula.sympy().free_symbols} == set(names)
-    shown = ElementTree.fromstring(formula.mathml()).findall(".//*[@class='var']")
-    assert ["".join(element.itertext()) for element in shown] == names
+    assert all(symbol.is_real for symbol in formula.sympy().free_symbols)
+    for markup in (formula.mathml(), to_html(formula).replace("<wbr>", "")):
+        shown = ElementTree.fromstring(markup).findall(".//*[@class='var']")
+        assert ["".join(element.itertext()) for element in shown] == names
 
 
 def test_latex_escapes_names():

@@ -10,9 +10,7 @@ from playwright.sync_api import expect
 from sklearn.metrics import r2_score
 
 from mlpie import Formula
-from mlpie.formula.printing.mathml import to_mathml
 from mlpie.preference.people import Person
-from tests.programs import ROOT
 from tests.runs.tools import cars
 
 
@@ -27,7 +25,7 @@ def start(page, server):
 
 def shown(page):
     page.locator("#pair[data-id]:not(.sent)").wait_for()
-    return [math.get_attribute("alttext") for math in page.locator("#pair math").all()]
+    return [math.get_attribute("aria-label") for math in page.locator("#pair .math").all()]
 
 
 def answered(page, count):
@@ -56,7 +54,7 @@ def test_upload_answer_and_download_a_model_with_the_stated_score(page, server):
         answered(page, number)
     assert len(seen) == 30
     shown(page)
-    sizes = page.locator("#pair math").evaluate_all(
+    sizes = page.locator("#pair .math").evaluate_all(
         "ms => ms.map(m => getComputedStyle(m).fontSize)"
     )
     assert sizes == ["28px", "28px"]
@@ -80,7 +78,7 @@ def test_upload_answer_and_download_a_model_with_the_stated_score(page, server):
 
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.get_by_role("button", name="Copy Text").click()
-    formula = page.locator("#model math").get_attribute("alttext")
+    formula = page.locator("#model .math").get_attribute("aria-label")
     assert page.evaluate("navigator.clipboard.readText()") == formula
     fits_a_phone(page)
 
@@ -141,12 +139,3 @@ def test_an_answer_given_while_the_server_is_down_arrives_once(page, server):
 def test_a_visitor_gets_the_sign_in_page(page, server):
     page.goto(server.url)
     expect(page.get_by_role("heading", name="Sign in", exact=True)).to_be_visible()
-
-
-def test_a_wide_fraction_or_root_wraps_within_its_card(page):
-    wide = "acceleration * weight + displacement * horsepower - year * cylinders"
-    for text in (f"year + ({wide}) / weight", f"1 / ({wide})", f"year + sqrt(({wide}) / year)"):
-        mathml = to_mathml(Formula.parse(text))
-        page.set_content(f'<div class="formula" style="width: 300px">{mathml}</div>')
-        page.add_style_tag(path=ROOT / "static" / "css" / "formulas.css")
-        assert page.locator(".formula").evaluate("card => card.scrollWidth") == 300

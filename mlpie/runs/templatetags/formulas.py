@@ -6,7 +6,7 @@ from django import template
 from django.utils.safestring import SafeString, mark_safe
 
 from mlpie.formula import Formula, Shown, as_shown
-from mlpie.formula.printing.mathml import to_mathml
+from mlpie.formula.printing.page import to_html
 from mlpie.formula.tree import shown_from_json
 from mlpie.runs.wiring import Wiring
 
@@ -15,7 +15,7 @@ register = template.Library()
 
 @register.filter
 def mathml(model: Formula | Shown) -> SafeString:
-    return mark_safe("".join(formula.mathml() for formula in as_shown(model)))
+    return mark_safe("".join(map(to_html, as_shown(model))))
 
 
 @register.filter
@@ -33,7 +33,7 @@ def rounded_mathml(data: list[Any]) -> SafeString:
 @register.filter
 def equation(data: Any, name: str) -> SafeString:
     """For one stored formula, as "name = formula"."""
-    return mark_safe(to_mathml(Formula.from_json(data), name))
+    return mark_safe(to_html(Formula.from_json(data), name))
 
 
 @register.filter

@@ -62,7 +62,7 @@ def _make_items(round: Round) -> list[BlindItem]:
 
 
 def _on_screen(markup: str) -> str:
-    """Two trees may print alike, as (a + b) + c and a + (b + c) do. Only the alttext differs."""
+    """Two trees may print alike, as (a + b) + c and a + (b + c) do. Only their labels differ."""
     return markup.partition(">")[2]
 
 
