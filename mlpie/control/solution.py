@@ -139,7 +139,9 @@ def read_formulas(spec: Spec, text: str) -> Shown:
     for index, (line, output) in enumerate(zip(lines, ports.outputs, strict=False)):
         name, _, formula = line.partition("=")
         lines[index] = formula if name.strip() == output else line
-    formulas = tuple(Formula.parse(line, ports.inputs) for line in lines[: len(ports.outputs) + 1])
+    formulas = tuple(
+        Formula.parse(line, ports.inputs, noun="sensor") for line in lines[: len(ports.outputs) + 1]
+    )
     _check(spec, formulas)
     return formulas
 

@@ -108,6 +108,14 @@ RAISED = {operator.name: int(operator.exponent) for operator in _TABLE if operat
 ROOTS_AND_POWERS = {each.exponent: each.name for each in _TABLE if each.exponent not in (0, 1)}
 
 
+def describe(names: Iterable[str]) -> str:
+    """The operators as a message names them."""
+    return ", ".join(
+        "protected " * (OPERATORS[name].pole and name in PLAIN) + OPERATORS[name].words
+        for name in names
+    )
+
+
 def check_operators(names: Iterable[str]) -> tuple[str, ...]:
     """Return the named operators once each, in the standard order, or raise InputError."""
     chosen = set(names)

@@ -36,13 +36,15 @@ _POWERS = {  # These need no "pow", so controllers and any set of operators can 
 }
 
 
-def parse(text: str, variables: Collection[str] | None, numbers: Collection[str]) -> Node:
+def parse(
+    text: str, variables: Collection[str] | None, numbers: Collection[str], noun: str
+) -> Node:
     """Return the tree of ``text``. Raises InputError with the place and the cause."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A formula may have at most {MAX_CHARACTERS:,} characters.")
     if variables and all(unicodedata.is_normalized("NFC", name) for name in variables):
         text = unicodedata.normalize("NFC", text)  # As a table's names are: ü is one character.
-    parser = _FormulaParser(text, variables, numbers)
+    parser = _FormulaParser(text, variables, numbers, noun)
     try:
         formula = parser.infix()
         if parser.kind != "end":
@@ -64,7 +66,7 @@ def _check_quotes(text: str, variables: Collection[str]) -> None:
     for name in sorted((name for name in variables if name in bare), key=len, reverse=True):
         is_whole = re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", bare)
         if is_whole and not re.fullmatch(f"{_WORDY}|{_BARE_NAME}|{_NUMBER}", name):
-            raise InputError(f"Write the column's name in backticks: {quote(name)}.") from None
+            raise InputError(f"Write this name in backticks: {quote(name)}.") from None
 
 
 def _token_pattern(variables: Collection[str]) -> re.Pattern[str]:
@@ -81,9 +83,9 @@ class _FormulaParser:
     """Recursive descent with one token of look-ahead: ``kind``, ``token`` and ``place``."""
 
     def __init__(
-        self, text: str, variables: Collection[str] | None, numbers: Collection[str]
+        self, text: str, variables: Collection[str] | None, numbers: Collection[str], noun: str
     ) -> None:
-        self.variables, self.numbers = variables, numbers
+        self.variables, self.numbers, self.noun = variables, numbers, noun
         self.tokens = _token_pattern(variables or ()).finditer(text)
         self.nesting = 0
         self.advance()
@@ -231,7 +233,7 @@ class _FormulaParser:
         close = [known for known in by_lower if known.startswith(f"[{name.lower()} = ")]
         close = close or get_close_matches(name.lower(), by_lower, n=1)
         hint = f" Did you mean {quote(by_lower[close[0]])}?" if close else ""
-        raise InputError(f"There is no column {name!r} to use.{hint}")
+        raise InputError(f"There is no {self.noun} {name!r} to use.{hint}")
 
 
 def _loosely(category: str) -> str:

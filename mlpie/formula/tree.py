@@ -35,13 +35,17 @@ class Formula(Node):
 
     @staticmethod
     def parse(
-        text: str, variables: Collection[str] | None = None, numbers: Collection[str] = ()
+        text: str,
+        variables: Collection[str] | None = None,
+        numbers: Collection[str] = (),
+        noun: str = "column",
     ) -> Formula:
         """Read a formula as typed. Raises InputError, also for a name outside ``variables``.
 
         Those of the variables that are in ``numbers`` stand for constants, and may be exponents.
+        Messages call a variable by the ``noun``.
         """
-        return Formula.from_json(parse(text, variables, numbers).to_json())
+        return Formula.from_json(parse(text, variables, numbers, noun).to_json())
 
     def python(self, symbols: Mapping[str, str] | None = None) -> str:
         """A Python expression. ``symbols`` gives the code for each variable."""

@@ -10,6 +10,7 @@ from mlpie.formula.operators import (
     TABLE_OPERATORS,
     THESIS_OPERATORS,
     check_operators,
+    describe,
 )
 from mlpie.options import NAME, Choice, Domain, OrNone, Part, Several, Text, Whole, option
 from mlpie.regression.methods.grammar.tables import check_form, in_form, language_of
@@ -151,7 +152,7 @@ class SearchSettings(Part, kw_only=False):
         if self.max_depth is not None and count > 2**self.max_depth:
             raise InputError(f"{count} required columns do not fit in a depth of {self.max_depth}.")
         if count > 1 and self.operators and all(OPERATORS[op].arity == 1 for op in self.operators):
-            raise InputError("Several required columns need an operator that joins two, like add.")
+            raise InputError("Several required columns need an operator that joins two, like +.")
 
     def usable(self, sources: Mapping[str, str]) -> tuple[str, ...]:
         """The variables that are not forbidden. Raises InputError if the table does not suit.
@@ -210,9 +211,11 @@ class SearchSettings(Part, kw_only=False):
             if used.isdisjoint(members(name, sources)):
                 raise InputError(f"The formula lacks the required column {name!r}.")
         for node in () if self.grammar else formula.walk():
-            if node.args and node.op not in self.operators:
-                chosen = ", ".join(self.operators)
-                raise InputError(f"The formula uses {node.op}, but the operators are {chosen}.")
+            # |u| is the plain spelling of √(u²).
+            free = node.op == "abs" and {"square", "sqrt"} <= set(self.operators)
+            if node.args and node.op not in self.operators and not free:
+                what, chosen = describe([node.op]), describe(self.operators)
+                raise InputError(f"The formula uses {what}, but this search has only {chosen}.")
         if formula.size > self.max_size:
             raise InputError(f"The formula has {formula.size} nodes; the limit is {self.max_size}.")
         if self.max_depth is not None and formula.depth > self.max_depth:
@@ -222,7 +225,8 @@ class SearchSettings(Part, kw_only=False):
         for outer, inner, limit in self.nested:
             inside = (arg for node in formula.walk() if node.op == outer for arg in node.args)
             if any(_chain(arg, [inner]) > limit for arg in inside):
-                raise InputError(f"Inside {outer}, {inner} may nest at most {limit} deep.")
+                outside, within = describe([outer]), describe([inner])
+                raise InputError(f"Inside {outside}, {within} may nest at most {limit} deep.")
         if self.grammar:
             check_form(self.language(sources), formula)
 

@@ -36,7 +36,7 @@ def told(estimator, answers):
 
 
 def taught(estimator, person, count):
-    """Judgement the estimator's own questions."""
+    """Answer the estimator's own questions."""
     for _ in range(count):
         pair = estimator.ask(formulas(80, 1))
         estimator.tell_outcome(*pair, person.answer(*pair))

@@ -62,7 +62,7 @@ class Grammatical(FormulaGenome):
     @cached_property
     def language(self) -> Language:
         text = self.grammar if self.keeps_form else _any_formula(self.operators)
-        return _language(text, self.ports.inputs, self.constants, self.ports.outputs)
+        return _language(text, self.ports.inputs, self.constants, self.ports.outputs, noun="sensor")
 
     def formulas(self, genes: Genes) -> Shown:
         return tuple(map(self._derived, self.language.starts, genes))

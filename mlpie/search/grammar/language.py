@@ -54,7 +54,7 @@ class Language:
 
     ``groups`` are further names, each for any one of some variables. <const> is one of
     ``constants``, or any number if there are none. ``starts`` are the rules of ``outputs``: the
-    one with an output's name, or else the first.
+    one with an output's name, or else the first. Messages call a variable by the ``noun``.
     """
 
     def __init__(
@@ -64,13 +64,14 @@ class Language:
         constants: Sequence[float] = (),
         outputs: Sequence[str] = ("",),
         groups: Mapping[str, Sequence[str]] | None = None,
+        noun: str = "column",
     ) -> None:
         rules, groups = read_rules(text), groups or {}
         self.starts = [f"<{n}>" if f"<{n}>" in rules else next(iter(rules)) for n in outputs]
         check_used(rules, self.starts)
         patterns = {
             rule: [_ungrouped(each, groups) for each in some]
-            for rule, some in patterns_of(rules, self.starts, [*variables, *groups]).items()
+            for rule, some in patterns_of(rules, self.starts, [*variables, *groups], noun).items()
         }
         if not constants and CONST not in rules:
             for some in patterns.values():

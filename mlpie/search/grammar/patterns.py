@@ -37,10 +37,10 @@ def holes_of(script: Script) -> list[str]:
 
 
 def patterns_of(
-    rules: Rules, starts: Sequence[str], names: Collection[str]
+    rules: Rules, starts: Sequence[str], names: Collection[str], noun: str
 ) -> dict[str, list[Pattern]]:
     """The patterns of ``starts`` and of the rules that they need. Raises InputError."""
-    speller = _Speller(rules, names)
+    speller = _Speller(rules, names, noun)
     patterns: dict[str, list[Pattern]] = {}
     wanted = list(starts)
     for name in wanted:  # The list grows as it is read.
@@ -51,8 +51,8 @@ def patterns_of(
 
 
 class _Speller:
-    def __init__(self, rules: Rules, names: Collection[str]) -> None:
-        self.rules, self.names = rules, names
+    def __init__(self, rules: Rules, names: Collection[str], noun: str) -> None:
+        self.rules, self.names, self.noun = rules, names, noun
         self.count = self.characters = 0
         partial: set[str] = set()
         while found := {
@@ -137,12 +137,14 @@ class _Speller:
         with suppress(InputError):
             return _with_holes(Formula.parse(text, [*mentioned, *holes], numbers), holes)
         try:  # Again with every name, which is slow, so that the message can suggest one.
-            return _with_holes(Formula.parse(text, [*self.names, *holes], numbers), holes)
+            return _with_holes(
+                Formula.parse(text, [*self.names, *holes], numbers, self.noun), holes
+            )
         except InputError as error:
             cause = re.sub(r" at character \d+|(?<=>)\d+", "", str(error))
         if re.search("Expected an operator .* found '<(?!var>|const>).+>'", cause):
             cause += _REPEATS
-        elif re.fullmatch(r"There is no column '\w\d?' to use\.", cause):
+        elif re.fullmatch(r"There is no \w+ '\w\d?' to use\.", cause):
             cause += " For a number to fit, write <const>."
         if len(script) > len(holes):
             spelled = " ".join(re.sub(r"`(<.+?>)\d+`", r"\1", text).split())

@@ -5,7 +5,7 @@ from itertools import islice
 
 from mlpie.errors import InputError
 from mlpie.formula import Formula
-from mlpie.formula.operators import PLAIN_OPERATORS
+from mlpie.formula.operators import PLAIN_OPERATORS, describe
 from mlpie.formula.rewrite.signs import sign_spellings
 from mlpie.search.grammar.language import Language
 
@@ -25,7 +25,7 @@ def language_of(
     language = Language(text, list(usable), groups=groups)
     for op in language.operators:
         if op not in PLAIN_OPERATORS:
-            what = "comparisons" if op == "less" else op
+            what = describe([op])
             raise InputError(f"The grammar uses {what}, which only a controller's grammar may.")
     if not language.variables:
         raise InputError("The grammar uses no column. Name one, or write <var> for any.")
