@@ -2,14 +2,14 @@
 
 import argparse
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 
 from mlpie.cli import link
-from mlpie.cli.site import ADDRESS_FILE, open_site
+from mlpie.cli.site import open_site
 from mlpie.errors import InputError
 from mlpie.site.accounts import enrol
+from mlpie.site.addresses import latest_address
 from mlpie.site.signin import OWNER, owner
 
 ACTIONS = {
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
         _switch(args.account, active=args.action == "enable")
     else:
         args.account = _add(args.account)
-        if (settings.HOME / ADDRESS_FILE).exists():
+        if latest_address()[0]:
             link.run(args)
         else:
             print(f"Once the server runs, `mlpie link {args.account}` prints the sign-in link.")

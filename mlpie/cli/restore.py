@@ -1,9 +1,11 @@
 """mlpie restore."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from mlpie.site.backup.archive import restore
+from mlpie.site.backup.damage import damage
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,3 +21,5 @@ def run(args: argparse.Namespace) -> None:
     if saved := restore(args.archive, args.replace):
         print(f"The data that was there is saved in {saved}.")
     print(f"Restored {args.archive}. Unfinished runs go on when the server starts.")
+    for sentence in damage():
+        print(f"mlpie: {sentence}", file=sys.stderr)

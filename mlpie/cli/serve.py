@@ -1,17 +1,20 @@
 """mlpie serve."""
 
 import argparse
+import os
 import socket
 import threading
 import webbrowser
 
 from django.conf import settings
-from django.db import connection
 
-from mlpie.cli.site import ADDRESS_FILE, open_site
+from mlpie.cli.site import open_site
 from mlpie.errors import InputError
+from mlpie.runs.models.files import tidy
+from mlpie.runs.scrubbing import shrink_database
+from mlpie.site.addresses import note_address
 from mlpie.site.signin import link_path, owner
-from mlpie.site.supervisor import Child, supervise, workers
+from mlpie.site.supervisor import Child, WebChild, WorkerChild, supervise
 from mlpie.work.leases import BACKGROUND, INTERACTIVE
 
 USUAL_PORT = 8000
@@ -25,28 +28,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--workers",
         type=int,
+        default=settings.WORKERS,
         metavar="N",
         help="workers for people who are answering (default: one a core, at most 4); "
         "0 starts no workers of any kind",
     )
+    parser.add_argument(
+        "--web",
+        type=int,
+        default=1,
+        metavar="N",
+        help="web processes; a study of hundreds at once wants one for every two cores (1)",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.web < 1:
+        raise InputError("--web must be at least 1.")
     listener = _listen(args.host, args.port)
     open_site()
+    tidy()
+    shrink_database()
     address = settings.PUBLIC_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
-    (settings.HOME / ADDRESS_FILE).write_text(address)
-    link = address + link_path(owner())
-    connection.close()
+    note_address(address)
+    user = owner()
 
-    children = [Child(["web", str(listener.fileno())], [listener.fileno()])]
-    count = min(settings.CORES, 4) if args.workers is None else args.workers
-    if count > 0:
-        children += workers(INTERACTIVE, count, bool(settings.REDIS_URL))
-        children += workers(BACKGROUND, BACKGROUND_WORKERS, bool(settings.REDIS_URL))
-    print(f"ML-PIE is running. Sign in with this link:\n\n    {link}\n")
+    children: list[Child] = [WebChild(listener) for _ in range(args.web)]
+    if args.workers > 0:
+        queues = [INTERACTIVE] * args.workers + [BACKGROUND] * BACKGROUND_WORKERS
+        children += map(WorkerChild, queues)
+        seats = settings.SEATS_A_WORKER * min(args.workers, settings.CORES)
+        os.environ["MLPIE_SEATS"] = os.environ.get("MLPIE_SEATS") or str(seats)
+    print(f"ML-PIE is running. Sign in with this link:\n\n    {address}{link_path(user)}\n")
     print(f"Your data is in {settings.HOME}. Press Ctrl-C to stop.", flush=True)
     if not args.no_browser:  # The port is open already, so the browser waits and does not fail.
+        # Other users of this computer can read a browser's command line.
+        link = address + link_path(user, once=True)
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
     supervise(children)
 

@@ -8,8 +8,6 @@ from django.db import OperationalError, connection
 
 from mlpie.errors import InputError
 
-ADDRESS_FILE = "address"  # In the home folder: where the server was last started.
-
 
 def open_site(migrate: bool = True) -> None:
     """Set Django up and, unless told not to, bring the database up to date."""

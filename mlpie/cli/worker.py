@@ -2,10 +2,8 @@
 
 import argparse
 
-from django.conf import settings
-
 from mlpie.errors import InputError
-from mlpie.site.supervisor import supervise, workers
+from mlpie.site.supervisor import WorkerChild, supervise
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,4 +21,4 @@ def run(args: argparse.Namespace) -> None:
     count = usual if args.processes is None else args.processes
     if count < 1:
         raise InputError("--processes must be at least 1.")
-    supervise(workers(args.queue, count, bool(settings.REDIS_URL)))
+    supervise([WorkerChild(args.queue) for _ in range(count)])

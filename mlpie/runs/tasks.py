@@ -11,6 +11,10 @@ class ScoreFront(TaskArguments, name="runs.score-front"):
     slices: int
 
 
+class ReadTable(TaskArguments, name="tables.read"):
+    """Its result has a "question" if the file is ambiguous. It also rebuilds a damaged table."""
+
+
 class PoolRuns(TaskArguments, name="runs.pool-tastes"):
     owner: int
     runs: list[str]

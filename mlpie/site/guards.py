@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from shutil import disk_usage
+from tempfile import gettempdir
 from typing import Any
 
 from channels.auth import AuthMiddlewareStack
@@ -10,6 +12,7 @@ from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
 from mlpie.regression.tables.limits import MAX_BYTES
+from mlpie.work.storage import DISK_FULL
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
@@ -51,10 +54,14 @@ def limited_body(application: Application) -> Application:
     """Refuse a request that is too large. Django would first spool all of it to disk."""
 
     async def check_user(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["user"].is_authenticated:
-            await application(scope, receive, send)
-        else:
+        # It is spooled as it arrives, then again as a file of the form, and is then stored.
+        room = min(disk_usage(gettempdir()).free // 2, disk_usage(settings.HOME).free)
+        if not scope["user"].is_authenticated:
             await _refuse(receive, send, 413, "Sign in before sending a file.")
+        elif int(_header(scope, b"content-length")) > room:
+            await _refuse(receive, send, 507, DISK_FULL)
+        else:
+            await application(scope, receive, send)
 
     async def check(scope: Scope, receive: Receive, send: Send) -> None:
         length = int(_header(scope, b"content-length") or 0)

@@ -3,9 +3,9 @@
 import os
 import secrets
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
+from filelock import FileLock
 from platformdirs import user_data_path
 
 SECRET_KEY_FILE = "secret-key"
@@ -21,9 +21,15 @@ def secret_key(home: Path) -> str:
     """The key kept in ``home``, made on first use and readable by this user alone."""
     path = home / SECRET_KEY_FILE
     if not path.exists():
-        with tempfile.NamedTemporaryFile("w", dir=home) as draft:
-            draft.write(secrets.token_urlsafe(64))
-            draft.flush()
-            with suppress(FileExistsError):  # Of processes that start together, the first wins.
-                os.link(draft.name, path)
+        with FileLock(home / "lock"):  # Of processes that start together, the first wins.
+            if not path.exists():
+                write_secret_key(home, secrets.token_urlsafe(64).encode())
     return path.read_text()
+
+
+def write_secret_key(home: Path, key: bytes) -> None:
+    with tempfile.NamedTemporaryFile(dir=home, delete=False) as draft:
+        draft.write(key)
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(home / SECRET_KEY_FILE)

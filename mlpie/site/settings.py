@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from django.http.request import split_domain_port
+from joblib import cpu_count
 
 from mlpie.site import environment
 from mlpie.site.home import home_folder, secret_key
@@ -16,8 +17,10 @@ HOME = home_folder()
 REDIS_URL = environment.redis_url()
 PUBLIC_URL = environment.public_url()
 LEASE_SECONDS = environment.positive("MLPIE_LEASE_SECONDS", 6)
-CORES = math.ceil(environment.positive("MLPIE_CORES", os.cpu_count() or 1))
-SEATS = math.ceil(environment.positive("MLPIE_SEATS", 25 * CORES))
+CORES = math.ceil(environment.positive("MLPIE_CORES", cpu_count()))  # Those it may use.
+WORKERS = min(CORES, 4)  # For people who are answering, unless `mlpie serve` is told otherwise.
+SEATS_A_WORKER = 25
+SEATS = math.ceil(environment.positive("MLPIE_SEATS", SEATS_A_WORKER * WORKERS))
 DATABASE_POOL = math.ceil(environment.positive("MLPIE_DATABASE_POOL", 16))  # See asgi.py.
 
 DEBUG = False
@@ -40,6 +43,7 @@ INSTALLED_APPS = [
     *PROBLEMS,
     "survey",
     "survey.review",
+    "mlpie.site",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -59,6 +63,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "mlpie.site.middleware.StorageFailures",
 ]
 ROOT_URLCONF = "mlpie.site.urls"
 ASGI_APPLICATION = "mlpie.site.asgi.application"
@@ -82,7 +87,9 @@ if "sqlite" in database["ENGINE"]:
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        # A commit is on the disk before it returns, and what is deleted is overwritten.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; "
+        "PRAGMA secure_delete=ON; PRAGMA journal_size_limit=33554432",
     }
 DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -139,7 +146,6 @@ CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {
 # Together, these keep a busy worker from holding a message that an idle one could take.
 CELERY_TASK_ACKS_LATE = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-CELERY_WORKER_PROC_ALIVE_TIMEOUT = 600  # The first start compiles the search.
 CELERY_DB_REUSE_MAX = 1000  # Tasks for each database connection.
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False

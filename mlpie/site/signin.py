@@ -9,9 +9,10 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.models import User
+from django.contrib.auth.models import User, update_last_login
 from django.contrib.auth.views import LoginView
 from django.core import signing
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -36,30 +37,41 @@ def owner() -> User:
     return User.objects.filter(username=OWNER).first() or User.objects.create_superuser(OWNER)
 
 
-def link_path(user: User) -> str:
-    """A path that signs ``user`` in until it expires or their password changes."""
-    token = signing.dumps([user.pk, user.get_session_auth_hash()[:16]], salt=_SALT)
-    return reverse("sign-in-link", args=[token])
+def link_path(user: User, once: bool = False) -> str:
+    """A path that signs ``user`` in until it expires or their password changes.
+
+    With ``once``, it also ends as soon as they sign in.
+    """
+    claims = [user.pk, user.get_session_auth_hash()[:16], *[str(user.last_login)] * once]
+    return reverse("sign-in-link", args=[signing.dumps(claims, salt=_SALT)])
 
 
-def _user_of(token: str) -> User | None:
+def _user_of(token: str, present: Any) -> User | None:
+    """A link for one use is used up here. The ``present`` user's browser may open it again."""
     try:
-        pk, stamp = signing.loads(token, salt=_SALT, max_age=LINK_LIFETIME)
+        pk, stamp, *last_login = signing.loads(token, salt=_SALT, max_age=LINK_LIFETIME)
     except signing.BadSignature:
         return None
-    user = User.objects.filter(pk=pk, is_active=True).first()
-    valid = user and constant_time_compare(stamp, user.get_session_auth_hash()[:16])
-    return user if valid else None
+    with transaction.atomic():
+        user = User.objects.select_for_update().filter(pk=pk, is_active=True).first()
+        if not user or not constant_time_compare(stamp, user.get_session_auth_hash()[:16]):
+            return None
+        if last_login not in ([], [str(user.last_login)]) and user != present:
+            return None
+        update_last_login(User, user)
+    return user
 
 
 @login_not_required
 @require_GET
 def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
-    user = _user_of(token)
+    user = _user_of(token, request.user)
     if user is None:  # Only these count, so that nobody can use up another's way in.
         if wait := BAD_LINKS.take(network_of(request)):
             return too_many(request, wait)
-        messages.error(request, "That sign-in link has expired, or was not copied whole.")
+        messages.error(
+            request, "That sign-in link has expired, has been used, or was not copied whole."
+        )
         return redirect("sign-in")
     login(request, user)
     request.session[LINK_OPENED] = time.time()

@@ -1,63 +1,50 @@
-"""The thread beside each worker: it renews the lease, shows signs of life and sweeps."""
+"""What keeps a worker's leases. It runs outside the worker, which a kernel can hold for minutes."""
 
-import logging
-import os
 import socket
-import threading
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
-from itertools import product
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
-from mlpie.work.leases import Leased
+from mlpie.work.leases import INTERACTIVE, Leased
 from mlpie.work.messages import send_work
 from mlpie.work.models import BEAT, Worker
 
-OUTAGE = (OperationalError, InterfaceError)
-
-logger = logging.getLogger(__name__)
-_held: set[Leased] = set()
+PATIENCE = timedelta(seconds=3)  # For a worker to notice by itself that its work was stopped.
 
 
-@contextmanager
-def holding(row: Leased) -> Iterator[None]:
-    _held.add(row)
-    try:
-        yield
-    finally:
-        _held.discard(row)
+@dataclass
+class Heartbeat:
+    """Of one worker process. ``held`` are its rows; it works on the last, and the others wait."""
 
+    pid: int
+    queue: str
+    held: Sequence[Leased] = ()
 
-def start_heartbeat(queues: Sequence[str]) -> None:
-    threading.Thread(target=_beat, args=[",".join(queues)], name="heartbeat", daemon=True).start()
+    def __post_init__(self) -> None:
+        self.sign = Worker(f"{socket.gethostname()}:{self.pid}", self.queue, timezone.now() - BEAT)
+        self.wanted_at = timezone.now()
 
+    def beat(self) -> bool:
+        """Call it while the worker lives. False if that must be ended, to stop what it does."""
+        now, held = timezone.now(), self.held
+        if now - self.sign.seen_at >= BEAT:
+            self.sign.seen_at = now
+            self.sign.save()
+            Worker.objects.filter(seen_at__lt=now - timedelta(minutes=10)).delete()
+        wanted = [row.renew() for row in held]
+        if not held and settings.REDIS_URL:
+            self._sweep()
+        # An interactive worker's turns are short, and people would wait for it to start again.
+        if not held or wanted[-1] or held is not self.held or self.queue == INTERACTIVE:
+            self.wanted_at = now
+        return now - self.wanted_at <= PATIENCE
 
-def sweep(queues: Sequence[str]) -> None:
-    """Call again for work that was due a while ago: its message was lost, or its worker died."""
-    stale = timezone.now() - timedelta(seconds=settings.LEASE_SECONDS)
-    for model, queue in product(Leased.__subclasses__(), queues):
-        if model.unclaimed().filter(queue=queue, due_at__lt=stale).exists():
-            send_work(queue)
-
-
-def _beat(queues: str) -> None:
-    worker = Worker(f"{socket.gethostname()}:{os.getpid()}", queues, timezone.now() - BEAT)
-    while True:
-        try:
-            for row in _held.copy():
-                row.renew()
-            if timezone.now() - worker.seen_at >= BEAT:
-                worker.seen_at = timezone.now()
-                worker.save()
-                Worker.objects.filter(seen_at__lt=worker.seen_at - timedelta(minutes=10)).delete()
-            if settings.REDIS_URL:
-                sweep(queues.split(","))
-        except OUTAGE as error:
-            logger.warning("The database is out of reach: %s", error)
-            connection.close()
-        time.sleep(settings.LEASE_SECONDS / 4)
+    def _sweep(self) -> None:
+        """Call the idle worker to work whose message was lost, or whose worker died."""
+        stale = timezone.now() - timedelta(seconds=settings.LEASE_SECONDS / 4)
+        due = (model.unclaimed().filter(queue=self.queue) for model in Leased.__subclasses__())
+        if any(rows.filter(due_at__lt=stale).exists() for rows in due):
+            send_work(self.queue)

@@ -16,10 +16,19 @@ from mlpie.work.messages import send_work
 
 INTERACTIVE, BACKGROUND, GPU = "interactive", "background", "gpu"
 MAX_ATTEMPTS = 5
+NOTICEABLE_WAIT = timedelta(seconds=1)
 
 
 class LeaseLost(Exception):
-    """Another worker has taken over, or the row is gone. The work done must be dropped."""
+    """The row was stopped or deleted, or another worker has it. The work done is dropped."""
+
+
+class DamagedFile(Exception):
+    """A stored file is missing or cut short. The message names it."""
+
+    def rebuild(self) -> "Leased | None":
+        """Start the work that makes it again, and return that. None if it has been in vain."""
+        raise NotImplementedError
 
 
 def lease_end() -> datetime:
@@ -38,8 +47,17 @@ class Leased(models.Model):
     lease_until = models.DateTimeField(null=True)
     attempts = models.PositiveSmallIntegerField(default=0)
 
+    group_field = "pk"  # Rows that agree in it wait as one, however many they are.
+
     class Meta:
         abstract = True
+
+    @property
+    def queued(self) -> bool:
+        """Whether it has been waiting for a worker for long enough to say so."""
+        now = timezone.now()
+        held = self.lease_until is not None and self.lease_until > now
+        return bool(self.queue) and not held and self.due_at < now - NOTICEABLE_WAIT
 
     @classmethod
     def unclaimed(cls) -> models.QuerySet[Self]:
@@ -54,10 +72,22 @@ class Leased(models.Model):
         won = row.update(lease=lease, lease_until=lease_end(), attempts=F("attempts") + 1)
         return cls._default_manager.filter(pk=pk, lease=lease).first() if won else None
 
-    def renew(self) -> None:
-        type(self)._default_manager.filter(pk=self.pk, lease=self.lease).update(
-            lease_until=lease_end()
-        )
+    def _held(self) -> models.QuerySet[Self]:
+        return type(self)._default_manager.filter(pk=self.pk, lease=self.lease)
+
+    def renew(self) -> bool:
+        """False if this copy's work is no longer wanted."""
+        return bool(self._held().exclude(queue="").update(lease_until=lease_end()))
+
+    def require_wanted(self) -> None:
+        """Long work calls this often. Raises LeaseLost once it should stop."""
+        if not self._held().exclude(queue="").exists():
+            raise LeaseLost
+
+    def release(self) -> None:
+        """Give the lease back with nothing done. The attempt does not count."""
+        if self._held().update(lease=None, lease_until=None, attempts=0):
+            send_work(self.queue)
 
     @contextmanager
     def committing(self) -> Iterator[Self]:
@@ -66,8 +96,7 @@ class Leased(models.Model):
         Raises LeaseLost unless this copy's lease still holds.
         """
         with transaction.atomic():
-            rows = type(self)._default_manager.select_for_update()
-            fresh = rows.filter(pk=self.pk, lease=self.lease).first()
+            fresh = self._held().select_for_update().first()
             if fresh is None:
                 raise LeaseLost
             fresh.queue, fresh.lease, fresh.lease_until, fresh.attempts = "", None, None, 0

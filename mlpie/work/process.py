@@ -2,50 +2,46 @@
 
 import os
 import time
-from collections.abc import Sequence
-from datetime import timedelta
-from typing import Any
 
+import psutil
 from celery import current_app
-from celery.signals import worker_process_init
+from django.conf import settings
 from django.dispatch import Signal
-from django.utils import timezone
 
-from mlpie.work.heartbeat import start_heartbeat
-from mlpie.work.leases import INTERACTIVE, Leased
+from mlpie.work.leases import INTERACTIVE
 from mlpie.work.registry import load_worker_code
-from mlpie.work.turns import work, work_once
+from mlpie.work.storage import commit_without_syncing
+from mlpie.work.turns import holding, work
 
 # Both yield to the web server, and background work yields to a person who waits.
 INTERACTIVE_NICENESS, BACKGROUND_NICENESS = 3, 13
-OVERDUE = timedelta(seconds=0.2)  # By then, an idle worker would have taken the row.
 
 warming_up = Signal()  # Receivers load what a person would otherwise wait for.
 
 
-def prepare(queues: Sequence[str]) -> None:
-    """Call this in the worker's own process: PyTorch and Taichi do not survive a fork."""
-    os.nice(INTERACTIVE_NICENESS if INTERACTIVE in queues else BACKGROUND_NICENESS)
+def serve(queue: str) -> None:
+    """Take turns for ever: as Celery calls, or else by asking the database. Nothing forks."""
+    interactive = queue == INTERACTIVE
+    _yield_to_others(interactive)
+    commit_without_syncing()
     load_worker_code()
-    warming_up.send(None, interactive=INTERACTIVE in queues)
-    start_heartbeat(queues)
-
-
-@worker_process_init.connect
-def prepare_celery_worker(**_: Any) -> None:
-    prepare(list(current_app.amqp.queues.consume_from))
-
-
-def give_way(row: Leased) -> None:
-    """In the midst of long work on ``row``, do what people are waiting for in its queue."""
-    overdue = timezone.now() - OVERDUE
-    while not row.urgent and work_once([row.queue], urgent=True, due_at__lt=overdue):
-        pass
-
-
-def work_without_broker(queue: str) -> None:
-    """Serve ``queue`` from the database, for ever."""
-    prepare([queue])
+    warming_up.send(None, interactive=interactive)
+    holding.send(None, rows=[])  # It is ready.
+    if settings.REDIS_URL:
+        options = [f"--queues={queue}", "--pool=solo", f"--hostname={queue}{os.getpid()}@%h"]
+        quiet = ["--concurrency=1", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+        current_app.start(["--quiet", "worker", *options, *quiet])
+        return
     while True:
         if not work.apply([queue], throw=True).result:
-            time.sleep(0.03 if queue == INTERACTIVE else 0.15)
+            time.sleep(0.03 if interactive else 0.15)
+
+
+def _yield_to_others(interactive: bool) -> None:
+    process = psutil.Process()
+    if psutil.WINDOWS:
+        lower, lowest = psutil.BELOW_NORMAL_PRIORITY_CLASS, psutil.IDLE_PRIORITY_CLASS
+        process.nice(lower if interactive else lowest)
+    else:
+        niceness = INTERACTIVE_NICENESS if interactive else BACKGROUND_NICENESS
+        process.nice(min(19, process.nice() + niceness))

@@ -1,21 +1,30 @@
-"""The one Celery task: a turn on a leased row. The web process sends it by name."""
+"""Turns on leased rows, and the one Celery task that takes them."""
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from celery import shared_task
-from django.db import connection
+from django.dispatch import Signal
+from django.utils import timezone
 
 from mlpie.errors import InputError
-from mlpie.work.heartbeat import OUTAGE, holding
-from mlpie.work.leases import MAX_ATTEMPTS, Leased, LeaseLost
+from mlpie.work.leases import MAX_ATTEMPTS, DamagedFile, Leased, LeaseLost
 from mlpie.work.messages import WORK_TASK
 from mlpie.work.registry import load_worker_code
+from mlpie.work.storage import DISK_FULL, OUTAGE, disk_is_full, sit_out
+
+OVERDUE = timedelta(seconds=0.2)  # By then, an idle worker would have taken the row.
+TURN_SECONDS = 5.0  # Work that lasts longer lets other work have a turn in between.
+MOST_HELD = 4
 
 logger = logging.getLogger(__name__)
+holding = Signal()  # Sent with the ``rows`` that this process holds, whenever they change.
+_turn_ends: dict[Leased, float] = {}  # For each of those rows.
 
 
 @shared_task(name=WORK_TASK)
@@ -23,33 +32,48 @@ def work(queue: str) -> bool:
     """Take a turn, and return whether there was one. A message has no say in which."""
     try:
         return work_once([queue])
-    except OUTAGE as error:  # No fault of the row's: it is tried again when its lease runs out.
-        logger.warning("The database is out of reach: %s", error)
-        connection.close()
-        time.sleep(1)
+    except OUTAGE as error:
+        sit_out(error)
         return False
 
 
-def work_once(queues: Sequence[str], **only: Any) -> bool:
-    """Claim the row that is first in line, and do one turn of its work. False if none is due."""
+def work_once(queues: Sequence[str], besides: Sequence[Any] = (), **only: Any) -> bool:
+    """Take a turn on the row that is first in line, outside those groups. False if none is due."""
     load_worker_code()
     while firsts := [
         (not urgent, due_at, pk, model)
         for model in Leased.__subclasses__()
         for urgent, due_at, pk in model.unclaimed()
         .filter(queue__in=queues, **only)
+        .exclude(**{f"{model.group_field}__in": besides})
         .order_by("-urgent", "due_at")
         .values_list("urgent", "due_at", "pk")[:1]
     ]:
         *_, pk, model = min(firsts)
         if row := model.claim(pk):
-            with holding(row), suppress(LeaseLost):
-                _take_turn_or_fail(row)
+            _hold(row)
             return True
     return False
 
 
-def _take_turn_or_fail(row: Leased) -> None:
+def give_way(row: Leased) -> None:
+    """Call this often during long work on ``row``. It does what people are waiting for, and now
+    and then gives other work a turn.
+    """
+    if row.urgent:
+        return
+    overdue = timezone.now() - OVERDUE
+    while work_once([row.queue], urgent=True, due_at__lt=overdue):
+        pass
+    if time.monotonic() > _turn_ends[row] and len(_turn_ends) < MOST_HELD:
+        groups = [group for held in _turn_ends if (group := getattr(held, held.group_field))]
+        work_once([row.queue], groups, due_at__lt=overdue)
+        _turn_ends[row] = time.monotonic() + TURN_SECONDS
+
+
+def _hold(row: Leased) -> None:
+    _turn_ends[row] = time.monotonic() + TURN_SECONDS
+    holding.send(None, rows=list(_turn_ends))
     try:
         if row.attempts > MAX_ATTEMPTS:
             raise InputError(
@@ -57,15 +81,42 @@ def _take_turn_or_fail(row: Leased) -> None:
                 "The machine may have run out of memory."
             )
         row.take_turn()
-    except (LeaseLost, *OUTAGE):
-        raise
     except Exception as error:
-        with row.committing() as fresh:  # Raises LeaseLost if the cause is that the row is gone.
+        _persist(partial(_settle, row, error))
+    finally:
+        del _turn_ends[row]
+        holding.send(None, rows=list(_turn_ends))
+
+
+def _persist(write: Callable[[], None]) -> None:
+    """A lease that ran out instead would count as a worker's death."""
+    while True:
+        try:
+            return write()
+        except OUTAGE as error:
+            sit_out(error)
+
+
+def _settle(row: Leased, error: Exception) -> None:
+    """End a turn that raised: the row fails, unless it is not to blame and can be tried again."""
+    if isinstance(error, LeaseLost):
+        row.release()
+    elif isinstance(error, OUTAGE) and not disk_is_full(error):
+        sit_out(error)
+        row.release()
+    elif isinstance(error, DamagedFile) and (rebuilding := error.rebuild()):
+        if not work_once([rebuilding.queue], pk=rebuilding.pk):
+            time.sleep(0.5)  # Another worker is at it.
+        row.release()
+    else:
+        with suppress(LeaseLost), row.committing() as fresh:  # The cause may be that it is gone.
             fresh.fail(_cause(error))
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, InputError):
+    if isinstance(error, (OSError, *OUTAGE)) and disk_is_full(error):
+        return DISK_FULL
+    if isinstance(error, InputError | DamagedFile):
         return str(error)
     logger.error("Work failed", exc_info=error)
     return f"An unexpected {type(error).__name__} stopped the work. The server's log has details."

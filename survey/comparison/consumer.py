@@ -85,7 +85,7 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
 
     async def _push(self) -> None:
         try:
-            while True:
+            while not self.gone:  # Then a reply returns at once, and this would never yield.
                 await self.watch.changed.wait()
                 await self._reply(self.dialogue.look)
         except Exception:

@@ -74,7 +74,7 @@ def test_kill_9_loses_no_answer_and_counts_none_twice(database, request, tmp_pat
     with Server(tmp_path, MLPIE_LEASE_SECONDS="3", **services) as server, ExitStack() as sockets:
         owner = Owner(server, sockets)
         owner.answer(3)
-        workers = server.children("celery" if services else "worker", "interactive")
+        workers = server.children("worker", "interactive")
         assert workers
         for worker in workers:
             worker.kill()

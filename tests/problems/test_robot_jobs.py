@@ -14,11 +14,11 @@ from mlpie.problems.robots.spec import RobotSpec, repeat_job
 from mlpie.problems.robots.tasks import Distil
 from mlpie.problems.robots.worker import sharing
 from mlpie.problems.robots.worker.solver import _thinned
-from mlpie.problems.tables.tasks import ReadTable
 from mlpie.runs.models import BackgroundTask, Checkpoint, Run
+from mlpie.runs.tasks import ReadTable
 from mlpie.runs.worker import slices, states
 from mlpie.stored import unpack
-from mlpie.work import messages, process
+from mlpie.work import messages, turns
 from mlpie.work.leases import BACKGROUND, GPU, INTERACTIVE
 from mlpie.work.models import Worker
 from mlpie.work.turns import work_once
@@ -56,7 +56,7 @@ def watchful(monkeypatch):
     monkeypatch.setattr(slices, "TURN_SECONDS", 1e6)
     monkeypatch.setattr(slices, "LOOK_SECONDS", -1)
     monkeypatch.setattr(sharing, "LOOK_SECONDS", -1)
-    monkeypatch.setattr(process, "OVERDUE", timedelta(0))
+    monkeypatch.setattr(turns, "OVERDUE", timedelta(0))
 
 
 def on_batch(monkeypatch, number, act):
@@ -74,9 +74,9 @@ def on_batch(monkeypatch, number, act):
 
 
 @pytest.mark.parametrize("changes", [{}, ARCHIVES, NETWORK], ids=["front", "archives", "network"])
-@pytest.mark.parametrize("turns", ["short_turns", "watchful"])
-def test_a_job_finds_what_the_bare_search_finds(alice, request, changes, turns):
-    request.getfixturevalue(turns)
+@pytest.mark.parametrize("length", ["short_turns", "watchful"])
+def test_a_job_finds_what_the_bare_search_finds(alice, request, changes, length):
+    request.getfixturevalue(length)
     run = caught_up(make_run(alice, **changes))
     assert (run.status, run.evaluations) == ("done", 96)
     assert front_of(run) == expected_front(tiny(**changes))
@@ -214,3 +214,14 @@ def test_a_thinned_history_keeps_every_improvement():
     kept = {row["evaluations"] for row in _thinned(history)}
     assert {1, 701, 1402, 2103, 2804, 2999} <= kept
     assert len(kept) < 160
+
+
+@pytest.mark.parametrize("stop", [Run.cancel, Run.pause, Run.delete])
+def test_a_large_generation_stops_in_its_midst(alice, watchful, monkeypatch, stop):
+    monkeypatch.setattr(sharing, "PIECE_SECONDS", 1e-9)
+    large = {"algorithm": {"kind": "nsga2", "population": 96, "offspring": 96}}
+    run = make_run(alice, **large)
+    sizes = on_batch(monkeypatch, 2, lambda: stop(run))
+    drain()
+    assert sizes == [16, 16]
+    assert not Run.objects.exclude(lease=None, attempts=0, error="").exists()

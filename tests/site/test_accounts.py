@@ -1,4 +1,7 @@
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 from django.contrib.auth.models import User
@@ -69,3 +72,12 @@ def test_the_command(home, capsys, client):
     for wrong in (["add", "bob"], ["add", "a b"], ["disable", "owner"], ["enable", "eve"]):
         assert main(["account", *wrong]) == 2
         assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_a_link_names_a_server_that_runs(home, capsys):
+    owner()
+    with subprocess.Popen([sys.executable, "-S", "-c", ""]) as ended:
+        pass
+    (home / "address").write_text(f"http://first {os.getpid()}\nhttp://second {ended.pid}")
+    assert main(["link"]) == 0
+    assert capsys.readouterr().out.startswith("http://first/sign-in/")

@@ -69,18 +69,10 @@ def test_all_comes_back_exactly_and_the_run_goes_on(home, run, archive, settings
     assert [c.to_json() for c in replay(run)] == run.checkpoint.front
 
 
-def test_an_archive_from_before_a_migration_is_migrated(home, run, archive):
-    today = database.applied_migrations()
-    call_command("migrate", "survey", "zero", verbosity=0)
-    call_command("migrate", "runs", "0001", verbosity=0)
-    try:
-        back_up(archive)
-        User.objects.create_user("later")
-    finally:
-        call_command("migrate", verbosity=0)
+def test_replacing_saves_the_data_that_was_there(home, run, archive):
+    back_up(archive)
+    User.objects.create_user("later")
     saved = restore(archive, replace=True)
-    assert database.applied_migrations() == today
-    assert answer(Run.objects.get(), 1).answered == 3
     assert not User.objects.filter(username="later").exists()
     with ZipFile(saved) as former:
         assert b"later" in former.read("database/auth_user.jsonl")

@@ -81,3 +81,9 @@ def test_a_link_ends_with_age_or_with_the_account(db, bob, monkeypatch):
     later = time.time() + LINK_LIFETIME.total_seconds() + 5
     monkeypatch.setattr(time, "time", lambda: later)
     assert Client().get(owners).url == "/sign-in/"
+
+
+def test_the_link_on_a_browser_s_command_line_works_once(db):
+    link, lasting, browser = link_path(owner(), once=True), link_path(owner()), Client()
+    assert [browser.get(link).url, browser.get(link).url] == ["/", "/"]
+    assert [Client().get(link).url, Client().get(lasting).url] == ["/sign-in/", "/"]

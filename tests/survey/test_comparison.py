@@ -1,5 +1,6 @@
 """The comparison's messages, over HTTP and the websocket."""
 
+import itertools
 import json
 
 import pytest
@@ -8,7 +9,7 @@ from django.urls import reverse
 
 from mlpie.formula import Formula
 from mlpie.formula.tree import shown_to_json
-from survey.comparison.consumer import GONE
+from survey.comparison.consumer import GONE, ComparisonConsumer
 from survey.comparison.dialogue import describe_pair
 from tests.runs.tools import answer, caught_up, drain, make_dataset, start_run
 from tests.survey.sockets import Socket
@@ -133,3 +134,22 @@ def test_the_legend_explains_a_star_whenever_one_is_printed(text):
     pair = describe_pair(1, *sides, {})
     explained = any("*" in symbol for symbol, _ in pair["legend"])
     assert explained == ("∗" in pair["right"]) == ("p" in text)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_answer_after_a_deletion_ends_the_socket_and_leaves_the_loop_free(
+    signed_in, run, monkeypatch
+):
+    """The watcher's news of the deletion may come just as the answer finds it out."""
+    replies, reply = itertools.count(), ComparisonConsumer._reply
+
+    async def counted(consumer, *arguments):
+        assert next(replies) < 20, "It spins."
+        await reply(consumer, *arguments)
+        if consumer.gone:
+            consumer.watch.changed.set()
+
+    monkeypatch.setattr(ComparisonConsumer, "_reply", counted)
+    socket = Socket(signed_in, reverse("compare", args=[caught_up(run).pk]))
+    assert async_to_sync(answer_after)(run.dataset.delete, socket) == GONE
+    assert next(replies) < 10

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.utils import timezone
@@ -54,8 +55,8 @@ def test_a_step_that_keeps_killing_workers_fails_and_can_be_resumed(due, signed_
     assert caught_up(due).current_pair()
 
 
-def test_an_unexpected_error_fails_the_run_and_shows_no_path(due, signed_in):
-    (due.dataset.folder / "table" / "values.npy").unlink()
+def test_an_unexpected_error_fails_the_run_and_shows_no_path(due, signed_in, monkeypatch):
+    monkeypatch.setattr(Run, "take_turn", lambda _: Path("/no/such/values.npy").read_bytes())
     assert caught_up(due).status == "failed"
     page = signed_in.get(due.get_absolute_url()).text
     assert "FileNotFoundError" in page

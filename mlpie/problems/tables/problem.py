@@ -4,8 +4,14 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 
 from mlpie.errors import InputError
 from mlpie.formula import Shown, var
@@ -18,7 +24,7 @@ from mlpie.regression.model import Model
 from mlpie.regression.report import Points
 from mlpie.regression.tables import limits
 from mlpie.runs.models import BackgroundTask, Dataset, Run
-from mlpie.runs.models.files import write_once
+from mlpie.runs.models.files import derived, remove
 from mlpie.runs.problem import Download, Problem, ScoredModel
 
 MARKED_ROWS = 20_000  # On a larger table a pair keeps all its bars, and no click scans the rows.
@@ -58,14 +64,14 @@ class TableProblem(Problem, name="table"):
 
     @cached_property
     def train(self) -> Data:
-        write_once(self.folder, self._split)
-        return Data.load(self.folder / "train")
+        return derived(self.folder, self._split, lambda folder: Data.load(folder / "train"))
 
     @cached_property
     def test(self) -> Data | None:
         """The held-out rows, unless the run is cross-validated."""
-        write_once(self.folder, self._split)
-        return None if self.spec.fits_all_rows else Data.load(self.folder / "test")
+        if self.spec.fits_all_rows:
+            return None
+        return derived(self.folder, self._split, lambda folder: Data.load(folder / "test"))
 
     def _split(self, folder: Path) -> None:
         train, test = self.spec.split(self.dataset.table, self.dataset.folder)
@@ -111,3 +117,18 @@ class TableProblem(Problem, name="table"):
             "notes": [*self.dataset.table.notes, *self.train.notes],
             "limits": limits,
         }
+
+
+@receiver(post_delete, sender=Run)
+def _drop_splits_later(instance: Run, **_: Any) -> None:
+    if instance.dataset_id:
+        transaction.on_commit(partial(_drop_unused_splits, instance.dataset_id))
+
+
+def _drop_unused_splits(dataset_id: UUID) -> None:
+    unused = set(Dataset(pk=dataset_id).folder.glob("[0-9a-f]" * 24))
+    runs = Run.objects.filter(dataset=dataset_id).select_related("dataset", "setup").iterator(20)
+    for run in takewhile(lambda _: unused, runs):
+        unused.discard(TableProblem(run).folder)
+    for folder in unused:
+        remove(folder)

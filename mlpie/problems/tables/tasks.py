@@ -5,10 +5,6 @@ from typing import Any
 from mlpie.work.registry import TaskArguments
 
 
-class ReadTable(TaskArguments, name="tables.read"):
-    """Its result has a "question" if the file is ambiguous."""
-
-
 class Predict(TaskArguments, name="tables.predict"):
     """Its result has "notes", or else a "question"."""
 

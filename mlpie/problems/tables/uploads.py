@@ -1,21 +1,23 @@
 """Taking in a user's file, and the options that say how to read it."""
 
-import os
+import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from django import forms
 from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
+from django.db import DatabaseError, transaction
 
 from mlpie.errors import InputError
-from mlpie.problems.tables.tasks import ReadTable
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.options import AmbiguousTable, Options
 from mlpie.runs.fields import option_field
 from mlpie.runs.models import BackgroundTask, Dataset
+from mlpie.runs.models.files import remove, sync, write_once
+from mlpie.runs.tasks import ReadTable
 
 SOURCE, PREDICTIONS = "source", "predictions.csv"
 
@@ -50,7 +52,12 @@ def store(file: UploadedFile | None, folder: Path) -> str:
         raise InputError("Choose a file first.")
     if (file.size or 0) > limits.MAX_BYTES:
         raise InputError(f"That file is too large. {limits.SUMMARY}")
-    FileSystemStorage(folder).save(SOURCE, file)
+    try:
+        FileSystemStorage(folder).save(SOURCE, file)
+        sync(folder)
+    except OSError:
+        remove(folder)
+        raise
     return str(file.name)
 
 
@@ -77,14 +84,19 @@ def read_again(dataset: Dataset, options: dict[str, Any]) -> Dataset:
         meanings=dataset.meanings,
         options=options,
     )
-    again.folder.mkdir()
-    os.link(dataset.folder / SOURCE, again.folder / SOURCE)
+    try:
+        write_once(again.folder, partial(shutil.copy, dataset.folder / SOURCE))
+    except FileNotFoundError:
+        raise InputError("The uploaded file is missing. Upload it again.") from None
     return _read(again)
 
 
 def _read(dataset: Dataset) -> Dataset:
-    dataset.folder.mkdir(parents=True, exist_ok=True)
-    with transaction.atomic():
-        dataset.save()
-        BackgroundTask(dataset=dataset).start(ReadTable())
+    try:
+        with transaction.atomic():
+            dataset.save()
+            BackgroundTask(dataset=dataset).start(ReadTable())
+    except DatabaseError:
+        remove(dataset.folder)
+        raise
     return dataset

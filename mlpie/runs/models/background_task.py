@@ -3,11 +3,14 @@ from typing import Any, Self, cast
 
 from django.db import models, transaction
 from django.db.models.signals import post_delete
+from django.utils import timezone
 
-from mlpie.runs.models.files import folder_of, remove_folder
+from mlpie.runs.models.files import folder_of, remove_folder, sync
 from mlpie.runs.models.run import Run
 from mlpie.work.leases import BACKGROUND, Leased
 from mlpie.work.registry import KINDS, TaskArguments, perform
+
+STOPPED = "It was stopped before it ended."
 
 
 class BackgroundTasks(models.QuerySet["BackgroundTask"]):
@@ -18,6 +21,10 @@ class BackgroundTasks(models.QuerySet["BackgroundTask"]):
 
     def pending(self) -> Self:
         return self.exclude(queue="")
+
+    def stop(self) -> None:
+        """End those that are pending, within seconds. They can be started again."""
+        self.pending().update(queue="", error=STOPPED)
 
 
 class BackgroundTask(Leased):
@@ -30,6 +37,7 @@ class BackgroundTask(Leased):
     result = models.JSONField(null=True)
     error = models.TextField(blank=True)
 
+    group_field = "run_id"
     objects = BackgroundTasks.as_manager()
 
     class Meta:
@@ -45,8 +53,11 @@ class BackgroundTask(Leased):
         """The run's task of that kind, among those with these arguments, started if need be.
 
         One that ended with other arguments starts again, and keeps its last result meanwhile.
+        One that failed is returned once, and is tried again when it is next asked for.
         """
         task = cls.objects.filter(run=run).of(type(wanted), **among).last()
+        if task and task.error and task.arguments == vars(wanted):
+            cls.objects.filter(pk=task.pk, queue="").delete()
         if task and (task.pending or task.arguments == vars(wanted)):
             return task
         return (task or cls(run=run)).start(wanted, queue)
@@ -67,15 +78,21 @@ class BackgroundTask(Leased):
     def start(self, arguments: TaskArguments, queue: str = BACKGROUND) -> Self:
         with transaction.atomic():
             self.name, self.arguments, self.error = arguments.task_name, vars(arguments), ""
+            self.lease = self.lease_until = None  # A worker may still be at what was stopped.
             self.set_due(queue, arguments.urgent)
             self.save()
         return self
 
     def take_turn(self) -> None:
         result = perform(KINDS[self.name](**self.arguments), self)
+        if self.folder.exists():
+            sync(self.folder)
         with self.committing() as fresh:
-            fresh.result = result
+            fresh.result, fresh.error = result, ""
             fresh.save()
+        if self.run_id and not self.urgent:  # The run has had its turn, for all its tasks.
+            waiting = self.unclaimed().filter(run=self.run_id, urgent=False)
+            waiting.update(due_at=timezone.now())
 
     def fail(self, cause: str) -> None:
         self.error = cause

@@ -9,7 +9,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from mlpie.regression.tables.table import Table
-from mlpie.runs.models.files import folder_of, remove_folder
+from mlpie.runs.models.background_task import BackgroundTask
+from mlpie.runs.models.files import DAMAGE, folder_of, remove_folder
+from mlpie.runs.tasks import ReadTable
+from mlpie.work.leases import DamagedFile
 
 
 class Dataset(models.Model):
@@ -45,7 +48,26 @@ class Dataset(models.Model):
 
     @cached_property
     def table(self) -> Table:
-        return Table.load(self.folder / "table")
+        try:
+            return Table.load(self.folder / "table")
+        except DAMAGE as error:
+            raise DamagedTable(self) from error
+
+
+class DamagedTable(DamagedFile):
+    def __init__(self, dataset: Dataset) -> None:
+        super().__init__(
+            f"The stored table “{dataset}” is missing or damaged, and could not be read again "
+            "from its file. Restore it from a backup, or upload the file again."
+        )
+        self.dataset = dataset
+
+    def rebuild(self) -> BackgroundTask | None:
+        task = self.dataset.tasks.last() or BackgroundTask(dataset=self.dataset)
+        if task.error:
+            task.delete()  # It is tried again when it is next needed.
+            return None
+        return task if task.pending else task.start(ReadTable())
 
 
 post_delete.connect(remove_folder, Dataset)

@@ -14,6 +14,7 @@ from mlpie.runs.problem import ScoredModel
 from mlpie.runs.reports import Listing, listings, scoring_of
 from mlpie.runs.views.common import bytes_download, own_run, text_download
 from mlpie.work.models import Worker
+from mlpie.work.storage import DISK_FULL, disk_is_full
 
 
 @never_cache
@@ -48,6 +49,7 @@ def render_result(request: HttpRequest, run: Run, status: int = 200, **extra: An
         "scoring": scoring_now,
         "scoring_error": scoring.error if scoring else "",
         "unserved": run.busy and not Worker.alive(run.queue).exists(),
+        "disk_full": DISK_FULL if run.busy and disk_is_full() else "",
         "changing": run.busy or scoring_now or awaited or own.get("waiting"),
     }
     return render(request, run.problem.template, context | own | extra, status=status)

@@ -9,6 +9,7 @@ from mlpie.runs.models import Run
 from mlpie.runs.problem import PROBLEMS, ScoredModel
 from mlpie.search.engine import Candidate, Engine
 from mlpie.stored import State
+from mlpie.work.registry import load_worker_code
 
 
 class Solver(ABC):
@@ -18,6 +19,7 @@ class Solver(ABC):
 
     @staticmethod
     def of(run: Run) -> "Solver":
+        load_worker_code()
         (solver,) = PROBLEMS[run.spec.problem].__subclasses__()
         return cast(Solver, solver(run))
 

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import tempfile
 import zlib
 from pathlib import Path
 from typing import IO
@@ -16,13 +15,14 @@ from django.db import DataError, IntegrityError
 from django.utils import timezone
 
 from mlpie.errors import InputError
+from mlpie.runs.models.files import DRAFT, drafting, sync, sync_names
 from mlpie.site.backup import database
-from mlpie.site.home import SECRET_KEY_FILE
+from mlpie.site.home import SECRET_KEY_FILE, write_secret_key
 from mlpie.stored import Format
 
 FORMAT = Format("backup")
 MANIFEST = "manifest.json"
-DRAFT = "draft-"  # Starts the name of whatever is still being written in the files folder.
+BEFORE_RESTORE = "before-restore-"  # Starts the name of an archive that the app keeps by itself.
 ATTEMPTS = 5
 DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError)
 BAD_ROWS = (ValidationError, DataError, IntegrityError)
@@ -37,8 +37,8 @@ def back_up(path: Path) -> None:
     if not database.applied_migrations():
         raise InputError(f"There is no data to back up. Is MLPIE_HOME meant to be {settings.HOME}?")
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=DRAFT) as scratch:
-            draft = Path(scratch, "archive")
+        with drafting(path.parent) as scratch:
+            draft = scratch / "archive"
             draft.touch(0o600)
             for _ in range(ATTEMPTS):
                 with draft.open("wb") as file:
@@ -49,6 +49,7 @@ def back_up(path: Path) -> None:
             else:
                 raise InputError("Files kept being deleted during the backup. Try again.")
             draft.rename(path)
+        sync_names(path.parent)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
@@ -95,7 +96,7 @@ def _write(file: IO[bytes]) -> bool:
                     member.writelines(database.dump(model))
         try:
             for path in sorted(paths):
-                archive.write(settings.MEDIA_ROOT / path, "files" / path)
+                archive.write(settings.MEDIA_ROOT / path, f"files/{path.as_posix()}")
         except FileNotFoundError:
             return False
         if not os.environ.get("MLPIE_SECRET_KEY"):  # Participants' sessions are signed with it.
@@ -138,7 +139,7 @@ def _save_present_data(replace: bool) -> Path | None:
         )
     if accounts is None:  # A new database, beside the files of the old one.
         call_command("migrate", verbosity=0, skip_checks=True)
-    saved = settings.HOME / f"before-restore-{timezone.now():%Y%m%d-%H%M%S-%f}.zip"
+    saved = settings.HOME / f"{BEFORE_RESTORE}{timezone.now():%Y%m%d-%H%M%S-%f}.zip"
     back_up(saved)
     return saved
 
@@ -149,19 +150,19 @@ def _unpack(archive: ZipFile, migrations: database.Migrations) -> None:
     root.mkdir(exist_ok=True)
     names = archive.namelist()
     key = archive.read(SECRET_KEY_FILE) if SECRET_KEY_FILE in names else None
-    with tempfile.TemporaryDirectory(dir=root, prefix=DRAFT) as scratch:
+    with drafting(root) as scratch:
         archive.extractall(scratch, [name for name in names if name.startswith("files/")])
         with database.rebuilding(migrations) as tables:
             for table, model in tables.items():
                 with archive.open(f"database/{table}.jsonl") as member:
                     database.load(model, member)
         # The folder itself stays, as it may be a mount point.
-        former = Path(scratch, "former")
+        former = scratch / "former"
         former.mkdir()
-        for path in set(root.iterdir()) - {Path(scratch)}:
+        for path in set(root.iterdir()) - {scratch}:
             shutil.move(path, former)
-        for path in list(Path(scratch).glob("files/*")):
+        for path in list(scratch.glob("files/*")):
             shutil.move(path, root)
+    sync(root)
     if key:
-        (settings.HOME / SECRET_KEY_FILE).touch(0o600)
-        (settings.HOME / SECRET_KEY_FILE).write_bytes(key)
+        write_secret_key(settings.HOME, key)

@@ -25,8 +25,8 @@ from mlpie.runs.models import BackgroundTask, Run, SavedTaste
 from mlpie.runs.worker.scoring import store_card
 from mlpie.runs.worker.states import stored_state
 from mlpie.stored import unpack
-from mlpie.work.process import give_way
 from mlpie.work.registry import perform
+from mlpie.work.turns import give_way
 
 
 @perform.register
@@ -94,6 +94,7 @@ def analyse(wanted: Analyse, task: BackgroundTask) -> dict[str, Any]:
     """The table's "rows", in which a median has no seed, and whether there is a "picture"."""
     analysis, entries = ANALYSES[wanted.name], []
     for letter, pk, _ in wanted.runs:
+        task.require_wanted()
         give_way(task)
         if not (run := Run.objects.filter(pk=pk).first()):
             raise InputError("A run was deleted before it was analysed.")

@@ -16,9 +16,8 @@ from mlpie.errors import InputError
 from mlpie.runs.models import BackgroundTask, Run
 from mlpie.work.leases import GPU, Leased
 from mlpie.work.models import Worker
-from mlpie.work.process import give_way
 from mlpie.work.registry import TaskArguments, perform
-from mlpie.work.turns import work_once
+from mlpie.work.turns import give_way, work_once
 
 PIECE_SECONDS = 0.5  # The longest that a worker simulates without looking who waits.
 LEAST_SHARE_SECONDS = 0.1  # Of CPU time. Less is done sooner than it is sent.
@@ -57,22 +56,26 @@ class Evaluator:
         self.team = 1
 
     def __call__(self, batch: TrialBatch) -> list[Outcome]:
-        self._look()
+        self._look(stopping=not isinstance(self.row, Run))
         seconds = len(batch["genes"]) * spec_of(batch["spec"]).task.seconds(batch["share"])
         shares = max(1, min(self.team, int(seconds / LEAST_SHARE_SECONDS)))
         # A GPU is only fast on a whole generation.
         whole = self.row.queue == GPU
         pieces = 1 if whole else math.ceil(seconds / (PIECE_SECONDS * settings.CORES * shares))
         outcomes = []
-        for piece in split(batch, max(1, pieces)):
-            self._look()
+        for number, piece in enumerate(split(batch, max(1, pieces))):
+            if number:
+                self._look()
             outcomes += self._shared(split(piece, shares))
         return outcomes
 
-    def _look(self) -> None:
+    def _look(self, stopping: bool = True) -> None:
+        """Between two generations a stopped run is left to end by itself, with a checkpoint."""
         row = self.row
         if not row.lease or time.monotonic() < self.looked + LOOK_SECONDS:
             return
+        if stopping:
+            row.require_wanted()
         give_way(row)
         if settings.REDIS_URL and isinstance(row, Run):
             busy = Run.objects.filter(queue=row.queue).count()

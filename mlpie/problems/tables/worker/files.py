@@ -1,9 +1,11 @@
 """Reading a user's file: as a new table, or to predict for."""
 
+from contextlib import suppress
 from typing import Any
 
+from mlpie.errors import InputError
 from mlpie.problems.tables.problem import TableProblem
-from mlpie.problems.tables.tasks import Predict, ReadTable
+from mlpie.problems.tables.tasks import Predict
 from mlpie.problems.tables.uploads import PREDICTIONS, SOURCE, question_of
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.model import Model
@@ -11,7 +13,9 @@ from mlpie.regression.predictions import predict_file
 from mlpie.regression.tables.options import AmbiguousTable
 from mlpie.regression.tables.reader import read_table
 from mlpie.runs.models import BackgroundTask, Dataset
-from mlpie.runs.models.files import write_once
+from mlpie.runs.models.dataset import DamagedTable
+from mlpie.runs.models.files import remove, write_once
+from mlpie.runs.tasks import ReadTable
 from mlpie.work.registry import perform
 
 
@@ -19,6 +23,9 @@ from mlpie.work.registry import perform
 def read_dataset(_: ReadTable, task: BackgroundTask) -> dict[str, Any]:
     dataset = task.dataset
     assert dataset is not None
+    with suppress(DamagedTable):
+        if dataset.ready and dataset.table:  # It was missing only for a moment.
+            return {}
     try:
         if dataset.example:
             table = EXAMPLES[dataset.example].table()
@@ -26,9 +33,14 @@ def read_dataset(_: ReadTable, task: BackgroundTask) -> dict[str, Any]:
             source = dataset.folder / SOURCE
             table = read_table(source, filename=dataset.filename, **dataset.options)
     except AmbiguousTable as doubt:
+        if dataset.ready:
+            raise
         return {"question": question_of(doubt)}
-    write_once(dataset.folder / "table", table.save)
-    Dataset.objects.filter(pk=dataset.pk).update(rows=table.rows)
+    if dataset.ready and table.rows != dataset.rows:
+        raise InputError("The uploaded file is damaged too.")
+    write_once(dataset.folder / "table", table.save, again=True)
+    if not Dataset.objects.filter(pk=dataset.pk).update(rows=table.rows):
+        remove(dataset.folder)  # It was deleted meanwhile.
     return {}
 
 

@@ -1,0 +1,42 @@
+"""Clearing deleted rows out of the database's files. None of it works inside a transaction."""
+
+from contextlib import suppress
+
+from django.db import OperationalError, connection, models
+
+LOG_PATIENCE_MS = 200  # Every writer waits with it.
+LEAST_SPARE_PAGES = 2500
+
+
+def empty_log() -> bool:
+    """SQLite's log keeps old pages. False if a reader, such as a backup, still needs them."""
+    if connection.vendor != "sqlite":
+        return True
+    patience = _pragma("busy_timeout")
+    _pragma(f"busy_timeout={LOG_PATIENCE_MS}")
+    try:
+        return not _pragma("wal_checkpoint(TRUNCATE)")
+    finally:
+        _pragma(f"busy_timeout={patience}")
+
+
+def rewrite(model: type[models.Model]) -> None:
+    """Write the model's table anew, so that no gap in a page keeps a copy of a deleted row."""
+    table = connection.ops.quote_name(model._meta.db_table)
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM" if connection.vendor == "sqlite" else f"VACUUM FULL {table}")
+
+
+def shrink_database() -> None:
+    """Give the disk back what deletions have freed, if that is most of SQLite's file."""
+    if connection.vendor == "sqlite":
+        spare = _pragma("freelist_count")
+        if spare > max(LEAST_SPARE_PAGES, _pragma("page_count") / 2):
+            with suppress(OperationalError), connection.cursor() as cursor:  # It needs room itself.
+                cursor.execute("VACUUM")
+                empty_log()
+
+
+def _pragma(text: str) -> int:
+    with connection.cursor() as cursor:
+        return cursor.execute(f"PRAGMA {text}").fetchone()[0]

@@ -1,0 +1,1 @@
+"""The processes that the supervisor starts: `python -m mlpie.site.processes KIND [QUEUE]`."""

@@ -1,0 +1,1 @@
+"""An app with one background task, which holds the interpreter as a Taichi kernel does."""
