@@ -19,6 +19,7 @@ from mlpie.formula.operators import Array
 from mlpie.regression.data import Data, Variable
 from mlpie.regression.model import Model
 from mlpie.regression.outcome import YES_NO, Outcome
+from mlpie.search.engine import Candidate
 
 _SAMPLE_ROWS = 2000
 
@@ -67,6 +68,21 @@ def model_from_json(data: Mapping[str, Any]) -> AnyModel:
     if len(model.outcome.classes) != len(model.steps) + 1:
         raise ValueError("A model has one step fewer than it has classes.")
     return model
+
+
+def model_of(candidate: Candidate, outcome: Outcome) -> AnyModel:
+    """The model that a search has found."""
+    steps = steps_of_candidate(candidate) if outcome.kind == "class" else (candidate,)
+    return from_steps([Model(step.formulas[0], **step.detail) for step in steps], outcome)
+
+
+def steps_of_candidate(candidate: Candidate) -> tuple[Candidate, ...]:
+    return tuple(map(Candidate.from_json, candidate.detail["steps"]))
+
+
+def size_of(model: AnyModel) -> int:
+    """The nodes of its formulas."""
+    return sum(step.formula.size for step in steps_of(model))
 
 
 def steps_of(model: AnyModel) -> tuple[Model, ...]:
