@@ -1,7 +1,5 @@
 """A search that lives in a folder, with its checkpoint and its results."""
 
-import csv
-import io
 import json
 import time
 from collections.abc import Callable
@@ -11,6 +9,7 @@ from typing import Any
 from mlpie.control.archives import heat_maps
 from mlpie.control.engine import ControlEngine
 from mlpie.control.spec import Spec
+from mlpie.csv_files import csv_line
 from mlpie.errors import InputError
 from mlpie.loop.fixed_taste import TasteSource, identity_of, readability_for
 from mlpie.loop.unattended import Budget, CheckpointFile
@@ -86,11 +85,8 @@ class FolderSearch:
             | {f"coverage_{name}": share for name, share in row["coverage"].items()}
             for row in self.engine.history()
         ]
-        text = io.StringIO()
-        writer = csv.DictWriter(text, rows[-1])
-        writer.writeheader()
-        writer.writerows(rows)
-        return text.getvalue().encode()
+        table = [rows[-1], *([row.get(name) for name in rows[-1]] for row in rows)]
+        return "".join(map(csv_line, table)).encode()
 
 
 def _without_budget(spec: Spec) -> State:

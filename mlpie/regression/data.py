@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
@@ -16,10 +16,21 @@ from numpy.typing import ArrayLike, NDArray
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.outcome import NUMBER, Outcome
+from mlpie.regression.tables.portable.notation import Notation
 from mlpie.regression.unit import Unit, split_unit
 
 VERSION = 2
 _ARRAYS = ("x", "y", "weights", "lines", "groups", "times")  # The last axis is the rows.
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    """How the fitted table was saved. The texts are empty unless it was a text file."""
+
+    first_row: int = 2  # The row of a spreadsheet on which its data starts.
+    separator: str = ""
+    encoding: str = ""
+    comment: str = ""  # A pattern for the start of a comment.
 
 
 @dataclass(frozen=True)
@@ -36,15 +47,14 @@ class Variable:
     meaning: str = ""
     origin: str | None = None
     position: int | None = None  # The column's place in the user's sheet; 0 is A.
-    first_row: int = 2  # The row of that sheet on which the data starts.
+    file: FileFormat = field(default_factory=FileFormat)
     levels: tuple[str, ...] = ()  # Every level that the column had.
     ordered: bool = False  # Whether ``levels`` runs from least to most.
     match_case: bool = False  # Whether "Aa" and "aa" are different levels.
     yes_no: bool = False  # Whether "yes", "Y" and "TRUE" are all this level.
     unit: Unit | None = None  # None for a unit of its own.
-    affix: str = ""  # What stood beside the column's numbers, such as "kg" or "%".
-    decimal: str = "."  # Their decimal mark.
-    date_formats: tuple[str, ...] = ()  # How the file spelled its dates, for strptime.
+    notation: Notation = field(default_factory=Notation)  # Unless it has a ``level``.
+    span: tuple[float, ...] = ()  # Its least and greatest value in the fitted table.
 
     @property
     def label(self) -> str:
@@ -232,10 +242,27 @@ def check_weights(weights: ArrayLike, rows: int) -> Array:
 
 
 def fields_from_json(record: dict[str, Any]) -> dict[str, Any]:
-    """The arguments of a stored variable or column. Version 1 has the affix as its "unit"."""
+    """The arguments of a stored variable or column."""
     fields = {key: tuple(item) if isinstance(item, list) else item for key, item in record.items()}
-    unit = fields.pop("unit", None)
-    return fields | ({"affix": unit} if isinstance(unit, str) else {"unit": Unit.from_json(unit)})
+    if "notation" not in fields:
+        return _from_version_1(fields)
+    nested = {"file": FileFormat(**fields["file"])} if "file" in fields else {}
+    notation, unit = Notation(**fields["notation"]), Unit.from_json(fields["unit"])
+    return fields | nested | {"notation": notation, "unit": unit}
+
+
+def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """It has the affix as its "unit", strptime formats, and a point where no mark was shown."""
+    affix, decimal = fields.pop("unit", ""), fields.pop("decimal", ".")
+    starts = {form[:2] for form in fields.pop("date_formats", ()) if form[3:5] in ("%d", "%m")}
+    if fields.get("origin") or fields.get("kind") == "date":
+        order = "mdy" if "%m" in starts else "dmy" if "%d" in starts else ""
+        fields["notation"] = Notation("date", date_order=order)
+    else:
+        fields["notation"] = Notation(affix=affix, decimal=decimal, doubtful="," * (decimal == "."))
+    if "first_row" in fields:
+        fields["file"] = FileFormat(fields.pop("first_row"))
+    return fields
 
 
 def read_record(path: Path, version: int) -> dict[str, Any]:

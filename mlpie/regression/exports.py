@@ -7,19 +7,16 @@ it out, so that they equal ``Model.predict`` on any input.
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date
 
 from mlpie.errors import InputError
 from mlpie.formula import var
-from mlpie.formula.printing.code import SPREADSHEET, to_code
 from mlpie.regression.data import Variable
 from mlpie.regression.model import Model
 from mlpie.regression.source_code import to_python, to_sympy
-from mlpie.regression.tables.cells import column_letters, level_key
-from mlpie.regression.tables.encoding import matching_keys
+from mlpie.regression.spreadsheet import to_spreadsheet
 
 JSON_FORMAT = "mlpie-model"
-JSON_VERSION = 1
+JSON_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -42,46 +39,6 @@ def to_latex(model: Model, variables: Sequence[Variable], target: str) -> str:
 def to_mathml(model: Model, variables: Sequence[Variable], target: str) -> str:
     namespace = 'xmlns="http://www.w3.org/1998/Math/MathML"'
     return model.whole.mathml().replace("<math ", f"<math {namespace} ", 1)
-
-
-def spreadsheet_key(model: Model, variables: Sequence[Variable]) -> dict[str, str]:
-    """The column that each cell of the spreadsheet formula stands for, such as {"B2": "age"}."""
-    return {cell: column for column, cell in _cells(model, variables).items()}
-
-
-def _cells(model: Model, variables: Sequence[Variable]) -> dict[str, str]:
-    """By column, the cell of its first value in the user's sheet."""
-    columns = list(dict.fromkeys(variable.column for variable in variables))
-    return {
-        v.column: column_letters(columns.index(v.column) if v.position is None else v.position)
-        + str(v.first_row)
-        for v in model.uses(variables)
-    }
-
-
-def to_spreadsheet(model: Model, variables: Sequence[Variable], target: str) -> str:
-    """For the first row of the user's own sheet, to be filled down."""
-    cells, used = _cells(model, variables), model.uses(variables)
-    symbols = {variable.name: _cell_code(variable, cells[variable.column]) for variable in used}
-    code = to_code(model.marked().whole, SPREADSHEET, symbols)
-    # A spreadsheet takes an empty cell for zero, and would give a wrong number without a word.
-    numbers = [cells[variable.column] for variable in used if variable.level is None]
-    texts = [cell for cell in cells.values() if cell not in numbers]
-    counts = [f"{f}({', '.join(c)})" for f, c in (("COUNT", numbers), ("COUNTA", texts)) if c]
-    return f"=IF({' + '.join(counts)} = {len(cells)}, {code}, NA())" if cells else f"={code}"
-
-
-def _cell_code(variable: Variable, cell: str) -> str:
-    if variable.origin is not None:
-        origin = date.fromisoformat(variable.origin)
-        return f"({cell} - DATE({origin.year}, {origin.month}, {origin.day}))"
-    if variable.level is None:
-        return cell
-    keys = {level_key(level, variable.match_case) for level in (variable.level, *variable.levels)}
-    text = f"TRIM({cell})" if variable.match_case else f"LOWER(TRIM({cell}))"
-    literals = [key.replace('"', '""') for key in sorted(keys & matching_keys(variable))]
-    tests = [f'EXACT({text}, "{literal}")' for literal in literals]
-    return f"IF({tests[0] if len(tests) == 1 else 'OR(' + ', '.join(tests) + ')'}, 1, 0)"
 
 
 def to_json(model: Model, variables: Sequence[Variable], target: str) -> str:

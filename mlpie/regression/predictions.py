@@ -1,21 +1,26 @@
 """Predictions for a new file."""
 
-import csv
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from mlpie.csv_files import csv_cell, csv_line
 from mlpie.errors import InputError
+from mlpie.formula.operators import Array
 from mlpie.regression.data import Variable
 from mlpie.regression.model import Model
-from mlpie.regression.tables.cells import Cell, counted, guard_cell, on_lines, quoted, tidy
-from mlpie.regression.tables.inference import Read
-from mlpie.regression.tables.inputs import compute_variables, read_as
-from mlpie.regression.tables.options import Options
-from mlpie.regression.tables.reader import read_grid
+from mlpie.regression.tables.cells import counted, on_lines, tidy
+from mlpie.regression.tables.column_cells import Cells, text_bytes
+from mlpie.regression.tables.conventions import Conventions
+from mlpie.regression.tables.grid import Grid
+from mlpie.regression.tables.new_rows import read_inputs, read_new_grid
+from mlpie.regression.tables.options import NewRowOptions
+
+_WRITTEN_CELLS = 1_000_000  # At a time.
 
 
 def predict_file(
@@ -31,51 +36,57 @@ def predict_file(
     """Write the rows of ``source`` as CSV with a column of predictions added, and return notes.
 
     ``source`` needs only the columns that the model uses, in any order. ``options`` are those
-    of ``read_table``. A row without a finite prediction gets an empty cell.
+    of ``NewRowOptions``. A row without a finite prediction gets an empty cell.
     """
-    grid = read_grid(source, filename, Options(**options))
-    reader = grid.reader()
-
-    def read(position: int, variable: Variable) -> Read:
-        cells = grid.cells.column(position)
-        column, values = read_as(variable, cells, reader)
-        if np.isnan(values).all():
-            wanted = "category" if variable.level else column.kind
-            raise InputError(
-                f"The column “{column.name}” has no {wanted} that can be read: "
-                f"line {grid.lines[0]} has {quoted(cells[0])}."
-            )
-        return column, values
-
-    columns, notes = compute_variables(model.uses(variables), grid.names, read)
-    predicted = np.broadcast_to(model.predict(columns), len(grid.lines))
-    incomplete = np.zeros(len(predicted), bool)
-    for values in columns.values():
-        incomplete |= np.isnan(values)
-    for rows, cause in [
-        (incomplete, "a value is missing"),
-        (~incomplete & ~np.isfinite(predicted), "the formula has no finite value"),
-    ]:
-        if len(lines := grid.lines[rows]):
-            notes.append(
-                f"No prediction for {counted(len(lines), 'row')} where {cause} ({on_lines(lines)})."
-            )
-    heading = f"predicted {target}"
-    while heading in grid.names:
-        heading += " (new)"
+    chosen, used = NewRowOptions(**options), model.uses(variables)
+    grid = read_new_grid(source, filename, used, chosen)
+    inputs = read_inputs(grid, used, chosen)
+    if not inputs.complete.any():
+        raise InputError(" ".join(["No row can be predicted.", *inputs.problems]))
+    predicted = np.where(inputs.complete, model.predict(inputs.values), np.nan)
+    finite = np.isfinite(predicted)
+    notes = [f"Predicted {np.count_nonzero(finite):,} of {counted(len(finite), 'row')}."]
+    notes += inputs.problems
+    if len(lines := grid.lines[inputs.complete & ~finite]):
+        notes.append(f"The formula has no finite value on {on_lines(lines)}.")
     # The file keeps its conventions, so that the spreadsheet that wrote it can open the result.
-    commas = reader.decimal == "," and grid.source.separator is not None
-    separator = ";" if grid.source.separator == ";" or commas else ","
-    with Path(destination).open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file, delimiter=separator)
-        header = grid.header if any(grid.header) else grid.names
-        writer.writerow([*map(_written, header), heading])
-        for cells, value in zip(grid.cells.rows(), predicted.tolist(), strict=True):
-            number = repr(value) if math.isfinite(value) else ""
-            writer.writerow([*map(_written, cells), number.replace(".", ",") if commas else number])
-    done = int(np.count_nonzero(np.isfinite(predicted)))
-    return [f"Predicted {done:,} of {counted(len(predicted), 'row')}.", *grid.notes, *notes]
+    mark = Conventions.of(grid, chosen).decimal
+    if not mark and grid.source.separator != ",":
+        mark = max((variable.notation.decimal for variable in used), key=",".__eq__, default=".")
+    commas = mark == "," and bool(grid.source.separator)
+    _write(Path(destination), grid, {f"predicted {target}": predicted}, "," if commas else ".")
+    return [*notes, *inputs.notes, *grid.notes]
 
 
-def _written(cell: Cell) -> str:
-    return tidy(cell) if isinstance(cell, float) else guard_cell(cell)
+def _write(path: Path, grid: Grid, added: Mapping[str, Array], mark: str) -> None:
+    separator = ";" if grid.source.separator == ";" or mark == "," else ","
+    header = [tidy(c) if isinstance(c, float) else c for c in grid.header]
+    header = header if any(header) else list(grid.names)
+    for heading in added:
+        while heading in header:
+            heading += " (new)"
+        header.append(heading)
+    step = _WRITTEN_CELLS // len(header)
+    with path.open("wb") as file:
+        file.write(csv_line(header, separator).encode("utf-8-sig"))
+        for rows in (slice(start, start + step) for start in range(0, len(grid.lines), step)):
+            texts = [_written(cells.take(rows), mark, separator) for cells in grid.columns]
+            for values in (values[rows] for values in added.values()):
+                numbers = pa.array(map(repr, values.tolist()), pa.string())
+                texts.append(
+                    pc.if_else(np.isfinite(values), pc.replace_substring(numbers, ".", mark), "")
+                )
+            texts[-1] = pc.binary_join_element_wise(texts[-1], "\r\n", "")
+            file.write(text_bytes(pc.binary_join_element_wise(*texts, separator))[1])
+
+
+def _written(cells: Cells, mark: str, separator: str) -> pa.StringArray:
+    """The cells as they stand in a CSV file. Plain numbers need no care."""
+    texts = cells.texts
+    if (others := np.isnan(cells.plain_numbers(mark))).any():
+        distinct, places = cells.take(np.flatnonzero(others)).distinct()
+        safe = pa.array([csv_cell(cell, separator) for cell in distinct], pa.string())
+        texts = pc.replace_with_mask(texts, others, safe.take(places))
+    if cells.numbers is None:
+        return texts
+    return pc.if_else(np.isnan(cells.numbers), texts, pa.array(cells.numbers).cast(pa.string()))

@@ -8,9 +8,8 @@ import numpy as np
 from mlpie.errors import InputError
 from mlpie.regression.data import Data
 from mlpie.regression.tables.cells import counted, on_lines
-from mlpie.regression.tables.inputs import compute_variables, read_as
-from mlpie.regression.tables.options import Options
-from mlpie.regression.tables.reader import read_grid
+from mlpie.regression.tables.new_rows import read_inputs, read_new_grid
+from mlpie.regression.tables.options import NewRowOptions
 from mlpie.regression.target import Target
 
 
@@ -18,13 +17,11 @@ def second_file(train: Data, path: Path, target: Target) -> Data:
     """The file's complete rows, read as the training rows were. They have no weights."""
     variables = [*train.variables, *target.variables]
     try:
-        grid = read_grid(path, None, Options())
-        reader = grid.reader()
-        values, notes = compute_variables(
-            variables, grid.names, lambda at, v: read_as(v, grid.cells.column(at), reader)
-        )
+        grid = read_new_grid(path, None, variables, NewRowOptions())
+        inputs = read_inputs(grid, variables, NewRowOptions())
     except InputError as error:
         raise InputError(f"The second file cannot be used. {error}") from error
+    values, notes = inputs.values, [*inputs.problems, *inputs.notes]
     x, y = np.array([values[name] for name in train.names]), target.read(values)
     complete = np.isfinite(x).all(axis=0) & np.isfinite(y)
     if np.count_nonzero(complete) < 2:

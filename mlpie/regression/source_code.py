@@ -1,153 +1,95 @@
 """A model as Python source that stands alone. Users' text enters it only as string literals."""
 
-import textwrap
-from collections.abc import Iterable, Sequence
+import ast
+from collections.abc import Sequence
+from dataclasses import MISSING, asdict, fields, is_dataclass
+from functools import cache
+from importlib.resources import files
 
 from mlpie.formula.printing.code import NUMPY, SYMPY, to_code
 from mlpie.formula.printing.names import identifiers
-from mlpie.regression.data import Variable
+from mlpie.regression.data import FileFormat, Variable
 from mlpie.regression.model import Model
-from mlpie.regression.tables.cells import INVISIBLE, MISSING
-from mlpie.regression.tables.encoding import matching_keys
+from mlpie.regression.tables.encoding import inputs_of
 
-_PREDICT = '''\
+_PORTABLE = ("numbers", "dates", "notation", "rows", "inputs", "download")
+_RESERVED = ("table", "options", "inputs", "inputs_from", "INPUTS", "FILE")
+_MODULE = '''\
 """A formula found with ML-PIE. It needs NumPy alone."""
 
-import re
-import unicodedata
 {imports}
-import numpy as np
 
 TARGET = {target!r}
 COLUMNS = {columns!r}
 
 
-def predict(table):
-    """Predict TARGET for each row of a DataFrame, or of a dict of columns, that has COLUMNS.
+def predict(table, **options):
+    """Predict TARGET for each row of a DataFrame, a dict of columns, or the text file at a path.
 
-    The columns hold raw values, in any order. A row with a missing value gives NaN.
+    It needs COLUMNS, in any order, with raw values. They are read as the fit read its own. A row
+    with a missing value or an unknown category gives NaN, and a warning says why.
+
+    Options: decimal, date_order, percent, unknown_levels, separator and encoding.
     """
-{inputs}
+    inputs = inputs_from(table, INPUTS, FILE, options)
+{variables}
     with np.errstate(all="ignore"):
-        return {code}
+        return np.where(inputs.complete, {code}, np.nan)
+
+
+# All the rest reads the raw cells. It is ML-PIE's own code, so the two agree.
+
+{rules}
+
+
+FILE = {file!r}
+INPUTS = [
+{inputs}]
 '''
-
-_COLUMN = f'''
-def _tidy(value):
-    if isinstance(value, float):
-        return repr(float(value)).removesuffix(".0")
-    text = re.sub(r"{INVISIBLE}", "", str(value))
-    return " ".join(unicodedata.normalize("NFC", text).split())
-
-
-def _column(table, name):
-    for key in [name] if name in table else table:
-        if _tidy(key) == name:
-            values = table[key]
-            return np.atleast_1d(np.asarray(values, None if hasattr(values, "dtype") else object))
-    raise KeyError(name)
-'''
-
-_NUMBER = r'''
-def _number(table, name, unit="", decimal="."):
-    """Text is read as the table had it, as in "$1,234.50". What is no number is NaN."""
-
-    def read(value):
-        if not isinstance(value, str):
-            return np.nan if value is None or _tidy(value).lower() in _MISSING else float(value)
-        text = unicodedata.normalize("NFKC", _tidy(value)).replace("−", "-").replace("–", "-")
-        scale = 100 if unit == "%" and unit in text else 1
-        text = text.replace(unit, "").strip()
-        text = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", text)
-        text = re.sub(rf"(?!\{decimal})[.,'’ ](?=(\d\d,)*\d{{3}}(?!\d))", "", text)
-        try:
-            return float(text.replace(",", ".")) / scale
-        except ValueError:
-            return np.nan
-
-    values = _column(table, name)
-    if values.dtype.kind not in "fiub":
-        values = np.array([read(value) for value in values])
-    return np.where(np.isinf(values), np.nan, values.astype(float))
-'''
-
-_INDICATOR = '''
-def _indicator(table, name, texts, match_case=False, literal=()):
-    """1 where the column has one of the texts, NaN where it is missing, and otherwise 0."""
-
-    def indicate(value):
-        text = "" if value is None else _tidy(value)
-        if text.lower() in _MISSING and text not in literal:
-            return np.nan
-        return float((text if match_case else text.lower()) in texts)
-
-    return np.array([indicate(value) for value in _column(table, name)])
-'''
-
-_DAYS = '''
-def _days(table, name, origin, formats=()):
-    """The days since the origin. A date with a time zone counts in UTC."""
-
-    def count(value):
-        text = _tidy(value)
-        if value is None or text.lower() in _MISSING:
-            return np.nan
-        for form in formats:
-            try:
-                moment = datetime.strptime(text, form)
-                break
-            except ValueError:
-                continue
-        else:
-            moment = datetime.fromisoformat(text)
-        since = moment.replace(tzinfo=None) - datetime.fromisoformat(origin)
-        return (since - (moment.utcoffset() or timedelta())) / timedelta(days=1)
-
-    return np.array([count(value) for value in _column(table, name)])
-'''
-
-_RESERVED = ("table", "_number", "_indicator", "_days")
 
 
 def to_python(model: Model, variables: Sequence[Variable], target: str) -> str:
     used = model.uses(variables)
     symbols = identifiers([variable.name for variable in used], _RESERVED)
-    calls = [_call(variable) for variable in used]
-    inputs = [f"    {symbols[v.name]} = {call}" for v, call in zip(used, calls, strict=True)]
-    code = to_code(model.marked().whole, NUMPY, symbols)
-    if not used:
-        inputs = ["    rows = len(_column(table, next(iter(table))))"]
-        code = f"np.full(rows, {code}, dtype=float)"
-    helpers = {"_number": _NUMBER, "_indicator": _INDICATOR, "_days": _DAYS}
-    needed = [source for name, source in helpers.items() if any(c.startswith(name) for c in calls)]
-    main = _PREDICT.format(
-        imports="from datetime import datetime, timedelta\n" * (_DAYS in needed),
+    imports, rules = _portable_source()
+    saved = asdict(variables[0].file if variables else FileFormat())
+    return _MODULE.format(
+        imports=imports,
         target=target,
         columns=list(dict.fromkeys(variable.column for variable in used)),
-        inputs="\n".join(inputs),
-        code=code,
+        variables="\n".join(f"    {symbols[v.name]} = inputs.values[{v.name!r}]" for v in used),
+        code=to_code(model.marked().whole, NUMPY, symbols),
+        rules=rules,
+        file={key: value for key, value in saved.items() if isinstance(value, str)},
+        inputs="".join(f"    {_constructor(each)},\n" for each in inputs_of(used)),
     )
-    markers = f"\n_MISSING = {_set(MISSING)}\n"
-    return "\n".join([main, markers, _COLUMN, *needed])
 
 
-def _set(texts: Iterable[str]) -> str:
-    items = ", ".join(map(repr, sorted(texts)))
-    return "{\n" + textwrap.indent(textwrap.fill(items, 90, break_on_hyphens=False), "    ") + "\n}"
+@cache
+def _portable_source() -> tuple[str, str]:
+    """The imports that the rules for cells need, and their modules end to end."""
+    package = files("mlpie.regression.tables")
+    paths = [package / "cells.py", *(package / "portable" / f"{name}.py" for name in _PORTABLE)]
+    imports, bodies = set(), []
+    for source in (path.read_text("utf-8") for path in paths):
+        found = [n for n in ast.parse(source).body if isinstance(n, ast.Import | ast.ImportFrom)]
+        imports |= {line for line in map(ast.unparse, found) if "mlpie" not in line}
+        bodies.append("\n".join(source.split("\n")[found[-1].end_lineno :]).strip())
+    ordered = sorted(imports, key=lambda line: (line.startswith("from"), line))
+    return "\n".join(ordered), "\n\n\n".join(bodies)
 
 
-def _call(variable: Variable) -> str:
-    start = f"table, {variable.column!r}"
-    if variable.origin is not None:
-        formats = f", {list(variable.date_formats)!r}" * bool(variable.date_formats)
-        return f"_days({start}, {variable.origin!r}{formats})"
-    if variable.level is None:
-        unit = f", unit={variable.affix!r}" * bool(variable.affix)
-        decimal = f", decimal={variable.decimal!r}" * (variable.decimal != ".")
-        return f"_number({start}{unit}{decimal})"
-    literal = [level for level in variable.levels if level.lower() in MISSING]
-    options = ", match_case=True" * variable.match_case + f", literal={literal!r}" * bool(literal)
-    return f"_indicator({start}, {sorted(matching_keys(variable))!r}{options})"
+def _constructor(value: object) -> str:
+    """Code that makes a dataclass again, without the arguments that have their defaults."""
+    if not is_dataclass(value):
+        return repr(value)
+    given = ((field, getattr(value, field.name)) for field in fields(value))
+    arguments = [
+        _constructor(item) if field.default is MISSING else f"{field.name}={item!r}"
+        for field, item in given
+        if item != field.default
+    ]
+    return f"{type(value).__name__}({', '.join(arguments)})"
 
 
 def to_sympy(model: Model, variables: Sequence[Variable], target: str) -> str:

@@ -76,7 +76,7 @@ class Target:
         """How the target is read from another file; ``read`` takes their values."""
         values = self.table.values_of(self.table.column(self.name))
         column = self.table.column(self.name) if self.column.coded else self.column
-        return variables_of(column, values, ~np.isnan(values), 2, "")
+        return variables_of(column, values, ~np.isnan(values), self.table.file, "")
 
     def read(self, inputs: Mapping[str, Array]) -> Array:
         """``Data.y`` for other rows, with NaN for a class that this table lacks."""

@@ -1,9 +1,7 @@
 """Writing a study's tables, codebook and protocol to a file. A worker does it."""
 
-import csv
 import io
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -11,7 +9,7 @@ from pathlib import Path
 from typing import Any, TextIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from mlpie.regression.tables.cells import guard_cell
+from mlpie.csv_files import csv_line
 from mlpie.runs.models import BackgroundTask
 from mlpie.stored import Format
 from survey.review import rows
@@ -24,8 +22,6 @@ EXPORT = Format("study's export", 1, "mlpie-study")
 
 # With these, anyone who reads a published export could claim payment or course credit.
 _SECRETS = ("completion_code", "completion_url")
-# Where the list separator is a semicolon, a spreadsheet starts a cell at these, quoted or not.
-_INNER_FORMULA = r'(?<=[;\t\r\n])(?=[ "]*[-=+@])'
 
 
 class Export:
@@ -85,9 +81,8 @@ def export_path(task: BackgroundTask) -> Path:
 def _add_csv(archive: ZipFile, name: str, columns: Iterable[str], table: Iterable[Row]) -> None:
     member = archive.open(f"{name}.csv", "w", force_zip64=True)
     with io.TextIOWrapper(member, "utf-8-sig", newline="") as file:  # Excel needs the mark.
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        writer.writerows(map(_cell, row.values()) for row in table)
+        file.write(csv_line(columns))
+        file.writelines(csv_line(map(_cell, row.values())) for row in table)
 
 
 def _add_list(file: TextIO, name: str, table: Iterable[Row]) -> None:
@@ -104,6 +99,4 @@ def _plain(value: Any) -> Any:
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return re.sub(_INNER_FORMULA, "'", guard_cell(value))
     return int(value) if isinstance(value, bool) else value

@@ -12,10 +12,12 @@ from mlpie.formula import Formula, var
 from mlpie.formula.operators import TABLE_OPERATORS
 from mlpie.formula.sampling import random_formula
 from mlpie.regression.data import Data
-from mlpie.regression.exports import FORMS, from_json, spreadsheet_key
+from mlpie.regression.exports import FORMS, from_json
 from mlpie.regression.model import Model
 from tests.regression.sample_tables import AWKWARD_NAMES, HEADER, beside_y, houses, read
 from tests.regression.tables.test_inference import NUMBERS
+
+pytestmark = pytest.mark.filterwarnings("ignore:A value of .* is missing")
 
 HOUSE_FORMULA = "log(area) * [city = Zürich] + sold_days / 100 + [garden = yes]"
 
@@ -130,20 +132,6 @@ def test_python_reads_numbers_as_the_table_had_them(tmp_path, cells, values):
     np.testing.assert_allclose(predicted, [*values, np.nan], rtol=1e-15)
 
 
-def test_the_spreadsheet_formula_points_into_the_users_sheet(tmp_path):
-    rows = [["Title"], *(["", *row] for row in [HEADER, *houses()])]
-    data = read(tmp_path, rows).prepare("price")
-    model = Model(Formula.parse(HOUSE_FORMULA), 5.0, -2.0).marked(data)
-    assert export("spreadsheet", model, data) == (
-        "=IF(COUNT(C3, F3) + COUNTA(D3, E3) = 4, "
-        '5 - 2 * (LN(ABS(F3)) * IF(EXACT(LOWER(TRIM(D3)), "zürich"), 1, 0)'
-        " + (C3 - DATE(2023, 1, 1)) / 100"
-        ' + IF(EXACT(LOWER(TRIM(E3)), "yes"), 1, 0)), NA())'
-    )
-    key = {"C3": "sold", "D3": "city", "E3": "garden", "F3": "area"}
-    assert spreadsheet_key(model, data.variables) == key
-
-
 def test_a_category_stays_text_in_code(tmp_path):
     level = "z\"), 1) & '); exit() # \\"
     data = beside_y(tmp_path, ["a", level] * 5).prepare("y")
@@ -153,7 +141,7 @@ def test_a_category_stays_text_in_code(tmp_path):
     assert by_text(model, data).tolist() == by_sympy(model, data).tolist() == [0, 1] * 5
 
 
-@pytest.mark.parametrize("damage", [("{", "["), ('"version": 1', '"version": 9'), ("add", "no")])
+@pytest.mark.parametrize("damage", [("{", "["), ('"version": 2', '"version": 9'), ("add", "no")])
 def test_damaged_json_is_refused(damage):
     text = export("json", Model(Formula.parse("x0 + 1")), Data.from_arrays([[1]], [1]))
     with pytest.raises(InputError, match="not a model"):

@@ -57,11 +57,19 @@ def test_dates_follow_the_fitted_table_unless_told(predict):
 def test_gaps_poles_and_new_categories_are_reported(predict):
     cases = [("n/a", "Oslo"), (0, "Oslo"), (1, ""), (1, "Rome"), (1, "Oslo")]
     rows, notes = predict([NEEDED, *([*case, "no", "2023-01-01"] for case in cases)])
-    assert [row[-1] for row in rows[1:]] == ["", "", "", "1.0", "11.0"]
-    assert "Predicted 2 of 5 rows" in notes
-    assert "missing (lines 2 and 4)" in notes
-    assert "no finite value (line 3)" in notes
-    assert "never saw: “Rome”" in notes
+    assert [row[-1] for row in rows[1:]] == ["", "", "", "", "11.0"]
+    assert "Predicted 1 of 5 rows" in notes
+    assert "“area” is missing (line 2)" in notes
+    assert "“city” is missing (line 4)" in notes
+    assert "no finite value on line 3" in notes
+    assert "“Rome” is a category that the fit never saw (line 5)" in notes
+
+
+@pytest.mark.parametrize(("meaning", "value"), [("none", 1), ("average", 1 + 10 / 3)])
+def test_an_unknown_level_has_a_prediction_when_asked(predict, meaning, value):
+    rows, notes = predict([NEEDED, [1, "Rome", "no", "2023-01-01"]], unknown_levels=meaning)
+    assert float(rows[1][-1]) == pytest.approx(value)
+    assert f"{meaning} of the known ones" in notes
 
 
 def test_a_single_column_and_a_constant_model(predict):
@@ -78,10 +86,13 @@ def test_unusable_files_name_the_cause(predict, tmp_path):
     area = Model(var("area"))
     with pytest.raises(InputError, match="no column “area”"):
         predict("size,city\n1,Oslo\n", area)
-    with pytest.raises(InputError, match="no number that can be read: line 2 has “large”"):
+    with pytest.raises(InputError, match=r"“large” is not a number \(line 2"):
         predict("area,b\nlarge,1\n", area)
+    whole_numbers = beside_y(tmp_path, range(12), name="area").prepare("y")
     with pytest.raises(AmbiguousTable, match="1,234"):
-        predict('area,b\n"1,234",1\n', area)
+        predict('area,b\n"1,234",1\n', area, whole_numbers)
     kilos = beside_y(tmp_path, [f"{n} kg" for n in range(12)]).prepare("y")
-    with pytest.raises(InputError, match="is in “g”, but the model needs “kg”"):
+    with pytest.raises(InputError, match="“500 g” is not in “kg”"):
         predict("x,b\n500 g,1\n", Model(var("x")), kilos)
+    with pytest.raises(InputError, match="is in “g”, but the model needs “kg”"):
+        predict("x,b\ng,s\n500,1\n", Model(var("x")), kilos)

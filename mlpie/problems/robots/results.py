@@ -1,7 +1,5 @@
 """The pages that compare jobs, and what a run's page asks for beside itself."""
 
-import csv
-import io
 from typing import Any
 from uuid import UUID
 
@@ -14,13 +12,13 @@ from django.utils.http import urlencode
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
+from mlpie.csv_files import csv_line
 from mlpie.errors import InputError
 from mlpie.problems.robots import tasks
 from mlpie.problems.robots.analyses import PICTURE, Analyse, analyses_of, start_analyses
 from mlpie.problems.robots.comparison import MOST_JOBS, Standing, differences
 from mlpie.problems.robots.jobs import own_job
 from mlpie.problems.robots.problem import stored_overview
-from mlpie.regression.tables.cells import guard_cell
 from mlpie.runs.models import BackgroundTask, Run
 from mlpie.runs.views.common import text_download, user_of
 from mlpie.runs.views.result import own_card
@@ -98,14 +96,12 @@ def curves_file(request: HttpRequest) -> HttpResponse:
         standings = _ticked(request)
     except InputError:
         raise Http404 from None
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["letter", "job", "seed", "status", *CURVE_COLUMNS])
+    lines = [csv_line(["letter", "job", "seed", "status", *CURVE_COLUMNS])]
     for standing in standings:
         for run, history in standing.histories.items():
-            about = [standing.letter, guard_cell(standing.job.title), run.spec.seed, run.status]
-            writer.writerows([*about, *(row[name] for name in CURVE_COLUMNS)] for row in history)
-    return text_download(text.getvalue(), "jobs.csv", "text/csv")
+            about = [standing.letter, standing.job.title, run.spec.seed, run.status]
+            lines += [csv_line([*about, *(row[name] for name in CURVE_COLUMNS)]) for row in history]
+    return text_download("".join(lines), "jobs.csv", "text/csv")
 
 
 @never_cache

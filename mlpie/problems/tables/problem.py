@@ -19,9 +19,10 @@ from mlpie.formula.rewrite.signs import plain_signs
 from mlpie.problems.tables.spec import TableSpec
 from mlpie.problems.tables.tasks import FitBaselines
 from mlpie.regression.data import Data, Variable
-from mlpie.regression.exports import FORMS, spreadsheet_key
+from mlpie.regression.exports import FORMS
 from mlpie.regression.model import Model
 from mlpie.regression.report import Points
+from mlpie.regression.spreadsheet import spreadsheet_key
 from mlpie.regression.tables import limits
 from mlpie.runs.models import BackgroundTask, Dataset, Run
 from mlpie.runs.models.files import derived, remove

@@ -1,18 +1,24 @@
-"""Single cells: how their text is tidied, compared, quoted in messages and written out safely."""
+"""Single cells: how their text is tidied, compared and quoted in messages."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
+from datetime import timedelta
+from decimal import Decimal
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Cell = str | float  # Only a workbook or a DataFrame has cells that are numbers already.
+
+UNCALCULATED = "#UNCALCULATED!"  # Stands for a workbook's formula that has no saved value.
 
 # In lower case. These mean "no value" in any column.
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "\\n", "?", "-", "--", "–", "—", "."}
     | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+    | {UNCALCULATED.lower()}
 )
 # These do so among numbers and dates, but could be the name of a category.
 MISSING_NUMBER = MISSING | {"none", "nil", "missing", "unknown", "nd", "n.d.", "k.a.", "..", "..."}
@@ -22,8 +28,17 @@ NO = frozenset({"no", "n", "false", "f", "nein", "non", "não", "nee", "falsch",
 
 # Terminal colours, control characters, invisible spaces, and halves of surrogate pairs.
 INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ud800-\udfff]"
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
-_SIGNED_NUMBER = r"[-+][$€£]?[0-9., \xa0]*([0-9][eE][-+]?[0-9]+)?[%€]?"
+
+
+def as_cell(value: object) -> Cell:
+    """A value from Python, NumPy, pandas or a workbook as a number or as text."""
+    if isinstance(value, np.timedelta64):
+        value = None if np.isnat(value) else timedelta(seconds=value / np.timedelta64(1, "s"))
+    if isinstance(value, bool | np.bool_):
+        return str(value).upper()
+    if isinstance(value, int | float | np.integer | np.floating | Decimal):
+        return float(value) if value == value else ""
+    return "" if value is None else str(value).replace("\0", "").encode(errors="ignore").decode()
 
 
 def tidy(cell: object) -> str:
@@ -37,6 +52,19 @@ def tidy(cell: object) -> str:
 def level_key(text: str, match_case: bool) -> str:
     """Tidy texts with the same key are the same category."""
     return text if match_case else text.lower()
+
+
+def find_name(name: str, names: Sequence[str]) -> str | None:
+    """The one of ``names`` that is ``name``, overlooking case, underscores and a # if need be."""
+
+    def loose(text: str) -> str:
+        return text.lower().replace("_", " ").lstrip("# ")
+
+    wanted = tidy(name)
+    if wanted in names:
+        return wanted
+    alike = [known for known in names if loose(known) == loose(wanted)]
+    return alike[0] if len(alike) == 1 else None
 
 
 def shortened(cell: object, most: int = 60) -> str:
@@ -61,23 +89,14 @@ def listed(words: Sequence[object] | NDArray[Any], most: int = 6) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def on_lines(lines: Sequence[int] | NDArray[Any]) -> str:
-    return f"line{'s' * (len(lines) != 1)} {listed(lines)}"
+def on_lines(lines: Sequence[int] | NDArray[Any], noun: str = "line") -> str:
+    return f"{noun}{'s' * (len(lines) != 1)} {listed(lines)}"
 
 
 def column_letters(position: int) -> str:
     """A spreadsheet's name for a column: 0 is A and 26 is AA."""
     rest, letter = divmod(position, 26)
     return (column_letters(rest - 1) if rest else "") + chr(ord("A") + letter)
-
-
-def guard_cell(text: str) -> str:
-    """Make text safe in a CSV file: a spreadsheet must not run it as a formula.
-
-    Such text gets an apostrophe before it. Signed numbers stay as they are.
-    """
-    risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS)
-    return "'" + text if risky and not re.fullmatch(_SIGNED_NUMBER, text.strip()) else text

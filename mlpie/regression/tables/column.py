@@ -1,10 +1,11 @@
 """What is known about one column of a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from mlpie.errors import InputError
 from mlpie.regression.tables.options import AmbiguousTable
+from mlpie.regression.tables.portable.notation import Notation
 from mlpie.regression.unit import Unit
 
 Kind = Literal["number", "category", "yes/no", "date", "text", "empty"]
@@ -24,15 +25,14 @@ class Column:
     default: bool = True
     reason: str = ""
     meaning: str = ""  # What the file says of it, as in "in kg".
-    affix: str = ""  # What stood beside its numbers, such as "kg" or "%".
     unit: Unit | None = None  # None for a unit of its own.
-    decimal: str = "."
+    notation: Notation = field(default_factory=Notation)
+    index: bool = False  # Whether it is first and has no name, as a saved row index.
     levels: tuple[str, ...] = ()  # A category's value is its place in this list.
     order: tuple[str, ...] = ()  # The levels from least to most, if they have an order.
     looks_coded: bool = False  # Whether its numbers seem to be labels.
     coded: bool = False  # Whether it is a category whose levels the table stores as numbers.
     match_case: bool = False
-    date_formats: tuple[str, ...] = ()
     not_numeric: str = ""  # Why it cannot be a target, as in "line 7 has “abc”".
     question: str = ""  # Set if it can be read in two ways, until ``option`` settles which.
     option: str = ""

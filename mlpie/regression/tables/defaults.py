@@ -14,7 +14,8 @@ from mlpie.regression.tables.levels import looks_coded
 # A column of 1, 2, 3, ... can be a real input (a day, a dose), so its name has to agree.
 _ID_NAME = r"(.* )?(id|uid|uuid|identifier)|id .*"
 _COUNTER_NAME = (
-    r"(.* )?(no|nr|key|code)|index|idx|rownames|number|num|serial|column \d+|unnamed 0|"
+    r"(.* )?(no|nr|key|code)|index|idx|rownames|number|num|serial|column \d+|"
+    r"unnamed 0( \d)?|level 0|"
     r"(row|record|obs|observation|sample|case|subject|patient|participant|respondent|customer"
     r"|order|invoice|serial|item|entry)( number| num)?|"
 )
@@ -28,7 +29,7 @@ def assess(column: Column, values: Array) -> Column:
     if reason := _why_unusable(column, present):
         return replace(column, usable=False, default=False, reason=reason)
     if column.kind == "number" and (doubt := _doubt(column.name, present)):
-        column = replace(column, notes=(*column.notes, doubt))
+        column = replace(column, notes=tuple(dict.fromkeys((*column.notes, doubt))))
     if column.kind == "number" and not column.unit:
         column = replace(column, looks_coded=looks_coded(words_of(column.name).split(), present))
     reason = _why_not_default(column, present)
@@ -54,7 +55,7 @@ def words_of(name: str) -> str:
 
 def _why_unusable(column: Column, present: Array) -> str:
     if not present.size:
-        return "it is empty"
+        return column.not_numeric if column.kind == "empty" else "it is empty"
     if present.min() == present.max():
         return "it is constant"
     if column.kind != "text":
@@ -74,6 +75,8 @@ def _why_not_default(column: Column, present: Array) -> str:
         return f"it is mostly empty ({column.missing:,} of {column.missing + len(present):,} rows)"
     if column.kind == "category" and len(column.levels) > max(2, len(present) / 2):
         return "it has a different text in most rows, like an id"
+    if column.kind == "number" and column.index and not np.any(present % 1):
+        return "it looks like a saved row index"
     if column.kind == "number" and _is_id(column.name, present):
         return "it looks like an id"
     return ""

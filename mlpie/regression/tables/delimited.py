@@ -1,113 +1,212 @@
-"""The rows of a CSV or TSV file."""
+"""The rows of a text file: CSV, TSV, or columns between spaces."""
 
 import csv
+import io
 import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
-from typing import TextIO
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import IO, TextIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from mlpie.errors import InputError
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.dates import is_date
-from mlpie.regression.tables.layout import Row, Source
-from mlpie.regression.tables.numbers import is_number
+from mlpie.regression.tables.aligned import Alignment
+from mlpie.regression.tables.cells import quoted, shortened
+from mlpie.regression.tables.column_cells import Cells
+from mlpie.regression.tables.dialect import (
+    comment_pattern,
+    find_separator,
+    late,
+    split_line,
+    table_lines,
+)
 from mlpie.regression.tables.options import CHOICES, AmbiguousTable, Options
+from mlpie.regression.tables.portable.rows import Row
+from mlpie.regression.tables.source import Block, Source
 
-_SNIFFED_CHARACTERS = 100_000
-_SNIFFED_LINES = 100
+_SNIFFED_CHARACTERS = 300_000
+_BLOCK_CHARACTERS = limits.MAX_ROW_CHARACTERS  # So no whole line in a block is past that limit.
+_HEADER_COMMENTS = 6
+_PREVIEWS_IN_MESSAGE = 3
 
-
-def read_delimited(path: Path, options: Options) -> Source:
-    with _open(path, options) as file:
-        start = _decoded(file, _SNIFFED_CHARACTERS)
-    lines = list(islice(filter(str.strip, re.split("\r\n?|\n", start)), _SNIFFED_LINES))
-    if start.count("\0") > len(start) / 4:
-        raise _not_text()
-    if re.match(r'\s*(\[\s*[{\[]|\{\s*"|<[?!]|<html|<table|%PDF)', start):
-        raise InputError("The file is not a CSV, TSV or xlsx table. Save it as one of those.")
-    declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0]) if lines else None
-    separator = options.separator or (declared[1] if declared else None)
-    if separator not in CHOICES["separator"]:
-        separator = _find_separator(lines)
-    kind = f"text separated by {CHOICES['separator'][separator].lower()}"
-    return Source(_rows(path, options, separator), kind, separator)
+Opener = Callable[[], IO[bytes]]
 
 
-def _open(path: Path, options: Options) -> TextIO:
-    encoding = "utf-8-sig" if options.encoding in (None, "utf-8") else options.encoding
-    return path.open(encoding=encoding, newline="")
+def read_delimited(opener: Opener, options: Options, encoding: str) -> Source:
+    return _Text(opener, options, encoding).source
 
 
-def _not_text() -> AmbiguousTable:
-    return AmbiguousTable(
-        "The file is not text in the expected encoding (UTF-8 unless another is chosen). "
-        "Save it as “CSV UTF-8” or xlsx, or say which encoding it has.",
-        "encoding",
-    )
+class _Text:
+    """Reads a block of lines at a time. Arrow splits a block in which each line is one row of
+    the same length, and the ``csv`` module any other, into the same cells.
+    """
 
+    def __init__(self, opener: Opener, options: Options, encoding: str) -> None:
+        self._opener, self._encoding, self._header = opener, encoding, options.header
+        with self._open() as file:
+            start = self._decoded(file.read, _SNIFFED_CHARACTERS)
+        if start.count("\0") > len(start) / 4:
+            raise self._not_text()
+        if re.match(r'\s*(\[\s*[{\[]|\{\s*"|<[?!]|<html|<table|%PDF)', start):
+            raise InputError(f"The file is not a table. Save it as one: {limits.FORMATS}.")
+        lines = list(filter(str.strip, re.split("\r\n?|\n", start.replace("\0", ""))))
+        lines = lines[: -1 if len(start) == _SNIFFED_CHARACTERS and len(lines) > 1 else None]
+        declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0]) if lines else None
+        plain = table_lines(lines)
+        separator = options.separator or (declared[1] if declared else None)
+        if separator not in CHOICES["separator"]:
+            separator = find_separator(plain)
+        self._alignment = Alignment(plain, late(plain)) if separator == " " else None
+        kind = f"text separated by {CHOICES['separator'][separator].lower()}"
+        comment = comment_pattern(lines, separator)
+        self.source = Source(kind, self._pieces(), separator, encoding, comment)
+        self._comment = re.compile(rf" *(?:{comment})+")
+        self._line = 1  # The number of the next line.
+        self._begun = False  # Whether a row that is no comment has come.
 
-def _decoded(file: TextIO, characters: int) -> str:
-    try:
-        return file.read(characters)
-    except UnicodeError:
-        raise _not_text() from None
+    def _open(self) -> TextIO:
+        encoding = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
+        return io.TextIOWrapper(self._opener(), encoding, newline="")
 
+    def _decoded(self, read: Callable[[int], str], characters: int) -> str:
+        try:
+            return read(characters)
+        except UnicodeError:
+            raise self._not_text() from None
 
-def _find_separator(lines: list[str]) -> str:
-    """The separator that splits most lines and leaves the most numbers and dates whole."""
-    scores: dict[str, tuple[int, int]] = {}
-    for separator in CHOICES["separator"]:
-        rows = [_split(line, separator) for line in lines]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if widths.total() <= len(rows) / 2:
-            continue
-        if separator == " " and (scores or max(widths.values()) < 0.9 * len(rows)):
-            continue
-        if separator in ", " and len(rows[0]) == 1 and all(map(is_number, lines[1:])):
-            continue  # One column, with decimal commas.
-        whole = sum(len(cell) for row in rows for cell in row if is_number(cell) or is_date(cell))
-        scores[separator] = (whole, max(widths.values()))
-    if scores:
-        return max(scores, key=scores.__getitem__)
-    # No separator is on most lines: a long preamble, cells of many lines, or a single column.
-    headed = [s for s in "\t;|," if any(s in line and not is_number(line) for line in lines)]
-    return max(headed, key=lambda s: sum(s in line for line in lines), default="\t")
+    def _not_text(self) -> AmbiguousTable:
+        """The question, with the first line that tells the encodings apart as each reads it."""
+        with self._opener() as file:
+            start = file.read(limits.MAX_ROW_CHARACTERS)
+        previews = {}
+        for encoding in CHOICES["encoding"]:
+            text = start.decode(encoding, "replace")[:-1]
+            if encoding != self._encoding and not {"\ufffd", "\0"} & set(text) and "\n" in text:
+                odd = re.search(r"[^\r\n]{0,25}[^\0-\x7f][^\r\n]*", text)
+                previews[encoding] = shortened(odd[0] if odd else text.splitlines()[0], 50)
+        labels = {name: f"{CHOICES['encoding'][name]}: {text}" for name, text in previews.items()}
+        shown = [f"In {name} it has {quoted(text)}." for name, text in previews.items()]
+        message = (
+            f"The file is not text in the encoding {CHOICES['encoding'][self._encoding]}. "
+            "Save it as “CSV UTF-8” or xlsx, or say which encoding it has."
+        )
+        sentences = [message, *shown[:_PREVIEWS_IN_MESSAGE]]
+        return AmbiguousTable(" ".join(sentences), "encoding", labels or None)
 
+    def _pieces(self) -> Iterator[Row | Block]:
+        with self._open() as file:
+            while text := self._decoded(file.read, _BLOCK_CHARACTERS):
+                text += self._decoded(file.readline, limits.MAX_ROW_CHARACTERS + 1)
+                if "\0" in text:
+                    text = text.replace("\0", "")
+                if block := self._block(text):
+                    self._line += len(block.lines)
+                    self._begun = True
+                    yield block
+                else:
+                    yield from self._rows(deque(io.StringIO(text, newline="")), file)
 
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+    def _block(self, text: str) -> Block | None:
+        separator = self.source.separator
+        last = max(text.rfind("\n", 0, -2), text.rfind("\r", -limits.MAX_ROW_CHARACTERS, -2))
+        mark = self.source.comment.lstrip("\\")[0]
+        if self._alignment or len(text) - last > limits.MAX_ROW_CHARACTERS or "sep=" in text[:9]:
+            return None
+        if mark in text and re.search(rf"(?:^|[\r\n]){self._comment.pattern}", text):
+            return None
+        data = text.encode()
+        if '"' in text:
+            cell = rf'(?:"(?:[^"\r\n]|"")*"|[^" {separator}\r\n][^"{separator}\r\n]*|)'
+            regular = rf"^{cell}(?:[{separator}\r\n]{cell})*$"
+            if not pc.match_substring_regex(pa.scalar(data), regular).as_py():
+                return None
+        width = len(
+            split_line(re.split("[\r\n]", text[:_SNIFFED_CHARACTERS], maxsplit=1)[0], separator)
+        )
+        names = [str(position) for position in range(width)]
+        with suppress(pa.ArrowInvalid):
+            if 0 < width <= limits.MAX_COLUMNS:
+                table = pyarrow.csv.read_csv(
+                    pa.py_buffer(data),
+                    pyarrow.csv.ReadOptions(
+                        use_threads=False, block_size=len(data) + 1, column_names=names
+                    ),
+                    pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+                    pyarrow.csv.ConvertOptions(
+                        check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+                    ),
+                )
+                columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table]
+                if " " in text and '"' not in text:
+                    columns = [pc.ascii_ltrim(column, " ") for column in columns]
+                return Block(self._line + np.arange(len(table)), [Cells(c) for c in columns])
+        return None
 
+    def _rows(self, waiting: deque[str], file: TextIO) -> Iterator[Row]:
+        """The rows that start in the ``waiting`` lines. The last may go on in the file."""
+        first, room = self._line, 0
 
-def _rows(path: Path, options: Options, separator: str) -> Iterator[Row]:
-    """Yield each row with the line on which it starts."""
-    room = limits.MAX_ROW_CHARACTERS
-    line = 1
-
-    def bounded_lines(file: TextIO) -> Iterator[str]:
-        nonlocal room
-        while text := file.readline(room + 1):
+        def next_line() -> str:
+            nonlocal room
+            text = waiting.popleft() if waiting else self._decoded(file.readline, room + 1)
             room -= len(text)
             if room < 0:
                 raise InputError(
-                    f"Line {line} is longer than the limit of "
+                    f"Line {first} is longer than the limit of "
                     f"{limits.MAX_ROW_CHARACTERS:,} characters."
                 )
-            yield text.replace("\0", "")
+            self._line += 1
+            return text.replace("\0", "")
 
-    with _open(path, options) as file:
-        reader = csv.reader(
-            bounded_lines(file), delimiter=separator, skipinitialspace=True, strict=True
-        )
-        try:
-            for cells in reader:
+        separator = self.source.separator
+        lines = iter(next_line, "")
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        while waiting:
+            first, room = self._line, limits.MAX_ROW_CHARACTERS
+            if first == 1 and re.match('"?sep=.', waiting[0]):
+                self.source.folded_lines.append(first)
+                next_line()
+            elif (mark := self._comment.match(waiting[0])) and not self._names_columns(waiting[0]):
+                yield from self._pass_comment(first, next_line()[mark.end() :].strip())
+            elif self._alignment:
+                cells = self._alignment.split(next_line())
+                self._begun = self._begun or bool(cells)
+                yield first, cells
+            else:
+                try:
+                    cells = next(reader)
+                except csv.Error:
+                    raise InputError(
+                        f"Line {first} has a quotation mark that is not closed at the end of its "
+                        f"cell, or a cell of more than {csv.field_size_limit():,} characters."
+                    ) from None
+                self._begun = self._begun or any(cells)
+                self.source.folded_lines += range(first + 1, self._line)
+                yield first, cells
+
+    def _names_columns(self, line: str) -> bool:
+        """Whether the # is a column's name, or starts one such as "# of rooms"."""
+        separator = re.escape(self.source.separator)
+        named = re.match(rf"#( of .*)?{separator}(?!{separator}|\s*$)", line)
+        return bool(named) and not self._alignment and not self._begun
+
+    def _pass_comment(self, line: int, text: str) -> Iterator[Row]:
+        source = self.source
+        if line == self._header or not self._begun:
+            text = re.sub(r"(?i)^(columns?|fields|variables|header) ?[:=] *", "", text)
+            if self._alignment:
+                cells = self._alignment.split(re.sub(r", ?| ?\| ?", "  ", text))
+            else:
+                cells = split_line(text, source.separator)
+            if line == self._header:
                 yield line, cells
-                line, room = reader.line_num + 1, limits.MAX_ROW_CHARACTERS
-        except UnicodeError:
-            raise _not_text() from None
-        except csv.Error:
-            raise InputError(
-                f"Line {line} has a quotation mark that is not closed at the end of its cell, "
-                f"or a cell of more than {csv.field_size_limit():,} characters."
-            ) from None
+                return
+            source.comment_rows = [*source.comment_rows[1 - _HEADER_COMMENTS :], (line, cells)]
+        source.comment_lines.append(line)
+        if len(source.comment_lines) > limits.MAX_ROWS:
+            raise InputError(f"The file has more than {limits.MAX_ROWS:,} lines of comments.")

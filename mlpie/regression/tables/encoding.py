@@ -1,6 +1,6 @@
 """Turn a column into the variables of a formula, and compute their values."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -8,32 +8,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.formula.operators import Array
-from mlpie.regression.data import Variable
-from mlpie.regression.tables.cells import YES, level_key, listed
+from mlpie.regression.data import FileFormat, Variable
+from mlpie.regression.tables.cells import YES, listed
 from mlpie.regression.tables.column import Column
+from mlpie.regression.tables.portable.dates import EPOCH
+from mlpie.regression.tables.portable.inputs import Input
+from mlpie.regression.tables.portable.notation import Levels, Notation
 from mlpie.regression.unit import Unit
-
-EPOCH = date(1970, 1, 1)  # A table keeps a date as the days since then.
 
 Mask = NDArray[np.bool_]
 
 
 def variables_of(
-    column: Column, values: Array, keep: Mask, first_row: int, meaning: str
+    column: Column, values: Array, keep: Mask, file: FileFormat, meaning: str
 ) -> list[Variable]:
     """The variables that ``column`` gives on the rows in ``keep``, where none is missing."""
     name = column.name
-    plain = Variable(name, name, position=column.position, first_row=first_row)
-    if column.kind == "date":
-        year = (EPOCH + timedelta(days=float(np.floor(values[keep].min())))).year
-        origin = date(year, 1, 1).isoformat()
-        meaning = f"days from {origin} to {meaning or name}"
-        unit = Unit("days", ((f"days since {origin}", 1.0),), affine=True)
-        dated = replace(plain, origin=origin, unit=unit, date_formats=column.date_formats)
-        return [replace(dated, name=f"{name}_days", meaning=meaning)]
+    plain = Variable(name, name, position=column.position, file=file)
     if not column.levels:
-        written = replace(plain, affix=column.affix, decimal=column.decimal)
-        return [replace(written, meaning=meaning or column.meaning, unit=column.unit)]
+        low = float(np.min(values, where=keep, initial=np.inf))
+        high = float(np.max(values, where=keep, initial=-np.inf))
+        plain = replace(plain, notation=_notation(column), span=(low, high))
+        if column.kind != "date":
+            return [replace(plain, meaning=meaning or column.meaning, unit=column.unit)]
+        origin = date((EPOCH + timedelta(days=low // 1)).year, 1, 1).isoformat()
+        unit = Unit("days", ((f"days since {origin}", 1.0),), affine=True)
+        dated = replace(plain, name=f"{name}_days", origin=origin, unit=unit)
+        span = (low - _origin(dated), high - _origin(dated))
+        return [replace(dated, meaning=f"days from {origin} to {meaning or name}", span=span)]
     seen = [
         column.levels[code] for code in np.flatnonzero(np.bincount(values[keep].astype(np.intp)))
     ]
@@ -56,6 +58,15 @@ def variables_of(
     ]
 
 
+def _notation(column: Column) -> Notation:
+    """New rows may write the column's unit beside their numbers, as in 20% under "share (%)"."""
+    notation = column.notation
+    if not column.unit or notation.affix or notation.kind != "number":
+        return notation
+    percent = "points" if column.unit.same(Unit("%", scale=0.01)) else notation.percent
+    return replace(notation, unit=column.unit.symbol, percent=percent)
+
+
 def uniquely_named(variables: list[Variable], taken: Iterable[str]) -> Iterator[Variable]:
     """Rename any derived variable whose name is ``taken`` by a column, or by another variable."""
     names = set(taken)
@@ -67,25 +78,26 @@ def uniquely_named(variables: list[Variable], taken: Iterable[str]) -> Iterator[
         yield replace(variable, name=name)
 
 
-def matching_keys(variable: Variable) -> frozenset[str]:
-    """The keys (see ``level_key``) of the texts for which an indicator is 1."""
-    if variable.yes_no:
-        return YES | {"1"}
-    return frozenset({level_key(str(variable.level), variable.match_case)})
+def inputs_of(variables: Sequence[Variable]) -> list[Input]:
+    """How each column of ``variables`` is read in new rows."""
+    inputs = []
+    for column, v in {variable.column: variable for variable in variables}.items():
+        notation = v.notation if v.level is None else Levels(v.levels, v.match_case, v.yes_no)
+        names = {each.name: each.level for each in variables if each.column == column}
+        inputs.append(Input(column, notation, names, _origin(v), v.span))
+    return inputs
+
+
+def _origin(variable: Variable) -> float:
+    return float((date.fromisoformat(variable.origin) - EPOCH).days if variable.origin else 0)
 
 
 def encode(variable: Variable, column: Column, values: Array) -> Array:
     """The variable's values from the column's. A missing value stays NaN."""
-    if variable.origin is not None:
-        return values - (date.fromisoformat(variable.origin) - EPOCH).days
     if variable.level is None:
-        return values
-    keys = matching_keys(variable)
-    codes = [
-        code
-        for code, level in enumerate(column.levels)
-        if level_key(level, variable.match_case) in keys
-    ]
+        return values - _origin(variable) if variable.origin else values
+    own = Levels((variable.level,), variable.match_case, variable.yes_no)
+    codes = [code for code, level in enumerate(column.levels) if own.read(level) == 0]
     return np.where(np.isnan(values), np.nan, np.isin(values, codes))
 
 

@@ -1,48 +1,55 @@
-"""Read a DataFrame by the rules for files, and compute a model's variables on new rows."""
+"""Read a DataFrame by the rules for files."""
 
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api import types
 
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Variable
-from mlpie.regression.tables.cells import Cell, shortened, tidy
-from mlpie.regression.tables.column import Column
-from mlpie.regression.tables.dates import days_since_epoch
-from mlpie.regression.tables.defaults import assess
-from mlpie.regression.tables.inference import ColumnReader, Read
-from mlpie.regression.tables.inputs import compute_variables, read_as
-from mlpie.regression.tables.layout import name_columns
-from mlpie.regression.tables.table import PREVIEW_ROWS, Table, gaps_of
-from mlpie.regression.tables.units import with_unit
-from mlpie.regression.tables.workbook import as_cell
+from mlpie.regression.tables.cells import as_cell, tidy
+from mlpie.regression.tables.column_cells import Cells
+from mlpie.regression.tables.conventions import Conventions
+from mlpie.regression.tables.grid import Grid
+from mlpie.regression.tables.new_rows import read_inputs
+from mlpie.regression.tables.options import NewRowOptions, Options
+from mlpie.regression.tables.reader import table_of
+from mlpie.regression.tables.source import Source
+from mlpie.regression.tables.table import Table
+
+
+def grid_of_frame(frame: pd.DataFrame) -> Grid:
+    """Lines are numbered as if the frame were saved with a header."""
+    if frame.empty:
+        raise InputError("The table has no rows or no columns.")
+    columns = [frame.iloc[:, position] for position in range(frame.shape[1])]
+    categories = {
+        position: tuple(tidy(as_cell(level)) for level in series.cat.categories)
+        * bool(series.cat.ordered)
+        for position, series in enumerate(columns)
+        if isinstance(series.dtype, pd.CategoricalDtype)
+    }
+    header, lines = [tidy(name) for name in frame.columns], np.arange(len(frame)) + 2
+    cells = [_cells(series) for series in columns]
+    return Grid(Source("a DataFrame"), header, cells, lines, categories=categories)
+
+
+def _cells(series: pd.Series) -> Cells:
+    if types.is_integer_dtype(series) or types.is_float_dtype(series):
+        return Cells.from_arrow(pa.array(series.to_numpy(np.float64, na_value=np.nan)))
+    if types.is_datetime64_any_dtype(series):
+        return Cells.from_arrow(pa.chunked_array(pa.array(series)).combine_chunks())
+    return Cells.of([as_cell(None if value is pd.NA else value) for value in series.tolist()])
 
 
 def table_from_frame(frame: pd.DataFrame) -> Table:
-    """Lines in messages are numbered as if the frame were saved with a header."""
-    if frame.empty:
-        raise InputError("The table has no rows or no columns.")
-    names, notes = name_columns(list(frame.columns))
-    reader = _reader(frame)
-    values = np.empty(frame.shape[::-1])
-    columns = []
-    for position, name in enumerate(names):
-        series = frame.iloc[:, position]
-        asked = isinstance(series.dtype, pd.CategoricalDtype)
-        column, values[position] = _read(name, series, reader.categories if asked else reader.read)
-        if asked and series.cat.ordered:
-            order = [tidy(_cell(level)) for level in series.cat.categories]
-            if set(order) >= set(column.levels):
-                column = replace(column, order=tuple(order))
-        columns.append(assess(with_unit(replace(column, position=position)), values[position]))
-    head = frame.head(PREVIEW_ROWS).itertuples(index=False)
-    preview = tuple(tuple(shortened(_cell(value)) for value in row) for row in head)
-    return Table(tuple(columns), values, gaps_of(values), reader.lines, preview, tuple(notes))
+    grid = grid_of_frame(frame)
+    return table_of(grid, Conventions.of(grid, Options()))
 
 
 def frame_variables(frame: pd.DataFrame) -> list[Variable]:
@@ -59,38 +66,23 @@ def frame_variables(frame: pd.DataFrame) -> list[Variable]:
             warnings.warn(f"“{column.name}” is left out: {column.reason}.", stacklevel=3)
             continue
         column.require_settled()
+        for note in column.notes:
+            warnings.warn(note, stacklevel=3)
         if column.missing:
             raise InputError(f"The column “{column.name}” contains NaN, infinity or empty cells.")
     return table.variables(columns, np.ones(table.rows, bool), {})
 
 
-def frame_columns(frame: pd.DataFrame, variables: Sequence[Variable]) -> dict[str, Array]:
-    """Each variable's values on the frame's rows, by name. What is missing is NaN."""
-    reader = _reader(frame)
+def frame_columns(
+    frame: pd.DataFrame, variables: Sequence[Variable], **options: Any
+) -> dict[str, Array]:
+    """Each variable's values on the frame's rows, by name. Every note becomes a warning.
 
-    def read(position: int, variable: Variable) -> Read:
-        series = frame.iloc[:, position]
-        if variable.level is not None or variable.origin is not None:
-            series = series.astype(object)
-        return _read(variable.column, series, lambda _, cells: read_as(variable, cells, reader))
-
-    return compute_variables(variables, name_columns(list(frame.columns))[0], read)[0]
-
-
-def _reader(frame: pd.DataFrame) -> ColumnReader:
-    return ColumnReader(np.arange(2, len(frame) + 2))
-
-
-def _cell(value: object) -> Cell:
-    if value is None or value is pd.NA or value is pd.NaT or value != value:
-        return ""
-    return as_cell(value.item() if isinstance(value, np.number | np.bool_) else value)
-
-
-def _read(name: str, series: pd.Series, read: Callable[[str, Sequence[Cell]], Read]) -> Read:
-    if types.is_datetime64_any_dtype(series):
-        return Column(name, "date", not_numeric="it holds dates"), days_since_epoch(series)
-    if types.is_integer_dtype(series) or types.is_float_dtype(series):
-        values = series.to_numpy(np.float64, na_value=np.nan)
-        return Column(name, "number"), np.where(np.isinf(values), np.nan, values)
-    return read(name, [_cell(value) for value in series])
+    ``options`` are those of ``NewRowOptions``. Raises InputError unless each row is complete.
+    """
+    inputs = read_inputs(grid_of_frame(frame), variables, NewRowOptions(**options), by_row=True)
+    if inputs.problems:
+        raise InputError(" ".join([*inputs.problems, "NaN and unknown values have no prediction."]))
+    for note in inputs.notes:
+        warnings.warn(note, stacklevel=3)
+    return inputs.values

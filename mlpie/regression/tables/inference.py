@@ -1,21 +1,21 @@
-"""Read a whole column as numbers, dates or categories, and find out which it is."""
+"""Find out whether a column holds numbers, dates, durations or categories, and read it so."""
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.formula.operators import Array
-from mlpie.regression.tables import dates, limits, numbers
+from mlpie.regression.tables import limits
 from mlpie.regression.tables.cells import (
     MISSING,
     MISSING_NUMBER,
     NO,
+    UNCALCULATED,
     YES,
     Cell,
     counted,
@@ -25,162 +25,165 @@ from mlpie.regression.tables.cells import (
     tidy,
 )
 from mlpie.regression.tables.column import Column
+from mlpie.regression.tables.column_cells import Cells
+from mlpie.regression.tables.conventions import Conventions
 from mlpie.regression.tables.levels import natural_order
+from mlpie.regression.tables.portable.dates import is_date, is_duration
+from mlpie.regression.tables.portable.notation import Readout
+from mlpie.regression.tables.portable.numbers import is_number
 
-_SAMPLE = 500
 _STRAY_SHARE = 0.1  # A column with more unreadable cells than this is not simply numbers.
 _FEW_LEVELS = 12
+_UNCALCULATED = (
+    "its formulas have no saved values. Open the workbook in a spreadsheet program, and save it"
+)
 
 Read = tuple[Column, Array]
 
 
-def sample_of(cells: Sequence[Cell]) -> list[Cell]:
-    """Cells from all over the column that are not missing."""
-    step = (len(cells) // _SAMPLE) | 1  # Odd, so that alternating rows are both seen.
-    sample = [cell for cell in cells[::step] if tidy(cell).lower() not in MISSING_NUMBER]
-    if step == 1 or len(sample) >= _SAMPLE // 10:
-        return sample
-    present = (cell for cell in dict.fromkeys(cells) if tidy(cell).lower() not in MISSING_NUMBER)
-    return list(islice(present, _SAMPLE))
-
-
 @dataclass(frozen=True)
 class ColumnReader:
-    """Reads the columns of one file. What a column itself shows comes before these settings."""
+    """Reads the columns of one table, whose rows are on ``lines``."""
 
     lines: NDArray[np.int64]
-    decimal: str | None = None
-    date_order: str | None = None
-    doubtful_marks: str = ","  # Without ``decimal``, 1,234 is a question and 1.234 may be.
+    conventions: Conventions
 
-    def read(self, name: str, cells: Sequence[Cell]) -> Read:
-        sample = sample_of(cells)
-        if sum(map(numbers.is_number, sample)) > len(sample) / 2:
-            column, values = self.numbers(name, cells)
+    def read(self, name: str, cells: Cells) -> Read:
+        sample = cells.sample
+        few = sample[:: len(sample) // 60 + 1]
+        if sum(map(is_date, few)) > len(few) / 2 and not _are_days_of_months(sample):
+            return self._dates(name, cells)
+        if sum(map(is_duration, few)) > 0.8 * len(few) and _are_durations(sample):
+            return self._durations(name, cells)
+        if sum(map(is_number, sample)) > len(sample) / 2:
+            column, values = self._numbers(name, cells)
             # Such as 2, 3, 4 and "5 or more", or 1st, 2nd and 3rd.
             labels = len(set(sample)) <= min(_FEW_LEVELS, len(sample) / 2)
             if not column.not_numeric or not (labels or np.isnan(values).all()):
                 return column, values
-        few = sample[:: len(sample) // 30 + 1]
-        if sum(map(dates.is_date, few)) > len(few) / 2:
-            return self.dates(name, cells)
         return self.categories(name, cells)
 
-    def numbers(self, name: str, cells: Sequence[Cell]) -> Read:
-        sample = sample_of(cells)
-        unit = numbers.shared_unit(sample)
-        column = Column(name, "number", affix=unit, meaning=unit and f"in {unit}")
-        mark = numbers.shown_mark(sample) or self.decimal
-        if not mark and (place := numbers.two_way_number(cells, self.doubtful_marks)) is not None:
-            mark = numbers.shown_mark(set(cells)) or numbers.mark_by_zeros(sample)
-            if not mark:
-                question = (
-                    f"{self._at(name, cells, place)} could have a decimal mark or a thousands "
-                    "separator. Say whether the decimal mark is a point or a comma."
-                )
-                column = replace(column, question=question, option="decimal")
-        notes = []
-        grouping = "." if mark == "," else ","
-        grouped = [cell for cell in sample if isinstance(cell, str) and grouping in cell]
-        if mark and (place := numbers.two_way_number(grouped, grouping)) is not None:
-            value = numbers.to_numbers([grouped[place]], mark, unit)[0]
-            notes.append(f"In “{name}”, {quoted(grouped[place])} was read as {tidy(value)}.")
-        if unit == "%":
+    def _numbers(self, name: str, cells: Cells) -> Read:
+        notation, readout = self.conventions.numbers(cells)
+        affix, notes = notation.affix, []
+        grouped = rf"\D*[1-9]\d{{0,2}}[{'.' if notation.decimal == ',' else ','}]\d{{3}}\D*"
+        example = next(
+            (c for c in cells.sample if isinstance(c, str) and re.fullmatch(grouped, c)), ""
+        )
+        if example and isinstance(value := notation.read(example), float):
+            notes.append(f"In “{name}”, {quoted(example)} was read as {tidy(value)}.")
+        meaning = affix and f"in {affix}"
+        if affix == "%":
             notes.append(f"“{name}” has percentages, read as fractions: 50% is 0.5.")
-            column = replace(column, meaning="as a fraction: 50% is 0.5")
-        elif unit:
-            notes.append(f"“{name}” was read as numbers in {quoted(unit)}.")
-        column = replace(column, decimal=mark or ".", notes=tuple(notes))
-        values = numbers.to_numbers(cells, column.decimal, unit)
-        return self._with_strays(column, cells, values), values
+            meaning = "as a fraction: 50% is 0.5"
+        elif affix:
+            notes.append(f"“{name}” was read as numbers in {quoted(affix)}.")
+        column = Column(name, "number", meaning=meaning, notation=notation, notes=tuple(notes))
+        return self._with_faults(column, cells, readout), readout.values
 
-    def dates(self, name: str, cells: Sequence[Cell]) -> Read:
-        read = dates.to_dates(cells, "dmy")
-        column = Column(name, "date")
-        if dates.order_of(read.formats) or np.isnan(read.days).any():
-            other = dates.to_dates(cells, "mdy")
-            lead = np.isnan(other.days).sum() - np.isnan(read.days).sum()
-            differing = np.flatnonzero(np.abs(read.days - other.days) > 0)
-            if lead < 0 or (lead == 0 and self.date_order == "mdy"):
-                read = other
-            elif lead == 0 and differing.size and not self.date_order:
-                question = (
-                    f"{self._at(name, cells, int(differing[0]))} could have the day or the month "
-                    "first. Say which date order the file has, or leave that column out."
-                )
-                column = replace(column, question=question, option="date_order")
-        if read.formats and not column.question:
-            place = int(np.argmin(np.isnan(read.days)))
-            day = np.datetime64(int(read.days[place] // 1), "D")
-            note = f"In “{name}”, {quoted(cells[place])} was read as {day}."
-            column = replace(column, notes=(note,))
-        column = replace(column, date_formats=read.formats)
-        return self._with_strays(column, cells, read.days), read.days
+    def _dates(self, name: str, cells: Cells) -> Read:
+        notation, readout = self.conventions.dates(cells)
+        column = self._with_faults(Column(name, "date", notation=notation), cells, readout)
+        row = int(np.argmin(np.isnan(readout.values)))
+        day = str(np.datetime64(int(np.nan_to_num(readout.values[row]) // 1), "D"))
+        if not (column.question or tidy(cells[row]).startswith(day)):
+            note = f"In “{name}”, {quoted(cells[row])} was read as {day}."
+            column = replace(column, notes=(note, *column.notes))
+        return replace(column, not_numeric="it holds dates"), readout.values
 
-    def categories(
-        self, name: str, cells: Sequence[Cell], known: Sequence[str] | None = None
-    ) -> Read:
-        """With the levels ``known`` from a fit, each spelling is kept, however many there are."""
-        texts = {cell: tidy(cell) for cell in dict.fromkeys(cells)}
-        spellings = set(texts.values())
-        literal = _markers_meant_literally(spellings) if known is None else set(known)
-        present = {text for text in spellings if text.lower() not in MISSING or text in literal}
-        match_case = known is not None or _case_matters(present)
-        keys = sorted({level_key(text, match_case) for text in present}, key=_alphabetical)
-        codes = {key: float(code) for code, key in enumerate(keys)}
-        code_of = {
-            cell: codes[level_key(text, match_case)] if text in present else np.nan
-            for cell, text in texts.items()
-        }
-        values = np.fromiter(map(code_of.__getitem__, cells), np.float64, len(cells))
+    def _durations(self, name: str, cells: Cells) -> Read:
+        notation, readout = self.conventions.durations(cells)
+        unit = "minutes" if notation.clock == "m:s" else "hours"
+        row = int(np.argmin(np.isnan(readout.values)))
+        note = f"In “{name}”, {quoted(cells[row])} was read as {readout.values[row]:.6g} {unit}."
+        column = Column(name, "number", meaning=f"in {unit}", notation=notation, notes=(note,))
+        return self._with_faults(column, cells, readout), readout.values
+
+    def categories(self, name: str, cells: Cells) -> Read:
+        distinct, places = cells.distinct()
+        texts = [tidy(cell) for cell in distinct]
+        spellings = set(texts)
+        present = {text for text in spellings if text.lower() not in MISSING}
+        present |= spellings & _markers_meant_literally(present)
+        many = len(present) > 4 * limits.MAX_CATEGORIES
+        match_case = _case_matters(present)
+        keys = [level_key(text, match_case) if text in present else None for text in texts]
+        known = [key for key in dict.fromkeys(keys) if key is not None]
+        known = known if many else sorted(known, key=_alphabetical)
+        codes = {None: np.nan} | {key: float(code) for code, key in enumerate(known)}
+        values = np.array([codes[key] for key in keys])[places]
+        notes = _marker_notes(name, spellings - present)
         if not present:
-            return Column(name, "empty", not_numeric="it is empty"), values
-        filled = np.flatnonzero(~np.isnan(values))
-        place = next(
-            (i for i in map(int, filled) if not numbers.is_number(cells[i])), int(filled[0])
-        )
-        column = Column(
-            name,
-            "text",
-            not_numeric=f"line {self.lines[place]} has {quoted(cells[place])}",
-            notes=_marker_notes(name, spellings - present),
-        )
-        many = len(keys) > limits.MAX_CATEGORIES or max(map(len, keys)) > limits.MAX_NAME_LENGTH
-        if many and known is None:
-            return column, values
-        labels: dict[str, str] = {}
-        for cell, _ in Counter(cells).most_common():  # A level is named by its usual spelling.
-            labels.setdefault(level_key(texts[cell], match_case), texts[cell])
-        levels = tuple(labels[key] for key in keys)
-        notes = column.notes
+            reason = _UNCALCULATED if UNCALCULATED in spellings else "it is empty"
+            return Column(name, "empty", not_numeric=reason), values
+        named = [place for place, key in enumerate(keys) if key is not None]
+        example = next((place for place in named if not is_number(distinct[place])), named[0])
+        line = self.lines[np.argmax(places == example)]
+        column = Column(name, "text", not_numeric=f"line {line} has {quoted(distinct[example])}")
+        if len(known) > limits.MAX_CATEGORIES or max(map(len, known)) > limits.MAX_NAME_LENGTH:
+            return replace(column, notes=notes), values
+        labels: dict[str | None, str] = {}
+        for place in np.argsort(-np.bincount(places, minlength=len(keys)), kind="stable"):
+            labels.setdefault(keys[place], texts[place])  # A level is named by its usual spelling.
+        levels = tuple(labels[key] for key in known)
         if merged := sorted(present - set(levels)):
             notes += (f"In “{name}”, letter case is ignored, as in {quoted(merged[0])}.",)
-        if known is None:
-            notes += _look_alike_notes(name, levels, match_case)
-        order = natural_order(levels)
-        column = replace(column, levels=levels, order=order, match_case=match_case, notes=notes)
-        return replace(column, kind="yes/no" if _is_yes_no(present) else "category"), values
+        return replace(
+            column,
+            kind="yes/no" if _is_yes_no(present) else "category",
+            levels=levels,
+            order=natural_order(levels),
+            match_case=match_case,
+            notes=notes + _look_alike_notes(name, levels, match_case),
+        ), values
 
-    def _at(self, name: str, cells: Sequence[Cell], place: int) -> str:
-        return f"In “{name}”, {quoted(cells[place])} on line {self.lines[place]}"
-
-    def _with_strays(self, column: Column, cells: Sequence[Cell], values: Array) -> Column:
+    def _with_faults(self, column: Column, cells: Cells, readout: Readout) -> Column:
         """Account for each cell without a value: it is a mark for "missing", or it is reported."""
-        gaps = np.flatnonzero(np.isnan(values)).tolist()
-        texts = {cell: tidy(cell) for cell in {cells[place] for place in gaps}}
-        markers = {text for text in texts.values() if text.lower() in MISSING_NUMBER}
-        strays = [place for place in gaps if texts[cells[place]] not in markers]
-        notes = column.notes + _marker_notes(column.name, markers)
-        not_numeric = "it holds dates" * (column.kind == "date")
+        name, strays = column.name, []
+        for fault, written, rows in readout.faults:
+            if not fault.option:
+                strays += rows.tolist()
+            elif not column.question:
+                where = f"In “{name}”, {quoted(written[0])} on line {self.lines[rows[0]]}"
+                question = f"{where} {fault.reason}, or leave that column out."
+                column = replace(column, question=question, option=fault.option)
+        gaps = np.flatnonzero(np.isnan(readout.values))
+        texts = set(map(tidy, cells.take(gaps).distinct()[0]))
+        notes = _marker_notes(name, {text for text in texts if text.lower() in MISSING_NUMBER})
         if strays:
-            example = f"line {self.lines[strays[0]]} has {quoted(cells[strays[0]])}"
+            example = f"line {self.lines[min(strays)]} has {quoted(cells[min(strays)])}"
             notes += (
-                f"“{column.name}” has {counted(len(strays), 'cell')} that could not be read as a "
-                f"{column.kind}, taken as missing: {example}.",
+                f"“{name}” has {counted(len(strays), 'cell')} that could not be read as a "
+                f"{column.notation.kind}, taken as missing: {example}.",
             )
             if len(strays) > max(1, _STRAY_SHARE * (len(cells) - len(gaps) + len(strays))):
-                not_numeric = not_numeric or example
-        return replace(column, notes=notes, not_numeric=not_numeric)
+                column = replace(column, not_numeric=example)
+        return replace(column, notes=column.notes + notes)
+
+
+def _are_durations(sample: Sequence[Cell]) -> bool:
+    """Neither numbers with one unit, as "3 h" and "4 h", nor ratios, as 1:10 and 1:20."""
+    texts = [tidy(cell) for cell in sample]
+    ratios = all(re.fullmatch(r"1:\d*0", text) for text in texts)
+    endings = {text.lstrip("0123456789. ") for text in texts if is_number(text)}
+    worded = any(not is_number(text) and is_duration(text) for text in texts)
+    return not ratios and (
+        worded or len({ending[:1] for ending in endings} & set("hs")) * len(endings) > 1
+    )
+
+
+def _are_days_of_months(sample: Sequence[Cell]) -> bool:
+    """In Jan-20, Jan-21, Feb-01 the numbers are days: the year would not go down."""
+    found = [re.fullmatch(r"([A-Za-z]+)[-/ ](0[1-9]|[12]\d|3[01])", tidy(c)) for c in sample]
+    pairs = [match.groups() for match in found if match]
+    in_month = sum(a[0] == b[0] and a[1] != b[1] for a, b in pairwise(pairs))
+    months = len({month for month, _ in pairs})
+    return (
+        len(pairs) == len(sample)
+        and in_month > len(pairs) / 2
+        and months < 12
+        and months * 7 < len(set(pairs))
+    )
 
 
 def _alphabetical(key: str) -> tuple[str, str]:
@@ -188,8 +191,9 @@ def _alphabetical(key: str) -> tuple[str, str]:
 
 
 def _marker_notes(name: str, markers: set[str]) -> tuple[str, ...]:
-    written = [quoted(marker) for marker in sorted(markers) if marker]
-    return (f"In “{name}”, missing values are written as {listed(written)}.",) * bool(written)
+    written = [quoted(marker) for marker in sorted(markers - {"", UNCALCULATED})]
+    notes = (f"In “{name}”, missing values are written as {listed(written)}.",) * bool(written)
+    return notes + (f"In “{name}”, some of {_UNCALCULATED}.",) * (UNCALCULATED in markers)
 
 
 def _look_alike_notes(name: str, levels: Sequence[str], match_case: bool) -> tuple[str, ...]:
@@ -215,9 +219,8 @@ def _case_matters(spellings: set[str]) -> bool:
     ) and not _is_yes_no(spellings)
 
 
-def _markers_meant_literally(spellings: set[str]) -> set[str]:
+def _markers_meant_literally(others: set[str]) -> set[str]:
     """Beside + the sign - is a category; so is NA beside EU and APAC, and Na beside anything."""
-    others = {text for text in spellings if text.lower() not in MISSING}
     codes = others and all(
         text.isalpha() and text.isupper() and 1 < len(text) < 6 for text in others
     )

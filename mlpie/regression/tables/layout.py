@@ -1,144 +1,201 @@
-"""Find the header among titles and units, and the totals and footnotes below the data."""
+"""Find the header among titles, metadata and the lines that describe the columns."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from mlpie.errors import InputError
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import MISSING_NUMBER, Cell, column_letters, quoted, tidy
-from mlpie.regression.tables.dates import is_date
-from mlpie.regression.tables.numbers import is_number, parse_number
-
-Row = tuple[int, Sequence[Cell]]  # Its line in the file, and its cells.
+from mlpie.regression.tables.cells import Cell, column_letters, quoted, tidy
+from mlpie.regression.tables.portable.numbers import is_number
+from mlpie.regression.tables.portable.rows import (
+    Row,
+    describes_columns,
+    filled,
+    has_names,
+    sort_of,
+)
+from mlpie.regression.tables.units import unit_for
 
 _RUN = 3  # So many rows of values in a row are the data, and no longer a preamble.
 _NARROW = 3  # Columns.
-_TOTAL = r"(grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|somme|suma|итого|合计|合計"
-_AVERAGE = r"average|avg|mean|median|mittelwert|moyenne"
-_SUMMARY = rf"{_TOTAL}|{_AVERAGE}|totals? .*|.* total|count|min(imum)?|max(imum)?|sd|std|stdev"
+_MOST_DESCRIPTIONS = 4  # Lines below the header.
 _UNIT = (
-    r"[-–]|[(\[].*[)\]]|.{0,6}[/%°$€£²³].{0,6}|[kMcmµμn]?(m[23]?|g|s|[lL]|W|Wh|J|N|V|A|Pa|Hz|mol)"
+    r"[-–1]|[(\[].*[)\]]|.{0,6}[/%°$€£²³].{0,6}|[kMcmµμn]?(m[23]?|g|s|[lL]|W|Wh|J|N|V|A|Pa|Hz|mol)"
     r"|K|h|min|sec|bar|psi|ppm|rpm|deg ?[CF]?|ft|lbs?|USD|EUR|GBP|days|years"
 )
-_REMARK = r"[#*`].*|(sources?|notes?|quelle) ?:.*"
-
-
-class Source(NamedTuple):
-    rows: Iterator[Row]
-    kind: str  # For people, as in "text separated by commas".
-    separator: str | None  # None for a workbook.
-    notes: tuple[str, ...] = ()
+# A logger's processing codes, types, a survey's questions and its import ids.
+_DESCRIPTION = (
+    r"(?i:avg|max|min|smp|tot|std|ts|rn|(open-ended )?response|int(eger)?|float|double|string"
+    r"|numeric)|.*\?|\{.*\}|(\S+ ){4,}\S+"
+)
 
 
 class Layout(NamedTuple):
-    """Places in the list of the first rows."""
+    """The parts of the first rows that are not empty."""
 
-    header: int | None
-    units: int | None
-    first: int  # Of the data.
+    above: Sequence[Row]
+    header: Row | None
+    descriptions: Sequence[Row]  # Units, question texts or processing codes.
+    body: Sequence[Row]
     numeric: set[int]  # The columns that hold numbers or dates.
 
 
-def _sort(cell: Cell) -> str:
-    """One of "missing", "text", "date" and "number", the last followed by any unit."""
-    if isinstance(cell, float):
-        return "number"
-    if tidy(cell).lower() in MISSING_NUMBER:
-        return "missing"
-    if written := parse_number(cell):
-        return "number" + written.unit
-    return "date" if is_date(cell) else "text"
+def find_layout(
+    head: Sequence[Row], comments: Sequence[Row], header_line: int | None, names: Sequence[str]
+) -> Layout:
+    """The header is on ``header_line``, or is the first row with all ``names``, or looks like one.
 
-
-def _sort_cells(head: Sequence[Row]) -> tuple[list[list[str]], set[int]]:
-    """Sort each cell as "missing", "text" or "value", and find the columns that hold values.
-
-    A value is of its column's sort, so a header such as 2B or 2024-01 above numbers is text.
+    Failing that, it may be one of the ``comments`` above the table.
     """
-    sorts = [[_sort(cell) for cell in cells] for _, cells in head]
-    usual = {}
-    for column, late in enumerate(zip_longest(*sorts[len(sorts) // 2 :], fillvalue="missing")):
-        tally = Counter(sort for sort in reversed(late) if sort != "missing")
-        if tally and (commonest := tally.most_common(1)[0][0]) != "text":
-            usual[column] = commonest
-    for row in sorts:
-        for column, sort in enumerate(row):
-            if sort not in ("missing", "text"):
-                row[column] = "value" if usual.get(column, sort).startswith(sort) else "text"
-    return sorts, set(usual)
-
-
-def find_layout(head: Sequence[Row], header_line: int | None) -> Layout:
-    """``head`` is the first rows that are not empty."""
-    sorts, numeric = _sort_cells(head)
-    counts = [Counter(sort for c, sort in enumerate(row) if c in numeric) for row in sorts]
+    rows = _SortedRows(head)
     if header_line is None:
-        header = _find_header(head, sorts, counts)
+        header = next((i for i, (_, cells) in enumerate(head) if has_names(cells, names)), None)
+        if header is None:
+            header = rows.find_header()
+            first = rows.first_wide() if header is None else header
+            if (header is None or rows.is_data(header)) and (
+                commented := _commented_header(comments, len(head[first][1]))
+            ):
+                return Layout(head[:first], commented[0], commented[1:], head[first:], rows.numeric)
     else:
         header = next((i for i, (line, _) in enumerate(head) if line == header_line), None)
         if header is None and header_line != 0:
             raise InputError(f"Line {header_line} cannot be the header: it is empty or too far in.")
     if header is None:
-        first = 0 if header_line == 0 else _first_wide(head)
-        return Layout(None, None, first, numeric)
-    below = header + 1
-    has_digits = below < len(head) and any(map(is_number, head[below][1]))
-    if below < len(head) - 1 and counts[below]["text"] and not has_digits:
-        return Layout(header, below, below + 1, numeric)
-    return Layout(header, None, below, numeric)
+        first = 0 if header_line == 0 else rows.first_wide()
+        return Layout(head[:first], None, [], head[first:], rows.numeric)
+    first = header + 1
+    while first < min(len(head) - 1, header + 1 + _MOST_DESCRIPTIONS) and rows.describes(first):
+        first += 1
+    return Layout(head[:header], head[header], head[header + 1 : first], head[first:], rows.numeric)
 
 
-def _filled(cells: Sequence[Cell]) -> list[str]:
-    return [text for text in map(tidy, cells) if text]
+def _commented_header(comments: Sequence[Row], width: int) -> list[Row]:
+    """The last comment with a name for each column, and any units on the line after it."""
+    fitting = [
+        (line, cells)
+        for line, cells in comments
+        if len(cells) == width
+        and sum(sort_of(cell) == "text" for cell in cells) > width / 2
+        and any(re.search(r"\w", text) for text in filled(cells))
+    ]
+    both = len(fitting) > 1 and fitting[-2][0] + 1 == fitting[-1][0] and are_units(fitting[-1][1])
+    return fitting[-1 - both :]
 
 
-def _first_wide(head: Sequence[Row]) -> int:
-    widths = [len(_filled(cells)) for _, cells in head]
-    usual = sorted(widths)[len(widths) // 2]
-    return next(i for i, width in enumerate(widths) if width > usual / 2)
+def are_units(cells: Sequence[Cell]) -> bool:
+    """Short words must be usual units, as pint also knows a, b and y."""
+    texts = filled(cells)
+    usual = [text for text in texts if re.fullmatch(_UNIT, text)]
+    rare = (text for text in texts if text not in usual and len(text) > 2 and unit_for("", text))
+    return len(usual) > len(texts) / 2 or len(usual) + len(list(rare)) > len(texts) / 2
 
 
-def _find_header(
-    head: Sequence[Row], sorts: list[list[str]], counts: list[Counter[str]]
-) -> int | None:
-    wide = _first_wide(head)
-    is_data = [count["value"] > count["text"] for count in counts]
-    start = next((i for i in range(wide, len(head)) if all(is_data[i : i + _RUN])), None)
-    if start is None:
-        return wide
+class _SortedRows:
+    """The first rows, with each cell sorted as "missing", "text" or "value".
 
-    def likeness(i: int) -> tuple[bool, int, bool, int]:
-        remark = re.fullmatch("# .*|.*:", _filled(head[i][1])[0])
-        names = {text for _, text in _texts(head, sorts, i)}
+    A value is of its column's sort, so a header such as 2B or 2024-01 above numbers is text.
+    """
+
+    def __init__(self, head: Sequence[Row]) -> None:
+        self.head = head
+        self.sorts = [[sort_of(cell) for cell in cells] for _, cells in head]
+        late = self.sorts[len(head) // 2 :]
+        # Metadata is seldom as long as the data's rows, or as full of values.
+        weights: Counter[int] = Counter()
+        for row in late:
+            weights[len(row)] += 1 + sum(sort not in ("missing", "text") for sort in row)
+        length = weights.most_common(1)[0][0]
+        self.typical = [i for i in range(len(head) // 2, len(head)) if len(head[i][1]) == length]
+        usual = {}
+        for column, sorts in enumerate(zip_longest(*(self.sorts[i] for i in self.typical))):
+            tally = Counter(sort for sort in reversed(sorts) if sort != "missing")
+            if tally and (commonest := tally.most_common(1)[0][0]) != "text":
+                usual[column] = commonest
+        for row in self.sorts:
+            for column, sort in enumerate(row):
+                if sort not in ("missing", "text"):
+                    row[column] = "value" if usual.get(column, sort).startswith(sort) else "text"
+        self.numeric = set(usual)
+        self.counts = [Counter(s for c, s in enumerate(row) if c in usual) for row in self.sorts]
+        self.extent = max(map(self._extent, self.typical))
+
+    def is_data(self, i: int) -> bool:
+        return self.counts[i]["value"] > self.counts[i]["text"]
+
+    def first_wide(self) -> int:
+        widths = [len(filled(cells)) for _, cells in self.head]
+        usual = sorted(widths[i] for i in self.typical)[len(self.typical) // 2]
+        return next(i for i, width in enumerate(widths) if width > usual / 2)
+
+    def describes(self, i: int) -> bool:
+        """A row of data can have no readable number, but its categories come again below."""
+        below = (self._texts(j) for j in range(i + 1, len(self.head)) if self.is_data(j))
+        repeated = (self._texts(i) & texts for texts in below)
+        return describes_columns(self.head[i][1], self.numeric) and not any(repeated)
+
+    def find_header(self) -> int | None:
+        head, wide = self.head, self.first_wide()
+        data = [self.is_data(i) for i in range(len(head))]
+        runs = [i for i in range(wide, len(head)) if all(data[i : i + _RUN])]
+        if not runs:
+            return wide
+        start = next((i for i in runs if self._extent(i) == self.extent), runs[0])
+        if not any(self._is_full_header(i) for i in range(runs[0], start)):
+            start = runs[0]
+        above = [i for i in range(wide, start) if "text" in self.sorts[i]]
+        below = {pair for i in range(start, len(head)) if data[i] for pair in self._texts(i)}
+        above = [i for i in above if not self._texts(i) & below] or above
+        while len(above) > 1 and self._continues(above[-1], above[-2]):
+            above.pop()
+        if above:
+            return max(above, key=lambda i: self._likeness(i, not any(data[i:start])))
+        if self.counts[start]["text"] or _counts_up(head[start][1]):
+            return start  # Some columns are named by numbers, such as years.
+        return start - 1 if start and head[start][0] == head[start - 1][0] + 1 else None
+
+    def _likeness(self, i: int, last: bool) -> tuple[bool, bool, bool, int, bool, int]:
+        """How much a row is like the header. It is ``last`` if no values follow before the data."""
+        remark = re.fullmatch("# .*|.*:", filled(self.head[i][1])[0])
+        names = len({text for _, text in self._texts(i)})
+        fits = self._extent(i) <= len(self.head[self.typical[0]][1]) or len(self.typical) < _RUN
         # Of two full lines, the first is a title in a narrow table. In a wide one the second
         # describes the columns, unless an empty line parts the two.
-        leads = len(names) > _NARROW and head[i + 1][0] == head[i][0] + 1
-        return not remark, len(names), leads, -i if leads else i
+        leads = names > _NARROW and self.head[i + 1][0] == self.head[i][0] + 1
+        complete = last and names >= self.extent - (not tidy(self.head[i][1][0]))
+        return (
+            not remark,
+            fits,
+            complete,
+            self.extent if complete else names,
+            leads,
+            -i if leads else i,
+        )
 
-    above = [i for i in range(wide, start) if "text" in sorts[i]]
-    # A row of data can have no readable number, but its categories come again below.
-    below = {pair for i in range(start, len(head)) if is_data[i] for pair in _texts(head, sorts, i)}
-    above = [i for i in above if not _texts(head, sorts, i) & below] or above
-    if len(above) > 1 and _are_units(head[above[-1]], head[above[-2]]):
-        above.pop()
-    if above:
-        return max(above, key=likeness)
-    if counts[start]["text"] or _counts_up(head[start][1]):
-        return start  # Some columns are named by numbers, such as years.
-    return start - 1 if start and head[start][0] == head[start - 1][0] + 1 else None
+    def _is_full_header(self, i: int) -> bool:
+        return (
+            self._extent(i) >= self.extent - 1 and self.counts[i]["text"] > self.counts[i]["value"]
+        )
 
+    def _continues(self, i: int, previous: int) -> bool:
+        """Whether a row describes the columns that the one before it names."""
+        texts = filled(self.head[i][1])
+        if self.head[i][0] != self.head[previous][0] + 1 or self.counts[previous]["value"]:
+            return False
+        if self._extent(previous) < self._extent(i):
+            return False
+        described = sum(bool(re.fullmatch(_DESCRIPTION, text)) for text in texts)
+        return described >= len(texts) / 2 or are_units(texts)
 
-def _texts(head: Sequence[Row], sorts: list[list[str]], i: int) -> set[tuple[int, Cell]]:
-    return {(c, cell) for c, cell in enumerate(head[i][1]) if sorts[i][c] == "text"}
+    def _extent(self, i: int) -> int:
+        """The place after a row's last filled cell."""
+        return max(c for c, cell in enumerate(self.head[i][1], 1) if tidy(cell))
 
-
-def _are_units(row: Row, previous: Row) -> bool:
-    texts = _filled(row[1])
-    units = sum(bool(re.fullmatch(_UNIT, text)) for text in texts)
-    return row[0] == previous[0] + 1 and units > len(texts) / 2
+    def _texts(self, i: int) -> set[tuple[int, Cell]]:
+        return {(c, cell) for c, cell in enumerate(self.head[i][1]) if self.sorts[i][c] == "text"}
 
 
 def _counts_up(cells: Sequence[Cell]) -> bool:
@@ -172,42 +229,3 @@ def name_columns(header: Sequence[object]) -> tuple[list[str], list[str]]:
             notes.append(f"More than one column is named “{text}”: the next is called “{name}”.")
         names.append(name)
     return names, notes
-
-
-def is_header(cells: Sequence[Cell], numeric: set[int]) -> bool:
-    """Whether a row has text in each of several columns that hold values."""
-    return len(numeric) > 1 and all(c < len(cells) and _sort(cells[c]) == "text" for c in numeric)
-
-
-def is_subtotal(cells: Sequence[Cell]) -> bool:
-    label = cells[0].lower() if isinstance(cells[0], str) else ""
-    return "total" in label and (
-        label.startswith(("subtotal", "sub-total")) or (label.endswith(" total") and "" in cells)
-    )
-
-
-def _label(cells: Sequence[Cell]) -> tuple[int, str]:
-    """The first filled cell's column and text."""
-    return next((c, text.lower().rstrip(":")) for c, text in enumerate(map(tidy, cells)) if text)
-
-
-def footer_kind(cells: Sequence[Cell], above: Sequence[Row], numeric: set[int]) -> str:
-    """Say if a last row is "a summary" of the rows ``above`` or "a remark". Data gives ""."""
-    column, label = _label(cells)
-    if _sort(label) != "text":
-        return ""
-    if any(_label(row) == (column, label) for _, row in above):
-        return ""  # "Average" is one of this column's categories.
-    previous, filled = above[-1][1], len(_filled(cells))
-    sparse = filled < len(_filled(previous))
-    if re.fullmatch(_SUMMARY, label) and (  # "Max" alone could be a person.
-        re.fullmatch(_TOTAL, label)
-        or (re.fullmatch(_AVERAGE, label) and len(above) >= limits.MIN_ROWS)
-        or re.fullmatch(_SUMMARY, _label(previous)[1])
-        or column in numeric
-        or sparse
-    ):
-        return "a summary"
-    if filled == 1 and numeric - {column}:
-        return "a remark"
-    return "a remark" if re.fullmatch(_REMARK, label) and (sparse or column in numeric) else ""

@@ -11,13 +11,17 @@ from mlpie.regression.tables.limits import MAX_ROWS
 CHOICES = {
     "decimal": {".": "A point: 1,234.5", ",": "A comma: 1.234,5"},
     "date_order": {"dmy": "Day first: 31/01/2024", "mdy": "Month first: 01/31/2024"},
+    "percent": {"points": "20 means 20%", "fraction": "0.2 means 20%"},
+    "clock": {"h:m": "Hours and minutes", "m:s": "Minutes and seconds"},
     "separator": {"\t": "Tabs", ";": "Semicolons", "|": "Bars", ",": "Commas", " ": "Spaces"},
     "encoding": {
         "utf-8": "UTF-8",
         "cp1252": "Western European (Windows)",
         "utf-16": "Unicode text (UTF-16)",
+        "utf-16-le": "UTF-16 without a byte-order mark",
         "cp1250": "Central European (Windows)",
         "cp1251": "Cyrillic (Windows)",
+        "mac-roman": "Western European (Mac)",
         "gb18030": "Chinese (GB 18030)",
         "cp932": "Japanese (Shift JIS)",
         "cp949": "Korean (Windows)",
@@ -61,4 +65,20 @@ class Options(Part, kw_only=False):
         OrNone(Whole(0, MAX_ROWS)),
         label="Line of the column names",
         flag="LINE",
+    )
+    percent: str | None = _menu("percent", "Among percentages.", "Without its % sign")
+    clock: str | None = _menu("clock", "What 12:34 is.", "A time such as 12:34 is")
+
+
+class NewRowOptions(Options):
+    """How to read rows to predict for. What is None is as in the fit, or else as in the file."""
+
+    unknown_levels: str | None = option(
+        None,
+        "What a category counts as that the fit never saw.",
+        OrNone(
+            Choice.labelled({"average": "The average of the known ones", "none": "None of them"})
+        ),
+        label="An unknown category counts as",
+        unset="A gap: no prediction",
     )

@@ -2,91 +2,97 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
+from mlpie.regression.data import FileFormat
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.cells import (
     column_letters,
     counted,
     listed,
     on_lines,
-    quoted,
     shortened,
     tidy,
 )
 from mlpie.regression.tables.column import Column
+from mlpie.regression.tables.conventions import Conventions
 from mlpie.regression.tables.defaults import assess
-from mlpie.regression.tables.grid import Grid, open_source
+from mlpie.regression.tables.files import read_grid
+from mlpie.regression.tables.grid import Grid
+from mlpie.regression.tables.inference import ColumnReader
 from mlpie.regression.tables.options import Options
 from mlpie.regression.tables.table import PREVIEW_ROWS, Table, gaps_of
 from mlpie.regression.tables.units import with_unit
 
 
-def read_table(
-    path: str | Path,
-    *,
-    filename: str | None = None,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
-    separator: str | None = None,
-    encoding: str | None = None,
-    header: int | None = None,
-) -> Table:
-    """Read CSV, TSV or xlsx. ``filename`` is the user's name for the file; see ``Options``.
+def read_table(path: str | Path, *, filename: str | None = None, **options: Any) -> Table:
+    """``filename`` is the user's name for the file, and ``options`` are those of ``Options``.
 
     Raises InputError, or AmbiguousTable if the file as a whole needs an option. A single
     ambiguous column raises only when it is used, and is listed in ``Table.questions``.
     """
-    options = Options(sheet, decimal, date_order, separator, encoding, header)
-    grid = read_grid(path, filename, options)
-    reader = grid.reader()
+    chosen = Options(**options)
+    grid = read_grid(path, filename, chosen)
+    conventions = Conventions.of(grid, chosen)
+    table = table_of(grid, conventions)
+    columns, values, lines, notes = list(table.columns), table.values, grid.lines, grid.notes
+    if _ends_in_sums(columns, values):
+        notes.append(f"Left out line {lines[-1]}, which holds the sums of the rows above it.")
+        values, lines = values[:, :-1], lines[:-1]
+        columns = list(map(assess, columns, values))
+        table = replace(table, columns=tuple(columns), values=values, gaps=gaps_of(values))
+    summary = (
+        f"Read {counted(len(lines), 'row')} and {counted(len(columns), 'column')} from "
+        f"{grid.source.kind}{', with decimal commas' * (conventions.decimal == ',')}."
+    )
+    return replace(table, lines=lines, file_notes=(summary, *notes))
+
+
+def table_of(grid: Grid, conventions: Conventions) -> Table:
+    """Read each column, and add to the grid's notes. This uses up the grid's cells."""
+    reader = ColumnReader(grid.lines, conventions)
     values = np.empty((len(grid.names), len(grid.lines)))
     columns: list[Column] = []
     previews, blank = [], []
     for position, name in enumerate(grid.names):
-        cells = grid.cells.column(position)
-        column, values[len(columns)] = reader.read(name, cells)
-        if column.kind == "empty" and not tidy(grid.header[position]):
+        cells, row = grid.columns.pop(0), values[len(columns)]
+        read = reader.categories if position in grid.categories else reader.read
+        column, row[:] = read(name, cells)
+        unnamed = not tidy(grid.header[position])
+        if unnamed and column.kind == "empty":
             blank.append(column_letters(position))
             continue
-        filled = np.flatnonzero(~np.isnan(values[len(columns)]))
-        if not tidy(grid.header[position]) and 0 < len(filled) < len(cells) / 2:
+        if unnamed and 0 < len(filled := np.flatnonzero(~np.isnan(row))) < len(cells) / 2:
             grid.notes.append(
                 f"Column {column_letters(position)} has no name, but has a value on "
                 f"{on_lines(grid.lines[filled])}. Check that no cells have slipped sideways."
             )
-        if grid.units[position] and not column.meaning:
-            column = replace(column, meaning=f"in {grid.units[position]}")
-        columns.append(with_unit(replace(column, position=position), grid.units[position]))
-        previews.append([shortened(cell) for cell in cells[:PREVIEW_ROWS]])
+        index = unnamed and not columns and any(grid.header)
+        columns.append(assess(replace(_described(column, position, grid), index=index), row))
+        previews.append([shortened(cell) for cell in cells.take(slice(PREVIEW_ROWS)).tolist()])
     if not columns:
         raise InputError("The file has no values.")
-    values, lines, notes = values[: len(columns)], grid.lines, grid.notes
     if blank:
-        notes.append(f"Skipped empty columns without a name: {listed(blank)}.")
-    if _ends_in_sums(columns, values):
-        notes.append(f"Left out line {lines[-1]}, which holds the sums of the rows above it.")
-        values, lines = values[:, :-1], lines[:-1]
-    summary = (
-        f"Read {counted(len(lines), 'row')} and {counted(len(columns), 'column')} from "
-        f"{grid.source.kind}{', with decimal commas' * (reader.decimal == ',')}."
-    )
-    assessed = tuple(map(assess, columns, values))
+        grid.notes.append(f"Skipped empty columns without a name: {listed(blank)}.")
+    source, values = grid.source, values[: len(columns)]
+    saved = FileFormat(grid.first_row, source.separator, source.encoding, source.comment)
     preview = tuple(zip(*previews, strict=True))
-    return Table(assessed, values, gaps_of(values), lines, preview, (summary, *notes))
+    return Table(
+        tuple(columns), values, gaps_of(values), grid.lines, preview, tuple(grid.notes), saved
+    )
 
 
-def read_grid(path: str | Path, filename: str | None, options: Options) -> Grid:
-    """An error names the file by the user's name for it."""
-    try:
-        return Grid(open_source(Path(path), options), options)
-    except InputError as error:
-        error.args = (f"Cannot read {quoted(filename or Path(path).name)}. {error}",)
-        raise
+def _described(column: Column, position: int, grid: Grid) -> Column:
+    """The column with all that the grid states about it."""
+    unit, order = grid.units.get(position, ""), grid.categories.get(position, ())
+    meaning = grid.meanings.get(position) or column.meaning or (unit and f"in {unit}")
+    if order and set(order) >= set(column.levels):
+        column = replace(column, order=order)
+    return with_unit(replace(column, position=position, meaning=shortened(meaning, 200)), unit)
 
 
 def _ends_in_sums(columns: list[Column], values: Array) -> bool:

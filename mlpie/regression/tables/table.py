@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -14,9 +14,16 @@ from numpy.typing import NDArray
 
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
-from mlpie.regression.data import Data, Variable, fields_from_json, map_array, read_record
+from mlpie.regression.data import (
+    Data,
+    FileFormat,
+    Variable,
+    fields_from_json,
+    map_array,
+    read_record,
+)
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import counted, listed, on_lines, quoted, tidy
+from mlpie.regression.tables.cells import counted, find_name, listed, on_lines, quoted, tidy
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.encoding import Mask, describe, encode, uniquely_named, variables_of
 from mlpie.regression.tables.levels import as_category
@@ -26,17 +33,6 @@ from mlpie.regression.unit import split_unit
 
 VERSION = 2
 PREVIEW_ROWS = 8
-
-
-def find_name(name: str, names: Sequence[str]) -> str | None:
-    """The one of ``names`` that is ``name``, overlooking case, underscores and a unit."""
-    wanted = tidy(name)
-    if wanted in names:
-        return wanted
-    loose = wanted.lower().replace("_", " ")
-    alike = [known for known in names if known.lower().replace("_", " ") == loose]
-    alike = alike or [known for known in names if split_unit(known)[0] == wanted]
-    return alike[0] if len(alike) == 1 else None
 
 
 def no_such_column(name: str, names: Sequence[str]) -> InputError:
@@ -66,6 +62,7 @@ class Table:
     lines: NDArray[np.int64]
     preview: tuple[tuple[str, ...], ...]
     file_notes: tuple[str, ...] = ()
+    file: FileFormat = field(default_factory=FileFormat)
 
     @property
     def rows(self) -> int:
@@ -87,7 +84,9 @@ class Table:
         return [AmbiguousTable(question, option) for option, question in asked.items() if option]
 
     def column(self, name: str) -> Column:
-        found = find_name(name, self.names)
+        """The column of that name, which may lack its unit. See also ``find_name``."""
+        bare = [known for known in self.names if split_unit(known)[0] == tidy(name)]
+        found = find_name(name, self.names) or (bare[0] if len(bare) == 1 else None)
         if found is None:
             raise no_such_column(name, self.names)
         return self.columns[self.names.index(found)]
@@ -155,7 +154,7 @@ class Table:
         variables = []
         for column in columns:
             values, meaning = self.values_of(column), meanings.get(column.name, "")
-            variables += variables_of(column, values, keep, int(self.lines[0]), meaning)
+            variables += variables_of(column, values, keep, self.file, meaning)
         rows = int(np.count_nonzero(keep))
         if len(variables) > (most := min(limits.MAX_VARIABLES, limits.MAX_VALUES // rows)):
             raise InputError(
@@ -267,6 +266,7 @@ class Table:
             "columns": [asdict(column) for column in self.columns],
             "preview": self.preview,
             "notes": self.file_notes,
+            "file": asdict(self.file),
         }
         (folder / "table.json").write_text(json.dumps(record))
 
@@ -275,11 +275,13 @@ class Table:
         """Read what ``save`` wrote. The arrays are memory-mapped."""
         folder = Path(folder)
         record = read_record(folder / "table.json", VERSION)
+        lines = map_array(folder / "lines.npy")
         return Table(
             tuple(Column(**fields_from_json(column)) for column in record["columns"]),
             map_array(folder / "values.npy"),
             map_array(folder / "gaps.npy"),
-            map_array(folder / "lines.npy"),
+            lines,
             tuple(map(tuple, record["preview"])),
             tuple(record["notes"]),
+            FileFormat(**record.get("file", {"first_row": int(lines[0])})),
         )

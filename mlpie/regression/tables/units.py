@@ -96,9 +96,13 @@ def with_unit(column: Column, in_line: str = "") -> Column:
     """Give a numeric column the unit that its cells, the line of units or its header state."""
     if column.kind != "number":
         return column
-    if column.affix == "%":  # The cells were read as fractions.
+    if column.notation.affix == "%":  # The cells were read as fractions.
         return replace(column, unit=Unit("1"))
-    symbol = column.affix or in_line or split_unit(column.name)[1]
+    if column.notation.kind == "duration":
+        minutes = column.notation.clock == "m:s"
+        time = (("time", 1.0),)
+        return replace(column, unit=Unit("min", time, 60.0) if minutes else Unit("h", time, 3600.0))
+    symbol = column.notation.affix or in_line or split_unit(column.name)[1]
     if not symbol or re.fullmatch(r"[\d\s.,/-]{2,}|[02-9]", symbol):  # A year or a range.
         return column
     if unit := unit_for(column.name, symbol):

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mlpie.regression.tables.cells import column_letters, guard_cell
-from mlpie.regression.tables.numbers import to_numbers
+from mlpie.regression.tables.cells import column_letters
+from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.options import AmbiguousTable
+from mlpie.regression.tables.portable.notation import Notation
 from tests.regression.sample_tables import beside_y, read, said
 
 NUMBERS = [
@@ -38,7 +39,8 @@ def test_numbers(tmp_path, cells, values):
 @given(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_any_float_is_read_exactly(value, marks):
     text = f"{value:,}".translate(str.maketrans(",.", marks))
-    assert to_numbers([text], marks[1], "")[0] == value
+    notation = Notation(decimal=marks[1])
+    assert Cells.of([text]).read(notation).values[0] == notation.read(text) == value
 
 
 @pytest.mark.parametrize(
@@ -163,13 +165,6 @@ def test_categories_that_look_alike_are_pointed_out(tmp_path):
     for slip in ("diesel.", "ｄｉｅｓｅｌ"):
         table = beside_y(tmp_path, ["diesel", slip, "gas"])
         assert f"“diesel” and “{slip}” are separate categories" in said(table)
-
-
-def test_guard_cell():
-    for text in ("=1+1", "+A1", "-1+2", "@SUM(A1)", "\t=1", "\r=1", "  =1", "＝1", "-E1"):
-        assert guard_cell(text) == "'" + text
-    for text in ("", "a=b", "-1.5", "+3", "-1,5", "-1e-05", "-5%", "-"):
-        assert guard_cell(text) == text
 
 
 def test_column_letters():

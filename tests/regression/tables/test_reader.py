@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlpie.errors import InputError
-from mlpie.regression.tables import limits, store
+from mlpie.regression.tables import delimited, limits
 from mlpie.regression.tables.options import AmbiguousTable
 from mlpie.regression.tables.reader import read_table
 from tests.regression.sample_tables import (
@@ -118,7 +118,7 @@ def test_preview_has_the_first_rows_as_text(tmp_path):
 
 
 def test_a_long_file_keeps_its_rows_and_line_numbers(tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "_MEMORY_BYTES", 5000)
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 5000)
     rows = [[row, row / 4] for row in range(2000)]
     rows[1500][1] = "oops"
     table = read(tmp_path, [["x", "y"], *rows, ["Total", 1]])
@@ -164,7 +164,7 @@ def test_the_header_of_a_narrow_table(tmp_path, top):
 def test_a_first_row_without_numbers_is_not_the_header(tmp_path):
     table = read(tmp_path, [["c", "y"], ["a", "pending"], *(["ab"[n % 2], n] for n in range(12))])
     assert table.names == ("c", "y")
-    assert "“a pending”" in said(table)
+    assert "line 2 has “pending”" in said(table)
 
 
 def test_the_header_line_can_be_given(tmp_path):
@@ -198,16 +198,19 @@ def test_short_rows_are_reported(tmp_path):
         ("", "is empty"),
         ("\n,,\n \n", "is empty"),
         ("a,b\n", "no rows of data"),
-        ("#", "no rows of data"),
+        ("#", "empty but for comments"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "Line 3 has 3 cells, but the header has 2"),
         ("city,y\nOslo,1,5\nRome,2,5\nBern,3,5\n", "Line 2 has 3 cells"),
         ("a,b\n1,2\n3,4\n5,6\n\nMore\nc,d\n7,8\n9,0\n1,2", "Line 7 looks like the header"),
         ('a,b\n1,2\n3,"4\n5,6\n', "Line 3 has a quotation mark"),
         (b"\x89PNG\r\n\x1a\n\0\0", "not text"),
-        (b"\xd0\xcf\x11\xe0" + bytes(100), "old xls workbook or has a password"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "damaged or has a password"),
         (b"PK\x03\x04 and no more", "damaged"),
-        ('[{"a": 1, "b": 2}]', "not a CSV"),
-        ("<!DOCTYPE html>", "not a CSV"),
+        ('[{"a": 1, "b": 2}]', "not a table"),
+        ("<!DOCTYPE html>", "not a table"),
+        (b"$FL2@(#) IBM SPSS", "SPSS data"),
+        (b"\x1f\x8b\x08 and no more", "gzip file is damaged"),
+        (b"PAR1 and no more", "Parquet file is damaged"),
         ("a," * limits.MAX_COLUMNS + "b\n1,2\n", "limit is 1,000"),
         ("a,b\n" + "1," * limits.MAX_ROW_CHARACTERS, "Line 2 is longer than the limit"),
         ("a" * 201 + ",b\n1,2\n", "limit of 200 characters"),
@@ -230,7 +233,7 @@ def test_absent_files_folders_and_bad_options(tmp_path):
 @pytest.mark.parametrize(
     ("limit", "value", "cause"),
     [
-        ("MAX_BYTES", 100, "MB"),
+        ("MAX_BYTES", 100, "has 1 MB, and the limit is 0 MB"),
         ("MAX_ROWS", 23, "more than 23 rows"),
         ("MAX_CELLS", 70, "more than 10 rows"),
         ("MAX_VARIABLES", 6, "7 variables"),
@@ -243,13 +246,14 @@ def test_limits_are_enforced(tmp_path, monkeypatch, limit, value, cause):
         read(tmp_path, TEXT).check("price")
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_another_encoding_is_asked_for(tmp_path, encoding):
     with pytest.raises(AmbiguousTable, match="CSV UTF-8") as caught:
         read(tmp_path, TEXT.encode(encoding))
     question = pickle.loads(pickle.dumps(caught.value))
     assert question.option == "encoding"
-    assert encoding in question.choices
+    assert "Zürich" in question.choices[encoding]
+    assert "Zürich" in str(question)
     assert_houses(read(tmp_path, TEXT.encode(encoding), encoding=encoding).prepare("price"))
 
 

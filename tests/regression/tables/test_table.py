@@ -108,7 +108,7 @@ def test_a_frame_gives_what_its_file_gives(tmp_path, types):
     frame = pd.DataFrame(houses(), columns=HEADER).astype(types)
     expected = read(tmp_path, [HEADER, *houses()]).prepare("price")
     data = table_from_frame(frame).prepare("price")
-    assert data.variables == expected.variables
+    assert data.names == expected.names
     np.testing.assert_array_equal(data.x, expected.x)
     again = frame_columns(frame.iloc[5:6, ::-1], data.variables)
     assert [again[name][0] for name in data.names] == expected.x[:, 5].tolist()
@@ -128,6 +128,6 @@ def test_what_the_web_process_imports_is_light():
     modules = "data model report exports examples tables.table tables.limits tables.cells"
     code = (
         f"import sys, {', '.join(f'mlpie.regression.{name}' for name in modules.split())}\n"
-        "print(*{'pandas', 'sklearn', 'sympy', 'numba', 'pint', 'torch'} & set(sys.modules))"
+        "print(*{'pandas', 'sklearn', 'sympy', 'numba', 'pint', 'pyarrow', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -49,7 +49,7 @@ def test_a_workbook_that_unpacks_hugely_is_refused(tmp_path, monkeypatch):
     path = save_workbook(tmp_path, {"a": CLEAN})
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", bytes(2_000_000))
-    with pytest.raises(InputError, match="unpacks to 2 MB"):
+    with pytest.raises(InputError, match="unpacks to 3 MB"):
         read_table(path)
 
 
@@ -60,12 +60,12 @@ def test_copies_of_a_shared_text_count_as_unpacked(tmp_path, monkeypatch):
         archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * 30_000}</t></si></sst>")
         cells = "".join(f'<c r="A{row}" t="s"><v>0</v></c>' for row in range(1, 101))
         archive.writestr("xl/worksheets/sheet1.xml", f"<sheetData>{cells}</sheetData>")
-    with pytest.raises(InputError, match="unpacks to 3 MB"):
+    with pytest.raises(InputError, match="unpacks to 4 MB"):
         read_table(tmp_path / "shared.xlsx")
 
 
 def test_another_archive_is_named(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("table.csv", "a,b")
-    with pytest.raises(InputError, match="no xlsx workbook"):
+    with pytest.raises(InputError, match="no xlsx or ods workbook"):
         read_table(tmp_path / "a.zip")

@@ -1,0 +1,141 @@
+"""A model as a formula for the user's own sheet.
+
+A spreadsheet keeps a cell as a number or as text, by its language and by how the file was opened,
+so the formula takes both. Where it cannot be sure of a cell it gives #N/A, and never a guess.
+"""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from mlpie.formula.printing.code import SPREADSHEET, number, to_code
+from mlpie.regression.data import Variable
+from mlpie.regression.model import Model
+from mlpie.regression.tables.cells import column_letters
+from mlpie.regression.tables.portable.dates import DAY, EPOCH, parse_date, parse_duration
+from mlpie.regression.tables.portable.notation import Levels, Notation
+from mlpie.regression.tables.portable.numbers import parse_number
+
+_SERIAL_1970 = (EPOCH - date(1899, 12, 30)).days
+_SPACES = ('"\xa0"', '"\u202f"', "CHAR(10)")  # TRIM leaves no-break spaces and line breaks.
+_OWN_DECIMAL_MARK = "MID(1 / 2, 2, 1)"  # In whatever language the spreadsheet has.
+
+
+class _Code(NamedTuple):
+    value: str  # It needs no brackets.
+    check: str  # True if the cell can be read.
+
+
+def spreadsheet_key(model: Model, variables: Sequence[Variable]) -> dict[str, str]:
+    """The column that each cell of the spreadsheet formula stands for, such as {"B2": "age"}."""
+    return {cell: column for column, cell in _cells(model, variables).items()}
+
+
+def _cells(model: Model, variables: Sequence[Variable]) -> dict[str, str]:
+    """By column, the cell of its first value in the user's sheet."""
+    columns = list(dict.fromkeys(variable.column for variable in variables))
+    return {
+        v.column: column_letters(columns.index(v.column) if v.position is None else v.position)
+        + str(v.file.first_row)
+        for v in model.uses(variables)
+    }
+
+
+def to_spreadsheet(model: Model, variables: Sequence[Variable], target: str) -> str:
+    """For the first row of the user's own sheet, to be filled down."""
+    cells = _cells(model, variables)
+    codes = {v.name: _code(v, cells[v.column]) for v in model.uses(variables)}
+    symbols = {name: code.value for name, code in codes.items()}
+    formula = to_code(model.marked().whole, SPREADSHEET, symbols)
+    checks = ", ".join(dict.fromkeys(code.check for code in codes.values()))
+    return f"=IF(AND({checks}), {formula}, NA())" if codes else f"={formula}"
+
+
+def _code(variable: Variable, cell: str) -> _Code:
+    notation = variable.notation
+    if variable.level is not None:
+        levels = Levels(variable.levels, variable.match_case, variable.yes_no)
+        own = [key for key, place in levels.places.items() if place == levels.read(variable.level)]
+        return _Code(
+            f"IF({_is_among(cell, own, levels)}, 1, 0)", _is_among(cell, [*levels.places], levels)
+        )
+    if variable.origin is not None:
+        origin, day = date.fromisoformat(variable.origin), _date(cell, notation)
+        return day._replace(
+            value=f"({day.value} - DATE({origin.year}, {origin.month}, {origin.day}))"
+        )
+    if notation.kind == "duration":
+        per_day = DAY // (60 if notation.clock == "m:s" else 3600)
+        check = f'OR(ISNUMBER({cell}), ISNUMBER(FIND(":", {cell})))'
+        return _Code(f"(IF(ISNUMBER({cell}), {cell}, VALUE({cell})) * {per_day})", check)
+    return _number(cell, notation)
+
+
+def _number(cell: str, notation: Notation) -> _Code:
+    is_percentage = f'LEFT(CELL("format", {cell})) = "P"'
+    if notation.percent == "points" and notation.affix != "%":
+        return _Code(f"({cell} * IF({is_percentage}, 100, 1))", f"ISNUMBER({cell})")
+    if not notation.affix and notation.decimal == ".":
+        return _Code(cell, f"ISNUMBER({cell})")
+    group = "." if notation.decimal == "," else ","
+    text, typed, sure, written = cell, cell, "TRUE", _grouped_well(cell, group)
+    for dropped in filter(None, (notation.affix, group, "\xa0", " ")):
+        text = f'SUBSTITUTE({text}, {_literal(dropped)}, "")'
+    read = f'VALUE(SUBSTITUTE({text}, "{notation.decimal}", {_OWN_DECIMAL_MARK}))'
+    if notation.affix == "%":
+        read, written = f"{read} / 100", f'AND({written}, RIGHT(TRIM({cell})) = "%")'
+        if notation.percent == "points":
+            typed = f"{cell} / IF({is_percentage}, 1, 100)"
+        elif not notation.percent:
+            sure = f"IF(ABS({cell}) < 1, TRUE, {is_percentage})"
+    check = f'IF(ISNUMBER({cell}), {sure}, IF({cell} = "", FALSE, {written}))'
+    return _Code(f"IF(ISNUMBER({cell}), {typed}, {read})", check)
+
+
+def _grouped_well(cell: str, group: str) -> str:
+    """Whether any thousands separator has three digits after it, so that it may be dropped."""
+    place = f'FIND("{group}", {cell})'
+    return f"IF(ISNUMBER({place}), ISNUMBER(VALUE(MID({cell}, {place} + 3, 1))), TRUE)"
+
+
+def _date(cell: str, notation: Notation) -> _Code:
+    """Text can be read if it is like 31/01/2024."""
+    if not notation.date_order:
+        return _Code(cell, f"ISNUMBER({cell})")
+    day, month = f"LEFT({cell}, 2)", f"MID({cell}, 4, 2)"
+    if notation.date_order == "mdy":
+        day, month = month, day
+    read = f"DATE(RIGHT({cell}, 4), {month}, {day})"
+    check = f"IF(LEN({cell}) = 10, MONTH({read}) = VALUE({month}), FALSE)"
+    return _Code(f"IF(ISNUMBER({cell}), {cell}, {read})", f"IF(ISNUMBER({cell}), TRUE, {check})")
+
+
+def _is_among(cell: str, keys: Sequence[str], levels: Levels) -> str:
+    """Whether the cell has one of the levels with these ``keys``, as text or as its number."""
+    text = cell
+    for space in _SPACES if any(" " in key for key in levels.places) else _SPACES[:1]:
+        text = f'SUBSTITUTE({text}, {space}, " ")'
+    text = f"TRIM({text})" if levels.match_case else f"LOWER(TRIM({text}))"
+    literals = ", ".join(map(_literal, sorted(keys)))
+    test = f"SUMPRODUCT(1 * EXACT({text}, {{{literals}}})) > 0"
+    test = f"EXACT({text}, {literals})" if len(keys) == 1 else test
+    if numbers := sorted({value for key in keys if (value := _as_typed(key)) is not None}):
+        near = f"ABS({cell} - {{{', '.join(map(number, numbers))}}}) < 1E-9"
+        return f"IF(OR(ISNUMBER({cell}), ISLOGICAL({cell})), SUMPRODUCT(1 * ({near})) > 0, {test})"
+    return test
+
+
+def _as_typed(key: str) -> float | None:
+    """The number that a spreadsheet may make of a level's text."""
+    if key.lower() in ("true", "false"):
+        return float(key.lower() == "true")
+    if (written := parse_number(key)) and written.affix in ("", "%"):
+        return next(iter(written.readings.values()))
+    if ":" in key and (seconds := parse_duration(key)) is not None:
+        return seconds / DAY
+    days = {parse_date(key, order) for order in ("dmy", "mdy")} - {None}
+    return (days.pop() or 0) + _SERIAL_1970 if len(days) == 1 else None
+
+
+def _literal(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

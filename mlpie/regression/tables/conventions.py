@@ -1,0 +1,122 @@
+"""Find out the notation of a column of numbers, dates or durations from its cells."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mlpie.regression.tables.cells import Cell, tidy
+from mlpie.regression.tables.column_cells import Cells
+from mlpie.regression.tables.grid import Grid
+from mlpie.regression.tables.options import Options
+from mlpie.regression.tables.portable.dates import FIRST_YEAR, parse_date
+from mlpie.regression.tables.portable.notation import Notation, Readout
+from mlpie.regression.tables.portable.numbers import CURRENCY, is_number, parse_number, shown_mark
+
+_EARLY_FIRST_YEAR = 1930  # Excel's.
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """Those of a whole file. What a column itself shows comes before them."""
+
+    options: Options
+    decimal: str | None
+    doubtful: str  # Without ``decimal``, 1,234 is a question and 1.234 may be.
+
+    @staticmethod
+    def of(grid: Grid, options: Options) -> "Conventions":
+        samples = (cells.sample[:: len(cells.sample) // 200 + 1] for cells in grid.columns)
+        numeric = (sample for sample in samples if sum(map(is_number, sample)) > len(sample) / 2)
+        marks = {usual_mark(sample) for sample in numeric} - {None}
+        doubtful = ",." if grid.source.separator == ";" or "," in marks else ","
+        decimal = options.decimal or (marks.pop() if len(marks) == 1 else None)
+        return Conventions(options, decimal, doubtful)
+
+    def numbers(self, cells: Cells) -> tuple[Notation, Readout]:
+        notation = Notation(affix=_shared_affix(cells.sample), percent=self.options.percent or "")
+        if notation.affix == "%" and cells.numbers is not None and not notation.percent:
+            fractions = np.nanmax(np.abs(cells.numbers), initial=0) <= 1  # As a sheet keeps them.
+            notation = replace(notation, percent="fraction" * bool(fractions))
+        if not (mark := usual_mark(cells.sample) or self.decimal):
+            unsure = replace(notation, doubtful=self.doubtful)
+            readout = cells.read(unsure)
+            if all(each.fault.option != "decimal" for each in readout.faults):
+                return replace(unsure, doubtful=","), readout
+            if not (mark := usual_mark(cells.distinct()[0]) or _mark_by_zeros(cells.sample)):
+                return unsure, readout._replace(values=cells.read(notation).values)
+        notation = replace(notation, decimal=mark)
+        return notation, cells.read(notation)
+
+    def dates(self, cells: Cells) -> tuple[Notation, Readout]:
+        notation = Notation("date", first_year=_first_year(cells.sample))
+        readout = cells.read(notation)
+        unsure = any(each.fault.option for each in readout.faults)
+        if not unsure and not any(re.match(r"\d\d?[-/.]\d\d?[-/.]", tidy(c)) for c in cells.sample):
+            return notation, readout
+        readouts = {o: cells.read(replace(notation, date_order=o)) for o in ("dmy", "mdy")}
+        gaps = {order: np.isnan(each.values).sum() for order, each in readouts.items()}
+        if gaps["dmy"] != gaps["mdy"]:
+            order = min(gaps, key=gaps.__getitem__)
+        elif self.options.date_order or not unsure:
+            dotted = any(re.match(r"\d\d?\.", tidy(cell)) for cell in cells.sample)
+            order = self.options.date_order or "dmy" * dotted
+        else:
+            return notation, readout._replace(values=readouts["dmy"].values)
+        return replace(notation, date_order=order), readouts.get(order, readout)
+
+    def durations(self, cells: Cells) -> tuple[Notation, Readout]:
+        """Beside 1:02:03, 59:30 may be minutes and seconds. Beside 1:23.4, it is."""
+        texts = [tidy(cell) for cell in cells.sample]
+        clock = self.options.clock or "h:m"
+        if any(re.fullmatch(r"\d+:\d\d[.,]\d+", text) for text in texts):
+            clock = "m:s"
+        elif not self.options.clock and any(text.count(":") == 2 for text in texts):
+            clock = "" if any(re.fullmatch(r"\d+:\d\d", text) for text in texts) else clock
+        notation = Notation("duration", clock=clock)
+        values = cells.read(replace(notation, clock=clock or "h:m")).values
+        return notation, cells.read(notation)._replace(values=values)
+
+
+def usual_mark(cells: Iterable[Cell]) -> str | None:
+    """The decimal mark of most cells that can be read in one way only."""
+    marks = Counter(filter(None, map(shown_mark, cells)))
+    return marks.most_common(1)[0][0] if marks else None
+
+
+def _shared_affix(sample: Sequence[Cell]) -> str:
+    """What may be dropped from beside a column's numbers.
+
+    All but currencies and % must stand on nearly all of them: the k of "5k" beside "900" is no
+    unit.
+    """
+    written = (parse_number(cell) for cell in sample if isinstance(cell, str))
+    for affix, count in Counter(each.affix for each in written if each).most_common(2):
+        optional = affix == "%" or re.fullmatch(CURRENCY, affix)
+        if affix and (optional or count >= 0.9 * sum(map(is_number, sample))):
+            return affix
+    return ""
+
+
+def _mark_by_zeros(sample: Sequence[Cell]) -> str | None:
+    """With 950 beside 1,230 the comma groups thousands: decimals would be 950,000 or 1,23."""
+    texts = [cell for cell in sample if isinstance(cell, str) and parse_number(cell)]
+    if any(re.fullmatch(r"[^\d.,]*[1-9]\d{0,2}[^\d.,]*", text) for text in texts):
+        for mark, other in (".,", ",."):
+            if any(re.search(rf"[{other}]\d\d0(?!\d)", text) for text in texts):
+                return mark
+    return None
+
+
+def _first_year(sample: Sequence[Cell]) -> int:
+    """The century for years of two digits that keeps the dates together, as from 60 to 75."""
+
+    def days(first_year: int) -> list[float]:
+        read = (parse_date(tidy(cell), o, first_year) for cell in sample for o in ("dmy", "mdy"))
+        return [day for day in read if day is not None] or [0.0]
+
+    usual, early = days(FIRST_YEAR), days(_EARLY_FIRST_YEAR)
+    closer = usual != early and np.ptp(early) <= np.ptp(usual) + 1
+    return _EARLY_FIRST_YEAR if closer else FIRST_YEAR

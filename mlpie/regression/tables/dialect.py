@@ -1,0 +1,77 @@
+"""Tell a text file's separator and its mark for comments from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from mlpie.regression.tables.aligned import words
+from mlpie.regression.tables.options import CHOICES
+from mlpie.regression.tables.portable.rows import sort_of
+
+_MARKS = ("#", "%", "//", "!", ";", "*")
+_SAMPLE = 150
+_HASH = r"#(?!N/?A\b|NV\b|[A-Z/0]+[!?])"  # Not a spreadsheet's error, such as #REF!.
+_SPACED_HASH = r"#(?![^\s#])"
+
+
+def table_lines(lines: Sequence[str]) -> Sequence[str]:
+    """The first lines that are surely no comments."""
+    plain = [line for line in lines if not line.lstrip().startswith(_MARKS)]
+    return (plain if len(plain) > 1 else lines)[:_SAMPLE]
+
+
+def late(lines: Sequence[str]) -> Sequence[str]:
+    """Those of the first lines that are probably past any prose above the table."""
+    return lines[len(lines) // 2 :] if len(lines) > 9 else lines
+
+
+def find_separator(lines: Sequence[str]) -> str:
+    """The separator that splits most lines and leaves the most numbers and dates whole."""
+    scores: dict[str, tuple[int, int]] = {}
+    for separator in CHOICES["separator"]:
+        rows = [split_line(line, separator) for line in late(lines)]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if widths.total() <= len(rows) / 2:
+            continue
+        unsplit = all(len(split_line(line, separator)) == 1 for line in lines[:1])
+        if separator in ", " and unsplit and all(map(_is_value, lines[1:])):
+            continue  # One column, of numbers with decimal commas or of dates with times.
+        whole = sum(len(cell) for row in rows for cell in row if _is_value(cell))
+        # Spaces count only alone, or where they and tabs both stand between numbers.
+        mixed = set(scores) == {"\t"} and whole > 1.5 * scores["\t"][0]
+        regular = max(widths.values()) >= 0.9 * len(rows) or any("  " in s for s in late(lines))
+        if separator != " " or mixed or (not scores and regular and (whole or not unsplit)):
+            scores[separator] = (whole, max(widths.values()))
+    if scores:
+        return max(scores, key=scores.__getitem__)
+    # No separator is on most lines: a long preamble, cells of many lines, or a single column.
+    headed = [s for s in "\t;|," if any(s in line and not _is_value(line) for line in lines)]
+    return max(headed, key=lambda s: sum(s in line for line in lines), default="\t")
+
+
+def _is_value(cell: str) -> bool:
+    return sort_of(cell) not in ("text", "missing")
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return words(line)
+    line = line.strip(" ")[: csv.field_size_limit()]
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def comment_pattern(lines: Sequence[str], separator: str) -> str:
+    """What starts a comment: the mark that the file opens with, or # unless values start so."""
+    opening = lines[0].lstrip() if lines else ""
+    for mark in _MARKS[1:]:
+        if opening.startswith(mark) and (separator == " " or separator not in opening):
+            return re.escape(mark)
+    rows = [split_line(line, separator) for line in lines[: 4 * _SAMPLE]]
+    width = len(rows[-1]) if rows else 0
+    firsts = [row[0] for row in rows if len(row) == width and any(map(_is_value, row[1:]))]
+    hashed = Counter(first[1:] for first in firsts if re.match(_HASH + r"[^\s#]", first))
+    others = {first for first in firsts if not first.startswith("#")}
+    of_values = any(map(_is_value, others))
+    level = any(n > 1 and text not in others and not of_values for text, n in hashed.items())
+    return _SPACED_HASH if level or hashed.total() > len(firsts) / 2 else _HASH

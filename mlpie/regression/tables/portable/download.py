@@ -1,0 +1,94 @@
+"""The way from a user's DataFrame, dict or text file to the inputs of a downloaded model."""
+
+import csv
+import os
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlpie.regression.tables.cells import Cell, as_cell, find_name, tidy
+from mlpie.regression.tables.portable.inputs import Input, Inputs, OpenQuestion, gather_inputs
+from mlpie.regression.tables.portable.notation import Notation, Readout, read_distinct
+from mlpie.regression.tables.portable.rows import (
+    Row,
+    cut_footer,
+    describes_columns,
+    filled,
+    has_names,
+    is_subtotal,
+)
+
+
+def inputs_from(
+    table: Any, inputs: Sequence[Input], saved: Mapping[str, str], options: Mapping[str, Any]
+) -> Inputs:
+    """``saved`` is how the fitted file was saved. Whatever is doubtful becomes a warning."""
+    if isinstance(table, str | os.PathLike):
+        table = read_columns(Path(table), inputs, {**saved, **options})
+    keys = {tidy(key): key for key in table.keys()}  # noqa: SIM118  (A Series has keys too.)
+
+    def column(name: str) -> Any:
+        others = [key for key in keys if key == name or all(key != i.column for i in inputs)]
+        if (found := find_name(name, others)) is None:
+            raise KeyError(name)
+        values = table[keys[found]]
+        return np.atleast_1d(np.asarray(values, None if hasattr(values, "dtype") else object))
+
+    def read(needed: Input) -> tuple[Readout, list[Cell]]:
+        values, notation = column(needed.column), needed.notation
+        plain = isinstance(notation, Notation) and notation.kind == "number"
+        if plain and values.dtype.kind in "fiu" and notation.read(2.0) == 2:
+            return Readout(np.where(np.isinf(values), np.nan, values.astype(float)), []), []
+        places: dict[Cell, int] = {}
+        codes = [places.setdefault(as_cell(value), len(places)) for value in values]
+        return read_distinct(notation, list(places), np.array(codes, np.intp)), list(places)[:500]
+
+    rows = len(column(inputs[0].column if inputs else next(iter(keys))))
+    try:
+        result = gather_inputs(inputs, read, np.arange(1, rows + 1), "row", options)
+    except OpenQuestion as question:
+        raise ValueError(f"{question} Pass {question.option}= to predict.") from None
+    for sentence in (*result.problems, *result.notes):
+        warnings.warn(sentence, stacklevel=3)
+    return result
+
+
+def read_columns(path: Path, inputs: Sequence[Input], saved: Mapping[str, str]) -> dict[str, Any]:
+    """The columns of a text file, without its titles, comments, units and totals."""
+    separator, encoding = saved.get("separator") or ",", saved.get("encoding") or "utf-8"
+    names = [needed.column for needed in inputs]
+    try:
+        with path.open(encoding=encoding.replace("utf-8", "utf-8-sig"), newline="") as file:
+            lines = (line.strip(" ") for line in file)
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            rows: list[Row] = [(reader.line_num, cells) for cells in reader if filled(cells)]
+    except UnicodeError:
+        raise ValueError(
+            f"The file is not text in {encoding}. Pass encoding= or, for a workbook, a DataFrame."
+        ) from None
+    top = next((i for i, (_, cells) in enumerate(rows) if has_names(cells, names)), None)
+    if top is None and names:
+        raise ValueError(f"No line has the columns {names}, separated by {separator!r}.")
+    header = [tidy(cell) for cell in rows[top or 0][1]]
+    header = header[header[0] == "#" and separator == " " :]
+    levels = {name for needed in inputs for name in getattr(needed.notation, "levels", ())}
+    body = [
+        (line, cells)
+        for line, cells in rows[(top or 0) + 1 :]
+        if cells != rows[top or 0][1] and not is_subtotal(cells)
+        if cells[0] in levels or not re.match(saved.get("comment") or "(?!)", tidy(cells[0]))
+    ]
+    numbers = [needed.column for needed in inputs if isinstance(needed.notation, Notation)]
+    numeric = {header.index(find_name(name, header) or name) for name in numbers}
+    while len(body) > 1 and describes_columns(body[0][1], numeric):
+        del body[0]
+    cut_footer(body, numeric)
+    for line, cells in body:
+        if len(filled(cells[len(header) :])) or (separator == " " and len(cells) < len(header)):
+            raise ValueError(f"Line {line} has {len(cells)} cells, and the header {len(header)}.")
+    padded = [[*cells, *[""] * len(header)] for _, cells in body]
+    return {name: [cells[header.index(name)] for cells in padded] for name in header}

@@ -1,0 +1,175 @@
+"""From new rows to the values of a model's variables: the one route to every prediction."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlpie.regression.tables.cells import Cell, counted, listed, on_lines, quoted, tidy
+from mlpie.regression.tables.portable.dates import parse_date
+from mlpie.regression.tables.portable.notation import (
+    UNKNOWN_LEVEL,
+    Fault,
+    Levels,
+    Notation,
+    Readout,
+)
+from mlpie.regression.tables.portable.numbers import shown_mark
+
+_CONVENTIONS = ("decimal", "date_order", "percent")
+_CONTRARY_CELLS = 3  # So many against a convention, and none for it, are no slips.
+_MARGIN = 0.1  # Of the fitted range. New rows from the same source fall a little outside it.
+
+
+class OpenQuestion(ValueError):
+    """New rows can be read in several ways, until ``option`` is given."""
+
+    def __init__(self, message: str, option: str) -> None:
+        super().__init__(message)
+        self.option = option
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column that a model needs, as the fit read it."""
+
+    column: str
+    notation: Notation | Levels
+    variables: Mapping[str, str | None]  # Each that it gives, with its level if it has one.
+    origin: float = 0.0  # Where the variable's zero lies.
+    span: tuple[float, ...] = ()  # The variable's least and greatest value in the fit.
+
+    def told(self, options: Mapping[str, Any]) -> "Input":
+        """With the conventions that the user states for the new rows, in place of the fit's."""
+        if isinstance(self.notation, Levels):
+            return self
+        given = {key: options[key] for key in _CONVENTIONS if key in options}
+        settled = {"doubtful": ""} if "decimal" in given else {}
+        return replace(self, notation=replace(self.notation, **given | settled))
+
+
+class Inputs(NamedTuple):
+    """``values`` is by variable name. A row that is not ``complete`` has no prediction."""
+
+    values: dict[str, NDArray[np.float64]]
+    complete: NDArray[np.bool_]
+    problems: list[str]  # A sentence for each reason why rows are not complete.
+    notes: list[str]  # On rows that have a prediction which may not be trusted.
+
+
+def gather_inputs(
+    inputs: Sequence[Input],
+    read: Callable[[Input], tuple[Readout, Sequence[Cell]]],
+    lines: NDArray[np.int64],
+    noun: str,
+    options: Mapping[str, Any],
+) -> Inputs:
+    """``read`` gives a column's readout and a sample of its cells. Raises OpenQuestion.
+
+    Messages call a row by ``noun`` and its number in ``lines``. With the option
+    "unknown_levels", an unknown level counts as the "average" of the known ones, or as "none".
+    """
+    if options.get("unknown_levels", "none") not in ("average", "none"):
+        raise ValueError('unknown_levels must be "average" or "none".')
+    result = Inputs({}, np.ones(len(lines), bool), [], [])
+    for needed in (each.told(options) for each in inputs):
+        (values, faults), sample = read(needed)
+        name, unknown = needed.column, np.zeros(len(lines), bool)
+        explained = np.zeros(len(lines), bool)
+        _refuse_other_convention(needed, sample, options)
+        for fault, cells, rows in faults:
+            where = on_lines(lines[rows], noun)
+            what = f"In “{name}”, {_shown(cells)} {fault.reason}"
+            explained[rows] = True
+            if fault.option:
+                first = f"In “{name}”, {quoted(cells[0])} on {noun} {lines[rows[0]]}"
+                raise OpenQuestion(f"{first} {fault.reason}.", fault.option)
+            if fault == Fault(UNKNOWN_LEVEL) and "unknown_levels" in options:
+                unknown[rows] = True
+                meant = "the average" if options["unknown_levels"] == "average" else "none"
+                result.notes.append(f"{what} ({where}). It counts as {meant} of the known ones.")
+            else:
+                result.problems.append(f"{what} ({where}).")
+        if (missing := np.isnan(values) & ~explained).any():
+            result.problems.append(
+                f"A value of “{name}” is missing ({on_lines(lines[missing], noun)})."
+            )
+        result.complete[np.isnan(values) & ~unknown] = False
+        result.values.update(_variables(needed, values, unknown, options.get("unknown_levels")))
+        result.notes.extend(range_notes(name, values - needed.origin, needed.span, lines, noun))
+    return result
+
+
+def _shown(cells: Sequence[Cell]) -> str:
+    others = [quoted(cell) for cell in cells[1:4]]
+    return quoted(cells[0]) + (f", like {listed(others)}," if others else "")
+
+
+def _variables(
+    needed: Input, values: NDArray[np.float64], unknown: NDArray[np.bool_], meaning: str | None
+) -> Iterator[tuple[str, NDArray[np.float64]]]:
+    for name, level in needed.variables.items():
+        if level is None or isinstance(needed.notation, Notation):
+            yield name, values - needed.origin
+            continue
+        indicator = np.where(np.isnan(values), np.nan, values == needed.notation.read(level))
+        indicator[unknown] = (meaning == "average") / len(needed.notation.levels)
+        yield name, indicator
+
+
+def _refuse_other_convention(
+    needed: Input, sample: Sequence[Cell], options: Mapping[str, Any]
+) -> None:
+    """A column that is plainly written in another way than the fit's needs the user's word."""
+    notation = needed.notation
+    if isinstance(notation, Levels) or notation.kind == "duration":
+        return
+    if notation.kind == "date":
+        option, fitted, what = "date_order", notation.date_order, "date order"
+        readings = [{o: parse_date(tidy(cell), o) for o in ("dmy", "mdy")} for cell in sample]
+        possible = [[o for o, day in days.items() if day is not None] for days in readings]
+        shown = [orders[0] if len(orders) == 1 else None for orders in possible]
+        at_stake = True
+    else:
+        option, fitted, what = "decimal", notation.decimal, "decimal mark"
+        shown = [shown_mark(cell) for cell in sample]
+        point, comma = (replace(notation, decimal=mark, doubtful="") for mark in ".,")
+        at_stake = any(repr(point.read(cell)) != repr(comma.read(cell)) for cell in sample)
+    contrary = [cell for cell, way in zip(sample, shown, strict=True) if way not in (None, fitted)]
+    plain = len(contrary) >= _CONTRARY_CELLS and fitted not in shown
+    if fitted and plain and at_stake and option not in options:
+        raise OpenQuestion(
+            f"In “{needed.column}”, {quoted(contrary[0])} has another {what} than the fitted "
+            f"table showed. Say which {what} these rows have.",
+            option,
+        )
+
+
+def range_notes(
+    name: str,
+    values: NDArray[np.float64],
+    span: tuple[float, ...],
+    lines: NDArray[np.int64],
+    noun: str,
+) -> list[str]:
+    """Point out values outside the fitted ``span``. Those far outside may be misread."""
+    if not span:
+        return []
+    low, high = span
+    width = high - low
+    beyond = np.maximum(low - values, values - high)
+    far = (beyond > width) | ((low > 0) & (values > 0) & (values < low / 100))
+    notes = []
+    for rows, how, advice in (
+        (far, "far outside", "Check its unit and its decimal mark."),
+        ((beyond > _MARGIN * width) & ~far, "outside", "The formula was not tested there."),
+    ):
+        if rows.any():
+            notes.append(
+                f"“{name}” is {how} the fitted range of {low:.6g} to {high:.6g} in "
+                f"{counted(np.count_nonzero(rows), 'row')}, as with {values[rows][0]:.6g} "
+                f"({on_lines(lines[rows], noun)}). {advice}"
+            )
+    return notes

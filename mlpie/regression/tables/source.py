@@ -1,0 +1,40 @@
+"""What a reader of one kind of file hands on: its rows, in the file's order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlpie.regression.tables.column_cells import Cells
+from mlpie.regression.tables.portable.rows import Row
+
+
+@dataclass(frozen=True)
+class Block:
+    """Rows of one length, column by column. Long files come in these, which is much faster."""
+
+    lines: NDArray[np.int64]
+    columns: list[Cells]
+
+    def take(self, rows: NDArray[np.intp] | slice) -> "Block":
+        return Block(self.lines[rows], [cells.take(rows) for cells in self.columns])
+
+    def rows(self) -> Iterator[Row]:
+        cells = zip(*(column.tolist() for column in self.columns), strict=True)
+        return zip(self.lines.tolist(), map(list, cells), strict=True)
+
+
+@dataclass
+class Source:
+    """The lists grow while ``pieces`` is read."""
+
+    kind: str  # For people, as in "text separated by commas".
+    pieces: Iterator[Row | Block] = field(default_factory=lambda: iter(()))
+    separator: str = ""  # This and the next two are empty unless the file is text.
+    encoding: str = ""
+    comment: str = ""  # A pattern for the start of a comment.
+    notes: list[str] = field(default_factory=list)
+    comment_lines: list[int] = field(default_factory=list)
+    comment_rows: list[Row] = field(default_factory=list)  # The last above the table, unmarked.
+    folded_lines: list[int] = field(default_factory=list)  # Those that start no row of a sheet.
