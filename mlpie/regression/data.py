@@ -246,8 +246,8 @@ def fields_from_json(record: dict[str, Any]) -> dict[str, Any]:
     fields = {key: tuple(item) if isinstance(item, list) else item for key, item in record.items()}
     if "notation" not in fields:
         return _from_version_1(fields)
-    nested = {"file": FileFormat(**fields["file"])} if "file" in fields else {}
-    notation, unit = Notation(**fields["notation"]), Unit.from_json(fields["unit"])
+    nested = {"file": FileFormat(**record["file"])} if "file" in fields else {}
+    notation, unit = Notation(**record["notation"]), Unit.from_json(record["unit"])
     return fields | nested | {"notation": notation, "unit": unit}
 
 

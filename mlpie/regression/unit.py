@@ -35,7 +35,8 @@ class Unit:
     def from_json(data: dict[str, Any] | None) -> Unit | None:
         if data is None:
             return None
-        return Unit(**data | {"dimensions": tuple(map(tuple, data["dimensions"]))})
+        dimensions = tuple((base, power) for base, power in data["dimensions"])
+        return Unit(data["symbol"], dimensions, data["scale"], data["affine"])
 
 
 def split_unit(header: str) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from django.db import DatabaseError, transaction
 from mlpie.errors import InputError
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.options import AmbiguousTable, Options
+from mlpie.regression.tables.options import AmbiguousTable, NewRowOptions, Options
 from mlpie.runs.fields import option_field
 from mlpie.runs.models import BackgroundTask, Dataset
 from mlpie.runs.models.files import remove, sync, write_once
@@ -32,6 +32,8 @@ class ReadingForm(forms.Form):
     separator = option_field(Options, "separator")
     decimal = option_field(Options, "decimal")
     date_order = option_field(Options, "date_order")
+    percent = option_field(Options, "percent")
+    clock = option_field(Options, "clock")
     encoding = option_field(Options, "encoding")
 
     def options(self) -> dict[str, Any]:
@@ -40,6 +42,12 @@ class ReadingForm(forms.Form):
             name, errors = next(iter(self.errors.items()))
             raise InputError(f"{self[name].label}: {errors[0]}")
         return {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
+
+
+class NewRowsForm(ReadingForm):
+    """How to read a file to predict for, where it differs from the fitted one."""
+
+    unknown_levels = option_field(NewRowOptions, "unknown_levels")
 
 
 def question_of(doubt: AmbiguousTable) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from mlpie.problems.tables import views
 urlpatterns = [
     path("", views.home, name="home"),
     path("tables/", views.add_table, name="add-table"),
+    path("tables/examples/<slug:key>.csv", views.download_example, name="example-file"),
     path("tables/<uuid:dataset_id>/", views.table, name="dataset"),
     path("tables/<uuid:dataset_id>/read/", views.read_again, name="read-again"),
     path("tables/<uuid:dataset_id>/delete/", views.delete_table, name="dataset-delete"),

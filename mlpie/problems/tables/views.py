@@ -20,11 +20,11 @@ from mlpie.problems.tables import uploads
 from mlpie.problems.tables.forms import TableRunForm
 from mlpie.problems.tables.problem import ScoredFormula
 from mlpie.problems.tables.tasks import Predict
-from mlpie.problems.tables.uploads import ReadingForm
+from mlpie.problems.tables.uploads import NewRowsForm, ReadingForm
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.tables import limits
 from mlpie.runs.models import BackgroundTask, Dataset
-from mlpie.runs.views.common import file_download, own_run, user_of
+from mlpie.runs.views.common import file_download, own_run, text_download, user_of
 from mlpie.runs.views.result import own_card
 
 RUNS_A_PAGE = 25
@@ -46,6 +46,13 @@ def home(request: HttpRequest) -> HttpResponse:
         "changing": any(run.busy for run in runs),
     }
     return render(request, "tables/home.html", context)
+
+
+@require_GET
+def download_example(request: HttpRequest, key: str) -> HttpResponse:
+    if key not in EXAMPLES:
+        raise Http404
+    return text_download(EXAMPLES[key].as_csv(), f"{key}.csv", "text/csv")
 
 
 @require_POST
@@ -137,11 +144,11 @@ def _own_predictions(request: HttpRequest, task_id: UUID) -> BackgroundTask:
 def predictions(request: HttpRequest, task_id: UUID) -> HttpResponse:
     task = _own_predictions(request, task_id)
     if request.method == "GET":
-        reading = ReadingForm(initial=task.arguments["options"])
+        reading = NewRowsForm(initial=task.arguments["options"])
         return render(request, "tables/predictions.html", {"task": task, "reading": reading})
     try:
         if not task.pending:
-            options, task.result = ReadingForm(request.POST).options(), None
+            options, task.result = NewRowsForm(request.POST).options(), None
             task.start(replace(Predict(**task.arguments), options=options))
     except InputError as error:
         messages.error(request, str(error))

@@ -80,7 +80,7 @@ class _Assembly:
         while len(head) < _HEAD_ROWS and (piece := next(pieces, None)):
             if isinstance(piece, Block):
                 rest = [piece.take(slice(_HEAD_ROWS, None))] * (len(piece.lines) > _HEAD_ROWS)
-                unread = [*piece.take(slice(_HEAD_ROWS)).rows(), *rest]
+                unread: list[Row | Block] = [*piece.take(slice(_HEAD_ROWS)).rows(), *rest]
                 pieces = chain(unread, self.source.pieces)
             elif row := self._filled(piece):
                 head.append(row)

@@ -54,7 +54,7 @@ def read_grid(
 def _read(path: Path, options: Options, names: Sequence[str]) -> Grid:
     size = path.stat().st_size
     limits.check_size("The file has", size, limits.MAX_BYTES)
-    opener: Opener = partial(path.open, "rb")
+    opener: Opener = lambda: path.open("rb")  # noqa: E731
     start = _start(opener)
     if start.startswith(_PARQUET):
         return read_parquet(path)

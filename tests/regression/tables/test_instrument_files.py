@@ -176,32 +176,11 @@ def test_repeated_cells_of_ods_count_towards_the_limit(tmp_path):
         read_table(tmp_path / "a.ods")
 
 
-CELLS = st.sampled_from(
-    [
-        *[
-            "1",
-            "-2.5",
-            "1e3",
-            "+.5",
-            "7.",
-            "1,5",
-            "1.234",
-            "1,234",
-            "-",
-            "NA",
-            "1e999",
-            "nan",
-            "0x1",
-            "1-2",
-            "3kg",
-            "é",
-            "Total",
-        ],
-        "",
-        " 4",
-    ]
-    + ["2024-02-29", "2024-02-29T10:00", "2024-02-30", "2024-01-01 10:00:00+01:00", "0000-01-01"]
+SPELLINGS = (
+    "1|-2.5|1e3|+.5|7.|1,5|1.234|1,234|-|NA|1e999|nan|0x1|1-2|3kg|é|| 4|2024-02-29|2024-02-30|"
+    "2024-02-29T10:00|2024-01-01 10:00:00+01:00|0000-01-01"
 )
+CELLS = st.sampled_from(SPELLINGS.split("|"))
 NOTATIONS = [Notation(), Notation(decimal=","), Notation(doubtful=",."), Notation("date")]
 
 

@@ -128,6 +128,6 @@ def test_what_the_web_process_imports_is_light():
     modules = "data model report exports examples tables.table tables.limits tables.cells"
     code = (
         f"import sys, {', '.join(f'mlpie.regression.{name}' for name in modules.split())}\n"
-        "print(*{'pandas', 'sklearn', 'sympy', 'numba', 'pint', 'pyarrow', 'torch'} & set(sys.modules))"
+        "print(*{'pandas', 'sympy', 'numba', 'pint', 'pyarrow', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

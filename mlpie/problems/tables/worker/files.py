@@ -7,6 +7,7 @@ from mlpie.errors import InputError
 from mlpie.problems.tables.problem import TableProblem
 from mlpie.problems.tables.tasks import Predict
 from mlpie.problems.tables.uploads import PREDICTIONS, SOURCE, question_of
+from mlpie.regression.example_tables import read_example
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.model import Model
 from mlpie.regression.predictions import predict_file
@@ -28,7 +29,7 @@ def read_dataset(_: ReadTable, task: BackgroundTask) -> dict[str, Any]:
             return {}
     try:
         if dataset.example:
-            table = EXAMPLES[dataset.example].table()
+            table = read_example(EXAMPLES[dataset.example])
         else:
             source = dataset.folder / SOURCE
             table = read_table(source, filename=dataset.filename, **dataset.options)

@@ -46,8 +46,8 @@ class Input:
         if isinstance(self.notation, Levels):
             return self
         given = {key: options[key] for key in _CONVENTIONS if key in options}
-        settled = {"doubtful": ""} if "decimal" in given else {}
-        return replace(self, notation=replace(self.notation, **given | settled))
+        doubtful = "" if "decimal" in given else self.notation.doubtful
+        return replace(self, notation=replace(self.notation, **given, doubtful=doubtful))
 
 
 class Inputs(NamedTuple):
@@ -169,7 +169,7 @@ def range_notes(
         if rows.any():
             notes.append(
                 f"“{name}” is {how} the fitted range of {low:.6g} to {high:.6g} in "
-                f"{counted(np.count_nonzero(rows), 'row')}, as with {values[rows][0]:.6g} "
+                f"{counted(int(rows.sum()), 'row')}, as with {values[rows][0]:.6g} "
                 f"({on_lines(lines[rows], noun)}). {advice}"
             )
     return notes
