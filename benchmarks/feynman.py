@@ -18,7 +18,8 @@ from mlpie.formula.operators import PLAIN_OPERATORS
 from mlpie.loop.unattended import STEP
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine, warm_up
-from mlpie.regression.model import Model, r2
+from mlpie.regression.measures import r2
+from mlpie.regression.model import Model
 from mlpie.regression.settings import SearchSettings
 from mlpie.search.readability import by_size
 
@@ -44,7 +45,7 @@ def search(train: Data, seconds: float) -> Model:
             break
     engine.finish(by_size)
     best = engine.front(by_size)[-1]
-    return Model(best.formulas[0], **best.detail)
+    return Model.of(best)
 
 
 def main() -> None:

@@ -26,7 +26,7 @@ from mlpie.loop.unattended import Budget
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine, warm_up
 from mlpie.regression.front import Front
-from mlpie.regression.model import r2
+from mlpie.regression.measures import r2
 from mlpie.regression.settings import SearchSettings
 from mlpie.search.readability import by_size
 

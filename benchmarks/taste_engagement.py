@@ -31,7 +31,8 @@ from mlpie.preference.people import Person
 from mlpie.preference.percentile import at_percentile
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.regression.data import Data
-from mlpie.regression.model import Model, r2
+from mlpie.regression.measures import r2
+from mlpie.regression.model import Model
 from mlpie.search.engine import Candidate
 
 PEOPLE = ("size", "phi", "NW")

@@ -12,7 +12,8 @@ from mlxtend.data import boston_housing_data
 from mlpie.loop.fixed_taste import readability_for
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine, warm_up
-from mlpie.regression.model import Model, r2
+from mlpie.regression.measures import r2
+from mlpie.regression.model import Model
 from mlpie.regression.settings import PRESETS, SearchSettings
 from mlpie.stored import pack, unpack
 
@@ -30,7 +31,7 @@ def measure(preset: str, taste: str, seed: int) -> list[float]:
     engine.finish(readability)
     searched = time.process_time() - start
     best = engine.front(readability)[-1]
-    held_out = r2(test.y, Model(best.formulas[0], **best.detail).predict(test.columns))
+    held_out = r2(test.y, Model.of(best).predict(test.columns))
 
     marks = [time.process_time()]
     engine = RegressionEngine(train, settings, seed, state=unpack(state))

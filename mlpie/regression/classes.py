@@ -73,7 +73,7 @@ def model_from_json(data: Mapping[str, Any]) -> AnyModel:
 def model_of(candidate: Candidate, outcome: Outcome) -> AnyModel:
     """The model that a search has found."""
     steps = steps_of_candidate(candidate) if outcome.kind == "class" else (candidate,)
-    return from_steps([Model(step.formulas[0], **step.detail) for step in steps], outcome)
+    return from_steps([Model.of(step) for step in steps], outcome)
 
 
 def steps_of_candidate(candidate: Candidate) -> tuple[Candidate, ...]:

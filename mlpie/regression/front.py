@@ -1,7 +1,7 @@
 """A finished front, as the command and the estimator give it to their users."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from typing import TYPE_CHECKING, overload
 
@@ -42,9 +42,9 @@ class Front(Sequence[Entry]):
         nearby = dict(zip(train.names, nearby_rows(train.sample(NEARBY_ROWS).x), strict=True))
         entries = []
         for candidate in candidates:
-            model = Model(candidate.formulas[0], **candidate.detail)
+            model = Model.of(candidate)
             exact, shown = (
-                Model(each.formula.marked(nearby, train.columns), each.intercept, each.slope)
+                replace(each, formula=each.formula.marked(nearby, train.columns))
                 for each in (model, model.rounded(train))
             )
             entries.append(Entry(exact, shown, candidate.quality, candidate.readability))

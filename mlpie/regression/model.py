@@ -1,8 +1,4 @@
-"""A formula scaled to a target, and the measures of its accuracy.
-
-Sums of squares are taken over values divided by their largest, so that columns near 1e±300
-neither overflow nor vanish.
-"""
+"""A fitted formula, and how many of its digits matter."""
 
 from __future__ import annotations
 
@@ -19,6 +15,10 @@ from mlpie.formula import Formula, const
 from mlpie.formula.operators import Array
 from mlpie.formula.rewrite.signs import plain_signs
 from mlpie.regression.data import Data, Variable
+from mlpie.regression.loss import Loss
+from mlpie.regression.measures import mae, mean, rmse, spread, unit_of
+from mlpie.regression.outcome import NUMBER, Outcome
+from mlpie.search.engine import Candidate
 
 # What rounding may change: a tenth of the last digit of an R² stated to three decimals,
 # and less than half of the last digit of an error stated to three significant digits.
@@ -30,54 +30,30 @@ _ROUNDING_ROWS = 4000
 _EXACT_DIGITS = 17
 
 
-def _unit(values: Array) -> float:
-    """A power of two near the largest magnitude. Dividing by it loses no digits."""
-    return math.ldexp(1.0, math.frexp(float(np.abs(values).max()))[1] - 1)
-
-
-def mean(values: Array, weights: Array | None = None) -> float:
-    unit = _unit(values)
-    shares = None if weights is None else weights / _unit(weights)
-    with np.errstate(all="ignore"):
-        return float(np.average(values / unit, weights=shares)) * unit
-
-
-def _root_mean_square(values: Array, weights: Array | None) -> float:
-    unit = _unit(values)
-    with np.errstate(all="ignore"):
-        return math.sqrt(mean(np.square(values / unit), weights)) * unit
-
-
-def spread(values: Array, weights: Array | None = None) -> float:
-    """The standard deviation, which is exactly 0 for equal values."""
-    shifted = values - values[0]
-    return _root_mean_square(shifted - mean(shifted, weights), weights)
-
-
-def rmse(y: Array, predicted: Array, weights: Array | None = None) -> float:
-    return _root_mean_square(y - predicted, weights)
-
-
-def mae(y: Array, predicted: Array, weights: Array | None = None) -> float:
-    return mean(np.abs(y - predicted), weights)
-
-
-def r2(y: Array, predicted: Array, weights: Array | None = None) -> float:
-    """As in scikit-learn, a constant ``y`` scores 1 if it is predicted exactly, and else 0."""
-    error, deviation = rmse(y, predicted, weights), spread(y, weights)
-    if deviation == 0:
-        return float(error == 0)
-    return 1 - (error / deviation) * (error / deviation)
-
-
 @dataclass(frozen=True)
 class Model:
-    """``intercept + slope * formula``. Every prediction and export comes from ``whole``."""
+    """``intercept + slope * formula``, on the scale of the outcome's link.
+
+    Only the thesis preset and runs of release 0.1 have an intercept or a slope of their own.
+    Every prediction and export comes from ``whole``.
+    """
 
     formula: Formula
     intercept: float = 0.0
     slope: float = 1.0
-    fixed: Sequence[float] = field(default=(), compare=False)  # A grammar's, never rounded.
+    fixed: Sequence[float] = field(default=(), compare=False)  # Given or snapped, never rounded.
+    loss: Loss = field(default=Loss(), compare=False)  # What its other numbers were fitted by,
+    outliers: Sequence[int] = field(default=(), compare=False)  # without these training rows.
+    outcome: Outcome = NUMBER
+
+    @staticmethod
+    def of(candidate: Candidate) -> Model:
+        return Model.from_json({"formula": candidate.formulas[0].to_json(), **candidate.detail})
+
+    @property
+    def errors(self) -> str:
+        """How errors counted: "robust" if rows were set aside, and else the name of the loss."""
+        return "robust" if self.outliers else self.loss.name
 
     @staticmethod
     def fit(formula: Formula, data: Data) -> Model:
@@ -91,7 +67,7 @@ class Model:
         flat = Model(formula, mean(data.y, data.weights), 0.0)
         if outputs.min() == outputs.max():
             return flat
-        f_unit, y_unit = _unit(outputs), _unit(data.y)
+        f_unit, y_unit = unit_of(outputs), unit_of(data.y)
         f, y = outputs / f_unit, data.y / y_unit
         f_mean, y_mean = mean(f, data.weights), mean(y, data.weights)
         f, y = f - f_mean, y - y_mean
@@ -117,10 +93,15 @@ class Model:
             return Formula("sub", (term, const(-self.intercept)))
         return Formula("add", (const(self.intercept), term))
 
+    @property
+    def response(self) -> Formula:
+        """What ``predict`` computes: the number, the probability or the expected count."""
+        return self.outcome.response(self.whole)
+
     def predict(self, columns: Mapping[str, ArrayLike]) -> Array:
         """One value for each row of ``columns``, which are keyed by variable name."""
         shape = np.shape(next(iter(columns.values()), 0.0))
-        return np.broadcast_to(self.whole.evaluate(columns), shape).copy()
+        return self.outcome.predict(np.broadcast_to(self.whole.evaluate(columns), shape).copy())
 
     def uses(self, variables: Sequence[Variable]) -> list[Variable]:
         """Those of ``variables`` that the model needs."""
@@ -131,8 +112,12 @@ class Model:
         """Whether a divisor or a log's argument has both signs, and so is zero between rows."""
         indicators = {variable.name for variable in data.variables if variable.level is not None}
         for node in self.formula.walk():
-            if node.op in ("div", "log") and not indicators.issuperset(node.args[-1].variables):
-                values = node.args[-1].evaluate(data.columns)
+            inverse = node.op == "pow" and node.args[1].value < 0
+            inner = (
+                node.args[0 if inverse else -1] if inverse or node.op in ("div", "log") else None
+            )
+            if inner and not indicators.issuperset(inner.variables):
+                values = inner.evaluate(data.columns)
                 if values.min() < 0 < values.max():
                     return True
         return False
@@ -155,8 +140,7 @@ class Model:
 
     def _rounded(self, datas: Sequence[Data], share: float) -> Model:
         before = [_Fit.of(self, data) for data in datas]
-        values = [node.value for node in self.formula.walk() if node.op == "const"]
-        values += [self.slope, self.intercept]
+        values = [*numbers_of(self.formula), self.slope, self.intercept]
         if all(fit.rmse <= _NEARLY_EXACT * fit.deviation for fit in before):
             values = self._rounded_together(values, before, share)
         for place, value in enumerate(values):
@@ -184,20 +168,34 @@ class Model:
         return values
 
     def _with_constants(self, values: Sequence[float]) -> Model:
-        return Model(_refilled(self.formula, iter(values)), intercept=values[-1], slope=values[-2])
+        formula = with_numbers(self.formula, iter(values))
+        return replace(self, formula=formula, intercept=values[-1], slope=values[-2])
 
     def to_json(self) -> dict[str, Any]:
         return {"formula": self.formula.to_json(), **self.detail()}
 
     def detail(self) -> dict[str, Any]:
-        """All but the formula, as JSON and as arguments of ``Model``."""
-        fixed = {"fixed": list(self.fixed)} if self.fixed else {}
-        return {"intercept": self.intercept, "slope": self.slope, **fixed}
+        """All but the formula, as JSON. What a plain least-squares model has is left out."""
+        more = {
+            "fixed": list(self.fixed),
+            "loss": self.loss.name != "absolute" and [self.loss.name, self.loss.scale],
+            "outliers": list(self.outliers),
+            "outcome": self.outcome != NUMBER and self.outcome.to_json(),
+        }
+        scaling = {"intercept": self.intercept, "slope": self.slope}
+        return scaling | {name: value for name, value in more.items() if value}
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> Model:
-        formula = Formula.from_json(data["formula"])
-        return Model(formula, float(data["intercept"]), float(data["slope"]), data.get("fixed", ()))
+        return Model(
+            Formula.from_json(data["formula"]),
+            float(data["intercept"]),
+            float(data["slope"]),
+            tuple(data.get("fixed", ())),
+            Loss(*data.get("loss", ())),
+            tuple(data.get("outliers", ())),
+            Outcome.from_json(data.get("outcome")),
+        )
 
 
 @dataclass(frozen=True)
@@ -208,6 +206,7 @@ class _Fit:
     deviation: float
     rmse: float
     mae: float
+    relative: float = math.inf  # The root of the mean deviance, if errors are relative.
 
     @staticmethod
     def of(model: Model, data: Data) -> _Fit:
@@ -218,9 +217,8 @@ class _Fit:
         if not finite.all():
             data, predicted = data.take(np.flatnonzero(finite)), predicted[finite]
         y, weights = data.y, data.weights
-        return _Fit(
-            data, spread(y, weights), rmse(y, predicted, weights), mae(y, predicted, weights)
-        )
+        errors = rmse(y, predicted, weights), mae(y, predicted, weights)
+        return _Fit(data, spread(y, weights), *errors, _relative(model, data, predicted))
 
     def allows(self, model: Model, share: float) -> bool:
         if math.isnan(self.rmse):
@@ -237,7 +235,13 @@ class _Fit:
         return (
             error <= self.rmse * factor + noise
             and mae(y, predicted, weights) <= self.mae * factor + noise
+            and _relative(model, self.data, predicted) <= self.relative * factor + _NEGLIGIBLE
         )
+
+
+def _relative(model: Model, data: Data, predicted: Array) -> float:
+    relative = model.loss.name == "relative" and data.y.all()
+    return math.sqrt(model.loss.deviance(data, predicted)) if relative else math.inf
 
 
 def _times(factor: float, formula: Formula) -> Formula:
@@ -250,7 +254,17 @@ def _times(factor: float, formula: Formula) -> Formula:
     return Formula("mul", (const(factor), formula))
 
 
-def _refilled(formula: Formula, values: Iterator[float]) -> Formula:
+def numbers_of(formula: Formula) -> list[float]:
+    """The constants and the distinct values of categories' levels, in reading order."""
+    nodes = formula.walk()
+    return [x for node in nodes for x in ([node.value] if node.op == "const" else node.pooled)]
+
+
+def with_numbers(formula: Formula, values: Iterator[float]) -> Formula:
+    """The formula with other ``numbers_of``."""
     if formula.op == "const":
         return const(next(values))
-    return formula.with_args([_refilled(arg, values) for arg in formula.args])
+    if formula.levels:
+        new = {old: next(values) for old in formula.pooled}
+        return formula.with_values([new[level.value] for level in formula.levels])
+    return formula.with_args([with_numbers(arg, values) for arg in formula.args])

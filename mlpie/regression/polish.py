@@ -10,8 +10,8 @@ from mlpie.formula.rewrite.simplify import simplify
 from mlpie.preference.rewording import reword
 from mlpie.regression.data import Data
 from mlpie.regression.found import Found
+from mlpie.regression.measures import r2
 from mlpie.regression.methods.memetic.breeder import Breeder
-from mlpie.regression.model import r2
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.search.engine import Readability
 from mlpie.search.readability import by_size

@@ -21,7 +21,7 @@ from mlpie.options import parameters_of
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine, warm_up
 from mlpie.regression.front import Entry, Front
-from mlpie.regression.model import mean, r2
+from mlpie.regression.measures import mean, r2
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.tables.frames import frame_columns, frame_variables
 from mlpie.search.engine import Candidate

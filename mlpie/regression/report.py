@@ -11,7 +11,8 @@ import numpy as np
 from mlpie.formula import Formula
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
-from mlpie.regression.model import Model, mae, mean, r2, rmse, spread
+from mlpie.regression.measures import mae, mean, r2, rmse, spread
+from mlpie.regression.model import Model
 
 MAX_POINTS = 2000
 

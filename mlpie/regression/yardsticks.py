@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
-from mlpie.regression.model import mean, spread
+from mlpie.regression.measures import mean, spread
 from mlpie.regression.report import Scores
 
 MAX_ROWS = 50_000

@@ -33,7 +33,7 @@ def searched(data, evaluations=8000, readability=by_size, **settings):
 
 
 def r2_of(candidate, data):
-    predicted = Model(candidate.formulas[0], **candidate.detail).predict(data.columns)
+    predicted = Model.of(candidate).predict(data.columns)
     return r2_score(data.y, predicted, sample_weight=data.weights)
 
 
@@ -197,7 +197,7 @@ def test_the_suggestion_has_no_pole_between_the_rows():
     typed = f"a + b + 0.001 / (c - {data.x[2, nearest] - 0.0002})"
     engine, front = searched(data, 3000, start=[typed])
     assert front[-1].quality > 0.95
-    model = Model(front[engine.suggest(front)].formulas[0], **front[engine.suggest(front)].detail)
+    model = Model.of(front[engine.suggest(front)])
     dense = {"a": 3.0, "b": 3.0, "c": np.linspace(1, 5, 200_001), "d": 3.0}
     assert np.abs(model.whole.evaluate(dense)).max() < 20
 

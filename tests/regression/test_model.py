@@ -9,7 +9,8 @@ from mlpie.formula import Formula
 from mlpie.formula.operators import PLAIN_OPERATORS
 from mlpie.formula.sampling import random_formula
 from mlpie.regression.data import Data
-from mlpie.regression.model import Model, mae, r2, rmse
+from mlpie.regression.measures import mae, r2, rmse
+from mlpie.regression.model import Model
 from mlpie.regression.report import MAX_POINTS, report
 
 RNG = np.random.default_rng(0)

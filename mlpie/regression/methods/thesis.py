@@ -10,7 +10,8 @@ from mlpie.formula import Formula
 from mlpie.formula.compiled.fitting import EXACT
 from mlpie.regression.data import Data
 from mlpie.regression.found import Found, costs_of
-from mlpie.regression.model import Model, r2
+from mlpie.regression.measures import r2
+from mlpie.regression.model import Model
 from mlpie.regression.settings import POPULATIONS, THESIS_DEPTH, SearchSettings, sources_of
 from mlpie.search.engine import Readability
 from mlpie.search.nsga2 import Individual, parents, select_cheapest

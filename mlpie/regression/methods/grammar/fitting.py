@@ -13,7 +13,7 @@ from mlpie.formula.compiled.nodes import Tree
 from mlpie.formula.compiled.vectors import accumulate, dot, multiply
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
-from mlpie.regression.model import spread
+from mlpie.regression.measures import spread
 
 _RIDGE = 1e-12  # The least damping, which holds still the numbers that have no effect.
 _TOLERANCE = 1e-5  # Fitting ends when a step gains less than this share of the loss.

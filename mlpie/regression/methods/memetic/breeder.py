@@ -14,13 +14,14 @@ from mlpie.formula.compiled.nodes import NODE, Tree, decode, encode
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.found import Found
+from mlpie.regression.measures import mean, spread
 from mlpie.regression.methods.memetic.brood import BROOD, Rows, Stock, breed
 from mlpie.regression.methods.memetic.judge import FACTS, Facts
 from mlpie.regression.methods.memetic.pieces import Urns
 from mlpie.regression.methods.memetic.probes import NEARBY_ROWS, make_probes
 from mlpie.regression.methods.memetic.rules import make_rules
 from mlpie.regression.methods.memetic.variation import Room, make_room
-from mlpie.regression.model import Model, mean, spread
+from mlpie.regression.model import Model
 from mlpie.regression.settings import SearchSettings, sources_of
 
 HEAD_ROWS = 400  # On a table of more than twice as many rows, a child is first tried on these.
