@@ -10,12 +10,14 @@ from django.conf import settings
 
 from mlpie.cli.site import open_site
 from mlpie.errors import InputError
+from mlpie.runs.models import BackgroundTask
 from mlpie.runs.models.files import tidy
 from mlpie.runs.scrubbing import shrink_database
 from mlpie.site.addresses import note_address
 from mlpie.site.signin import link_path, owner
 from mlpie.site.supervisor import Child, WebChild, WorkerChild, supervise
 from mlpie.work.leases import BACKGROUND, INTERACTIVE
+from survey.erasure import EraseTraces
 
 USUAL_PORT = 8000
 BACKGROUND_WORKERS = 2  # So that a table is read at once, even beside a long job.
@@ -52,6 +54,7 @@ def run(args: argparse.Namespace) -> None:
     address = settings.PUBLIC_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
     note_address(address)
     user = owner()
+    BackgroundTask.objects.of(EraseTraces).filter(queue="").update(queue=BACKGROUND)  # They failed.
 
     children: list[Child] = [WebChild(listener) for _ in range(args.web)]
     if args.workers > 0:

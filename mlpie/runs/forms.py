@@ -4,10 +4,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import forms
+from django.contrib.humanize.templatetags.humanize import naturaltime
+from django.db.models import F
 
 from mlpie.preference.settings import (
     EstimatorSettings,
 )
+from mlpie.regression.tables.cells import counted
 from mlpie.runs.fields import option_field
 
 
@@ -20,10 +23,14 @@ class EstimatorForm(forms.Form):
 
     def __init__(self, owner: Any, data: Any = None) -> None:
         super().__init__(data)
-        self.tastes = {str(saved.pk): saved for saved in owner.tastes.defer("data")}
-        names = [(key, saved.name) for key, saved in self.tastes.items()]
+        tastes = owner.tastes.defer("data").annotate(answers=F("data__answers"))
+        self.tastes = {str(saved.pk): saved for saved in tastes}
+        names = [
+            (key, f"{each} ({counted(each.answers, 'answer')}, {naturaltime(each.updated_at)})")
+            for key, each in self.tastes.items()
+        ]
         self.set_choices("taste", [("", "None: learn it afresh"), *names])
-        self.initial["taste"] = next((k for k, saved in self.tastes.items() if saved.personal), "")
+        self.initial["taste"] = str(default.pk) if (default := owner.tastes.default()) else ""
 
     def set_choices(self, name: str, choices: Iterable[tuple[str, str]]) -> None:
         field = self.fields[name]

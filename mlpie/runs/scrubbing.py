@@ -1,4 +1,4 @@
-"""Clearing deleted rows out of the database's files. None of it works inside a transaction."""
+"""Clearing deleted rows out of the database's files. Inside a transaction, nothing is done."""
 
 from contextlib import suppress
 
@@ -10,7 +10,7 @@ LEAST_SPARE_PAGES = 2500
 
 def empty_log() -> bool:
     """SQLite's log keeps old pages. False if a reader, such as a backup, still needs them."""
-    if connection.vendor != "sqlite":
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
         return True
     patience = _pragma("busy_timeout")
     _pragma(f"busy_timeout={LOG_PATIENCE_MS}")
@@ -23,8 +23,9 @@ def empty_log() -> bool:
 def rewrite(model: type[models.Model]) -> None:
     """Write the model's table anew, so that no gap in a page keeps a copy of a deleted row."""
     table = connection.ops.quote_name(model._meta.db_table)
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM" if connection.vendor == "sqlite" else f"VACUUM FULL {table}")
+    if not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM" if connection.vendor == "sqlite" else f"VACUUM FULL {table}")
 
 
 def shrink_database() -> None:

@@ -63,6 +63,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "mlpie.site.submissions.SubmitOnce",
     "mlpie.site.middleware.StorageFailures",
 ]
 ROOT_URLCONF = "mlpie.site.urls"

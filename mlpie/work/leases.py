@@ -84,9 +84,9 @@ class Leased(models.Model):
         if not self._held().exclude(queue="").exists():
             raise LeaseLost
 
-    def release(self) -> None:
-        """Give the lease back with nothing done. The attempt does not count."""
-        if self._held().update(lease=None, lease_until=None, attempts=0):
+    def release(self, attempts: int = 0) -> None:
+        """Give the lease back with nothing done, and with so many attempts on its record."""
+        if self._held().update(lease=None, lease_until=None, attempts=attempts):
             send_work(self.queue)
 
     @contextmanager

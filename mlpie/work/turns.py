@@ -101,9 +101,9 @@ def _settle(row: Leased, error: Exception) -> None:
     """End a turn that raised: the row fails, unless it is not to blame and can be tried again."""
     if isinstance(error, LeaseLost):
         row.release()
-    elif isinstance(error, OUTAGE) and not disk_is_full(error):
+    elif isinstance(error, OUTAGE) and not disk_is_full(error) and row.attempts < MAX_ATTEMPTS:
         sit_out(error)
-        row.release()
+        row.release(row.attempts)
     elif isinstance(error, DamagedFile) and (rebuilding := error.rebuild()):
         if not work_once([rebuilding.queue], pk=rebuilding.pk):
             time.sleep(0.5)  # Another worker is at it.

@@ -6,7 +6,9 @@ import { Connection } from "./connection.js";
 const byId = (id) => document.getElementById(id);
 const sides = [...document.querySelectorAll(".side")];
 const KEYS = { ArrowLeft: "left", ArrowRight: "right", ArrowDown: "tie" };
+const DRAG_PIXELS = 12;
 const OFFLINE = "The server cannot be reached. Your answers so far are safe; trying again…";
+const DISK_FULL = "The server’s disk is full. Your answers so far are safe; trying again…";
 
 let state = { version: -1 };
 let sending = false;
@@ -14,8 +16,8 @@ let askedAt = performance.now(); // When the wait for the current pair began.
 let timing = {};
 
 const connection = new Connection(byId("compare").dataset.csrf, (reply) => show(reply.state), (down) => {
-  if (down) warn(OFFLINE);
-  else if (byId("trouble").textContent === OFFLINE) warn("");
+  if (down) warn(down === 507 ? DISK_FULL : OFFLINE);
+  else if ([OFFLINE, DISK_FULL].includes(byId("trouble").textContent)) warn("");
 });
 
 function warn(text) {
@@ -35,6 +37,7 @@ function show(next) {
   byId("instruction").hidden = !state.pair?.instruction;
   byId("waiting").hidden = Boolean(state.pair);
   byId("waiting").querySelector("progress").hidden = !state.waiting;
+  byId("resume")?.toggleAttribute("hidden", !state.stopped);
   if (state.notice !== before.notice) byId("notice").textContent = state.notice;
   // Not "disabled", which would take the keyboard's focus away.
   byId("tie").ariaDisabled = String(!state.pair);
@@ -91,9 +94,17 @@ const undo = () => state.undo && send({ action: "undo", pair: state.undo });
 
 // The second half of a double click, or a held key, would answer a pair that was never read.
 function onClick(target, act) {
-  target.addEventListener("click", (event) => event.detail < 2 && act());
+  target.addEventListener("click", (event) => event.detail < 2 && act(event));
 }
-for (const side of sides) onClick(side, () => answer(side.dataset.choice));
+// A press that selects text, or that ends a selection, is no answer unless it is on the button.
+let press = {};
+const selecting = () => byId("pair").contains(getSelection().anchorNode) && !getSelection().isCollapsed;
+addEventListener("pointerdown", ({ x, y }) => (press = { x, y, selecting: selecting() }));
+function selects(event) {
+  if (!event.detail || event.target.closest("button")) return false;
+  return press.selecting || selecting() || Math.hypot(event.x - press.x, event.y - press.y) > DRAG_PIXELS;
+}
+for (const side of sides) onClick(side, (event) => selects(event) || answer(side.dataset.choice));
 onClick(byId("tie"), () => answer("tie"));
 byId("undo").addEventListener("click", undo);
 onClick(byId("finish"), () => state.can_finish && send({ action: "finish" }));

@@ -9,7 +9,8 @@ export class Connection {
   #expected = new Map();
   #lastId = 0;
 
-  // onReply(reply) hears every reply and push; onTrouble(down) whether the server is unreachable.
+  // onReply(reply) hears every reply and push; onTrouble(down) whether the server is unreachable,
+  // or 507 if its disk is full.
   constructor(csrf, onReply, onTrouble) {
     Object.assign(this, { csrf, onReply, onTrouble, eager: false });
     this.#keepSocket();
@@ -55,6 +56,11 @@ export class Connection {
       }
       if (response.status === 429) {
         await pause(1000 * response.headers.get("Retry-After"));
+        return null;
+      }
+      if (response.status === 507) {
+        this.onTrouble(507);
+        await pause(REPLY_MS);
         return null;
       }
       if (!response.ok) throw new Error(response.statusText);

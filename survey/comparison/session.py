@@ -57,6 +57,7 @@ class RunSession(Dialogue):
             "goal": SUGGESTED_ANSWERS,
             "undo": last and last.pair_id,
             "can_finish": run.listening,
+            "stopped": run.stopped,
             "insights": self.insights(),
         }
 
@@ -75,7 +76,7 @@ class RunSession(Dialogue):
         if not run.busy:
             return "There are no new pairs left to ask about. You can finish now."
         if run.slices:
-            return "Finding the next pair…"
+            return "Queued behind other work…" if run.queued else "Finding the next pair…"
         if Worker.alive(INTERACTIVE).exists():
             return "Searching for the first formulas…"
         return "Waiting for the search to start. After installing, this takes about a minute."

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from mlpie.runs.models import Run
+from survey.erasure import erase_traces
 from survey.models import Participant, Study
 from survey.taking import flow
 from survey.taking.baselines import ready
@@ -104,6 +105,7 @@ def withdraw(participant: Participant) -> None:
     """Delete the person's consent, answers and runs, and every taste that was learnt from them."""
     with transaction.atomic():
         participant.study.lock()
+        erase_traces(participant)
         if erase(Participant.objects.filter(pk=participant.pk)) and not participant.simulated:
             Study.objects.filter(pk=participant.study_id).update(withdrawals=F("withdrawals") + 1)
 

@@ -61,13 +61,18 @@ def test_pause_holds_the_work_and_resume_ends_it(run):
     assert (caught_up(run).status, run.evaluations) == ("done", SMALL.budget)
 
 
-def test_a_cancelled_run_keeps_its_front_and_takes_nothing_more(run):
+def test_a_cancelled_run_keeps_its_front_and_takes_nothing_until_it_is_resumed(run):
     pair = run.current_pair()
     run.cancel()
-    for change in (run.resume, run.extend, lambda: run.answer(pair.pk, "left")):
+    for change in (run.extend, lambda: run.answer(pair.pk, "left")):
         with pytest.raises(InputError):
             change()
     assert caught_up(run).checkpoint.front
+    run.resume()
+    answer(run).finish()
+    run.cancel()
+    run.resume()
+    assert (caught_up(run).status, run.answered, run.evaluations) == ("done", 1, SMALL.budget)
 
 
 def test_extending_searches_on_in_the_background_and_loses_nothing(done):

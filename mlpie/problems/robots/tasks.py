@@ -73,7 +73,7 @@ def fetch_elite(run: Run, archive: str, cell: int) -> str:
 
 def saved_taste(run: Run) -> SavedTaste | None:
     """The one that would start the owner's next run."""
-    return SavedTaste.objects.filter(owner=run.owner_id, personal=True).defer("data").first()
+    return SavedTaste.objects.filter(owner=run.owner_id).default()
 
 
 def start_test(run: Run, kind: str) -> None:

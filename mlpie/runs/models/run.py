@@ -1,6 +1,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
+from itertools import chain, count
 from typing import Any
 
 from django.conf import settings
@@ -48,6 +49,7 @@ class Run(Leased):
     error = models.TextField(blank=True)
     asking = models.BooleanField(help_text="The person has not finished answering.")
     attended = models.BooleanField(help_text="A person is waiting for the search.")
+    keeps_taste = models.BooleanField(default=True, help_text="Until its taste is forgotten.")
     pinned_queue = models.CharField(
         max_length=20, blank=True, help_text="Where its slices go, whoever waits for them."
     )
@@ -74,6 +76,8 @@ class Run(Leased):
     @classmethod
     def start(cls, spec: RunSpec, typed: Sequence[Shown] = (), **fields: Any) -> "Run":
         with transaction.atomic():
+            if fields.get("owner") and not fields.get("job"):
+                fields["title"] = cls._unused_title(fields["owner"], fields["title"])
             run = cls.objects.create(
                 asking=spec.asking, attended=spec.asking, budget=spec.pacing.budget, **fields
             )
@@ -83,6 +87,14 @@ class Run(Leased):
                 run._record("add", formulas=shown_to_json(formulas))
             run.settle()
         return run
+
+    @classmethod
+    def _unused_title(cls, owner: Any, title: str) -> str:
+        """Numbered from the second on, so that runs and their tastes can be told apart."""
+        title = title[:580]
+        used = set(owner.runs.filter(title__startswith=title).values_list("title", flat=True))
+        titles = chain([title], (f"{title}, run {number}" for number in count(2)))
+        return next(each for each in titles if each not in used)
 
     @cached_property
     def spec(self) -> RunSpec:
@@ -96,6 +108,11 @@ class Run(Leased):
     def busy(self) -> bool:
         """Whether the workers have something left to do."""
         return self.status == Run.Status.ACTIVE and (self.applied < self.logged or not self.idle)
+
+    @property
+    def stopped(self) -> bool:
+        """Whether it can be resumed."""
+        return self.status not in (Run.Status.ACTIVE, Run.Status.DONE)
 
     @property
     def percent(self) -> int:
@@ -157,8 +174,8 @@ class Run(Leased):
             self._record("reopen" if asking else "extend", evaluations=self.spec.pacing.budget)
 
     def add(self, formulas: Shown) -> None:
+        """A stopped run takes it in when it is resumed."""
         with self.changing():
-            self._require("given a formula", Run.Status.ACTIVE, Run.Status.DONE)
             if self.log.filter(kind="add").count() >= MAX_TYPED:
                 raise InputError(f"A run takes at most {MAX_TYPED} formulas of your own.")
             self._record("add", formulas=shown_to_json(formulas))
@@ -169,9 +186,12 @@ class Run(Leased):
             self.status = Run.Status.PAUSED
 
     def resume(self) -> None:
-        """Go on from the last checkpoint, after a pause or a failure."""
+        """Go on from the last checkpoint, after a pause, a cancellation or a failure."""
         with self.changing():
-            self._require("resumed", Run.Status.ACTIVE, Run.Status.PAUSED, Run.Status.FAILED)
+            self._require("resumed", *(set(Run.Status) - {Run.Status.DONE}))
+            if self.status == Run.Status.CANCELLED and self.spec.asking:
+                last = self.log.filter(kind__in=["finish", "reopen"]).order_by("number").last()
+                self.asking = last is None or last.kind == "reopen"
             self.status, self.error = Run.Status.ACTIVE, ""
 
     def cancel(self) -> None:
@@ -207,7 +227,8 @@ class Run(Leased):
         transaction.on_commit(partial(send_change, str(self.pk), self.version))
 
     def _record(self, kind: str, **data: Any) -> None:
-        self.status = Run.Status.ACTIVE
+        if not self.stopped:
+            self.status = Run.Status.ACTIVE
         self.logged += 1
         self.log.create(number=self.logged, kind=kind, data=data)
 

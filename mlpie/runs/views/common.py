@@ -1,6 +1,7 @@
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -17,6 +18,12 @@ def user_of(request: HttpRequest) -> Any:
 
 def own_run(request: HttpRequest, run_id: UUID) -> Run:
     return get_object_or_404(Run, pk=run_id, owner=user_of(request))
+
+
+def back_to(request: HttpRequest, run: Run) -> str:
+    """The run's page, with the model still chosen that was chosen when its form was sent."""
+    page, sender = run.get_absolute_url(), urlsplit(request.headers.get("Referer", ""))
+    return f"{page}?{sender.query}" if sender.path == page and sender.query else page
 
 
 def _attachment(filename: str) -> dict[str, str]:

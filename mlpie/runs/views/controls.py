@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from mlpie.errors import InputError
 from mlpie.runs.models import Job, Run
-from mlpie.runs.views.common import own_run
+from mlpie.runs.views.common import back_to, own_run
 from mlpie.runs.views.result import render_result
 
 CONTROLS: dict[str, Callable[[Run], None]] = {
@@ -32,7 +32,9 @@ def control(request: HttpRequest, run_id: UUID, action: str) -> HttpResponse:
         CONTROLS[action](run)
     except InputError as error:
         messages.error(request, str(error))
-    return redirect("compare", run.pk) if action == "reopen" and run.asking else redirect(run)
+    if run.listening and (action == "reopen" or "answering" in request.POST):
+        return redirect("compare", run.pk)
+    return redirect(back_to(request, run))
 
 
 @require_POST
@@ -43,7 +45,10 @@ def add_formula(request: HttpRequest, run_id: UUID) -> HttpResponse:
         run.add(run.problem.read(text))
     except InputError as error:
         return render_result(request, run, 400, typed_text=text, typed_error=str(error))
-    messages.info(request, "Your formula is marked “yours” in the chart and the list below.")
+    if run.stopped:
+        messages.info(request, "Your formula is kept. Resume the run to score it and search on.")
+    else:
+        messages.info(request, "Your formula is marked “yours” in the chart and the list below.")
     return redirect(run)
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_GET, require_POST
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from mlpie.errors import InputError
 from mlpie.preference.taste import MAX_BYTES, Taste
@@ -18,9 +18,11 @@ from mlpie.runs.views.common import text_download, user_of
 @require_GET
 def tastes(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
+    saved, latest = user.tastes.select_related("run"), user.tastes.default()
     context = {
-        "tastes": user.tastes.select_related("run"),
-        "latest": user.tastes.filter(personal=True).first(),
+        "tastes": saved,
+        "latest": latest,
+        "shown": next((each for each in saved if str(each.pk) == request.GET.get("taste")), latest),
         "runs": user.runs.filter(answered__gt=0),
         "pooling": BackgroundTask.objects.of(PoolRuns, owner=user.pk).last(),
     }
@@ -33,10 +35,15 @@ def export(request: HttpRequest, taste_id: UUID) -> HttpResponse:
     return text_download(json.dumps(saved.data) + "\n", "taste.json", "application/json")
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
 def delete(request: HttpRequest, taste_id: UUID) -> HttpResponse:
-    get_object_or_404(user_of(request).tastes, pk=taste_id).delete()
-    return redirect("tastes")
+    saved = get_object_or_404(user_of(request).tastes, pk=taste_id)
+    if request.method == "POST":
+        saved.forget()
+        messages.info(request, "The taste is forgotten.")
+        return redirect("tastes")
+    loss = "No new run can start from it. Runs that did keep what they learnt from it."
+    return render(request, "runs/delete.html", {"thing": saved, "loss": loss, "verb": "Forget"})
 
 
 @require_POST
@@ -46,7 +53,7 @@ def import_file(request: HttpRequest) -> HttpResponse:
         if file is None:
             raise InputError("Choose a file first.")
         data = Taste.from_json(file.read(MAX_BYTES + 1)).to_json()
-        name = f"Imported from {file.name}"
+        name = f"Imported from {file.name}"[:300]
         SavedTaste.objects.create(owner=user_of(request), name=name, data=data, personal=True)
     except InputError as error:
         messages.error(request, str(error))

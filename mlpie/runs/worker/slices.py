@@ -81,7 +81,9 @@ def run_slice(_: SearchSlice, run: Run) -> None:
             entry.slice = fresh.slices
             entry.save(update_fields=["slice"])
             fresh.applied = entry.number
-        if taste:
+        if taste and not loop.progress.outcomes:  # All was undone, so it has learnt nothing.
+            SavedTaste.objects.filter(run=run).delete()
+        elif taste and fresh.keeps_taste:
             fields = {"name": f"From {run.title}"[:300], "personal": True, "data": taste.to_json()}
             SavedTaste.objects.update_or_create(run=run, owner_id=run.owner_id, defaults=fields)
         fresh.slices, fresh.evaluations = loop.progress.slices, loop.engine.evaluations

@@ -1,0 +1,1 @@
+"""What only workers run. The web process never imports it."""
