@@ -16,11 +16,11 @@ import numpy as np
 import pandas as pd
 
 from mlpie.formula import Formula
+from mlpie.regression.explain.baselines import compare
 from mlpie.regression.predictions import predict_file
 from mlpie.regression.report import report
 from mlpie.regression.tables.reader import read_table
 from mlpie.regression.tables.table import Table
-from mlpie.regression.yardsticks import yardsticks
 
 BLOCK_ROWS = 20_000
 
@@ -63,8 +63,8 @@ def run(folder: Path, path: Path, messy: bool) -> None:
         train, test = table.prepare("y").split(0)
     with measured("report on a formula"):
         result = report(Formula.parse("1.98765 * x0 * x1 + sin(1.00123 * x2)"), train, test)
-    with measured("yardsticks"):
-        yardsticks(train, test)
+    with measured("baselines"):
+        compare(train, test)
     variables = train.variables
     del table, train, test
     with measured("predict the file"):

@@ -80,7 +80,7 @@ def one_run(
     page.get_by_role("button", name="Finish").click()
     expect(page.locator("#state")).to_have_text("Done", timeout=PATIENCE_MS)
     finish = time.perf_counter() - began
-    score = float(page.locator("#held-out-r2").inner_text().replace("−", "-"))
+    score = float(page.locator("#held-out-score").inner_text().replace("−", "-"))
     print(f"  seed {seed}: {score:.3f}", page.locator("#model .math").get_attribute("aria-label"))
     page.get_by_role("link", name=re.compile("Start another run")).click()
     return first, waits, finish, score

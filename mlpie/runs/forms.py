@@ -32,7 +32,7 @@ class EstimatorForm(forms.Form):
         self.set_choices("taste", [("", "None: learn it afresh"), *names])
         self.initial["taste"] = str(default.pk) if (default := owner.tastes.default()) else ""
 
-    def set_choices(self, name: str, choices: Iterable[tuple[str, str]]) -> None:
+    def set_choices(self, name: str, choices: Iterable[tuple[str, Any]]) -> None:
         field = self.fields[name]
         assert isinstance(field, forms.ChoiceField)
         field.choices = list(choices)

@@ -10,6 +10,7 @@ from typing import Any
 from django.http.request import split_domain_port
 from joblib import cpu_count
 
+from mlpie import assets
 from mlpie.site import environment
 from mlpie.site.home import home_folder, secret_key
 
@@ -97,14 +98,11 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-# A wheel has these folders inside the package; a checkout has them beside it.
-package = Path(__file__).resolve().parents[1]
-assets = package if (package / "templates").is_dir() else package.parent
 plotly = Path(find_spec("plotly").origin).parent  # type: ignore[union-attr,arg-type]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [assets / "templates"],
+        "DIRS": [assets.TEMPLATES],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -116,7 +114,7 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [assets / "static", ("plotly", plotly / "package_data")]
+STATICFILES_DIRS = [assets.STATIC, ("plotly", plotly / "package_data")]
 WHITENOISE_USE_FINDERS = True
 # WhiteNoise reads a file whole under ASGI, which suits files of this size.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")

@@ -1,8 +1,14 @@
-// Plotly in the page's own colours. Nothing that a user wrote goes in: Plotly reads tags in text.
+// Plotly in the page's own colours. It reads tags in text, so a user's words go through plain().
 
-const dark = matchMedia("(prefers-color-scheme: dark)");
+export const dark = matchMedia("(prefers-color-scheme: dark)");
 
 export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+
+export function plain(text, most) {
+  const letters = [...text];
+  const short = letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
+  return short.replace(/[&<>$%]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+}
 
 // Calls paint(data) now, and again when the JSON inside the element with this id changes.
 export function follow(id, paint) {

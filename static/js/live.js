@@ -29,6 +29,7 @@ function update(page) {
     shown.set(id, fresh.outerHTML);
     const old = document.getElementById(id);
     const { scrollTop } = old;
+    old.dispatchEvent(new Event("replacing", { bubbles: true }));
     old.replaceWith(fresh);
     fresh.scrollTop = scrollTop;
   }

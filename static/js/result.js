@@ -13,6 +13,7 @@ export function choose(key, role = "model") {
   else url.searchParams.delete(role);
   history.replaceState(null, "", url);
   refresh();
+  dispatchEvent(new Event("chosen"));
 }
 
 let centred;

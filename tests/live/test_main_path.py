@@ -64,8 +64,8 @@ def test_upload_answer_and_download_a_model_with_the_stated_score(page, server):
     page.get_by_role("button", name="Finish").click()
     expect(page.locator("#state")).to_have_text("Done")
     expect(page.get_by_role("rowheader", name="Gradient boosting")).to_be_visible()
-    expect(page.locator("#residual-chart .point")).to_have_count(60)
-    assert float(page.locator("#held-out-r2").inner_text()) > 0.95
+    expect(page.locator("#diagnostics .plot").last.locator(".point")).to_have_count(60)
+    assert float(page.locator("#held-out-score").inner_text()) > 0.95
     assert_download_reproduces_the_page(page)
 
     page.locator("#front-chart").scroll_into_view_if_needed()
@@ -100,7 +100,7 @@ def assert_download_reproduces_the_page(page):
     predict = runpy.run_path(download.value.path())["predict"]
     held_out = np.random.default_rng(0).permutation(200)[140:]
     rows = pd.read_csv(io.StringIO(cars(200))).iloc[held_out]
-    stated = page.locator("#held-out-r2").inner_text().replace("−", "-")
+    stated = page.locator("#held-out-score").inner_text().replace("−", "-")
     assert f"{r2_score(rows['use'], predict(rows)):.3f}" == stated
 
 

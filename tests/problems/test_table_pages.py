@@ -1,5 +1,6 @@
 """From the home page to a started run."""
 
+import numpy as np
 import pytest
 from django.urls import reverse
 
@@ -20,7 +21,9 @@ def submit(client, dataset, **changes):
     values = {
         name: next(iter(f.choices))[0] for name, f in form.fields.items() if hasattr(f, "choices")
     }
-    values |= {"required": []} | {f.name: f.value() for f in form if f.value() is not None}
+    values |= {"required": [], "categories": []} | {
+        f.name: f.value() for f in form if f.value() is not None
+    }
     return client.post(dataset.get_absolute_url(), values | changes)
 
 
@@ -69,13 +72,17 @@ def test_the_latest_taste_starts_the_next_run(signed_in, run):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"target": "fuel"}, "must hold numbers"),
+        ({"target": "fuel", "outcome": "number"}, "must hold numbers"),
         ({"target": "absent"}, "valid choice"),
         ({"features": ["use"]}, "at least one column"),
         ({"operators": []}, "at least one operator"),
         ({"start": "power +"}, "The formula ends"),
         ({"start": "(" * 900}, "levels deep"),
         ({"max_size": 1000}, "Size limit"),
+        ({"unit1": "blorps"}, "blorps"),
+        ({"outcome": "yes-no"}, "A yes/no outcome has 2 classes"),
+        ({"hold_out": "group:fuel"}, "Too few groups"),
+        ({"hold_out": "file"}, "Choose the second file"),
     ],
 )
 def test_a_wrong_choice_names_its_cause(signed_in, dataset, changes, cause):
@@ -122,3 +129,54 @@ def test_deleting_a_table_removes_its_runs_and_files(
     with django_capture_on_commit_callbacks(execute=True):
         signed_in.post(reverse("dataset-delete", args=[run.dataset_id]))
     assert (Run.objects.count(), folder.exists()) == (0, False)
+
+
+def clinic(patients=30):
+    """Four visits for each patient, and a ward that is written as a code."""
+    rng = np.random.default_rng(0)
+    lines = (
+        f"P{p},{1 + p % 3},{rng.uniform(1, 9):.2f},{rng.uniform(50, 90):.1f}\n"
+        for p in np.repeat(range(patients), 4)
+    )
+    return "patient,ward_code,dose,pulse\n" + "".join(lines)
+
+
+def test_the_form_says_which_rows_it_holds_out_and_why(signed_in, alice):
+    dataset = make_dataset(alice, clinic())
+    page = signed_in.get(dataset.get_absolute_url()).text
+    assert "Whole groups of patient (suggested)" in page
+    assert "“patient” sorts the rows into 30 groups" in page
+    query = {"target": "dose", "outcome": "count", "hold_out": "random"}
+    advice = signed_in.get(reverse("advice", args=[dataset.pk]), query).json()
+    assert "“dose” is no count" in advice["outcome"]["sentence"]
+    assert "But “patient” sorts" in advice["hold_out"]["sentence"]
+    submit(signed_in, dataset)
+    problem = Run.objects.get().problem
+    assert str(problem.spec.hold_out) == "group:patient"
+    assert set(problem.train.groups).isdisjoint(problem.test.groups)
+
+
+def test_units_and_codes_reach_the_run_and_the_next_form(signed_in, alice):
+    dataset = make_dataset(alice, clinic())
+    assert "These look like codes" in signed_in.get(dataset.get_absolute_url()).text
+    submit(signed_in, dataset, unit2="mg", unit3="1/min", categories=["ward_code"])
+    train = Run.objects.get().problem.train
+    assert (train.variables[-1].unit.symbol, train.target_unit.symbol) == ("mg", "1/min")
+    assert train.categories[0].levels == ("1", "2", "3")
+    form = signed_in.get(dataset.get_absolute_url()).context["form"]
+    assert (form["unit2"].value(), form["categories"].value()) == ("mg", ("ward_code",))
+
+
+def test_a_second_file_is_checked_before_the_run_starts(signed_in, dataset):
+    def send(text):
+        url = submit(signed_in, dataset, hold_out="file", file=as_file(text, "new/2025.csv")).url
+        assert "Reading the file" in signed_in.get(url).text
+        drain()
+        return signed_in.get(url)
+
+    refused = send(cars(30, seed=1).replace("power", "torque"))
+    assert "second file cannot be used" in refused.text and "“power”" in refused.text
+    assert not Run.objects.exists() and not list(dataset.folder.glob("second-*"))
+    assert send(cars(30, seed=1)).url == reverse("compare", args=[Run.objects.get().pk])
+    problem = Run.objects.get().problem
+    assert (problem.train.rows, problem.test.rows) == (120, 30)

@@ -48,7 +48,7 @@ def test_every_listed_model_downloads_as_the_one_that_was_scored(signed_in, done
         predicted = predictor(signed_in, done, model.key)(held_out)
         assert r2_score(held_out["use"], predicted) == pytest.approx(model.checked, abs=1e-9)
     assert page.context["listing"].suggested
-    assert "Linear regression" in page.text
+    assert "Linear model" in page.text
     assert "Gradient boosting" in page.text
 
 
@@ -122,6 +122,8 @@ def pages_of(client, run):
         reverse("download", args=[run.pk, key, "text"]),
         reverse("taste-export", args=[run.taste.pk]),
         predictions,
+        reverse("report", args=[run.pk, key]),
+        reverse("advice", args=[run.dataset_id]) + "?target=use",
         predictions + "file/",
     ]
     posted = [

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path
@@ -16,15 +16,20 @@ from django.dispatch import receiver
 from mlpie.errors import InputError
 from mlpie.formula import Shown, var
 from mlpie.formula.rewrite.signs import plain_signs
+from mlpie.problems.tables.assessments import Evidence, explanation_of, page_parts
 from mlpie.problems.tables.spec import TableSpec
-from mlpie.problems.tables.tasks import FitBaselines
+from mlpie.regression.classes import model_from_json
 from mlpie.regression.data import Data, Variable
+from mlpie.regression.explain.assessment import Trial
+from mlpie.regression.explain.evidence import RESAMPLES
+from mlpie.regression.explain.explanation import Explanation
+from mlpie.regression.explain.settings import setting_rows
 from mlpie.regression.exports import FORMS
 from mlpie.regression.model import Model
-from mlpie.regression.report import Points
 from mlpie.regression.spreadsheet import spreadsheet_key
 from mlpie.regression.tables import limits
-from mlpie.runs.models import BackgroundTask, Dataset, Run
+from mlpie.regression.tables.cells import counted
+from mlpie.runs.models import Dataset, Run
 from mlpie.runs.models.files import derived, remove
 from mlpie.runs.problem import Download, Problem, ScoredModel
 
@@ -102,21 +107,48 @@ class TableProblem(Problem, name="table"):
             for name, form in FORMS.items()
         }
 
+    def explanation(self, card: ScoredFormula) -> Explanation:
+        return explanation_of(self.folder, card.model, self.train)
+
+    def trial(self, card: ScoredFormula) -> Trial | None:
+        how = self.spec.hold_out.sentence(self.train, self.test)
+        return self.test and Trial.held_out(self.explanation(card), self.test, how)
+
+    @property
+    def notes(self) -> list[str]:
+        """On how the table was read, and what was left out."""
+        second_file = self.test.notes if self.test else ()
+        return list(dict.fromkeys([*self.dataset.table.notes, *self.train.notes, *second_file]))
+
+    @property
+    def settings(self) -> list[tuple[str, str]]:
+        run, prior = self.run, self.run.spec.estimator.prior
+        taste = [("Taste to start from", counted(prior.answers, "answer"))] if prior else []
+        return [
+            ("Table", self.dataset.title),
+            *((f"Read with {name}", str(value)) for name, value in self.dataset.options.items()),
+            *setting_rows(self.spec),
+            ("Seed of the search", str(run.spec.seed)),
+            ("Budget", counted(run.budget, "formula")),
+            *setting_rows(run.spec.estimator)[:1],
+            *taste,
+        ]
+
     def page(self, card: ScoredFormula | None) -> dict[str, Any]:
+        context = {"limits": limits, "grammar": self.spec.search.grammar, "settings": self.settings}
         if card is None:
-            return {"limits": limits}
-        model = Model.from_json(card.model)
-        baselines = BackgroundTask.latest_or_start(FitBaselines(), self.run)
-        return {
-            "target_name": self.train.target,
+            return context
+        evidence = Evidence.ordered(self.run)
+        assessment = evidence.assessment(self.explanation(card), self.trial(card))
+        return context | {
+            "parts": page_parts(assessment, self.dataset.meanings),
+            "verdict": assessment.verdict,
+            "evidence": evidence,
+            "resamples": RESAMPLES,
+            "waiting": evidence.pending,
             "names": [str(var(name)) for name in self.train.names[:12]],
-            "points": asdict(Points.of(model, self.test or self.train)),
-            "grammar": self.spec.search.grammar,
-            "cells": spreadsheet_key(model, self.train.variables),
-            "yardsticks": baselines,
-            "waiting": baselines.pending,
-            "notes": [*self.dataset.table.notes, *self.train.notes],
-            "limits": limits,
+            "cells": spreadsheet_key(model_from_json(card.model), self.train.variables),
+            "notes": self.notes,
         }
 
 

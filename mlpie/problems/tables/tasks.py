@@ -4,6 +4,15 @@ from typing import Any
 
 from mlpie.work.registry import TaskArguments
 
+REPORT = "report.html"
+
+
+class StartWithSecondFile(TaskArguments, name="tables.start-with-second-file"):
+    """Check the file in its folder against a set-up form, and start a run with the task's id."""
+
+    form: str  # As a query string.
+    filename: str
+
 
 class Predict(TaskArguments, name="tables.predict"):
     """Its result has "notes", or else a "question"."""
@@ -14,4 +23,19 @@ class Predict(TaskArguments, name="tables.predict"):
 
 
 class FitBaselines(TaskArguments, name="tables.fit-baselines"):
-    """The usual models, fitted to the same rows for comparison."""
+    """The usual models, fitted to the same rows for comparison. Its result is a Comparison."""
+
+    version: int = 1  # Of the result that is wanted. Those of version 1 had no intervals.
+
+
+class Resample(TaskArguments, name="tables.resample", urgent=False):
+    """Some more searches on resampled rows. Its result is the Stability so far."""
+
+    done: int
+
+
+class WriteReport(TaskArguments, name="tables.write-report"):
+    """It leaves REPORT in its folder."""
+
+    key: str  # Of the scorecard.
+    logged: int  # The run's, so that the report is written anew when the run has gone on.

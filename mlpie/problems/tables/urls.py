@@ -1,14 +1,19 @@
 from django.urls import path
 
-from mlpie.problems.tables import views
+from mlpie.problems.tables import results, views
 
 urlpatterns = [
     path("", views.home, name="home"),
     path("tables/", views.add_table, name="add-table"),
     path("tables/examples/<slug:key>.csv", views.download_example, name="example-file"),
     path("tables/<uuid:dataset_id>/", views.table, name="dataset"),
+    path("tables/<uuid:dataset_id>/advice/", views.advice, name="advice"),
+    path("second-files/<uuid:task_id>/", views.second_file, name="second-file"),
     path("tables/<uuid:dataset_id>/read/", views.read_again, name="read-again"),
     path("tables/<uuid:dataset_id>/delete/", views.delete_table, name="dataset-delete"),
+    path("runs/<uuid:run_id>/cases/<slug:key>/", results.case, name="case"),
+    path("runs/<uuid:run_id>/reports/<slug:key>/", results.report, name="report"),
+    path("runs/<uuid:run_id>/reports/<slug:key>/file/", results.report_file, name="report-file"),
     path("runs/<uuid:run_id>/predict/", views.predict, name="predict"),
     path("predictions/<uuid:task_id>/", views.predictions, name="predictions"),
     path("predictions/<uuid:task_id>/file/", views.download_predictions, name="predictions-file"),

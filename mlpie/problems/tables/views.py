@@ -8,7 +8,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import ProtectedError
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
@@ -17,13 +17,15 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from mlpie.errors import InputError
 from mlpie.problems.tables import uploads
+from mlpie.problems.tables.advice import on_hold_out, on_outcome
 from mlpie.problems.tables.forms import TableRunForm
 from mlpie.problems.tables.problem import ScoredFormula
-from mlpie.problems.tables.tasks import Predict
+from mlpie.problems.tables.tasks import Predict, StartWithSecondFile
 from mlpie.problems.tables.uploads import NewRowsForm, ReadingForm
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.tables import limits
-from mlpie.runs.models import BackgroundTask, Dataset
+from mlpie.runs.models import BackgroundTask, Dataset, Run
+from mlpie.runs.tasks import ReadTable
 from mlpie.runs.views.common import file_download, own_run, text_download, user_of
 from mlpie.runs.views.result import own_card
 
@@ -70,21 +72,80 @@ def add_table(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def table(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     """The preview and the form for a new run or, until the file is read, what holds that up."""
-    task = BackgroundTask.objects.filter(dataset_id=dataset_id).last()  # First, as it ends last.
+    readings = BackgroundTask.objects.of(ReadTable)
+    task = readings.filter(dataset_id=dataset_id).last()  # First, as it ends last.
     dataset = _own_dataset(request, dataset_id)
-    context = {"dataset": dataset, "task": task, "reading": ReadingForm(initial=dataset.options)}
     if not dataset.ready:
-        return render(request, "tables/reading.html", context)
+        reading = ReadingForm(initial=dataset.options)
+        return render(
+            request, "tables/reading.html", {"dataset": dataset, "task": task, "reading": reading}
+        )
     form = TableRunForm(dataset, request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            run = form.start_run(asking="alone" not in request.POST)
-            return redirect("compare", run.pk) if run.asking else redirect(run)
+            if form.cleaned_data["hold_out"] == "file":
+                return redirect("second-file", _start_with_second_file(request, dataset).pk)
+            return _go_to(form.start_run(form.table_spec(), asking="alone" not in request.POST))
         except InputError as error:
             form.add_error(None, str(error))
-    questions = [uploads.question_of(doubt) for doubt in dataset.table.questions]
-    shown = {**context, "form": form, "table": dataset.table, "questions": questions}
-    return render(request, "tables/setup.html", shown, status=400 if form.errors else 200)
+    return _render_form(request, form)
+
+
+def _go_to(run: Run) -> HttpResponse:
+    return redirect("compare", run.pk) if run.asking else redirect(run)
+
+
+def _render_form(request: HttpRequest, form: TableRunForm) -> HttpResponse:
+    dataset = form.dataset
+    context = {
+        "dataset": dataset,
+        "table": dataset.table,
+        "form": form,
+        "reading": ReadingForm(initial=dataset.options),
+        "questions": [uploads.question_of(doubt) for doubt in dataset.table.questions],
+        "limits": limits,
+    }
+    return render(request, "tables/setup.html", context, status=400 if form.errors else 200)
+
+
+@require_GET
+def advice(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
+    """What the form says of the outcome and the hold-out, for the choices in the query."""
+    dataset = _own_dataset(request, dataset_id)
+    if not dataset.ready or (target := request.GET.get("target", "")) not in dataset.table.names:
+        raise Http404
+    given = {
+        name: vars(advise(dataset.table, target, request.GET.get(name, "auto")))
+        for name, advise in [("outcome", on_outcome), ("hold_out", on_hold_out)]
+    }
+    return JsonResponse(given)
+
+
+def _start_with_second_file(request: HttpRequest, dataset: Dataset) -> BackgroundTask:
+    """Reading the file is a worker's job, so it is the worker that starts the run."""
+    sent = request.POST.copy()
+    sent.pop("csrfmiddlewaretoken", None)
+    task, file = BackgroundTask(dataset=dataset), request.FILES.get("file")
+    if file is None:
+        raise InputError("Choose the second file, or test on rows of this table.")
+    filename = uploads.store(file, task.folder)
+    return task.start(StartWithSecondFile(sent.urlencode(), filename))
+
+
+@never_cache
+@require_GET
+def second_file(request: HttpRequest, task_id: UUID) -> HttpResponse:
+    """Waits for the run, or shows the form again with the cause."""
+    tasks = BackgroundTask.objects.of(StartWithSecondFile)
+    task = get_object_or_404(tasks, pk=task_id, dataset__owner=user_of(request))
+    assert task.dataset is not None
+    if task.pending:
+        return render(request, "tables/reading.html", {"dataset": task.dataset, "task": task})
+    if not task.error:
+        return _go_to(own_run(request, task.pk))
+    form = TableRunForm(task.dataset, QueryDict(task.arguments["form"]))
+    form.add_error(None, task.error)
+    return _render_form(request, form)
 
 
 @require_POST

@@ -34,12 +34,16 @@ def render_result(request: HttpRequest, run: Run, status: int = 200, **extra: An
     chosen = _model(run, key) or (best.card.model if best else None)
     own = run.problem.page(chosen)
     scoring_now = bool(scoring and scoring.pending)
+    keys = [each.card.key for each in scored]
+    place = keys.index(chosen.key) if chosen and chosen.key in keys else None
     context = {
         "run": run,
         "problem": run.problem,
         "models": models,
         "chosen": chosen,
         "listing": next((each for each in scored if each.card.model == chosen), None),
+        "simpler": keys[place - 1] if place else "",
+        "finer": keys[place + 1] if place is not None and keys[place + 1 :] else "",
         "beside": _model(run, beside),
         "awaited": awaited and not (chosen and chosen.key == key),
         "legend": _legend(run, chosen) if chosen else [],

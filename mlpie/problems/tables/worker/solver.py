@@ -8,16 +8,12 @@ from django.dispatch import receiver
 from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.problems.tables.problem import ScoredFormula, TableProblem, explain
-from mlpie.problems.tables.tasks import FitBaselines
 from mlpie.regression.engine import RegressionEngine, warm_up
 from mlpie.regression.report import Scores, shown_model
-from mlpie.regression.yardsticks import yardsticks
-from mlpie.runs.models import BackgroundTask
 from mlpie.runs.worker.solver import Solver
 from mlpie.search.engine import Candidate, Engine
 from mlpie.stored import State
 from mlpie.work.process import warming_up
-from mlpie.work.registry import perform
 
 
 class TableSolver(TableProblem, Solver):
@@ -32,28 +28,21 @@ class TableSolver(TableProblem, Solver):
         return legend
 
     def score(self, formulas: Shown, found: Candidate | None) -> ScoredFormula:
-        assert self.test
-        model = shown_model(self.spec.search.model(formulas[0], self.train), self.train, self.test)
-        train, test = (Scores.of(d, model.predict(d.columns)) for d in (self.train, self.test))
+        unseen = self.test or self.train
+        model = shown_model(self.spec.search.model(formulas[0], self.train), self.train, unseen)
+        train, test = (Scores.of(d, model.predict(d.columns)) for d in (self.train, unseen))
         if train.r2 is None:
             raise InputError("The formula's errors are too large to measure.")
         return ScoredFormula(
             formulas=[model.whole.to_json()],
             size=model.formula.size,
             quality=train.r2,
-            checked=test.r2,
+            checked=test.r2 if self.test else None,
             model=model.to_json(),
             pole=model.crosses_pole(self.train),
             train=asdict(train),
             test=asdict(test),
         )
-
-
-@perform.register
-def fit_baselines(_: FitBaselines, task: BackgroundTask) -> list[dict[str, Any]]:
-    problem = TableProblem(task.own_run)
-    assert problem.test
-    return [each.to_json() for each in yardsticks(problem.train, problem.test)]
 
 
 @receiver(warming_up)

@@ -1,0 +1,62 @@
+"""The baselines beside a run's formulas, the searches on resampled rows, and the report."""
+
+import time
+from dataclasses import asdict
+from typing import Any
+
+from mlpie.problems.tables.problem import TableProblem
+from mlpie.problems.tables.tasks import REPORT, FitBaselines, Resample, WriteReport
+from mlpie.regression.explain.assessment import Assessment
+from mlpie.regression.explain.baselines import compare
+from mlpie.regression.explain.evidence import Comparison, Search, Stability
+from mlpie.regression.explain.gathering import short_search
+from mlpie.regression.explain.report import report_html
+from mlpie.runs.models import BackgroundTask
+from mlpie.stored import write_file
+from mlpie.work.registry import perform
+
+TURN_SECONDS = 1.5
+
+
+@perform.register
+def fit_baselines(_: FitBaselines, task: BackgroundTask) -> dict[str, Any]:
+    return asdict(_comparison(TableProblem(task.own_run)))
+
+
+@perform.register
+def resample(_: Resample, task: BackgroundTask) -> dict[str, Any]:
+    problem, end = TableProblem(task.own_run), time.monotonic() + TURN_SECONDS
+    stability = Stability(**task.result or {})
+    for further in stability.further(problem.train, _search(problem)):
+        stability = further
+        if time.monotonic() > end:
+            break
+    return asdict(stability)
+
+
+@perform.register
+def write_report(wanted: WriteReport, task: BackgroundTask) -> None:
+    """It does for itself whatever the run's other tasks have not done yet."""
+    run = task.own_run
+    problem, card = TableProblem(run), run.scorecards.get(key=wanted.key).model
+    compared, resampled = (
+        run.tasks.of(FitBaselines, version=2).last(),
+        run.tasks.of(Resample).last(),
+    )
+    known = compared and compared.result
+    comparison = Comparison.from_json(known) if known else _comparison(problem)
+    begun = Stability(**(resampled and resampled.result) or {})
+    *_, stability = begun, *begun.further(problem.train, _search(problem))
+    assessment = Assessment(problem.explanation(card), problem.trial(card), comparison, stability)
+    text = report_html(
+        assessment, run.title, problem.notes, problem.settings, problem.dataset.meanings
+    )
+    write_file(task.folder, REPORT, text.encode())
+
+
+def _comparison(problem: TableProblem) -> Comparison:
+    return compare(problem.train, problem.test, problem.run.spec.seed)
+
+
+def _search(problem: TableProblem) -> Search:
+    return short_search(problem.spec.search, problem.run.spec.pacing.budget)
