@@ -82,7 +82,7 @@ class Assessment:
         rows = fit.rows(fit.train, MOST_ROWS)
         own = Performance("", rows, fit.predict_for_scores(rows), ())
         return (
-            f"On the {counted(fit.train.rows, 'row')} that it was fitted to, "
+            f"On the {counted(fit.count, 'row')} that it was fitted to, "
             f"{own.measure_words} is {own.words(own.own, own.measure)}."
         )
 

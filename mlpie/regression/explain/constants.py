@@ -17,8 +17,8 @@ _STEP = 1e-6
 class Constant:
     """A constant ``node``, or the ``value`` that some levels of a category ``node`` share.
 
-    It is not ``fitted`` if a grammar wrote it, or if it is the level that the others are measured
-    from.
+    It is not ``fitted`` if it was given or snapped to a simple value, or if it is the level that
+    the others are measured from.
     """
 
     node: Formula

@@ -46,18 +46,34 @@ class Fit:
 
     @property
     def errors(self) -> str:
-        """How the errors of a number were counted: "absolute", "relative" or "robust"."""
-        return "absolute"
+        """The name of the loss that it was fitted by."""
+        return steps_of(self.model)[0].loss.name
+
+    @property
+    def outliers(self) -> list[int]:
+        """The places of the training rows that were set aside."""
+        return [] if self.outcome.kind == "class" else list(self.only.outliers)
+
+    @property
+    def count(self) -> int:
+        """The rows that were fitted."""
+        return self.train.rows - len(self.outliers)
 
     @cached_property
     def variables(self) -> set[str]:
         return {name for step in steps_of(self.model) for name in step.whole.variables}
 
     def rows(self, data: Data, most: int) -> Data:
-        """A sample of ``data`` with only the model's columns, so the others can stay on disk."""
+        """A sample of ``data`` with only the model's columns, so the others can stay on disk.
+
+        Of the training rows, it has none that was set aside.
+        """
         used = {v.column for v in data.variables if v.name in self.variables}
         places = [place for place, v in enumerate(data.variables) if v.column in used]
-        drawn = replace(data, x=np.arange(data.rows)[None]).sample(most)
+        drawn = replace(data, x=np.arange(data.rows)[None])
+        if data is self.train and self.outliers:
+            drawn = drawn.take(np.delete(np.arange(data.rows), self.outliers))
+        drawn = drawn.sample(most)
         variables = tuple(data.variables[place] for place in places)
         return replace(drawn, variables=variables, x=data.x[np.ix_(places, drawn.x[0])])
 

@@ -8,10 +8,11 @@ from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.explain.constants import constants_of, slopes
 from mlpie.regression.explain.fit import Fit
+from mlpie.regression.loss import TAILS
 
 MOST_ROWS = 100_000
+_LEAST_SLOPE = 0.1
 _RANK = 1e-8  # A singular value below this share of the largest is zero.
-_MAD = 1.4826  # A normal standard deviation, in median absolute deviations.
 
 
 class Linearised:
@@ -26,7 +27,7 @@ class Linearised:
         self.fit = fit
         self.data = data = fit.rows(fit.train, MOST_ROWS)
         self.predicted = fit.predict_rows(data)[0]
-        self.counts = _counts(fit.train.weights, data) * (fit.train.rows / data.rows)
+        self.counts = _counts(fit.train.weights, data) * (fit.count / data.rows)
         self.free = [i for i, each in enumerate(constants_of(fit.only)) if each.fitted]
         self.design, self.residuals = self._standardised()
         rows = self.design * np.sqrt(self.counts)[:, None]
@@ -58,12 +59,11 @@ class Linearised:
         """How hard each row pulls at the fit: its residual, less so for a wild row if the errors
         are robust. Huber's correction keeps the usual formulas for standard errors right.
         """
-        scale = _MAD * float(np.median(np.abs(self.residuals)))
-        if self.fit.errors != "robust" or not scale:
+        if self.fit.errors != "robust":
             return self.residuals
-        squares = np.square(self.residuals / scale)
-        slope = np.average(4 * (4 - squares) / np.square(4 + squares), weights=self.counts)
-        return self.residuals * 4 / (4 + squares) / slope
+        excess = np.square(self.residuals / self.fit.only.loss.scale) / TAILS
+        slope = np.average((1 - excess) / np.square(1 + excess), weights=self.counts)
+        return self.residuals / (1 + excess) / max(slope, _LEAST_SLOPE)
 
     @cached_property
     def scale(self) -> float:

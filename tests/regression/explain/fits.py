@@ -20,7 +20,7 @@ def model_of(text, outcome=NUMBER, **fuel):
     def filled(node):
         return table if node.name == "fuel" else node.with_args([filled(a) for a in node.args])
 
-    return Model(filled(Formula.parse(text)))
+    return Model(filled(Formula.parse(text)), outcome=outcome)
 
 
 def inputs(rows=400, seed=0):

@@ -8,6 +8,7 @@ from scipy.optimize import curve_fit
 
 from mlpie.regression.explain.explanation import Explanation
 from mlpie.regression.explain.uncertainty import Uncertainty
+from mlpie.regression.loss import Loss
 from mlpie.regression.outcome import COUNT, NUMBER, YES_NO
 from tests.regression.explain.fits import model_of, rows_for
 
@@ -63,6 +64,30 @@ def test_probabilities_and_counts_agree_with_statsmodels():
     assert_agrees(
         sm.GLM(wider.y, design(data), family).fit(scale="X2", use_t=True, tol=1e-12), wider
     )
+
+
+def test_relative_and_robust_errors_agree_with_statsmodels():
+    def errors(peer, data, loss):
+        model = replace(explained(peer, data).fit.model, loss=loss)
+        return Explanation(model, data).uncertainty.standard_errors
+
+    data, rng = rows_for(model_of("30 + 2 * a - b"), noise=0), np.random.default_rng(0)
+    relative = replace(data, y=data.y * rng.gamma(100, 0.01, data.rows))
+    with pytest.warns(match="Identity"):
+        family = sm.families.Gamma(sm.families.links.Identity())
+        peer = sm.GLM(relative.y, design(data), family).fit()
+    assert errors(peer, relative, Loss("relative")) == pytest.approx(peer.bse, rel=1e-4)
+    wild = replace(data, y=data.y + rng.standard_t(2, data.rows))
+    peer = sm.RLM(wild.y, design(data), sm.robust.norms.StudentT(c=1, df=3)).fit()
+    assert errors(peer, wild, Loss("robust", peer.scale)) == pytest.approx(peer.bse, rel=0.02)
+
+
+def test_a_row_that_was_set_aside_widens_no_interval():
+    data = rows_for(model := model_of("3 + 0.2 * a"))
+    clean = Explanation(model, data.take(np.arange(1, data.rows))).uncertainty
+    data.y[0] *= 1000
+    aside = Explanation(replace(model, outliers=[0]), data).uncertainty
+    assert aside.to_json() == clean.to_json()
 
 
 def test_a_nonlinear_form_with_a_category_agrees_with_scipy():
