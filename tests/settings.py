@@ -13,4 +13,8 @@ from mlpie.site.settings import *  # noqa: E402, F403
 from mlpie.site.settings import DATABASES, HOME  # noqa: E402
 
 DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}  # A file, which threads can share.
+# Nothing here has to outlast a power cut, and syncing would take a minute of the suite's time.
+DATABASES["default"]["OPTIONS"] = {**(SQLITE_OPTIONS := DATABASES["default"]["OPTIONS"])}
+DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+os.fsync = lambda descriptor: None
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,32 +1,29 @@
-"""Rate limits. Web processes share their counts in Redis; without it, each keeps its own."""
+"""Rate limits."""
 
 import ipaddress
-import logging
 import math
 import threading
 import time
 from dataclasses import dataclass
-from functools import cache
 
-from django.conf import settings
 from django.core.cache.backends.locmem import LocMemCache
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.crypto import salted_hmac
-from redis import Redis, RedisError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
-REDIS_PATIENCE_SECONDS = 0.25
-REDIS_REST_SECONDS = 5.0
-MAX_LOCAL_COUNTS = 100_000
+from mlpie.runs.models import TurnCount
 
-logger = logging.getLogger(__name__)
+local_counts = LocMemCache(__name__, {"OPTIONS": {"MAX_ENTRIES": 100_000}})
+_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Limit:
-    """At most ``amount`` turns for each key, in the ``seconds`` that follow its first."""
+    """At most ``amount`` turns for each key, in the ``seconds`` that follow its first.
+
+    The counts are in the database, so they hold over all web processes.
+    """
 
     name: str
     amount: int
@@ -34,20 +31,47 @@ class Limit:
 
     def take(self, *key: object) -> float:
         """Count a turn. Returns 0 if it may go ahead, or else the seconds until one may."""
-        count, left = counter(settings.REDIS_URL).add(self._label(key), self.seconds)
-        return 0.0 if count <= self.amount else max(left, 0.01)
+        now = time.time()
+        turns, ends = self._count(self._label(key), now)
+        return 0.0 if turns <= self.amount else max(ends - now, 0.01)
 
     def forget(self, *key: object) -> None:
-        counter(settings.REDIS_URL).clear(self._label(key))
+        TurnCount.objects.filter(label=self._label(key)).delete()
+
+    def _count(self, label: str, now: float) -> tuple[int, float]:
+        """The turns so far, this one included, and when the count starts again."""
+        full = TurnCount.objects.filter(label=label, turns__gte=self.amount, ends__gt=now)
+        if count := full.first():  # A flood writes nothing.
+            return count.turns + 1, count.ends
+        with transaction.atomic():
+            TurnCount.objects.filter(ends__lte=now).delete()
+            counts = TurnCount.objects.select_for_update()
+            count, _ = counts.get_or_create({"ends": now + self.seconds}, label=label)
+            count.turns += 1
+            count.save(update_fields=["turns"])
+        return count.turns, count.ends
 
     def _label(self, key: tuple[object, ...]) -> str:
-        return f"mlpie:limit:{self.name}:{_digest(repr([str(part) for part in key]))[:32]}"
+        return _digest(repr([self.name, *map(str, key)]))
+
+
+class LocalLimit(Limit):
+    """Each process counts alone, in memory, so a turn waits for nothing."""
+
+    def forget(self, *key: object) -> None:
+        local_counts.delete(self._label(key))
+
+    def _count(self, label: str, now: float) -> tuple[int, float]:
+        with _lock:
+            turns, ends = local_counts.get(label, (0, now + self.seconds))
+            local_counts.set(label, (turns + 1, ends), ends - now)
+        return turns + 1, ends
 
 
 # For each study and network: three times a class of 200 behind one address.
 JOINING = Limit("join", 600, 600)
 # For each run. The wait is shorter than the page's patience with a websocket.
-MESSAGES = Limit("message", 100, 2)
+MESSAGES = LocalLimit("message", 100, 2)
 
 
 def network_of(request: HttpRequest) -> str:
@@ -70,59 +94,6 @@ def too_many(request: HttpRequest, wait: float) -> HttpResponse:
     response = render(request, "429.html", {"minutes": math.ceil(wait / 60)}, status=429)
     response["Retry-After"] = math.ceil(wait)
     return response
-
-
-class Counter:
-    """Counts that expire. They are also kept in this process, to go on from if Redis fails."""
-
-    def __init__(self, redis_url: str) -> None:
-        self.local = LocMemCache(__name__, {"OPTIONS": {"MAX_ENTRIES": MAX_LOCAL_COUNTS}})
-        self.lock = threading.Lock()
-        self.resting_until = 0.0
-        self.redis: Redis | None = None
-        if redis_url:
-            self.redis = Redis.from_url(
-                redis_url,
-                socket_timeout=REDIS_PATIENCE_SECONDS,
-                socket_connect_timeout=REDIS_PATIENCE_SECONDS,
-                retry=Retry(NoBackoff(), 0),
-            )
-
-    def add(self, label: str, seconds: int) -> tuple[int, float]:
-        """Add one. Returns the count, and the seconds until it starts again."""
-        now = time.time()
-        with self.lock:
-            count, end = self.local.get(label, (0, now + seconds))
-            self.local.set(label, (count + 1, end), end - now)
-        if self.redis and now >= self.resting_until:
-            try:
-                steps = self.redis.pipeline()
-                steps.set(label, 0, ex=seconds, nx=True)
-                steps.incr(label)
-                steps.pttl(label)
-                _, shared, milliseconds = steps.execute()
-                return shared, milliseconds / 1000
-            except RedisError as error:
-                self._rest(error)
-        return count + 1, end - now
-
-    def clear(self, label: str) -> None:
-        self.local.delete(label)
-        if self.redis and time.time() >= self.resting_until:
-            try:
-                self.redis.delete(label)
-            except RedisError as error:
-                self._rest(error)
-
-    def _rest(self, error: RedisError) -> None:
-        """Leave Redis alone for a while, or every message would wait for it to time out."""
-        self.resting_until = time.time() + REDIS_REST_SECONDS
-        logger.warning("Redis is out of reach, so this process counts alone: %s", error)
-
-
-@cache
-def counter(redis_url: str) -> Counter:
-    return Counter(redis_url)
 
 
 def _digest(value: str | bytes) -> str:

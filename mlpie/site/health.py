@@ -9,11 +9,14 @@ from django.db import Error as DatabaseError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
-from redis import RedisError
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
-from mlpie.runs.throttle import counter
 from mlpie.work.leases import BACKGROUND, INTERACTIVE
 from mlpie.work.models import Worker
+
+REDIS_SECONDS = 1
 
 
 @login_not_required
@@ -22,8 +25,8 @@ from mlpie.work.models import Worker
 def health(request: HttpRequest, part: str = "") -> HttpResponse:
     """Status 200 if every part is well, or the one that is named; otherwise 503."""
     probes: dict[str, Callable[[], object]] = {"database": lambda: Worker.objects.count() >= 0}
-    if redis := counter(settings.REDIS_URL).redis:
-        probes["redis"] = redis.ping
+    if settings.REDIS_URL:
+        probes["redis"] = _redis_answers
     for queue in (INTERACTIVE, BACKGROUND):
         probes[queue] = partial(_has_worker, queue)
     if part and part not in probes:
@@ -34,6 +37,12 @@ def health(request: HttpRequest, part: str = "") -> HttpResponse:
         hidden = name in (INTERACTIVE, BACKGROUND) and found.get("database") is False
         found[name] = not hidden and _passes(probes[name])
     return JsonResponse(found, status=200 if all(found.values()) else 503)
+
+
+def _redis_answers() -> object:
+    patience = {"socket_timeout": REDIS_SECONDS, "socket_connect_timeout": REDIS_SECONDS}
+    with Redis.from_url(settings.REDIS_URL, retry=Retry(NoBackoff(), 0), **patience) as redis:
+        return redis.ping()
 
 
 def _has_worker(queue: str) -> bool:

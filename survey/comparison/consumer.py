@@ -1,7 +1,8 @@
 """The comparison page's websocket."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -14,6 +15,8 @@ from django.http import Http404, HttpRequest
 
 from mlpie.runs.throttle import MESSAGES
 from mlpie.runs.watch import Watch, watcher
+from mlpie.work.storage import OUTAGE
+from survey.comparison.commits import committer
 from survey.comparison.dialogue import Dialogue, Message
 from survey.comparison.session import RunSession
 
@@ -66,9 +69,10 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
         self, text_data: str | None = None, bytes_data: bytes | None = None, **_: Any
     ) -> None:
         # Past the limit a message waits, and the socket is not read: nothing is lost or repeated.
-        while wait := await asyncio.to_thread(MESSAGES.take, self.dialogue.key):
+        while wait := MESSAGES.take(self.dialogue.key):
             await asyncio.sleep(wait)
-        await self._reply(lambda: self.dialogue.receive(text_data or bytes_data or ""))
+        take = partial(self.dialogue.take, text_data or bytes_data or "")
+        await self._reply(committer.commit, partial(self._if_allowed, take), self.dialogue.reply)
 
     def _open(self) -> Dialogue:
         """As a request with the socket's cookie would, if it came now. Raises Http404."""
@@ -87,22 +91,26 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
         try:
             while not self.gone:  # Then a reply returns at once, and this would never yield.
                 await self.watch.changed.wait()
-                await self._reply(self.dialogue.look)
+                await self._reply(database_sync_to_async(self._if_allowed), self.dialogue.look)
         except Exception:
             await self.close()  # The page then connects again.
             raise
 
-    async def _reply(self, make: Callable[[], Message]) -> None:
+    async def _reply(self, make: Callable[..., Awaitable[Message]], *arguments: Any) -> None:
         async with self.turn:
             if self.gone:
                 return
             self.watch.changed.clear()
             self.watch.resting = False  # Or news that comes during the reply would be missed.
             try:
-                reply = await database_sync_to_async(self._if_allowed)(make)
+                reply = await make(*arguments)
             except (ObjectDoesNotExist, Http404):
                 self.gone = True
                 await self.close(GONE)
+                return
+            except OUTAGE:  # The page sends it again over HTTP, whose reply names the cause.
+                self.gone = True
+                await self.close()
                 return
             self.watch.version = reply["state"]["version"]
             self.watch.resting = self.dialogue.rests(reply["state"])

@@ -66,15 +66,21 @@ class Dialogue(ABC):
 
     def receive(self, text: str | bytes) -> Message:
         """Act on a message and return the reply. Raises as ``refresh`` does."""
+        return self.reply(self.take(text))
+
+    def take(self, text: str | bytes) -> Message:
+        """Act on a message. Returns the receipt, which holds only once the effect is committed."""
         message: Message = {}
         try:
             message = _decode(text)
             self.act(message)
         except InputError as error:
-            return {"refused": message.get("id"), "error": str(error), **self.look()}
-        if message["action"] == "look":
             self.refresh()
-        return {"ack": message.get("id"), "state": self.state()}
+            return {"refused": message.get("id"), "error": str(error)}
+        return {"ack": message.get("id")}
+
+    def reply(self, receipt: Message) -> Message:
+        return {**receipt, "state": self.state()}
 
     def look(self) -> Message:
         self.refresh()
@@ -92,7 +98,7 @@ class Dialogue(ABC):
             case {"action": "finish"}:
                 self.finish()
             case {"action": "look"}:
-                pass
+                self.refresh()
             case _:
                 raise InputError("That message is not one that this page sends.")
 

@@ -2,15 +2,14 @@ import gc
 
 import pytest
 
-from mlpie.runs.throttle import counter
+from mlpie.runs.throttle import local_counts
 from tests.runs.tools import answer, make_dataset, start_run
 
 
 @pytest.fixture(autouse=True)
 def fresh_counts():
     yield
-    counter("").local.clear()
-    counter.cache_clear()
+    local_counts.clear()
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
-from django.test import override_settings
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
@@ -118,10 +117,9 @@ def test_a_run_moves_to_the_full_deployment_and_back(
         headers = {"X-CSRFToken": client.cookies["csrftoken"], "Origin": url}
         assert client.post("/tables/", files=upload, headers=headers).status_code == 302
 
-        # This process shares the server's counts, whatever address a visitor claims to the proxy.
-        with override_settings(REDIS_URL=redis.url):
-            for _ in range(BAD_LINKS.amount):
-                signed_in.get("/sign-in/wrong/", REMOTE_ADDR="127.0.0.1")
+        # It counts the visitor's own address, whatever they claim to the proxy.
+        for _ in range(BAD_LINKS.amount):
+            client.get("/sign-in/wrong/")
         claim = {"X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.1"}
         assert client.get("/sign-in/wrong/", headers=claim).status_code == 429
         assert plain.get(f"{web.url}/sign-in/wrong/", headers=claim).status_code == 302

@@ -9,7 +9,7 @@ from asgiref.sync import async_to_sync
 from asgiref.testing import ApplicationCommunicator
 
 from mlpie.regression.tables.limits import MAX_BYTES
-from mlpie.runs.throttle import MESSAGES, Limit
+from mlpie.runs.throttle import MESSAGES, LocalLimit
 from mlpie.site.asgi import application
 from mlpie.site.guards import MAX_VISITOR_BYTES
 from survey.comparison import consumer
@@ -71,7 +71,7 @@ def test_a_large_body_is_refused_before_it_is_sent(client, signed_in):
 
 
 def test_a_message_past_the_limit_waits_and_is_stored_once(signed_in, run, monkeypatch):
-    limit, waits, sleep = Limit("test", 1, 600), [], asyncio.sleep
+    limit, waits, sleep = LocalLimit("test", 1, 600), [], asyncio.sleep
 
     async def skip_the_wait(seconds):
         if seconds > 300:

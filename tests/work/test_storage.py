@@ -4,9 +4,10 @@ import errno
 import os
 import resource
 import shutil
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -151,13 +152,14 @@ def test_a_backup_names_a_damaged_table(dataset, tmp_path, capsys):
     assert "“cars.csv” is missing or damaged" in capsys.readouterr().err
 
 
-def test_commits_and_stored_files_are_synced(alice, monkeypatch):
-    synced, fsync = set(), os.fsync
-    monkeypatch.setattr(os, "fsync", lambda file: (synced.add(os.fstat(file).st_ino), fsync(file)))
+def test_commits_and_stored_files_are_synced(alice, monkeypatch, settings, tmp_path):
+    synced = set()
+    monkeypatch.setattr(os, "fsync", lambda file: synced.add(os.fstat(file).st_ino))
     folder = caught_up(start_run(make_dataset(alice))).dataset.folder
     assert {path.stat().st_ino for path in [folder.parent, folder, *folder.rglob("*")]} <= synced
-    with connection.cursor() as cursor:
-        assert cursor.execute("PRAGMA synchronous").fetchone() == (2,)  # FULL.
+    with closing(sqlite3.connect(tmp_path / "db")) as fresh:
+        fresh.executescript(settings.SQLITE_OPTIONS["init_command"])
+        assert fresh.execute("PRAGMA synchronous").fetchone() == (2,)  # FULL.
 
 
 def test_a_split_goes_with_the_last_run_that_uses_it(dataset, django_capture_on_commit_callbacks):

@@ -119,8 +119,8 @@ class Run(Leased):
         return min(100, 100 * self.evaluations // self.budget)
 
     def current_pair(self) -> Pair | None:
-        open_pairs = self.pairs.filter(answer=None, number__lte=self.answered + 1)
-        return open_pairs.order_by("number", "rank").first()
+        open_pairs = self.pairs.filter(answer=None, number=self.answered + 1)
+        return open_pairs.order_by("rank").first()
 
     def last_answer(self) -> Answer | None:
         return self.answers.filter(retracted_at=None).order_by("pk").last()
@@ -210,20 +210,26 @@ class Run(Leased):
     @contextmanager
     def changing(self) -> Iterator[None]:
         with transaction.atomic():
-            fresh = Run.objects.select_for_update().get(pk=self.pk)
-            for field in self._meta.concrete_fields:
-                setattr(self, field.attname, getattr(fresh, field.attname))
+            before = Run.objects.select_for_update().values(*CHANGING).get(pk=self.pk)
+            vars(self).update(before)
             yield
-            self.settle()
+            self.settle(before)
 
-    def settle(self) -> None:
-        """Save a locked run, queue it if it has work left, and tell its pages to look again."""
+    def settle(self, before: dict[str, Any] | None = None) -> None:
+        """Save a locked run, queue it if it has work left, and tell its pages to look again.
+
+        Given the values ``before`` a change, it writes only those that differ.
+        """
         if self.status == Run.Status.ACTIVE and not self.busy and not self.asking:
             self.status = Run.Status.DONE
         queue = self.pinned_queue or (INTERACTIVE if self.attended else BACKGROUND)
         self.set_due(queue if self.busy else "", urgent=self.asking)
         self.version += 1
-        self.save()
+        if before:
+            changed = {name: now for name in before if (now := getattr(self, name)) != before[name]}
+            Run.objects.filter(pk=self.pk).update(**changed)
+        else:
+            self.save()
         transaction.on_commit(partial(send_change, str(self.pk), self.version))
 
     def _record(self, kind: str, **data: Any) -> None:
@@ -235,6 +241,14 @@ class Run(Leased):
     def _require(self, change: str, *allowed: Status) -> None:
         if self.status not in allowed:
             raise InputError(f"A run that is {self.status} cannot be {change}.")
+
+
+# The fields that differ between two copies of a run.
+CHANGING = [
+    field.attname
+    for field in Run._meta.concrete_fields
+    if field.name not in ("id", "created_at", "owner", "dataset", "job", "title", "pinned_queue")
+]
 
 
 class Setup(models.Model):
