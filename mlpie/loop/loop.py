@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from copy import copy
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Protocol, cast
 
@@ -66,7 +67,8 @@ class Loop:
             self._tell(int(number), outcome)
 
     def state(self) -> State:
-        return {"progress": asdict(self.progress), "engine": self.engine.state()}
+        progress = {name: copy(value) for name, value in vars(self.progress).items()}
+        return {"progress": progress, "engine": self.engine.state()}
 
     @property
     def pairs(self) -> list[Pair]:

@@ -1,6 +1,7 @@
 """The default estimator: a Bayesian model of pairwise choices."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class Estimator(BaseEstimator):
         if self._fitted is None or self._fitted[0] is not self.answers:
             taste, answers = self.settings.prior, self.answers
             while len(answers) > 2 * FOLD:
-                taste, answers = Posterior(prior_from(taste), answers[:FOLD]).taste, answers[FOLD:]
+                taste, answers = _folded(taste, answers[:FOLD]), answers[FOLD:]
             self._fitted = self.answers, Posterior(prior_from(taste), answers)
         return self._fitted[1]
 
@@ -91,3 +92,9 @@ class Estimator(BaseEstimator):
         return Insights(
             len(self.answers), strongest(keys, costs, deviations, gaps.spreads()), settled
         )
+
+
+@lru_cache(maxsize=64)
+def _folded(before: Taste | None, answers: tuple[Judgement, ...]) -> Taste:
+    """Remembered, since a run builds its estimator anew for each answer."""
+    return Posterior(prior_from(before), answers).taste
