@@ -22,7 +22,7 @@ def csv_cell(value: object, separator: str = ",") -> str:
     >>> [csv_cell(value) for value in ("=A1", "x;=1+1;", "-3 °C", "a, b", -2.5, None)]
     ["'=A1", "x;'=1+1;", '-3 °C', '"a, b"', '-2.5', '']
     """
-    if not isinstance(value, str):
+    if not isinstance(value, str) or value.isalnum():
         return "" if value is None else str(value)
     text = _RISKS[separator].sub("'", value)
     special = separator in text or '"' in text or "\n" in text or "\r" in text

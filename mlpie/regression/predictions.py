@@ -19,6 +19,7 @@ from mlpie.regression.tables.conventions import Conventions
 from mlpie.regression.tables.grid import Grid
 from mlpie.regression.tables.new_rows import read_inputs, read_new_grid
 from mlpie.regression.tables.options import NewRowOptions
+from mlpie.regression.tables.portable.numbers import is_number
 
 _WRITTEN_CELLS = 1_000_000  # At a time.
 
@@ -66,11 +67,12 @@ def _write(path: Path, grid: Grid, added: Mapping[str, Array], mark: str) -> Non
         while heading in header:
             heading += " (new)"
         header.append(heading)
-    step = _WRITTEN_CELLS // len(header)
+    rows = slice(0, 0)
     with path.open("wb") as file:
         file.write(csv_line(header, separator).encode("utf-8-sig"))
-        for rows in (slice(start, start + step) for start in range(0, len(grid.lines), step)):
-            texts = [_written(cells.take(rows), mark, separator) for cells in grid.columns]
+        for batch in grid.batches(_WRITTEN_CELLS // len(header)):
+            rows = slice(rows.stop, rows.stop + len(batch[0]))
+            texts = [_written(cells, mark, separator) for cells in batch]
             for values in (values[rows] for values in added.values()):
                 numbers = pa.array(map(repr, values.tolist()), pa.string())
                 texts.append(
@@ -82,8 +84,10 @@ def _write(path: Path, grid: Grid, added: Mapping[str, Array], mark: str) -> Non
 
 def _written(cells: Cells, mark: str, separator: str) -> pa.StringArray:
     """The cells as they stand in a CSV file. Plain numbers need no care."""
-    texts = cells.texts
-    if (others := np.isnan(cells.plain_numbers(mark))).any():
+    texts, others = cells.texts, np.ones(len(cells), bool)
+    if cells.numbers is not None or any(map(is_number, cells.take(slice(10)).tolist())):
+        others = np.isnan(cells.plain_numbers(mark))
+    if others.any():
         distinct, places = cells.take(np.flatnonzero(others)).distinct()
         safe = pa.array([csv_cell(cell, separator) for cell in distinct], pa.string())
         texts = pc.replace_with_mask(texts, others, safe.take(places))

@@ -7,14 +7,15 @@ from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from mlpie.errors import InputError
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.cells import Cell, counted, on_lines, quoted, tidy
 from mlpie.regression.tables.column_cells import Cells
+from mlpie.regression.tables.conventions import shown_marks
 from mlpie.regression.tables.grid import Grid
 from mlpie.regression.tables.layout import Layout, are_units, find_layout
+from mlpie.regression.tables.options import Options
 from mlpie.regression.tables.portable.numbers import is_number
 from mlpie.regression.tables.portable.rows import Row, cut_footer, filled, is_header, is_subtotal
 from mlpie.regression.tables.source import Block, Source
@@ -24,9 +25,12 @@ _TITLE_ROWS = 3
 _BLOCK_ROWS = 2000
 
 
-def grid_of(source: Source, header_line: int | None, names: Sequence[str] = ()) -> Grid:
-    """The table among the rows of ``source``. Its header has ``names``, if any are known."""
-    return _Assembly(source).grid(header_line, names)
+def grid_of(source: Source, options: Options, names: Sequence[str] | None = None) -> Grid:
+    """The table among the rows of ``source``.
+
+    New rows have the ``names`` of a fit in their header, and their cells stay as they are written.
+    """
+    return _Assembly(source).grid(options, names)
 
 
 def _quoted_row(cells: Sequence[Cell]) -> str:
@@ -45,21 +49,21 @@ class _Assembly:
         self._empty_rows = 0
         self._last_empty = -_TITLE_ROWS - 1
         self._second_header = 0
-        self._stored: list[list[Cells]] = []
-        self._lines: list[NDArray[np.int64]] = []
+        self._blocks: list[Block] = []
         self._count = 0
 
-    def grid(self, header_line: int | None, names: Sequence[str]) -> Grid:
+    def grid(self, options: Options, names: Sequence[str] | None) -> Grid:
         head, rest = self._head()
-        layout = find_layout(head, self.source.comment_rows, header_line, names)
+        layout = find_layout(head, self.source.comment_rows, options.header, names or ())
         if layout.above:
             self.notes.append(
                 f"Skipped {on_lines([line for line, _ in layout.above])} above the table, "
                 f"starting with {_quoted_row(layout.above[0][1])}."
             )
         self.header, self.numeric = self._header(layout), layout.numeric
-        self._stored = [[] for _ in self.header]
         units, meanings = self._descriptions(layout)
+        if names is None and len(head) == _HEAD_ROWS and self.source.separator:
+            self._name_plain_columns(layout.body, options.decimal)
         self._store(chain(self._with_gaps(layout.body), rest))
         if not self._count:
             raise InputError("The table has a header but no rows of data.")
@@ -69,9 +73,8 @@ class _Assembly:
         if self._empty_rows:
             self.notes.append(f"Skipped {counted(self._empty_rows, 'empty line')}.")
         self.notes += [what % on_lines(lines) for what, lines in self._odd_lines.items()]
-        columns = [Cells.joined(self._stored.pop(0)) for _ in self.header]
-        lines, notes = np.concatenate(self._lines), self.source.notes + self.notes
-        return Grid(self.source, self.header, columns, lines, notes, units, meanings)
+        notes = self.source.notes + self.notes
+        return Grid(self.source, self.header, self._blocks, notes, units, meanings)
 
     def _head(self) -> tuple[list[Row], Iterator[Row | Block]]:
         """The first rows that are not empty, and all that follows them."""
@@ -133,6 +136,20 @@ class _Assembly:
             self.notes.append("The header is one name short: the first column names the rows.")
             return ["", *cells]
         return cells
+
+    def _name_plain_columns(self, body: Sequence[Row], told: str | None) -> None:
+        """Those with too many different numbers to be categories, if the decimal mark is sure."""
+        rows = [cells for _, cells in body if len(cells) == len(self.header)]
+        columns = [Cells.of(cells) for cells in zip(*rows, strict=True)]
+        marks = shown_marks(columns) | {told} - {None} or {"." * (self.source.separator == ",")}
+        if len(marks) == 1 and (mark := marks.pop()):
+            self.source.decimal = mark
+            self.source.plain_columns = frozenset(
+                position
+                for position, cells in enumerate(columns)
+                if len(set(cells.sample)) > limits.MAX_CATEGORIES
+                and np.isfinite(cells.plain_numbers(mark)).sum() == len(cells.sample)
+            )
 
     def _descriptions(self, layout: Layout) -> tuple[dict[int, str], dict[int, str]]:
         """The units and the meanings that the lines below the header give."""
@@ -197,12 +214,14 @@ class _Assembly:
         """Only rows that may be empty, a header or a subtotal, or follow one, meet the rules."""
         texts = [cells.texts for cells in block.columns]
         repeated = pc.and_(*(pc.equal(texts[c], str(self.header[c])) for c in (0, -1)))
-        total = pc.match_substring(texts[0], "total", ignore_case=True)
+        total = pc.match_substring(pc.ascii_lower(texts[0]), "total")
         odd = pc.or_(repeated, total).to_numpy(zero_copy_only=False)
         empty = np.arange(len(odd))
-        for column in texts:
-            if empty.size:
-                written = pc.match_substring_regex(column.take(empty), "^[0-9A-Za-z.+-]")
+        for cells in block.columns:
+            if empty.size and cells.numbers is not None:
+                empty = empty[np.isnan(cells.numbers[empty])]
+            elif empty.size:
+                written = pc.match_substring_regex(cells.texts.take(empty), "^[0-9A-Za-z.+-]")
                 empty = empty[~written.to_numpy(zero_copy_only=False)]
         pending = bool(self._second_header) or block.lines[0] <= self._last_empty + _TITLE_ROWS
         for start in [*empty.tolist(), *[0] * bool(pending)]:
@@ -220,11 +239,8 @@ class _Assembly:
             fitted = [row[1] if len(row[1]) == width else self._fitted(*row) for row in rows]
             columns = [Cells.of(cells) for cells in zip(*fitted, strict=True)]
             blocks.append(Block(np.array([line for line, _ in rows], np.int64), columns))
-        for each in blocks:
-            self._lines.append(each.lines)
-            self._count += len(each.lines)
-            for stored, cells in zip(self._stored, each.columns, strict=True):
-                stored.append(cells)
+        self._blocks += [each for each in blocks if len(each.lines)]
+        self._count += sum(len(each.lines) for each in blocks)
         limits.check_shape(self._count, len(self.header))
 
     def _fitted(self, line: int, cells: Sequence[Cell]) -> Sequence[Cell]:

@@ -43,6 +43,8 @@ def as_cell(value: object) -> Cell:
 
 def tidy(cell: object) -> str:
     """The cell's text on one line, with single spaces and one spelling of each accent."""
+    if isinstance(cell, str) and cell.isascii() and cell.isprintable() and " " not in cell:
+        return cell
     text = repr(float(cell)).removesuffix(".0") if isinstance(cell, float) else str(cell)
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", re.sub(INVISIBLE, "", text))

@@ -19,10 +19,10 @@ from mlpie.regression.tables.cells import MISSING_NUMBER, Cell, as_cell, tidy
 from mlpie.regression.tables.portable.dates import DAY
 from mlpie.regression.tables.portable.notation import Levels, Notation, Readout, read_distinct
 
-_SAMPLE = 500
+_SAMPLE = 300
 _PLAIN = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,4})?$"
 _YEAR_ONE = -719_162  # In days. Arrow also takes the year 0000, which is a placeholder.
-_AT_ONCE = 100_000  # Cells. One that Arrow cannot convert slows down only so many.
+_AT_ONCE = 30_000  # Cells. One that Arrow cannot convert slows down only so many.
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +58,8 @@ class Cells:
 
     @staticmethod
     def joined(parts: Sequence[Cells]) -> Cells:
+        if len(parts) == 1:
+            return parts[0]
         texts = pa.concat_arrays([part.texts for part in parts])
         if all(part.numbers is None for part in parts):
             return Cells(texts)
@@ -102,13 +104,14 @@ class Cells:
 
     def read(self, notation: Notation | Levels) -> Readout:
         """What ``notation`` reads in each cell. Arrow converts the plainest, to the same value."""
-        values = np.full(len(self), np.nan)
         if isinstance(notation, Notation) and notation.kind == "date":
             values = _iso_dates(self.texts)
         elif (
             isinstance(notation, Notation) and notation.kind == "number" and notation.read(2.0) == 2
         ):
             values = self.plain_numbers("" if "." in notation.doubtful else notation.decimal)
+        else:
+            return read_distinct(notation, *self.distinct())
         rest = np.flatnonzero(~np.isfinite(values))
         if not rest.size:
             return Readout(values, [])
@@ -118,9 +121,11 @@ class Cells:
 
     def plain_numbers(self, mark: str) -> Array:
         """The cells that are nothing but a number with this decimal ``mark``. The rest are NaN."""
-        starts = range(0, len(self), _AT_ONCE)
-        values = np.concatenate([_plain(self.texts[i : i + _AT_ONCE], mark) for i in starts])
-        return values if self.numbers is None else np.fmax(values, self.numbers)
+        values = np.full(len(self), np.nan) if self.numbers is None else self.numbers.copy()
+        for rows in (slice(i, i + _AT_ONCE) for i in range(0, len(self), _AT_ONCE)):
+            if len(text_bytes(self.texts[rows])[1]):
+                np.fmax(values[rows], _plain(self.texts[rows], mark), out=values[rows])
+        return values
 
 
 def _is_present(cell: Cell) -> bool:
@@ -136,12 +141,10 @@ def text_bytes(texts: pa.StringArray) -> tuple[NDArray[np.int32], Any]:
 
 def _plain(texts: pa.StringArray, mark: str) -> Array:
     starts, data = text_bytes(texts)
-    if not len(data):
-        return np.full(len(texts), np.nan)
     if mark != ".":  # The mark becomes a point, and a point what no number has.
         swap = bytes.maketrans(f".{mark}".encode(), b"!."[: 1 + len(mark)])
         data = pa.py_buffer(data.to_pybytes().translate(swap))
-    last = np.frombuffer(data, np.uint8)[starts[1:] - 1]
+    last = np.frombuffer(data, np.uint8).take(starts[1:] - 1)
     likely = (last - np.uint8(ord("0")) < 10) & (starts[1:] > starts[:-1])
     valid = pa.py_buffer(np.packbits(likely, bitorder="little"))
     texts = pa.StringArray.from_buffers(len(texts), pa.py_buffer(starts), data, valid)

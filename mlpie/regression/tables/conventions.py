@@ -15,6 +15,7 @@ from mlpie.regression.tables.portable.dates import FIRST_YEAR, parse_date
 from mlpie.regression.tables.portable.notation import Notation, Readout
 from mlpie.regression.tables.portable.numbers import CURRENCY, is_number, parse_number, shown_mark
 
+_FIRST_ROWS = 200
 _EARLY_FIRST_YEAR = 1930  # Excel's.
 
 
@@ -28,9 +29,7 @@ class Conventions:
 
     @staticmethod
     def of(grid: Grid, options: Options) -> "Conventions":
-        samples = (cells.sample[:: len(cells.sample) // 200 + 1] for cells in grid.columns)
-        numeric = (sample for sample in samples if sum(map(is_number, sample)) > len(sample) / 2)
-        marks = {usual_mark(sample) for sample in numeric} - {None}
+        marks = shown_marks(grid.blocks[0].take(slice(_FIRST_ROWS)).columns)
         doubtful = ",." if grid.source.separator == ";" or "," in marks else ","
         decimal = options.decimal or (marks.pop() if len(marks) == 1 else None)
         return Conventions(options, decimal, doubtful)
@@ -80,6 +79,13 @@ class Conventions:
         return notation, cells.read(notation)._replace(values=values)
 
 
+def shown_marks(columns: Iterable[Cells]) -> set[str]:
+    """The decimal marks of those columns that hold numbers."""
+    samples = (cells.sample for cells in columns)
+    numeric = (sample for sample in samples if sum(map(is_number, sample)) > len(sample) / 2)
+    return set(filter(None, map(usual_mark, numeric)))
+
+
 def usual_mark(cells: Iterable[Cell]) -> str | None:
     """The decimal mark of most cells that can be read in one way only."""
     marks = Counter(filter(None, map(shown_mark, cells)))
@@ -112,6 +118,8 @@ def _mark_by_zeros(sample: Sequence[Cell]) -> str | None:
 
 def _first_year(sample: Sequence[Cell]) -> int:
     """The century for years of two digits that keeps the dates together, as from 60 to 75."""
+
+    sample = [cell for cell in sample if not re.search(r"\d{4}", tidy(cell))]
 
     def days(first_year: int) -> list[float]:
         read = (parse_date(tidy(cell), o, first_year) for cell in sample for o in ("dmy", "mdy"))

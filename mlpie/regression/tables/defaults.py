@@ -24,7 +24,8 @@ _SENTINELS = (-999, -9999, -99999)
 
 def assess(column: Column, values: Array) -> Column:
     """Fill in ``missing``, ``usable``, ``default`` and ``reason``."""
-    present = values[~np.isnan(values)]
+    gaps = np.isnan(values)
+    present = values[~gaps] if gaps.any() else values
     column = replace(column, missing=len(values) - len(present))
     if reason := _why_unusable(column, present):
         return replace(column, usable=False, default=False, reason=reason)

@@ -5,19 +5,13 @@ import io
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import IO, TextIO
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from mlpie.errors import InputError
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.aligned import Alignment
+from mlpie.regression.tables.blocks import split_block
 from mlpie.regression.tables.cells import quoted, shortened
-from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.dialect import (
     comment_pattern,
     find_separator,
@@ -54,7 +48,7 @@ class _Text:
             raise self._not_text()
         if re.match(r'\s*(\[\s*[{\[]|\{\s*"|<[?!]|<html|<table|%PDF)', start):
             raise InputError(f"The file is not a table. Save it as one: {limits.FORMATS}.")
-        lines = list(filter(str.strip, re.split("\r\n?|\n", start.replace("\0", ""))))
+        lines = list(filter(str.strip, start.replace("\0", "").replace("\r", "\n").split("\n")))
         lines = lines[: -1 if len(start) == _SNIFFED_CHARACTERS and len(lines) > 1 else None]
         declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0]) if lines else None
         plain = table_lines(lines)
@@ -112,40 +106,13 @@ class _Text:
                     yield from self._rows(deque(io.StringIO(text, newline="")), file)
 
     def _block(self, text: str) -> Block | None:
-        separator = self.source.separator
-        last = max(text.rfind("\n", 0, -2), text.rfind("\r", -limits.MAX_ROW_CHARACTERS, -2))
+        last = max(text.rfind(ending, -limits.MAX_ROW_CHARACTERS, -2) for ending in "\r\n")
         mark = self.source.comment.lstrip("\\")[0]
         if self._alignment or len(text) - last > limits.MAX_ROW_CHARACTERS or "sep=" in text[:9]:
             return None
         if mark in text and re.search(rf"(?:^|[\r\n]){self._comment.pattern}", text):
             return None
-        data = text.encode()
-        if '"' in text:
-            cell = rf'(?:"(?:[^"\r\n]|"")*"|[^" {separator}\r\n][^"{separator}\r\n]*|)'
-            regular = rf"^{cell}(?:[{separator}\r\n]{cell})*$"
-            if not pc.match_substring_regex(pa.scalar(data), regular).as_py():
-                return None
-        width = len(
-            split_line(re.split("[\r\n]", text[:_SNIFFED_CHARACTERS], maxsplit=1)[0], separator)
-        )
-        names = [str(position) for position in range(width)]
-        with suppress(pa.ArrowInvalid):
-            if 0 < width <= limits.MAX_COLUMNS:
-                table = pyarrow.csv.read_csv(
-                    pa.py_buffer(data),
-                    pyarrow.csv.ReadOptions(
-                        use_threads=False, block_size=len(data) + 1, column_names=names
-                    ),
-                    pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-                    pyarrow.csv.ConvertOptions(
-                        check_utf8=False, column_types=dict.fromkeys(names, pa.string())
-                    ),
-                )
-                columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table]
-                if " " in text and '"' not in text:
-                    columns = [pc.ascii_ltrim(column, " ") for column in columns]
-                return Block(self._line + np.arange(len(table)), [Cells(c) for c in columns])
-        return None
+        return split_block(text, self._line, self.source)
 
     def _rows(self, waiting: deque[str], file: TextIO) -> Iterator[Row]:
         """The rows that start in the ``waiting`` lines. The last may go on in the file."""

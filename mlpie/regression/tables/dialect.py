@@ -11,6 +11,7 @@ from mlpie.regression.tables.portable.rows import sort_of
 
 _MARKS = ("#", "%", "//", "!", ";", "*")
 _SAMPLE = 150
+_LONGEST_VALUE = 60
 _HASH = r"#(?!N/?A\b|NV\b|[A-Z/0]+[!?])"  # Not a spreadsheet's error, such as #REF!.
 _SPACED_HASH = r"#(?![^\s#])"
 
@@ -51,7 +52,7 @@ def find_separator(lines: Sequence[str]) -> str:
 
 
 def _is_value(cell: str) -> bool:
-    return sort_of(cell) not in ("text", "missing")
+    return len(cell) < _LONGEST_VALUE and sort_of(cell) not in ("text", "missing")
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -67,7 +68,10 @@ def comment_pattern(lines: Sequence[str], separator: str) -> str:
     for mark in _MARKS[1:]:
         if opening.startswith(mark) and (separator == " " or separator not in opening):
             return re.escape(mark)
-    rows = [split_line(line, separator) for line in lines[: 4 * _SAMPLE]]
+    lines = lines[: 4 * _SAMPLE]
+    if not any(line.lstrip(' "').startswith("#") for line in lines):
+        return _HASH
+    rows = [split_line(line, separator) for line in lines]
     width = len(rows[-1]) if rows else 0
     firsts = [row[0] for row in rows if len(row) == width and any(map(_is_value, row[1:]))]
     hashed = Counter(first[1:] for first in firsts if re.match(_HASH + r"[^\s#]", first))

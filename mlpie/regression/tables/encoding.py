@@ -26,8 +26,8 @@ def variables_of(
     name = column.name
     plain = Variable(name, name, position=column.position, file=file)
     if not column.levels:
-        low = float(np.min(values, where=keep, initial=np.inf))
-        high = float(np.max(values, where=keep, initial=-np.inf))
+        kept = values if keep.all() else values[keep]
+        low, high = float(kept.min()), float(kept.max())
         plain = replace(plain, notation=_notation(column), span=(low, high))
         if column.kind != "date":
             return [replace(plain, meaning=meaning or column.meaning, unit=column.unit)]

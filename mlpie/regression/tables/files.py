@@ -36,9 +36,9 @@ _DEFLATE_RATIO = 1032  # The most by which gzip can shrink anything.
 
 
 def read_grid(
-    path: str | Path, filename: str | None, options: Options, names: Sequence[str] = ()
+    path: str | Path, filename: str | None, options: Options, names: Sequence[str] | None = None
 ) -> Grid:
-    """An error names the file by the user's ``filename``. The header has any ``names`` given."""
+    """An error names the file by the user's ``filename``. For ``names``, see ``grid_of``."""
     try:
         try:
             return _read(Path(path), options, names)
@@ -51,7 +51,7 @@ def read_grid(
         raise
 
 
-def _read(path: Path, options: Options, names: Sequence[str]) -> Grid:
+def _read(path: Path, options: Options, names: Sequence[str] | None) -> Grid:
     size = path.stat().st_size
     limits.check_size("The file has", size, limits.MAX_BYTES)
     opener: Opener = lambda: path.open("rb")  # noqa: E731
@@ -59,7 +59,7 @@ def _read(path: Path, options: Options, names: Sequence[str]) -> Grid:
     if start.startswith(_PARQUET):
         return read_parquet(path)
     if start.startswith(_WORKBOOKS):
-        return grid_of(read_workbook(path, options.sheet), options.header, names)
+        return grid_of(read_workbook(path, options.sheet), options, names)
     if start.startswith(_GZIP):
         opener = partial(gzip.GzipFile, path, "rb")  # type: ignore[assignment]
         start = _start(opener)
@@ -71,7 +71,7 @@ def _read(path: Path, options: Options, names: Sequence[str]) -> Grid:
         if start.startswith(magic):
             raise InputError(f"The file is {kind}. Save it as {limits.FORMATS}.")
     encoding = "utf-16" if start.startswith(_UTF_16) else options.encoding or "utf-8"
-    return grid_of(read_delimited(opener, options, encoding), options.header, names)
+    return grid_of(read_delimited(opener, options, encoding), options, names)
 
 
 def _start(opener: Opener) -> bytes:

@@ -19,7 +19,7 @@ from mlpie.regression.tables.grid import Grid
 from mlpie.regression.tables.new_rows import read_inputs
 from mlpie.regression.tables.options import NewRowOptions, Options
 from mlpie.regression.tables.reader import table_of
-from mlpie.regression.tables.source import Source
+from mlpie.regression.tables.source import Block, Source
 from mlpie.regression.tables.table import Table
 
 
@@ -36,7 +36,7 @@ def grid_of_frame(frame: pd.DataFrame) -> Grid:
     }
     header, lines = [tidy(name) for name in frame.columns], np.arange(len(frame)) + 2
     cells = [_cells(series) for series in columns]
-    return Grid(Source("a DataFrame"), header, cells, lines, categories=categories)
+    return Grid(Source("a DataFrame"), header, [Block(lines, cells)], categories=categories)
 
 
 def _cells(series: pd.Series) -> Cells:

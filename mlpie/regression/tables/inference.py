@@ -34,6 +34,7 @@ from mlpie.regression.tables.portable.numbers import is_number
 
 _STRAY_SHARE = 0.1  # A column with more unreadable cells than this is not simply numbers.
 _FEW_LEVELS = 12
+_SORTED_SPELLINGS = 10_000  # More are ids, whose order does not matter.
 _UNCALCULATED = (
     "its formulas have no saved values. Open the workbook in a spreadsheet program, and save it"
 )
@@ -55,7 +56,7 @@ class ColumnReader:
             return self._dates(name, cells)
         if sum(map(is_duration, few)) > 0.8 * len(few) and _are_durations(sample):
             return self._durations(name, cells)
-        if sum(map(is_number, sample)) > len(sample) / 2:
+        if (few and all(map(is_number, few))) or sum(map(is_number, sample)) > len(sample) / 2:
             column, values = self._numbers(name, cells)
             # Such as 2, 3, 4 and "5 or more", or 1st, 2nd and 3rd.
             labels = len(set(sample)) <= min(_FEW_LEVELS, len(sample) / 2)
@@ -67,9 +68,8 @@ class ColumnReader:
         notation, readout = self.conventions.numbers(cells)
         affix, notes = notation.affix, []
         grouped = rf"\D*[1-9]\d{{0,2}}[{'.' if notation.decimal == ',' else ','}]\d{{3}}\D*"
-        example = next(
-            (c for c in cells.sample if isinstance(c, str) and re.fullmatch(grouped, c)), ""
-        )
+        texts = (cell for cell in cells.sample if isinstance(cell, str))
+        example = next(filter(re.compile(grouped).fullmatch, texts), "")
         if example and isinstance(value := notation.read(example), float):
             notes.append(f"In “{name}”, {quoted(example)} was read as {tidy(value)}.")
         meaning = affix and f"in {affix}"
@@ -103,20 +103,21 @@ class ColumnReader:
         distinct, places = cells.distinct()
         texts = [tidy(cell) for cell in distinct]
         spellings = set(texts)
-        present = {text for text in spellings if text.lower() not in MISSING}
-        present |= spellings & _markers_meant_literally(present)
-        many = len(present) > 4 * limits.MAX_CATEGORIES
+        if markers := {text for text in spellings if text.lower() in MISSING}:
+            markers -= _markers_meant_literally(spellings - markers)
+        present = spellings - markers if markers else spellings
         match_case = _case_matters(present)
-        keys = [level_key(text, match_case) if text in present else None for text in texts]
-        known = [key for key in dict.fromkeys(keys) if key is not None]
-        known = known if many else sorted(known, key=_alphabetical)
-        codes = {None: np.nan} | {key: float(code) for code, key in enumerate(known)}
-        values = np.array([codes[key] for key in keys])[places]
-        notes = _marker_notes(name, spellings - present)
+        keys = [None if text in markers else level_key(text, match_case) for text in texts]
+        codes: dict[str | None, float] = {}
+        if len(present) <= _SORTED_SPELLINGS:
+            codes = {k: i for i, k in enumerate(sorted(set(filter(None, keys)), key=_alphabetical))}
+        coded = [np.nan if key is None else codes.setdefault(key, len(codes)) for key in keys]
+        values, known = np.array(coded, np.float64)[places], [*filter(None, codes)]
+        notes = _marker_notes(name, markers)
         if not present:
             reason = _UNCALCULATED if UNCALCULATED in spellings else "it is empty"
             return Column(name, "empty", not_numeric=reason), values
-        named = [place for place, key in enumerate(keys) if key is not None]
+        named = np.flatnonzero(~np.isnan(coded))
         example = next((place for place in named if not is_number(distinct[place])), named[0])
         line = self.lines[np.argmax(places == example)]
         column = Column(name, "text", not_numeric=f"line {line} has {quoted(distinct[example])}")
@@ -214,7 +215,10 @@ def _is_yes_no(spellings: set[str]) -> bool:
 def _case_matters(spellings: set[str]) -> bool:
     """Short codes such as the genotypes AA, Aa and aa differ by case alone."""
     return any(
-        len(text) == 2 and text.istitle() and {text.upper(), text.lower()} & spellings
+        len(text) == 2
+        and text.isalpha()
+        and text.istitle()
+        and {text.upper(), text.lower()} & spellings
         for text in spellings
     ) and not _is_yes_no(spellings)
 

@@ -60,7 +60,8 @@ def read_inputs(
                 raise InputError(f"“{name}” is in {quoted(stated)}, {needs}.")
             if notation.doubtful and grid.source.separator == ";":
                 notation = replace(notation, doubtful=",.")
-        return grid.columns[position].read(notation), grid.columns[position].sample
+        cells = grid.column(position)
+        return cells.read(notation), cells.sample
 
     lines: NDArray[np.int64] = np.arange(len(grid.lines)) + 1 if by_row else grid.lines
     given = {name: value for name, value in asdict(options).items() if value is not None}

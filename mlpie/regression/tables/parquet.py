@@ -12,7 +12,7 @@ from mlpie.regression.tables import limits
 from mlpie.regression.tables.cells import tidy
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.grid import Grid
-from mlpie.regression.tables.source import Source
+from mlpie.regression.tables.source import Block, Source
 
 _UNPACKS = "The file unpacks to at least"
 
@@ -37,7 +37,7 @@ def read_parquet(path: Path) -> Grid:
         and pa.types.is_dictionary(array.type)
     }
     columns, lines = [Cells.from_arrow(array) for array in arrays], np.arange(table.num_rows) + 2
-    return Grid(Source("a Parquet file"), header, columns, lines, categories=categories)
+    return Grid(Source("a Parquet file"), header, [Block(lines, columns)], categories=categories)
 
 
 def _read(path: Path) -> tuple[pa.Table, pa.Schema]:

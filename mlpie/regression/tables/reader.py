@@ -53,13 +53,13 @@ def read_table(path: str | Path, *, filename: str | None = None, **options: Any)
 
 
 def table_of(grid: Grid, conventions: Conventions) -> Table:
-    """Read each column, and add to the grid's notes. This uses up the grid's cells."""
+    """Read each column, and add to the grid's notes."""
     reader = ColumnReader(grid.lines, conventions)
     values = np.empty((len(grid.names), len(grid.lines)))
     columns: list[Column] = []
     previews, blank = [], []
     for position, name in enumerate(grid.names):
-        cells, row = grid.columns.pop(0), values[len(columns)]
+        cells, row = grid.column(position), values[len(columns)]
         read = reader.categories if position in grid.categories else reader.read
         column, row[:] = read(name, cells)
         unnamed = not tidy(grid.header[position])

@@ -27,13 +27,19 @@ class Block:
 
 @dataclass
 class Source:
-    """The lists grow while ``pieces`` is read."""
+    """The lists grow while ``pieces`` is read.
+
+    Its reader may name ``plain_columns``, whose cells it takes as numbers with the mark
+    ``decimal`` just as well as in writing. A long file then needs half the time and memory.
+    """
 
     kind: str  # For people, as in "text separated by commas".
     pieces: Iterator[Row | Block] = field(default_factory=lambda: iter(()))
     separator: str = ""  # This and the next two are empty unless the file is text.
     encoding: str = ""
     comment: str = ""  # A pattern for the start of a comment.
+    plain_columns: frozenset[int] = frozenset()
+    decimal: str = "."
     notes: list[str] = field(default_factory=list)
     comment_lines: list[int] = field(default_factory=list)
     comment_rows: list[Row] = field(default_factory=list)  # The last above the table, unmarked.

@@ -139,9 +139,10 @@ class Table:
         """The complete rows, encoded. ``weights`` names a column; ``meanings`` is by column."""
         variables, keep, notes = self._plan(target, features, weights, meanings or {})
         x = np.empty((len(variables), np.count_nonzero(keep)))
+        rows = slice(None) if keep.all() else keep
         for row, variable in zip(x, variables, strict=True):
             column = self.column(variable.column)
-            row[:] = encode(variable, column, self.values_of(column)[keep])
+            row[:] = encode(variable, column, self.values_of(column)[rows])
         goal = self.column(target)
         shares = None if weights is None else self.values_of(self.column(weights))[keep]
         y, lines = self._target(goal, keep), self.lines[keep]

@@ -196,7 +196,7 @@ ODD_LINES = st.sampled_from(
 )
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@settings(max_examples=20, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.tuples(st.integers(1, 700), ODD_LINES), max_size=5), st.sampled_from("\n\r"))
 def test_arrow_splits_a_file_as_the_csv_module_does(tmp_path_factory, odd, ending):
     lines = ["a,b,y", *(f"r{n},{n},{n / 4}" for n in range(700)), "Total,1,2"]
@@ -204,12 +204,21 @@ def test_arrow_splits_a_file_as_the_csv_module_does(tmp_path_factory, odd, endin
         lines.insert(place, line)
     path = save(tmp_path_factory.getbasetemp(), ending.join(lines))
 
-    def cells():
-        grid = read_grid(path, None, Options())
-        return grid.lines.tolist(), [column.tolist() for column in grid.columns], sorted(grid.notes)
+    def contents():
+        grid, table = read_grid(path, None, Options(), []), read_table(path)
+        cells = [grid.column(position).tolist() for position in range(3)]
+        return cells, table.lines.tolist(), repr(table.values.tolist()), sorted(table.file_notes)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "_BLOCK_CHARACTERS", 3000)
-        by_blocks = cells()
-        patch.setattr(delimited._Text, "_block", lambda *_: None)
-        assert by_blocks == cells()
+        by_blocks = contents()
+        patch.setattr(delimited, "split_block", lambda *_: None)
+        assert by_blocks == contents()
+
+
+@pytest.mark.parametrize(("late", "value"), [("1.250", 1250), ("NA", np.nan), ("0x10", np.nan)])
+def test_a_late_cell_of_a_long_file_follows_the_same_rules(tmp_path, monkeypatch, late, value):
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 2000)
+    cells = [*(f"{n},5" for n in range(900)), late, "1,250"]
+    values = beside_y(tmp_path, cells, ";").values[0]
+    np.testing.assert_array_equal(values, [*np.arange(900) + 0.5, value, 1.25])

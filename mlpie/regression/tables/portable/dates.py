@@ -38,6 +38,7 @@ _DAY_FORMS = [
         rf"(?P<quarter>[1-4])Q[- ]?{_YEAR}",
     )
 ]
+_PLAIN_NUMBER = re.compile(r"-?\d*[.,]?\d*")
 _ISO = re.compile(r"\d{4}-(?:\d\d-\d\d|W\d\d)")
 _TIME_AT_END = re.compile(r"(.*?\d),?[ :](\d\d?:\d\d.*?)(?: ?(?:UTC|GMT|Z))?")
 _CLOCK = re.compile(
@@ -108,8 +109,9 @@ def parse_date(text: str, order: str, first_year: int = FIRST_YEAR) -> float | N
 
 
 def is_date(cell: Cell) -> bool:
-    text = tidy(cell)
-    return isinstance(cell, str) and any(parse_date(text, o) is not None for o in ("dmy", "mdy"))
+    if isinstance(cell, float) or _PLAIN_NUMBER.fullmatch(cell):
+        return False
+    return any(parse_date(tidy(cell), order) is not None for order in ("dmy", "mdy"))
 
 
 def is_duration(cell: Cell) -> bool:

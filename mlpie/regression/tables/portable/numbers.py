@@ -8,17 +8,24 @@ from typing import NamedTuple
 from mlpie.regression.tables.cells import Cell, tidy
 
 CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY)"
-_WRITTEN = (
+_ONE_WAY = re.compile(r"-?[0-9]+([.,])(?![0-9]{3}$)[0-9]+")
+_WRITTEN = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<prefix>{CURRENCY})? ?(?P<inner>[-+(]?)"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?:[eE](?P<exponent>[-+]?[0-9]{1,4}))?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)"
+    r"(?:(?:[eE]|[dD](?=[-+])|(?<=\.[0-9])[dD])(?P<exponent>[-+]?[0-9]{1,4}))?"  # D is Fortran's.
     rf"(?P<after>[-)]?) ?(?P<suffix>{CURRENCY}|%|(?:°|[^\W\d_]){{1,8}}[23]?(?:/[^\W\d_]+[23]?)?)?"
 )
 _SIGNS = str.maketrans("−–’", "--'")
 _GRAMMARS = {  # By decimal mark. Groups have three digits, or two as in India.
-    ".": r"([0-9]*|[1-9][0-9]{0,2}(([,' ][0-9]{3})+|(,[0-9]{2})+,[0-9]{3}))(\.[0-9]*)?",
-    ",": r"([0-9]*|[1-9][0-9]{0,2}([.' ][0-9]{3})+)(,[0-9]*)?",
+    ".": (
+        re.compile(r"([0-9]*|[1-9][0-9]{0,2}(([,' ][0-9]{3})+|(,[0-9]{2})+,[0-9]{3}))(\.[0-9]*)?"),
+        str.maketrans("", "", ",' "),
+    ),
+    ",": (
+        re.compile(r"([0-9]*|[1-9][0-9]{0,2}([.' ][0-9]{3})+)(,[0-9]*)?"),
+        str.maketrans(",", ".", ".' "),
+    ),
 }
-_FORTRAN_EXPONENT = r"(?<=[0-9.])[dD](?=[-+][0-9]+$)|(?<=\.[0-9])[dD](?=[0-9]+$)"
 
 
 class Written(NamedTuple):
@@ -26,14 +33,15 @@ class Written(NamedTuple):
     affix: str  # What stands beside it, such as "kg" or "%".
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32_768)
 def parse_number(text: str) -> Written | None:
-    if re.fullmatch(r"-?[0-9]+\.(?![0-9]{3}$)[0-9]+", text):  # The usual case, quickly.
-        return Written({".": float(text)}, "")
-    text = unicodedata.normalize("NFKC", tidy(text)).translate(_SIGNS)
-    text = re.sub(_FORTRAN_EXPONENT, "e", text)
+    if plain := _ONE_WAY.fullmatch(text):  # The usual case, quickly.
+        return Written({plain[1]: float(text.replace(",", "."))}, "")
+    text = tidy(text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     bracketed = text.startswith("(") and text.endswith(")")
-    match = re.fullmatch(_WRITTEN, text[1:-1] if bracketed else text)
+    match = _WRITTEN.fullmatch(text[1:-1] if bracketed else text)
     if not match or (match["prefix"] and match["suffix"]):
         return None
     signs = "()" * bracketed + match["sign"] + match["inner"] + match["after"]
@@ -42,11 +50,11 @@ def parse_number(text: str) -> Written | None:
     affix = match["prefix"] or match["suffix"] or ""
     sign = "-" * (signs in ("-", "()"))
     exponent = int(match["exponent"] or 0) - 2 * (affix == "%")
-    readings = {}
-    for mark, grammar in _GRAMMARS.items():
-        if re.fullmatch(grammar, match["digits"]):
-            digits = re.sub(f"[^0-9{mark}]", "", match["digits"]).replace(",", ".")
-            readings[mark] = float(f"{sign}{digits}e{exponent}")
+    readings = {
+        mark: float(f"{sign}{match['digits'].translate(ungrouped)}e{exponent}")
+        for mark, (grammar, ungrouped) in _GRAMMARS.items()
+        if grammar.fullmatch(match["digits"])
+    }
     return Written(readings, affix) if readings else None
 
 
