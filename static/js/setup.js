@@ -1,7 +1,10 @@
 // The set-up form: what follows from the target, and typing that outlasts reading the file again.
 
+import { element } from "./elements.js";
+
 const form = document.getElementById("setup");
 const rows = [...form.querySelectorAll("[data-column]")];
+const leaks = document.getElementById("leaks");
 const { target, outcome, hold_out: holdOut } = form.elements;
 
 // The column to predict cannot be in the formula, so its ticks give way to a tag.
@@ -11,6 +14,8 @@ function mark() {
     row.classList.toggle("predicted", predicted);
     row.querySelector(".tag").hidden = !predicted;
   }
+  const ticked = new FormData(form).getAll("features");
+  for (const leak of leaks.children) leak.hidden = !leak.columns.every((name) => ticked.includes(name));
   document.getElementById("second-file").hidden = form.elements.file.disabled = holdOut.value !== "file";
 }
 
@@ -19,17 +24,19 @@ async function advise() {
   mark();
   const mine = ++turn;
   const query = new URLSearchParams([target, outcome, holdOut].map((menu) => [menu.name, menu.value]));
-  const advice = await fetch(`${form.dataset.advice}?${query}`).then((response) => response.json()).catch(() => ({}));
-  if (mine !== turn) return;
+  const advice = await fetch(`${form.dataset.advice}?${query}`).then((response) => response.json()).catch(() => null);
+  if (mine !== turn || !advice) return;
   for (const menu of [outcome, holdOut]) {
-    menu.options[0].text = advice[menu.name]?.automatic ?? "As the table suggests";
-    document.getElementById(`${menu.id}_helptext`).textContent = advice[menu.name]?.sentence ?? "";
+    menu.options[0].text = advice[menu.name].automatic;
+    document.getElementById(`${menu.id}_helptext`).textContent = advice[menu.name].sentence;
   }
+  leaks.replaceChildren(...advice.leaks.map(({ columns, text }) => element("p", { className: "notice error", columns }, text)));
+  mark();
 }
+form.addEventListener("change", mark);
 target.addEventListener("change", () => (outcome.value = "auto"));
 for (const menu of [target, outcome, holdOut]) menu.addEventListener("change", advise);
-// Going back, the browser restores the menus but not what was said of them.
-addEventListener("pageshow", () => ([target, outcome, holdOut].every((menu) => menu.selectedOptions[0].defaultSelected) ? mark() : advise()));
+addEventListener("pageshow", advise);
 
 // Reading the file again makes a new table, whose columns may have other names or other places.
 const TYPED = `typed for ${form.dataset.file}`;

@@ -156,6 +156,14 @@ def test_the_form_says_which_rows_it_holds_out_and_why(signed_in, alice):
     assert set(problem.train.groups).isdisjoint(problem.test.groups)
 
 
+def test_the_form_points_out_a_column_that_gives_the_target_away(signed_in, alice):
+    lines = cars().splitlines()
+    cost = ["cost", *(f"{1.8 * float(line.split(',')[-1]):.1f}" for line in lines[1:])]
+    dataset = make_dataset(alice, "\n".join(map(",".join, zip(cost, lines, strict=True))))
+    advice = signed_in.get(reverse("advice", args=[dataset.pk]), {"target": "use"}).json()
+    assert [leak["columns"] for leak in advice["leaks"]] == [["cost"]]
+
+
 def test_units_and_codes_reach_the_run_and_the_next_form(signed_in, alice):
     dataset = make_dataset(alice, clinic())
     assert "These look like codes" in signed_in.get(dataset.get_absolute_url()).text

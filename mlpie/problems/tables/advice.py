@@ -1,13 +1,14 @@
 """What the set-up form makes of a table for a target, before any run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mlpie.errors import InputError
+from mlpie.regression.explain.leaks import MOST_ROWS, Leak, leaks
 from mlpie.regression.hold_out import HoldOut, suggest_hold_out
 from mlpie.regression.outcome import KINDS
 from mlpie.regression.spec import FitSpec
 from mlpie.regression.tables.cells import shortened
-from mlpie.regression.tables.table import Table
+from mlpie.regression.tables.table import Table, gaps_of
 from mlpie.regression.target import MAX_CLASSES, Target, describe, recognised
 
 HOLD_OUTS = {
@@ -16,6 +17,7 @@ HOLD_OUTS = {
     "time": "The latest 30%, by {}",
     "file": "A second file",
 }
+_SMALL = 2_000_000  # Cells.
 _PURPOSES = {
     "random": "This is fair if no two rows come from the same person, batch or moment.",
     "group": "The score will be for groups that the search never saw.",
@@ -74,3 +76,15 @@ def on_hold_out(table: Table, target: str, chosen: str) -> Advice:
     if spec.cross_validate:
         reason += " As the table is small, each part of it is held out in turn."
     return Advice(label, reason)
+
+
+def on_leaks(table: Table, target: str) -> list[Leak]:
+    """Among the columns that are ticked at first, judged on some of the rows."""
+    step = table.rows // MOST_ROWS + 1 if table.values.size < _SMALL else 1  # Or it stays on disk.
+    rows = slice(0, step * MOST_ROWS, step)
+    values, lines = table.values[:, rows], table.lines[rows]
+    some = replace(table, values=values, gaps=gaps_of(values), lines=lines)
+    try:
+        return leaks(FitSpec(target, outcome="auto").rows(some))
+    except InputError:
+        return []

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from mlpie.errors import InputError
 from mlpie.problems.tables import uploads
-from mlpie.problems.tables.advice import on_hold_out, on_outcome
+from mlpie.problems.tables.advice import on_hold_out, on_leaks, on_outcome
 from mlpie.problems.tables.forms import TableRunForm
 from mlpie.problems.tables.problem import ScoredFormula
 from mlpie.problems.tables.tasks import Predict, StartWithSecondFile
@@ -110,7 +110,7 @@ def _render_form(request: HttpRequest, form: TableRunForm) -> HttpResponse:
 
 @require_GET
 def advice(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
-    """What the form says of the outcome and the hold-out, for the choices in the query."""
+    """What the form says of the outcome, the hold-out and leaks, for the choices in the query."""
     dataset = _own_dataset(request, dataset_id)
     if not dataset.ready or (target := request.GET.get("target", "")) not in dataset.table.names:
         raise Http404
@@ -118,7 +118,9 @@ def advice(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
         name: vars(advise(dataset.table, target, request.GET.get(name, "auto")))
         for name, advise in [("outcome", on_outcome), ("hold_out", on_hold_out)]
     }
-    return JsonResponse(given)
+    return JsonResponse(
+        {**given, "leaks": [vars(leak) for leak in on_leaks(dataset.table, target)]}
+    )
 
 
 def _start_with_second_file(request: HttpRequest, dataset: Dataset) -> BackgroundTask:

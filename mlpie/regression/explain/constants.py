@@ -55,7 +55,7 @@ def slopes(formula: Formula, columns: Mapping[str, ArrayLike], rows: int) -> Arr
         elif node.op == "category":
             for value in _values(node):
                 shared = [level.indicator for level in node.levels if level.value == value]
-                yield slope * np.sum([columns[name] for name in shared], axis=0)
+                yield slope * np.sum([np.asarray(columns[name]) for name in shared], axis=0)
         for side, arg in enumerate(node.args):
             if any(map(_values, arg.walk())):
                 args = [evaluate(each) for each in node.args]

@@ -65,7 +65,7 @@ def charts(fit: Fit, data: Data, predicted: Array) -> list[Chart]:
     both = np.r_[y, predicted]
     unit = f" ({fit.unit})" if fit.unit else ""
     across, up = (Axis.fitting(f"{w} {fit.target}{unit}", both) for w in ("Predicted", "Actual"))
-    ends = [np.min(y), np.max(y)]
+    ends = [float(y.min()), float(y.max())]
     fitted = [Series.of("guide", ends, ends), Series.of("dots", predicted, y)]
     errors, axis = y - predicted, Axis(f"Actual minus predicted{unit}")
     with np.errstate(all="ignore"):
@@ -75,7 +75,10 @@ def charts(fit: Fit, data: Data, predicted: Array) -> list[Chart]:
             errors, axis = errors / np.abs(predicted), Axis("Error as a share", "percent")
     along, at = across, predicted
     if data.times is not None:
-        along, at = Axis("Rows in order of time"), np.argsort(np.argsort(data.times))[rows] + 1.0
+        along, at = (
+            Axis("Rows in order of time"),
+            np.argsort(np.argsort(data.times))[rows].astype(float) + 1,
+        )
         ends = [1, data.rows]
     left = [Series.of("guide", ends, [0, 0]), Series.of("dots", at, errors)]
     return [

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mlpie.formula.operators import Array
 from mlpie.regression.explain.fit import Fit
@@ -52,7 +52,7 @@ class Effects:
         row = np.argsort(self.fit.fitted[0])[self.fit.sample.rows // 2]
         return {each: float(each.values[row]) for each in self.inputs}
 
-    def plausible(self, predicted: Array) -> Array:
+    def plausible(self, predicted: Array) -> NDArray[np.bool_]:
         """For each case, whether its prediction is anywhere near those for real rows."""
         low, high = self._plausible
         return np.all((low <= predicted) & (predicted <= high), axis=0)
@@ -75,7 +75,7 @@ class Effects:
     def usual(self, varied: Input) -> Array:
         """A grid over the column's usual range, whose two ends are short to write."""
         if varied.levels:
-            return varied.seen
+            return varied.seen[np.isfinite(self.predict({varied: varied.seen})).all(axis=0)]
         grid = self.stretch(varied, *varied.usual)
         if len(grid) < 2:
             return np.array([self.typical[varied]])

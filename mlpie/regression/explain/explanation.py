@@ -87,7 +87,7 @@ class Explanation:
             values = [f"{each.label} {each.words(value)}" for each, value in typical.items()]
             parts.append(f"The other columns stay at typical values: {listed(values, 12)}.")
         if typical:
-            parts.append("This describes the formula. It does not show what causes what.")
+            parts.append("None of this shows what causes what.")
         return " ".join(parts)
 
     @property

@@ -4,6 +4,7 @@ import base64
 import io
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -18,7 +19,7 @@ from mlpie.regression.tables.cells import shortened
 ACCENT, MUTED = "#0b62a8", "#58616b"
 PANEL = (3.4, 2.6)  # Inches.
 PANELS_A_ROW = 3
-_STYLE = {
+_STYLE: Any = {
     "font.size": 8.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -78,7 +79,9 @@ def _draw(chart: Chart, axes: Axes) -> None:
 def _label(axis: Axis, drawn: mpl.axis.Axis) -> None:
     drawn.set_label_text(shortened(axis.title, 40))
     if axis.ticks:
-        slant = {"rotation": 40, "ha": "right"} if len("".join(axis.ticks)) > 30 else {}
+        slant: dict[str, Any] = (
+            {"rotation": 40, "ha": "right"} if len("".join(axis.ticks)) > 30 else {}
+        )
         drawn.set_ticks(range(len(axis.ticks)), [shortened(t, 14) for t in axis.ticks], **slant)
     elif axis.scale == "date":
         drawn.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))

@@ -83,5 +83,5 @@ def poles(fit: Fit) -> list[Finding]:
         "This formula divides by a value, or takes its logarithm, that is positive on some rows "
         "and negative on others. A new row in between can get a wild prediction."
     )
-    crossing = any(step.only.crosses_pole(step.sample) for step in fit.steps)
+    crossing = any(step.only.crosses_pole(step.sample) for step in fit.steps if step.variables)
     return [Finding(text, serious=True)] * crossing

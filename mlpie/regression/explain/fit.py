@@ -70,12 +70,14 @@ class Fit:
         """
         used = {v.column for v in data.variables if v.name in self.variables}
         places = [place for place, v in enumerate(data.variables) if v.column in used]
-        drawn = replace(data, x=np.arange(data.rows)[None])
+        drawn = replace(data, x=np.arange(float(data.rows))[None])
         if data is self.train and self.outliers:
             drawn = drawn.take(np.delete(np.arange(data.rows), self.outliers))
         drawn = drawn.sample(most)
         variables = tuple(data.variables[place] for place in places)
-        return replace(drawn, variables=variables, x=data.x[np.ix_(places, drawn.x[0])])
+        return replace(
+            drawn, variables=variables, x=data.x[np.ix_(places, drawn.x[0].astype(np.intp))]
+        )
 
     @cached_property
     def sample(self) -> Data:

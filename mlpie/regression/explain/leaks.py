@@ -1,6 +1,7 @@
 """Columns that nearly give the target away, and columns that could stand in for one another."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
@@ -93,7 +94,8 @@ def _best_pair(numbers: list[Input], y: Array) -> tuple[list[str], float]:
     """The two columns that come nearest to ``y`` as a weighted sum or as a product of powers."""
     best: tuple[list[str], float] = ([], 0.0)
     positive = [each for each in numbers if each.values.min() > 0] if y.min() > 0 else []
-    for chosen, scale in [(numbers, np.asarray), (positive, np.log)]:
+    scales: list[tuple[list[Input], Any]] = [(numbers, np.asarray), (positive, np.log)]
+    for chosen, scale in scales:
         if len(chosen) < 2:
             continue
         x = _standard(scale([each.values for each in chosen]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -26,7 +26,8 @@ MEASURES = {
 _ERRORS = "RMSE is the root of the mean squared error, and MAE the mean size of an error."
 _CHANCES = (
     "Log loss is lower for better chances. AUC is how often a true case is ranked above another "
-    "row: 0.5 is guessing. “Right” counts the rows whose likeliest answer was true."
+    "row: 0.5 is guessing. “Right” counts the rows whose likeliest answer was true. The linear "
+    "model is a logistic regression."
 )
 GLOSSARY = {
     "number": f"R² is 1 for perfect predictions and 0 for guessing the mean. {_ERRORS}",
@@ -36,6 +37,7 @@ GLOSSARY = {
 }
 MOST_BLOCKS, LEAST_BLOCKS = 400, 4
 _DRAWS = 1000
+_WRITTEN: dict[str, Callable[[float], str]] = {"accuracy": share, "rmse": number, "mae": number}
 _IN_WORDS = {LINEAR: "a linear model", BOOSTING: "gradient boosting"}
 
 
@@ -75,11 +77,12 @@ def _losses(data: Data, predicted: Array) -> Array:
     unit = (np.abs(data.y).max() or 1.0) if data.outcome.kind == "number" else 1.0
     with np.errstate(all="ignore"):
         deviance = data.outcome.deviance(data.y / unit, predicted / unit)
-        return np.bincount(blocks(data), deviance * _shares(data))
+        return _by_block(data, deviance)
 
 
-def _shares(data: Data) -> Array:
-    return np.ones(data.rows) if data.weights is None else data.weights / data.weights.mean()
+def _by_block(data: Data, values: Array) -> Array:
+    shares = 1 if data.weights is None else data.weights / data.weights.mean()
+    return np.bincount(blocks(data), values * shares).astype(np.float64)
 
 
 class Performance:
@@ -103,12 +106,12 @@ class Performance:
         """How often each draw holds each block, and what a draw's summed loss is divided by."""
         data = self.data
         if data.outcome.classes:
-            totals = 2 * np.bincount(blocks(data), _shares(data))
+            totals = _by_block(data, np.full(data.rows, 2.0))
         else:
             totals = _losses(data, data.outcome.baseline(data.y, data.weights))
         count = len(totals)
         draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _DRAWS)
-        return draws, draws @ totals
+        return draws.astype(np.float64), draws @ totals
 
     def _drawn(self, result: Result) -> Array:
         """The headline score of each draw."""
@@ -132,8 +135,7 @@ class Performance:
 
     def words(self, result: Result, measure: str) -> str:
         value = getattr(result.scores, measure)
-        written = {"accuracy": share, "rmse": number, "mae": number}.get(measure, score)
-        return "undefined" if value is None else written(value)
+        return "undefined" if value is None else _WRITTEN.get(measure, score)(value)
 
     @property
     def headline(self) -> str:

@@ -21,6 +21,7 @@ SLIGHT = 0.05  # A reversal smaller than this share of the whole movement is not
 BULK, WITHIN = 0.9, 0.6  # To level off is to make this much of the change within this much room.
 DEPENDS = 1.5  # The ratio of two changes from which one is said to depend on another column.
 _NOISE = 1e-9
+_POINT = 0.01
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ class _Profile:
 
     @property
     def flat(self) -> bool:
-        return bool(np.ptp(self.y) <= _NOISE * np.abs(self.y).max())
+        """As far as a sentence could show."""
+        return _is_flat(self.y) or self._says(self.y.min()) == self._says(self.y.max())
 
     @property
     def _subject(self) -> str:
@@ -120,7 +122,7 @@ class _Profile:
 
     def _change(self) -> Sentence:
         start, end = self.y[0], self.y[-1]
-        if self.flat or self._says(start) == self._says(end):
+        if self.flat:
             return Sentence("change", f"{self._opening()} stays at {self._says(start)}.")
         return Sentence(
             "change",
@@ -194,9 +196,9 @@ class _Profile:
         room = (x - x[0]) / (x[-1] - x[0])
         below, above = ("before", "after") if self.varied.kind == "date" else ("below", "above")
         end, start = int(np.argmax(done > 1 - _NOISE)), int(np.argmax(done > _NOISE)) - 1
-        if room[end] <= BULK and np.ptp(done[end:]) <= _NOISE:
+        if room[end] <= BULK and _is_flat(self.y[end:]):
             text = f"It levels off: it is flat {above} about {self._landmark(end)[0]}."
-        elif room[start] >= 1 - BULK and np.ptp(done[: start + 1]) <= _NOISE:
+        elif room[start] >= 1 - BULK and _is_flat(self.y[: start + 1]):
             text = f"It is flat {below} about {self._landmark(start)[0]}."
         elif room[end := int(np.argmax(done >= BULK))] <= WITHIN:
             where, value = self._landmark(end)
@@ -212,7 +214,9 @@ class _Profile:
         y, varied = self.y, self.varied
         subject = self._subject[0].upper() + self._subject[1:]
         if self.flat:
-            return Sentence("levels", f"{subject} is {self._says(y[0])} for every {varied.label}.")
+            return Sentence(
+                "levels", f"{subject} is {self._says(y[0])} whatever {varied.label} is."
+            )
         highest, lowest = (
             _either([varied.words(level) for level in self.x[y == value]])
             for value in (y.max(), y.min())
@@ -248,7 +252,8 @@ class _Profile:
             changes = (after - before)[self.output]
             moving = [row for row in inner if np.abs(row).max() > _NOISE * np.abs(inner).max()]
             strength = min(_variation(changes), max(map(_variation, moving), default=0.0))
-            if strength > strongest:
+            visible = not fit.chances or np.ptp(changes) >= _POINT
+            if strength > strongest and visible:
                 places = sorted([changes.argmin(), changes.argmax()])
                 best, strongest = (other, at[places], changes[places]), strength
         if best is None:
@@ -256,15 +261,19 @@ class _Profile:
         other, at, changes = best
         first, second = (fit.change_words(change) for change in changes)
         what = "The change"
-        if varied.levels:
+        if varied.levels or self._turns():
             what += f" from {varied.words(ends[0])} to {varied.words(ends[1])}"
         return Sentence(
             "dependence",
             f"{what} depends on {other.label}: it is {first} where {other.label} is "
             f"{other.words(at[0])}, and {second} where it is {other.words(at[1])}.",
             other,
-            bool(changes.min() < 0 < changes.max()),
+            bool(changes.min() <= 0 <= changes.max()),
         )
+
+
+def _is_flat(y: Array) -> bool:
+    return bool(np.ptp(y) <= _NOISE * np.abs(y).max())
 
 
 def _slope(x: Array, y: Array) -> float:

@@ -135,7 +135,7 @@ def _clustered(linear: Linearised, groups: int) -> Array:
     places = np.unique(linear.data.groups, return_inverse=True)[1]
     np.add.at(sums, places, linear.whitened * (linear.pulls * linear.counts)[:, None])
     small_sample = groups / (groups - 1) * (linear.counts.sum() - 1) / linear.freedom
-    return linear.root @ np.linalg.qr(sums, "r").T * math.sqrt(small_sample)
+    return linear.root @ np.linalg.qr(sums).R.T * math.sqrt(small_sample)
 
 
 def _noise(linear: Linearised) -> Noise | CountNoise | None:
