@@ -11,7 +11,14 @@ x-mlpie: &mlpie
     MLPIE_URL: ${MLPIE_URL:?set it in deploy/.env}
     DATABASE_URL: postgres://mlpie:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/mlpie
     REDIS_URL: redis://:${REDIS_PASSWORD:?set it in deploy/.env}@redis/0
+    MLPIE_CORES: ${MLPIE_CORES:-}
+    MLPIE_DATABASE_POOL: ${MLPIE_DATABASE_POOL:-}
+    MLPIE_ENVIRONMENTS: ${MLPIE_ENVIRONMENTS:-}
+    MLPIE_LEASE_SECONDS: ${MLPIE_LEASE_SECONDS:-}
+    MLPIE_REDIS_PREFIX: ${MLPIE_REDIS_PREFIX:-}
     MLPIE_SEATS: ${MLPIE_SEATS:-}
+    MLPIE_SECRET_KEY: ${MLPIE_SECRET_KEY:-}
+    MLPIE_WEB_PROCESSES: ${MLPIE_WEB_PROCESSES:-}
     # Safe only while web publishes no port and the proxy overwrites X-Forwarded-For.
     FORWARDED_ALLOW_IPS: "*"
   volumes:
@@ -73,7 +80,7 @@ services:
       interval: 5s
       start_period: 1m
 
-  redis: # It holds only hints and counts, so it saves nothing.
+  redis: # It holds only hints, so it saves nothing.
     image: redis:7.4-alpine
     restart: unless-stopped
     command: ["redis-server", "--save", "", "--requirepass", "${REDIS_PASSWORD:?set it in deploy/.env}"]

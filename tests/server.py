@@ -19,7 +19,8 @@ class Server:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.arguments = arguments or ("--workers", "1")
-        self.environment = {**os.environ, "MLPIE_HOME": str(home), **environment}
+        own = {"MLPIE_HOME": str(home), "MLPIE_WEB_PROCESSES": "1"}
+        self.environment = {**os.environ, **own, **environment}
         self.environment.pop("DJANGO_SETTINGS_MODULE", None)
 
     def __enter__(self):

@@ -38,9 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--web",
         type=int,
-        default=1,
+        default=settings.WEB_PROCESSES,
         metavar="N",
-        help="web processes; a study of hundreds at once wants one for every two cores (1)",
+        help="web processes (default: 2 from four cores on, and else 1)",
     )
 
 

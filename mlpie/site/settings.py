@@ -20,6 +20,7 @@ PUBLIC_URL = environment.public_url()
 LEASE_SECONDS = environment.positive("MLPIE_LEASE_SECONDS", 6)
 CORES = math.ceil(environment.positive("MLPIE_CORES", cpu_count()))  # Those it may use.
 WORKERS = min(CORES, 4)  # For people who are answering, unless `mlpie serve` is told otherwise.
+WEB_PROCESSES = math.ceil(environment.positive("MLPIE_WEB_PROCESSES", 1 if CORES < 4 else 2))
 SEATS_A_WORKER = 25
 SEATS = math.ceil(environment.positive("MLPIE_SEATS", SEATS_A_WORKER * WORKERS))
 DATABASE_POOL = math.ceil(environment.positive("MLPIE_DATABASE_POOL", 16))  # See asgi.py.

@@ -46,7 +46,7 @@ class Child:
         self.started = time.monotonic()
         self.descendants: list[psutil.Process] = []
         self.process = psutil.Popen(
-            [sys.executable, "-P", "-m", "mlpie.site.processes", *self.arguments],
+            [sys.executable, "-P", "-Xutf8", "-m", "mlpie.site.processes", *self.arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=ONE_THREAD | dict(os.environ),

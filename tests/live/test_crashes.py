@@ -71,7 +71,9 @@ def test_kill_9_loses_no_answer_and_counts_none_twice(database, request, tmp_pat
         redis = request.getfixturevalue("redis")
         url = request.getfixturevalue("postgres").new_database("crashes")
         services = {"DATABASE_URL": url, "REDIS_URL": redis.url}
-    with Server(tmp_path, MLPIE_LEASE_SECONDS="3", **services) as server, ExitStack() as sockets:
+    options = ("--workers", "1", "--web", "2" if services else "1")
+    server = Server(tmp_path, *options, MLPIE_LEASE_SECONDS="3", **services)
+    with server, ExitStack() as sockets:
         owner = Owner(server, sockets)
         owner.answer(3)
         workers = server.children("worker", "interactive")
@@ -81,7 +83,8 @@ def test_kill_9_loses_no_answer_and_counts_none_twice(database, request, tmp_pat
         owner.answer(4)
 
         unsure = owner.send()
-        server.children("web")[0].kill()
+        for web in server.children("web"):
+            web.kill()
         owner.connect()
         owner.socket.send(json.dumps(unsure))
         owner.confirm(unsure)

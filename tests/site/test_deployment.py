@@ -161,3 +161,15 @@ def test_the_page_lists_every_variable_that_the_settings_read():
     names = set(re.findall(r'"(MLPIE_[A-Z_]+|[A-Z]+_URL)"', source))
     page = (ROOT / "docs" / "deployment.md").read_text()
     assert "MLPIE_HOME" in names and not {name for name in names if f"| `{name}`" not in page}
+
+
+def test_compose_passes_on_every_documented_variable_and_the_image_gets_only_its_sources():
+    page, compose, image = (
+        (ROOT / name).read_text()
+        for name in ("docs/deployment.md", "deploy/compose.yaml", "deploy/Dockerfile")
+    )
+    names = re.findall(r"^\| `([A-Z_]+)` \|", page, re.M)
+    assert len(names) > 10 and not [n for n in names if f" {n}:" not in compose and n not in image]
+    copied = {name for line in re.findall("^COPY (.*) ", image, re.M) for name in line.split()}
+    rules = (ROOT / ".dockerignore").read_text().splitlines()
+    assert "*" in rules and {rule[1:] for rule in rules if rule.startswith("!")} == copied

@@ -67,3 +67,8 @@ def test_a_command_gives_the_cause_in_one_line(tmp_path):
         done = python(tmp_path, "-m", "mlpie", "link", **variable)
         assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
         assert cause in done.stderr and "secret" not in done.stderr
+
+
+def test_seats_follow_the_workers_and_not_every_core(tmp_path):
+    code = "import mlpie.site.settings as s; print(s.SEATS)"
+    assert python(tmp_path, "-c", code, MLPIE_CORES="64").stdout == "100\n"

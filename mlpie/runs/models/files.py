@@ -123,7 +123,8 @@ def sync(folder: Path) -> None:
 
 
 def sync_names(folder: Path) -> None:
-    with suppress(PermissionError):  # Windows opens no folder, and journals the names itself.
+    """Windows and some network drives cannot sync a folder, and journal its names themselves."""
+    with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 import threading
 from contextlib import suppress
@@ -28,6 +29,7 @@ def _end_with_supervisor(pipe: IO[str]) -> None:
 
 
 def main(kind: str, *arguments: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Windows, Ctrl-C reaches every process.
     incoming = _take_over(0, os.open(os.devnull, os.O_RDONLY), "r")
     outgoing = _take_over(1, 2, "w")
     handover = json.loads(incoming.readline())
