@@ -7,10 +7,11 @@ from typing import Any
 _HOMES = {
     "Estimator": "mlpie.preference.bayes",
     "Formula": "mlpie.formula",
+    "load_model": "mlpie.regression.fitted",
     "SymbolicRegressor": "mlpie.regression.regressor",
     "Taste": "mlpie.preference.taste",
 }
-__all__ = ["Estimator", "Formula", "SymbolicRegressor", "Taste"]
+__all__ = ["Estimator", "Formula", "SymbolicRegressor", "Taste", "load_model"]
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,7 @@ from mlpie.errors import InputError
 COMMANDS = {
     "serve": "start the web app and its workers",
     "fit": "find formulas for a table, in the terminal",
+    "predict": "predict for the rows of a table, with a saved model",
     "evolve": "evolve a robot or another controller, in the terminal",
     "distil": "turn an evolved controller into short formulas",
     "study": "rehearse a study with simulated participants",
@@ -42,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                     import_module("mlpie.cli.site").open_site(migrate=False)
                 module = import_module(f"mlpie.cli.{name}")
                 module.add_arguments(command)
-                command.set_defaults(run=module.run)
+                command.set_defaults(run=module.run, typed=arguments)
         args = parser.parse_args(arguments or ["--help"])
         args.run(args)
     except InputError as error:

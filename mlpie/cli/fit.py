@@ -1,46 +1,50 @@
 """``mlpie fit``: search a table for formulas, with no person in the loop."""
 
-from __future__ import annotations
-
 import argparse
-import json
+import os
+import shlex
 import sys
+from collections.abc import Iterable
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from mlpie.cli.flags import add_flags, flags_of, read_flags
 from mlpie.errors import InputError
 from mlpie.loop import fixed_taste
-from mlpie.loop.unattended import Budget, CheckpointFile
+from mlpie.loop.unattended import Budget
+from mlpie.regression.data import Data
+from mlpie.regression.hold_out import HoldOut, suggest_hold_out
 from mlpie.regression.settings import SearchSettings, sources_of
+from mlpie.regression.spec import FitSpec
 from mlpie.regression.tables.options import AmbiguousTable, Options
+from mlpie.regression.tables.reader import read_table
+from mlpie.regression.tables.table import Table
 from mlpie.search.grammar import bnf
-
-if TYPE_CHECKING:
-    from mlpie.regression.data import Data
-    from mlpie.regression.front import Front
 
 DEFAULT_SECONDS = 10.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", help="a CSV, TSV or xlsx file")
-    parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
-    parser.add_argument("--json", action="store_true", help="print the front as JSON")
+    parser.add_argument("table", help="a CSV, TSV, xlsx or Parquet file")
+    columns = parser.add_argument_group("columns and rows; repeat an option to name several")
+    add_flags(columns, FitSpec, but=("search", "split_seed"), hold_out="none")
+    columns.add_argument(
+        "--refit", action="store_true", help="after scoring, fit the constants to all the rows"
+    )
 
-    budget = parser.add_argument_group("budget; with none, 10 seconds")
+    add = parser.add_argument_group("results").add_argument
+    add("--json", action="store_true", help="print them as JSON")
+    add("--save", type=Path, metavar="FILE", help="write the suggested model, for mlpie predict")
+    add("--report", type=Path, metavar="FILE", help="write a report on it, in HTML")
+    add("--out", type=Path, metavar="FOLDER", help="write both, and a checkpoint to go on from")
+    add("--fresh", action="store_true", help="start again, and not from the checkpoint")
+
+    budget = parser.add_argument_group(f"budget; with none, {DEFAULT_SECONDS:g} seconds")
     add_flags(budget, Budget)
     add = budget.add_argument
-    add("--out", type=Path, metavar="FOLDER", help="keep a checkpoint here, and go on from it")
-    add("--fresh", action="store_true", help="start again, and not from the checkpoint")
-    add("--seed", type=int, default=0, metavar="N", help="of the search (0)")
+    add("--seed", type=int, default=0, metavar="N", help="of the search and the hold-out (0)")
     add("--threads", type=int, metavar="N", help="to search with (one for each core)")
-
-    add = parser.add_argument_group("columns; repeat an option to name several").add_argument
-    several: dict[str, Any] = {"action": "append", "default": [], "metavar": "COLUMN"}
-    add("--use", **several, help="search only with these columns")
-    add("--weights", metavar="COLUMN", help="the column that holds each row's weight")
 
     formulas = parser.add_argument_group("formulas")
     add_flags(formulas, SearchSettings)
@@ -49,123 +53,70 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from joblib import cpu_count
-    from rich.console import Console
-    from rich.progress import Progress
-
     unlimited = args.seconds is None and args.evaluations is None
     budget = Budget(seconds=DEFAULT_SECONDS) if unlimited else read_flags(args, Budget)
-    if args.seed < 0 or (args.threads is not None and args.threads < 1):
+    if not 0 <= args.seed < 2**63 or (args.threads is not None and args.threads < 1):
         raise InputError("The seed must be 0 or more, and the threads 1 or more.")
-    readability = fixed_taste.readability_for(args.taste)
+    fixed_taste.readability_for(args.taste)
+    for path in filter(None, (args.save, args.report)):
+        _require_writable(path, Path(args.table))
     try:
-        data, settings = _read(args)
+        spec, train, test = _read(args)
     except AmbiguousTable as error:
         raise InputError(f"{error} ({flags_of(Options, error.option)[0]})") from error
-
-    from mlpie.regression.engine import RegressionEngine, warm_up
-    from mlpie.regression.front import Front
-
-    taste = fixed_taste.identity_of(args.taste)
-    identity = {"table": data.digest(), "setting": settings.to_json(), "seed": args.seed}
-    checkpoint = args.out and CheckpointFile(args.out, identity | {"taste": taste}, args.fresh)
-    state = checkpoint and checkpoint.engine_state
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Preparing (the first time takes half a minute)", total=None)
-        warm_up()
-        threads = min(args.threads or cpu_count(), cpu_count())
-        engine = RegressionEngine(data, settings, args.seed, threads, state)
-        if state:
-            _say(f"Going on from {engine.evaluations:,} evaluations. Use --fresh to start again.")
-        progress.update(task, description="Searching", total=1)
-        budget.spend(
-            engine,
-            readability,
-            lambda share: progress.update(task, completed=share),
-            checkpoint=checkpoint,
-        )
-    candidates = engine.front(readability)
-    if not candidates:
-        raise InputError("No formula was found within these limits. Loosen them or search longer.")
-    front = Front.of(candidates, engine.suggest(candidates), data)
-    _say(f"{engine.evaluations:,} formulas were tried on {data.rows:,} rows.")
-    for text in settings.start:
-        typed = engine.assess((settings.read(text, sources_of(data.variables)),), readability)
-        (entry,) = Front.of([typed], 0, data)
-        _say(f"Your formula fits with R² {entry.train_r2:.3f}: {entry.shown.whole}")
-    if args.json:
-        print(json.dumps(_as_json(front, data, engine.evaluations), indent=1, allow_nan=False))
-    else:
-        _print_table(front, data.target)
+    # Only now numba, so that a slip in the command does not wait for it.
+    import_module("mlpie.cli.fit_results").search_and_print(args, budget, spec, train, test)
 
 
-def _say(sentence: str) -> None:
-    print(sentence, file=sys.stderr)
+def _require_writable(path: Path, table: Path) -> None:
+    """Before the search, whose result would otherwise be lost."""
+    if path.resolve() == table.resolve():
+        raise InputError(f"{path} is the table itself. Choose another file to write.")
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write {path}.")
 
 
-def _read(args: argparse.Namespace) -> tuple[Data, SearchSettings]:
+def _read(args: argparse.Namespace) -> tuple[FitSpec, Data, Data | None]:
     """The table itself is let go of here: on a large file it is as large as the data."""
-    from mlpie.regression.tables.reader import read_table
-
     grammar = bnf.load(args.grammar[-1]) if args.grammar else ""
-    settings = read_flags(args, SearchSettings, grammar=grammar)
+    search = read_flags(args, SearchSettings, grammar=grammar)
+    plain = (
+        {} if args.hold_out else {"hold_out": HoldOut("random" if args.cross_validate else "none")}
+    )
+    spec = read_flags(args, FitSpec, search=search, split_seed=args.seed, **plain)
     table = read_table(args.table, **read_flags(args, Options).to_json())
-    used, required, forbidden = (
-        tuple(table.column(name).name for name in names)
-        for names in (args.use, settings.required, settings.forbidden)
-    )
-    settings = replace(settings, required=required, forbidden=forbidden)
-    features = None
-    if used or required or forbidden:
-        chosen = [*(used or table.default_features(args.target, args.weights)), *required]
-        features = [name for name in chosen if name not in forbidden]
-    data = table.prepare(args.target, features, args.weights)
-    settings = replace(settings, forbidden=())
-    settings.usable(sources_of(data.variables))
-    for text in settings.start:
-        settings.read(text, sources_of(data.variables))
-    for note in (*table.notes, *data.notes):
-        _say(note)
-    return data, settings
+    spec = _with_columns(spec, table).resolved(table)
+    notes, labelled = list(table.notes), spec
+    if spec.hold_out.kind == "none" and search.preset != "thesis":
+        # The search's own estimate of its error still allows for rows that are alike.
+        fair, reason = suggest_hold_out(table, spec.target)
+        asked_for = fair.source in (*_names(table, args.features), *spec.search.required)
+        if fair.source and not (fair.kind == "group" and asked_for):
+            labelled = replace(spec, hold_out=fair, cross_validate=True)
+            notes.append(f"{reason} For that, add --hold-out {shlex.quote(str(fair))}")
+    train, test = labelled.split(table)
+    sources = sources_of(train.variables)
+    spec.search.usable(sources)
+    for text in spec.search.start:
+        spec.search.read(text, sources)
+    train = replace(train, notes=(*notes, *train.notes, *(test.notes if test else ())))
+    train = replace(train, notes=tuple(dict.fromkeys(train.notes)))
+    print(*train.notes, sep="\n", end="\n" * bool(train.notes), file=sys.stderr)
+    return spec, train, test
 
 
-def _as_json(front: Front, data: Data, evaluations: int) -> dict[str, Any]:
-    symbols = {name: f"x{place}" for place, name in enumerate(data.names)}
-    return {
-        "columns": list(data.names),
-        "front": [
-            {
-                "size": entry.size,
-                "train_r2": entry.train_r2,
-                "expression": f"{entry.model.intercept!r} + {entry.model.slope!r} "
-                f"* ({entry.model.formula.python(symbols)})",
-            }
-            for entry in front
-        ],
-        "suggested": front.suggested,
-        "evaluations": evaluations,
-    }
+def _names(table: Table, typed: Iterable[str] | None) -> tuple[str, ...]:
+    return tuple(table.column(name).name for name in typed or ())
 
 
-def _print_table(front: Front, target: str) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    table = Table(
-        Column(""),
-        Column("Size", justify="right"),
-        Column("R²", justify="right"),
-        Column(Text(f"{target} ="), overflow="fold"),
-        box=box.SIMPLE_HEAD,
-        caption="* suggested. R² is on the rows that were fitted.",
-        caption_justify="left",
-    )
-    for index, entry in enumerate(front):
-        suggested = index == front.suggested
-        cells = ("*" * suggested, str(entry.size), f"{entry.train_r2:.3f}", str(entry.shown.whole))
-        table.add_row(*map(Text, cells), style="bold" if suggested else None)
-    # In a file or a pipe, a formula stays on one line.
-    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+def _with_columns(spec: FitSpec, table: Table) -> FitSpec:
+    """A forbidden column is left out, so that its gaps cost no rows; a required one is used."""
+    required, forbidden = _names(table, spec.search.required), _names(table, spec.search.forbidden)
+    search = replace(spec.search, required=required, forbidden=forbidden)
+    if not (required or forbidden):
+        return spec
+    chosen = _names(table, spec.features) or table.default_features(spec.target, spec.weights)
+    if not (features := tuple(name for name in (*chosen, *required) if name not in forbidden)):
+        raise InputError("Every column is forbidden, so there is nothing to search with.")
+    return replace(spec, features=features, search=replace(search, forbidden=()))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any, TypeVar
 
 from mlpie.errors import InputError
-from mlpie.options import Choice, Flag, OptionError, OrNone, Part, Real
+from mlpie.options import REQUIRED, Choice, Flag, OptionError, OrNone, Part, Real
 
 P = TypeVar("P", bound=Part)
 
@@ -15,8 +15,11 @@ def flags_of(kind: type[Part], name: str) -> list[str]:
     return [word for word in words if word.startswith("--")] or ["--" + name.replace("_", "-")]
 
 
-def add_flags(parser: Any, kind: type[Part], but: Collection[str] = ()) -> None:
-    """Add a flag for each option to a parser or a group. One that takes a list is repeated."""
+def add_flags(parser: Any, kind: type[Part], but: Collection[str] = (), **defaults: Any) -> None:
+    """Add a flag for each option to a parser or a group. One that takes a list is repeated.
+
+    ``defaults`` are those that the command has in place of the part's, for its help.
+    """
     for name, option in kind.options().items():
         if name in but:
             continue
@@ -24,13 +27,14 @@ def add_flags(parser: Any, kind: type[Part], but: Collection[str] = ()) -> None:
         words = option.help[0].lower() + option.help[1:].removesuffix(".")
         if isinstance(domain, Choice):
             words += "; " + domain.allowed.replace(r"'\t'", "tab")
-        if option.default not in (None, (), ""):
-            words += f" ({option.default})"
+        if (default := defaults.get(name, option.default)) not in (None, (), "", False, REQUIRED):
+            words += f" ({default})"
         placeholders = [word for word in option.flag.split() if not word.startswith("--")]
         metavar = placeholders[0] if placeholders else "N" if isinstance(domain, Real) else None
         how: dict[str, Any] = {"action": "append", "metavar": metavar}
         if isinstance(domain, Flag):
             how = {"action": argparse.BooleanOptionalAction}
+        how["required"] = default is REQUIRED
         parser.add_argument(*flags_of(kind, name), dest=name, help=words.replace("%", "%%"), **how)
 
 

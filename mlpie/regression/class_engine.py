@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mlpie.errors import InputError
 from mlpie.formula import Shown
-from mlpie.regression.classes import step_rows, steps_of_candidate
+from mlpie.regression.classes import for_each_step, step_rows, steps_of_candidate
 from mlpie.regression.data import Data
 from mlpie.regression.engine import POOL, RegressionEngine
 from mlpie.regression.settings import SearchSettings
@@ -53,11 +52,13 @@ class ClassEngine:
             engine.advance(each + (place < extra) - engine.evaluations, readability)
 
     def add(self, formulas: Shown) -> None:
-        for engine, formula in zip(self._engines, self._for_each(formulas), strict=True):
+        for engine, formula in zip(
+            self._engines, for_each_step(formulas, len(self._engines)), strict=True
+        ):
             engine.add((formula,))
 
     def assess(self, formulas: Shown, readability: Readability) -> Candidate:
-        typed = zip(self._engines, self._for_each(formulas), strict=True)
+        typed = zip(self._engines, for_each_step(formulas, len(self._engines)), strict=True)
         chain = tuple(engine.assess((formula,), readability) for engine, formula in typed)
         return self._candidates([chain], readability)[0]
 
@@ -84,11 +85,6 @@ class ClassEngine:
             distinct = [*{step.formulas: step for step in column}.values()]
             first = max(first, column.index(distinct[engine.suggest(distinct)]))
         return first
-
-    def _for_each(self, formulas: Shown) -> Shown:
-        if len(formulas) not in (1, count := len(self._engines)):
-            raise InputError(f"Give one formula for all the classes, or {count}, one for each.")
-        return formulas * (count // len(formulas))
 
     def _path(self, readability: Readability) -> list[Chain]:
         """From the steps' most readable models, by their suggestions, to their most accurate.

@@ -6,7 +6,7 @@ its own rows fits the whole (Fox, 2016, calls them nested dichotomies).
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlpie.formula import Formula, const
+from mlpie.errors import InputError
+from mlpie.formula import Formula, Shown
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data, Variable
 from mlpie.regression.model import Model
@@ -36,17 +37,6 @@ class ClassModel:
         shape = np.shape(next(iter(columns.values()), 0.0))
         odds = [np.broadcast_to(step.whole.evaluate(columns), shape) for step in self.steps]
         return chained(np.array(odds)).T
-
-    @property
-    def responses(self) -> list[Formula]:
-        """Each class's probability as a formula."""
-        taken = [YES_NO.response(step.whole) for step in self.steps]
-        passed = [
-            Formula("div", (const(1), Formula("add", (const(1), Formula("exp", (step.whole,))))))
-            for step in self.steps
-        ]
-        paths = [[*passed[:k], chance] for k, chance in enumerate(taken)] + [passed]
-        return [reduce(lambda a, b: Formula("mul", (a, b)), path) for path in paths]
 
     def uses(self, variables: Sequence[Variable]) -> list[Variable]:
         names = {name for step in self.steps for name in step.whole.variables}
@@ -85,9 +75,31 @@ def size_of(model: AnyModel) -> int:
     return sum(step.formula.size for step in steps_of(model))
 
 
+def responses(
+    model: AnyModel, through: Callable[[Formula], Formula] = lambda whole: whole
+) -> list[Formula]:
+    """What ``predict`` computes, as formulas: one, or each class's probability.
+
+    Each step's formula goes ``through`` a rewriting first.
+    """
+    wholes = [through(step.whole) for step in steps_of(model)]
+    if model.outcome.kind != "class":
+        return [model.outcome.response(wholes[0])]
+    passed = [YES_NO.response(whole, against=True) for whole in wholes]
+    paths = [[*passed[:k], YES_NO.response(whole)] for k, whole in enumerate(wholes)] + [passed]
+    return [reduce(lambda a, b: Formula("mul", (a, b)), path) for path in paths]
+
+
 def steps_of(model: AnyModel) -> tuple[Model, ...]:
     """The models of one formula each that make up a model."""
     return model.steps if isinstance(model, ClassModel) else (model,)
+
+
+def for_each_step(formulas: Shown, steps: int) -> Shown:
+    """A person's own formulas. One alone is the form of every step."""
+    if len(formulas) not in (1, steps):
+        raise InputError(f"Give one formula for all the classes, or {steps} with ; between them.")
+    return formulas * (steps // len(formulas))
 
 
 def from_steps(steps: Sequence[Model], outcome: Outcome) -> AnyModel:

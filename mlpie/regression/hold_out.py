@@ -26,7 +26,10 @@ _MOMENTS = r"(.* )?(year|quarter|month|week|day|date|time|timestamp|period)( .*)
 
 @dataclass(frozen=True)
 class HoldOut:
-    """``kind`` is auto, none, random, group, time or file. ``source`` is a column or a path."""
+    """``kind`` is auto, none, random, group, time or file, with a column or a path as ``source``.
+
+    An estimator's held-out rows are "given".
+    """
 
     kind: str = "random"
     source: str = ""
@@ -51,6 +54,8 @@ class HoldOut:
             return f"The search never saw {groups} of “{self.source}”: {rows}."
         if test.times is not None:
             return f"The search never saw the latest {rows}, by “{self.source}”."
+        if self.kind == "given":
+            return f"It is scored on {counted(test.rows, 'row')} that you gave apart."
         if self.kind == "file":
             return f"The search never saw the {counted(test.rows, 'row')} of the second file."
         return f"The search never saw a random {rows}."

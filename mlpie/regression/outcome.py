@@ -39,15 +39,36 @@ class Outcome:
     kind: str = "number"
     classes: tuple[str, ...] = ()
 
-    def label(self, target: str) -> str:
-        """What the formula gives, for the left of its equals sign."""
-        if self.kind == "yes-no":
-            return f"log-odds of {self.event(target)}"
-        return f"log({target})" if self.kind == "count" else target
+    @property
+    def measure(self) -> str:
+        """The name of what ``explained`` gives."""
+        return "R²" if self.kind == "number" else "Deviance explained"
 
-    def event(self, target: str) -> str:
-        """What has the predicted probability."""
-        return target if self.classes[1] in ("yes", "1") else f"{target} = {self.classes[1]}"
+    def labels(self, target: str) -> list[str]:
+        """What each formula of a model gives, for the left of its equals sign."""
+        if self.classes:
+            return [
+                f"log-odds of {event}" for event in self.events(target)[: len(self.classes) - 1]
+            ]
+        return [f"log({target})" if self.kind == "count" else target]
+
+    def legend(self, target: str) -> dict[str, str]:
+        """What each of ``labels`` means, unless it is the target itself."""
+        odds = "the higher, the likelier; 0 is an even chance"
+        later = f"{odds}, if it is none of the classes before"
+        first = {"number": "", "count": "the logarithm of the expected count"}.get(self.kind, odds)
+        labels = self.labels(target) if first else []
+        return {label: later if place else first for place, label in enumerate(labels)}
+
+    def predicted(self, target: str) -> list[str]:
+        """What each column of predictions holds."""
+        return [f"chance of {event}" for event in self.events(target)] or [target]
+
+    def events(self, target: str) -> list[str]:
+        """What has each predicted probability."""
+        if self.kind != "yes-no":
+            return [f"{target} = {name}" for name in self.classes]
+        return [target if self.classes[1] in ("yes", "True") else f"{target} = {self.classes[1]}"]
 
     def predict(self, linked: Array) -> Array:
         """The predictions, from a formula's values."""
@@ -61,11 +82,11 @@ class Outcome:
             return logit(np.clip(predicted, SURE, 1 - SURE))
         return np.log(np.maximum(predicted, SURE)) if self.kind == "count" else np.array(predicted)
 
-    def response(self, formula: Formula) -> Formula:
-        """``predict`` as a formula."""
+    def response(self, formula: Formula, against: bool = False) -> Formula:
+        """``predict`` as a formula; or, ``against``, the probability of no."""
         if self.kind == "yes-no":
-            odds_against = Formula("exp", (Formula("mul", (const(-1), formula)),))
-            return Formula("div", (const(1), Formula("add", (const(1), odds_against))))
+            odds = Formula("exp", (formula if against else Formula("mul", (const(-1), formula)),))
+            return Formula("div", (const(1), Formula("add", (const(1), odds))))
         return Formula("exp", (formula,)) if self.kind == "count" else formula
 
     def variance(self, predicted: Array) -> Array:

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from mlpie.csv_files import csv_cell, csv_line
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
+from mlpie.regression.classes import AnyModel
 from mlpie.regression.data import Variable
-from mlpie.regression.model import Model
+from mlpie.regression.explain.uncertainty import PREDICTION_LEVEL, Uncertainty
 from mlpie.regression.tables.cells import counted, on_lines, tidy
 from mlpie.regression.tables.column_cells import Cells, text_bytes
 from mlpie.regression.tables.conventions import Conventions
@@ -25,37 +26,49 @@ _WRITTEN_CELLS = 1_000_000  # At a time.
 
 
 def predict_file(
-    model: Model,
+    model: AnyModel,
     variables: Sequence[Variable],
     target: str,
     source: str | Path,
     destination: str | Path,
     *,
     filename: str | None = None,
+    uncertainty: Uncertainty | None = None,
     **options: Any,
 ) -> list[str]:
-    """Write the rows of ``source`` as CSV with a column of predictions added, and return notes.
+    """Write the rows of ``source`` as CSV with columns of predictions added, and return notes.
 
     ``source`` needs only the columns that the model uses, in any order. ``options`` are those
-    of ``NewRowOptions``. A row without a finite prediction gets an empty cell.
+    of ``NewRowOptions``. A row without a finite prediction gets empty cells. With the
+    model's ``uncertainty``, the limits of a 90% interval follow the prediction.
     """
     chosen, used = NewRowOptions(**options), model.uses(variables)
     grid = read_new_grid(source, filename, used, chosen)
     inputs = read_inputs(grid, used, chosen)
     if not inputs.complete.any():
         raise InputError(" ".join(["No row can be predicted.", *inputs.problems]))
-    predicted = np.where(inputs.complete, model.predict(inputs.values), np.nan)
-    finite = np.isfinite(predicted)
+    every = inputs.values or {"": np.zeros(len(grid.lines))}  # A constant needs no column.
+    predicted = np.where(inputs.complete, np.atleast_2d(model.predict(every).T), np.nan)
+    finite = np.isfinite(predicted).all(axis=0)
+    headings = [f"predicted {name}" for name in model.outcome.predicted(target)]
+    added = dict(zip(headings, predicted, strict=True))
     notes = [f"Predicted {np.count_nonzero(finite):,} of {counted(len(finite), 'row')}."]
     notes += inputs.problems
     if len(lines := grid.lines[inputs.complete & ~finite]):
         notes.append(f"The formula has no finite value on {on_lines(lines)}.")
+    if uncertainty:
+        level = f"{PREDICTION_LEVEL:.0%}"
+        for side, limit in zip(
+            ("lower", "upper"), uncertainty.interval(inputs.values), strict=True
+        ):
+            added[f"{side} {level} limit"] = np.where(finite, limit, np.nan)
+        notes.append(f"The {level} intervals take the formula’s form as given.")
     # The file keeps its conventions, so that the spreadsheet that wrote it can open the result.
     mark = Conventions.of(grid, chosen).decimal
     if not mark and grid.source.separator != ",":
         mark = max((variable.notation.decimal for variable in used), key=",".__eq__, default=".")
     commas = mark == "," and bool(grid.source.separator)
-    _write(Path(destination), grid, {f"predicted {target}": predicted}, "," if commas else ".")
+    _write(Path(destination), grid, added, "," if commas else ".")
     return [*notes, *inputs.notes, *grid.notes]
 
 

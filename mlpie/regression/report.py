@@ -1,20 +1,16 @@
-"""The model that a page shows for a formula, with its scores and the points for its plots."""
+"""How well a model predicts some rows."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from mlpie.formula import Formula
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.measures import mae, mean, r2, rmse, spread
-from mlpie.regression.model import Model
-
-MAX_POINTS = 2000
 
 
 @dataclass(frozen=True)
@@ -69,56 +65,3 @@ def auc(y: Array, chances: Array, weights: Array | None = None) -> float:
     yes, no = np.bincount(ranks, y * shares), np.bincount(ranks, (1 - y) * shares)
     with np.errstate(invalid="ignore"):
         return float(yes @ (np.cumsum(no) - no / 2) / (yes.sum() * no.sum()))
-
-
-@dataclass(frozen=True)
-class Points:
-    """A sample of the rows with a finite prediction. A residual is actual minus predicted."""
-
-    actual: list[float]
-    predicted: list[float]
-    residual: list[float]
-
-    @staticmethod
-    def of(model: Model, data: Data) -> Points:
-        sample = data.sample(MAX_POINTS // 2)
-        predicted = model.predict(sample.columns)
-        residual = sample.y - predicted
-        finite = np.isfinite(residual)
-        return Points(*(values[finite].tolist() for values in (sample.y, predicted, residual)))
-
-
-@dataclass(frozen=True)
-class Report:
-    """``model`` is rounded already: show, export and predict with it, and all numbers agree."""
-
-    model: Model
-    train: Scores
-    test: Scores
-    train_points: Points
-    test_points: Points
-
-    def to_json(self) -> dict[str, Any]:
-        parts = ("train", "test", "train_points", "test_points")
-        return {"model": self.model.to_json()} | {p: asdict(getattr(self, p)) for p in parts}
-
-
-def shown_model(formula: Formula | Model, train: Data, test: Data) -> Model:
-    """Scale a formula on the training rows, then round and mark it.
-
-    Held-out rows can only keep digits and absolute-value bars that would otherwise be dropped.
-    """
-    model = formula if isinstance(formula, Model) else Model.fit(formula, train)
-    return model.rounded(train, test).marked(train, test)
-
-
-def report(formula: Formula | Model, train: Data, test: Data) -> Report:
-    """Raises InputError if a formula is not finite on the training rows."""
-    model = shown_model(formula, train, test)
-    return Report(
-        model,
-        Scores.of(train, model.predict(train.columns)),
-        Scores.of(test, model.predict(test.columns)),
-        Points.of(model, train),
-        Points.of(model, test),
-    )

@@ -6,14 +6,15 @@ from dataclasses import MISSING, asdict, fields, is_dataclass
 from functools import cache
 from importlib.resources import files
 
+from mlpie.formula import Formula
 from mlpie.formula.printing.code import NUMPY, SYMPY, to_code
 from mlpie.formula.printing.names import identifiers
+from mlpie.regression.classes import AnyModel, responses
 from mlpie.regression.data import FileFormat, Variable
-from mlpie.regression.model import Model
 from mlpie.regression.tables.encoding import inputs_of
 
 _PORTABLE = ("numbers", "dates", "notation", "rows", "inputs", "download")
-_RESERVED = ("table", "options", "inputs", "inputs_from", "INPUTS", "FILE")
+_RESERVED = ("table", "options", "inputs", "inputs_from", "INPUTS", "FILE", "PREDICTS")
 _MODULE = '''\
 """A formula found with ML-PIE. It needs NumPy alone."""
 
@@ -21,10 +22,11 @@ _MODULE = '''\
 
 TARGET = {target!r}
 COLUMNS = {columns!r}
+PREDICTS = {predicts!r}
 
 
 def predict(table, **options):
-    """Predict TARGET for each row of a DataFrame, a dict of columns, or the text file at a path.
+    """Give PREDICTS for each row of a DataFrame, a dict of columns, or the text file at a path.
 
     It needs COLUMNS, in any order, with raw values. They are read as the fit read its own. A row
     with a missing value or an unknown category gives NaN, and a warning says why.
@@ -34,7 +36,7 @@ def predict(table, **options):
     inputs = inputs_from(table, INPUTS, FILE, options)
 {variables}
     with np.errstate(all="ignore"):
-        return np.where(inputs.complete, {code}, np.nan)
+        return {code}
 
 
 # All the rest reads the raw cells. It is ML-PIE's own code, so the two agree.
@@ -48,9 +50,13 @@ INPUTS = [
 '''
 
 
-def to_python(model: Model, variables: Sequence[Variable], target: str) -> str:
+def to_python(model: AnyModel, variables: Sequence[Variable], target: str) -> str:
     used = model.uses(variables)
     symbols = identifiers([variable.name for variable in used], _RESERVED)
+    codes = [
+        f"np.where(inputs.complete, {to_code(formula, NUMPY, symbols)}, np.nan)"
+        for formula in responses(model, Formula.marked)
+    ]
     imports, rules = _portable_source()
     saved = asdict(variables[0].file if variables else FileFormat())
     return _MODULE.format(
@@ -58,7 +64,8 @@ def to_python(model: Model, variables: Sequence[Variable], target: str) -> str:
         target=target,
         columns=list(dict.fromkeys(variable.column for variable in used)),
         variables="\n".join(f"    {symbols[v.name]} = inputs.values[{v.name!r}]" for v in used),
-        code=to_code(model.marked().whole, NUMPY, symbols),
+        predicts=model.outcome.predicted(target),
+        code=codes[0] if len(codes) == 1 else f"np.column_stack([{', '.join(codes)}])",
         rules=rules,
         file={key: value for key, value in saved.items() if isinstance(value, str)},
         inputs="".join(f"    {_constructor(each)},\n" for each in inputs_of(used)),
@@ -92,16 +99,18 @@ def _constructor(value: object) -> str:
     return f"{type(value).__name__}({', '.join(arguments)})"
 
 
-def to_sympy(model: Model, variables: Sequence[Variable], target: str) -> str:
+def to_sympy(model: AnyModel, variables: Sequence[Variable], target: str) -> str:
     """Source that defines ``expression`` over real symbols named as the variables."""
     used = model.uses(variables)
-    symbols = identifiers([v.name for v in used], ("expression", "meanings", "target"))
+    symbols = identifiers([v.name for v in used], ("expression", "meanings", "target", "predicts"))
     lines = ['"""A formula found with ML-PIE."""', "", "import sympy", ""]
     lines += [f"{symbols[v.name]} = sympy.Symbol({v.name!r}, real=True)" for v in used]
     lines.append(f"target = sympy.Symbol({target!r}, real=True)")
     if meanings := [f"    {symbols[v.name]}: {v.meaning!r}," for v in used if v.meaning]:
         lines += ["meanings = {", *meanings, "}"]
-    whole = model.marked().whole
-    code = to_code(whole, SYMPY, symbols)
+    codes = [to_code(formula, SYMPY, symbols) for formula in responses(model, Formula.marked)]
+    code = codes[0] if len(codes) == 1 else f"sympy.Tuple({', '.join(codes)})"
+    if model.outcome.classes:
+        lines.append(f"predicts = {model.outcome.predicted(target)!r}")
     lines += ["", f"expression = {code if used else f'sympy.S({code})'}", ""]
     return "\n".join(lines)

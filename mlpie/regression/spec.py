@@ -4,6 +4,8 @@ from dataclasses import KW_ONLY, replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from mlpie.errors import InputError
 from mlpie.options import (
     NAME,
@@ -81,7 +83,11 @@ class FitSpec(Part, kw_only=False):
         target, chosen = self._target(table), self.hold_out
         if chosen.kind == "auto":
             chosen = suggest_hold_out(target.table, target.name)[0]
-        small = chosen.kind not in ("none", "file") and table.rows < hold_out.MIN_ROWS
+        used = [
+            table.names.index(table.column(n).name) for n in (target.name, *self._features(target))
+        ]
+        gaps = np.unpackbits(np.bitwise_or.reduce(table.gaps[used]), count=table.rows)
+        small = chosen.kind not in ("none", "file") and np.sum(gaps == 0) < hold_out.MIN_ROWS
         if chosen.kind in ("group", "time"):
             chosen = replace(chosen, source=table.column(chosen.source).name)
             if chosen.source == target.name:
@@ -92,7 +98,7 @@ class FitSpec(Part, kw_only=False):
             target=target.name,
             outcome=target.outcome.kind,
             hold_out=chosen,
-            cross_validate=self.cross_validate or small,
+            cross_validate=bool(self.cross_validate or small),
         )
 
     def variables(self, table: Table) -> list[Variable]:

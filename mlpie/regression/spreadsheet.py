@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
+from mlpie.formula import Formula, const
 from mlpie.formula.printing.code import SPREADSHEET, number, to_code
+from mlpie.regression.classes import AnyModel, responses
 from mlpie.regression.data import Variable
-from mlpie.regression.model import Model
 from mlpie.regression.tables.cells import column_letters
 from mlpie.regression.tables.portable.dates import DAY, EPOCH, parse_date, parse_duration
 from mlpie.regression.tables.portable.notation import Levels, Notation
@@ -26,12 +27,12 @@ class _Code(NamedTuple):
     check: str  # True if the cell can be read.
 
 
-def spreadsheet_key(model: Model, variables: Sequence[Variable]) -> dict[str, str]:
+def spreadsheet_key(model: AnyModel, variables: Sequence[Variable]) -> dict[str, str]:
     """The column that each cell of the spreadsheet formula stands for, such as {"B2": "age"}."""
     return {cell: column for column, cell in _cells(model, variables).items()}
 
 
-def _cells(model: Model, variables: Sequence[Variable]) -> dict[str, str]:
+def _cells(model: AnyModel, variables: Sequence[Variable]) -> dict[str, str]:
     """By column, the cell of its first value in the user's sheet."""
     columns = list(dict.fromkeys(variable.column for variable in variables))
     return {
@@ -41,14 +42,20 @@ def _cells(model: Model, variables: Sequence[Variable]) -> dict[str, str]:
     }
 
 
-def to_spreadsheet(model: Model, variables: Sequence[Variable], target: str) -> str:
-    """For the first row of the user's own sheet, to be filled down."""
+def to_spreadsheet(model: AnyModel, variables: Sequence[Variable], target: str) -> str:
+    """For the first row of the user's own sheet, to be filled down. Each class has a cell."""
     cells = _cells(model, variables)
     codes = {v.name: _code(v, cells[v.column]) for v in model.uses(variables)}
     symbols = {name: code.value for name, code in codes.items()}
-    formula = to_code(model.marked().whole, SPREADSHEET, symbols)
+    through = _bounded if model.outcome.classes else Formula.marked
+    formulas = [to_code(each, SPREADSHEET, symbols) for each in responses(model, through)]
     checks = ", ".join(dict.fromkeys(code.check for code in codes.values()))
-    return f"=IF(AND({checks}), {formula}, NA())" if codes else f"={formula}"
+    return "\t".join(f"=IF(AND({checks}), {f}, NA())" if codes else f"={f}" for f in formulas)
+
+
+def _bounded(odds: Formula) -> Formula:
+    """A spreadsheet's EXP gives an error where NumPy's gives infinity."""
+    return Formula("min", (Formula("max", (odds.marked(), const(-700))), const(700)))
 
 
 def _code(variable: Variable, cell: str) -> _Code:

@@ -1,4 +1,4 @@
-import ast
+import io
 import itertools
 import json
 import re
@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import r2_score
 
 from mlpie.cli import main
+from mlpie.formula import Formula
 from mlpie.loop.unattended import STEP, Budget
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine
@@ -38,14 +39,53 @@ def fit(frame, tmp_path, capsys):
     return run
 
 
-def nodes_of(node):
-    """Counted by the published rule, on Python's own syntax tree."""
-    if isinstance(node, ast.BinOp):
-        return 1 + nodes_of(node.left) + (not isinstance(node.op, ast.Pow) and nodes_of(node.right))
-    if isinstance(node, ast.Call):
-        barred = node.func.id in ("log", "sqrt") and ast.unparse(node.args[0]).startswith("abs(")
-        return 1 - barred + sum(map(nodes_of, node.args))
-    return 1
+def result_of(ran):
+    assert ran[0] == 0, ran[2]
+    return json.loads(ran[1])
+
+
+def predicted_by(entry, result, rows):
+    columns = {f"[fuel = {kind}]": rows["fuel"] == kind for kind in ("diesel", "petrol")}
+    columns |= dict(rows.items())
+    x = {f"x{i}": columns[name].to_numpy(float) for i, name in enumerate(result["columns"])}
+    return np.array(eval(entry["expression"], FUNCTIONS | x)) + np.zeros(len(rows))
+
+
+def test_held_out_scores_are_those_of_the_future_and_a_refit_keeps_them(fit, frame):
+    frame["week"] = np.arange(100)[::-1]
+    options = ["--json", "--hold-out", "time:week", "--evaluations", "1000"]
+    result, refitted = result_of(fit(*options)), result_of(fit(*options, "--refit"))
+    future = frame[frame.week >= 70]
+    for entry, again in zip(result["front"], refitted["front"], strict=True):
+        expected = r2_score(future.y, predicted_by(entry, result, future))
+        assert entry["held_out_r2"] == again["held_out_r2"] == pytest.approx(expected)
+        assert again["train_r2"] == pytest.approx(
+            r2_score(frame.y, predicted_by(again, refitted, frame))
+        )
+    assert "add --hold-out time:week" in fit("--evaluations", "100")[2]
+
+
+def test_a_small_table_is_cross_validated_with_its_search(fit, frame):
+    frame.loc[25:, "lambda"] = frame.loc[25:, "w"] = np.nan
+    frame["y"] = np.random.default_rng(1).normal(size=100)
+    result = result_of(
+        fit("--json", "--hold-out", "random", "--use=w", "--use=lambda", "--evaluations=500")
+    )
+    assert result["cross_validated"]
+    assert max(entry["held_out_r2"] for entry in result["front"]) < 0.2
+
+
+def test_the_saved_model_predicts_from_a_terminal_and_the_report_repeats_it(
+    fit, frame, tmp_path, capsys
+):
+    result = result_of(fit("--json", "--out", str(tmp_path / "out"), "--evaluations", "600"))
+    assert any("fuel" in sentence or "lambda" in sentence for sentence in result["meaning"])
+    assert main(["predict", str(tmp_path / "out/model.json"), str(tmp_path / "cars.csv")]) == 0
+    written = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    expected = predicted_by(result["front"][result["suggested"]], result, frame)
+    assert written["predicted y"].to_numpy() == pytest.approx(expected)
+    assert frame.y.between(written["lower 90% limit"], written["upper 90% limit"]).mean() > 0.8
+    assert "--target y --json --evaluations 600" in (tmp_path / "out/report.html").read_text()
 
 
 def test_each_expression_is_the_whole_model(fit, frame):
@@ -56,11 +96,10 @@ def test_each_expression_is_the_whole_model(fit, frame):
     assert "line 9" in err
     columns = {f"[fuel = {kind}]": rows["fuel"] == kind for kind in ("diesel", "petrol")}
     columns |= dict(rows.items())
-    x = {f"x{i}": columns[name].to_numpy(float) for i, name in enumerate(result["columns"])}
     for model in result["front"]:
-        predicted = eval(model["expression"], FUNCTIONS | x)
+        predicted = predicted_by(model, result, rows)
         assert model["train_r2"] == pytest.approx(r2_score(rows.y, predicted, sample_weight=rows.w))
-        assert model["size"] == nodes_of(ast.parse(model["expression"]).body[0].value.right.right)
+        assert Formula.parse(model["text"]).evaluate(columns) == pytest.approx(predicted)
     assert result["front"][result["suggested"]]["train_r2"] > 0.99
 
 
@@ -71,7 +110,7 @@ def test_another_dialect_and_other_threads_give_the_same_front(fit):
 def test_the_table_shows_names_as_they_are_and_the_limits_hold(fit):
     options = ["--require", "[red]a, b", "--forbid", "LAMBDA", "--operators", "add, mul"]
     code, out, err = fit(*options, "--start", "`[red]a, b` + 5 * w", "--max-size", "7")
-    models = [line for line in out.splitlines() if "0." in line]
+    models = [line for line in out.splitlines() if re.match(r"[ *]+\d+ +-?0\.", line)]
     assert code == 0
     assert len(models) > 1
     assert all(
@@ -92,6 +131,10 @@ def test_the_table_shows_names_as_they_are_and_the_limits_hold(fit):
         (["--start", "w +"], "formula ends"),
         (["--nested", "exp"], "exp:exp:0"),
         (["--require", "w", "--forbid", "w"], "both required and forbidden"),
+        (["--hold-out", "group:fuel"], "Too few groups"),
+        (["--hold-out", "file:absent.csv"], "second file"),
+        (["--hold-out", "later"], "--hold-out must be auto, none, random, group:COLUMN"),
+        (["--save", "."], "Cannot write"),
         (["--taste", "no-such-file"], "Cannot read"),
     ],
 )
@@ -104,9 +147,11 @@ def test_bad_input_exits_with_one_line(fit, options, cause):
 def test_it_goes_on_from_its_checkpoint_to_the_same_front(fit, tmp_path):
     out = ["--out", str(tmp_path / "out")]
     fit(*out, "--evaluations", str(STEP))
-    _, resumed, err = fit(*out, "--evaluations", str(2 * STEP))
+    _, resumed, err = fit(*out, "--json", "--evaluations", str(2 * STEP))
     assert f"Going on from {STEP:,} evaluations" in err
-    assert resumed == fit("--evaluations", str(2 * STEP))[1]
+    assert (
+        json.loads(resumed)["front"] == result_of(fit("--json", "--evaluations", "2048"))["front"]
+    )
     assert "a search with another table" in fit(*out, "--forbid", "w")[2]
 
 

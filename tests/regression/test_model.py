@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from mlpie.formula.sampling import random_formula
 from mlpie.regression.data import Data
 from mlpie.regression.measures import mae, r2, rmse
 from mlpie.regression.model import Model
-from mlpie.regression.report import MAX_POINTS, report
+from mlpie.regression.report import Scores
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(1, 3, (60, 2))
@@ -34,6 +35,12 @@ def test_fit_and_scores_agree_with_numpy_and_scikit_learn(weights):
     ]:
         expected = theirs(Y, predicted, sample_weight=weights)
         assert ours(Y, predicted, weights) == pytest.approx(expected)
+
+
+def report(formula, train, test):
+    model = Model.fit(formula, train).rounded(train, test).marked(train, test)
+    train, test = (Scores.of(data, model.predict(data.columns)) for data in (train, test))
+    return SimpleNamespace(model=model, train=train, test=test)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +101,7 @@ def test_reported_scores_are_those_of_the_printed_formula_and_close_to_the_fit()
     assert len(finite) > 25
     for formula in finite:
         result, exact = report(formula, train, test), Model.fit(formula, train)
-        assert Model.from_json(json.loads(json.dumps(result.to_json()))["model"]) == result.model
+        assert Model.from_json(json.loads(json.dumps(result.model.to_json()))) == result.model
         printed = Model(Formula.parse(str(result.model.whole)))
         for data, scores in ((train, result.train), (test, result.test)):
             assert scores.r2 == r2(data.y, printed.predict(data.columns), data.weights)
@@ -105,14 +112,5 @@ def test_reported_scores_are_those_of_the_printed_formula_and_close_to_the_fit()
 def test_held_out_rows_without_a_value_are_counted():
     test = Data.from_arrays([[0, 0], [1, 0], [-2, 0]], [1, 2, 3])
     result = report(Formula.parse("log(x0)"), Data.from_arrays(X, Y), test)
-    assert (result.test.r2, result.test.undefined, result.test_points.actual) == (None, 1, [2, 3])
+    assert (result.test.r2, result.test.undefined, result.test.rmse) == (None, 1, None)
     assert "abs" in str(result.model.whole)
-    assert json.loads(json.dumps(result.to_json(), allow_nan=False))["test"]["rmse"] is None
-
-
-def test_plots_get_a_bounded_sample():
-    x = np.linspace(0, 1, 20_000)
-    result = report(X0, *Data.from_arrays(x[:, None], x * x).split(0))
-    points = result.test_points
-    assert len(points.actual) + len(result.train_points.actual) == MAX_POINTS
-    np.testing.assert_allclose(np.add(points.predicted, points.residual), points.actual, atol=1e-15)

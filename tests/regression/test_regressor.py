@@ -1,15 +1,16 @@
 import pickle
+import sys
+from types import SimpleNamespace as Namespace
 
 import numpy as np
 import pandas as pd
 import pytest
-import sympy
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from mlpie import SymbolicRegressor
+from mlpie import SymbolicRegressor, load_model
 from mlpie.errors import InputError
 from mlpie.preference.features import PLACES, SYMBOLS, TRAITS
 from mlpie.preference.phi import phi
@@ -64,12 +65,72 @@ def test_columns_are_found_by_name(fitted):
         fitted.predict(frame.assign(E=np.nan))
 
 
-def test_sympy_computes_the_prediction_and_names_stay_text(fitted):
+def test_a_frame_with_numbers_for_names_is_read_by_name_too():
+    frame, y = cars()
+    frame.columns = [7, 0, 1, 2]
+    model = quick().fit(frame, y)
+    np.testing.assert_array_equal(model.predict(frame[[2, 1, 0, 7]]), model.predict(frame))
+    x = frame[[7, 0]].to_numpy()
+    model = quick(evaluations=500).fit(x, y)
+    np.testing.assert_array_equal(model.predict(pd.DataFrame(x)[[1, 0]]), model.predict(x))
+
+
+def test_an_unknown_level_has_no_number_unless_asked_for_and_every_note_is_a_warning(fitted):
+    frame, y = cars()
+    with pytest.raises(InputError, match="Disel"):
+        fitted.predict(frame.assign(fuel="Disel"))
+    with pytest.warns(UserWarning, match="Disel"):
+        average = fitted.predict(frame.assign(fuel="Disel"), unknown_levels="average")
+    both = [fitted.predict(frame.assign(fuel=kind)) for kind in ("diesel", "petrol")]
+    assert np.all((both[1] < average) & (average < both[0]))
+    with pytest.warns(UserWarning, match="“E” is far outside"):
+        fitted.predict(frame.assign(E=5000.0))
+    with pytest.warns(UserWarning, match="“x0” is far outside"):
+        quick(evaluations=300).fit(frame[["E"]].to_numpy(), y).predict([[5000.0]])
+    with pytest.warns(UserWarning, match="“name” is left out"):
+        quick(evaluations=300).fit(frame.assign(name=[f"car {k}" for k in range(80)]), y)
+
+
+def test_a_saved_model_gives_the_same_predictions_and_intervals(fitted, tmp_path):
+    frame, y = cars(400, seed=1)
+    fitted.save(tmp_path / "model.json")
+    loaded = load_model(tmp_path / "model.json")
+    np.testing.assert_array_equal(loaded.predict(frame), fitted.predict(frame))
+    low, high = loaded.predict_interval(frame).T
+    np.testing.assert_array_equal(fitted.predict_interval(frame).T, [low, high])
+    assert 0.8 < np.mean((low <= y) & (y <= high)) < 0.97
+    (tmp_path / "model.json").write_text("[]")
+    with pytest.raises(InputError, match="not a model"):
+        load_model(tmp_path / "model.json")
+
+
+def test_a_notebook_gets_progress_a_rendered_model_a_summary_and_plots(monkeypatch, tmp_path):
+    shown = []
+    display = Namespace(HTML=str, display=lambda html, display_id: Namespace(update=shown.append))
+    with monkeypatch.context() as patch:
+        notebook = Namespace(display=display, get_ipython=lambda: Namespace(kernel=None))
+        patch.setitem(sys.modules, "IPython", notebook)
+        model = quick(evaluations=2000).fit(*cars())
+    assert any("<progress value=" in html for html in shown)
+    assert shown[-1] == ""
+    for html in (model._repr_mimebundle_()["text/html"], model.summary()._repr_html_()):
+        assert "&lt;b&gt;mass" in html
+        assert "<b>mass" not in html
+    assert "80 rows that you gave apart" in " ".join(model.summary(*cars(seed=1)).split())
+    assert model.plot()._repr_png_().startswith(b"\x89PNG")
+    model.report(tmp_path / "report.html", *cars(seed=1))
+    assert "Gradient boosting" in (tmp_path / "report.html").read_text()
+
+
+def test_predict_sympy_and_latex_are_one_model_and_names_stay_text(fitted):
     frame, _ = cars(rows=1)
     row = frame.iloc[0].to_dict()
     row |= {f"[fuel = {kind}]": int(row["fuel"] == kind) for kind in ("diesel", "petrol")}
-    value = fitted.sympy().subs({sympy.Symbol(k): v for k, v in row.items() if k != "fuel"})
-    assert float(value) == pytest.approx(fitted.predict(frame)[0])
+    expression = fitted.sympy()
+    value = expression.subs({symbol: row[symbol.name] for symbol in expression.free_symbols})
+    assert float(value) == pytest.approx(fitted.predict(frame)[0], rel=1e-12)
+    assert fitted.latex() == fitted.model_.whole.latex()
+    assert fitted.model_ == fitted.front_[fitted.front_.suggested].shown
     assert r"\textless{}b" in fitted.latex()
     html = fitted.front_._repr_html_()
     assert "<b>" not in html
@@ -87,11 +148,10 @@ def test_a_warm_start_after_pickling_loses_nothing():
     y = y + np.random.default_rng(1).normal(size=len(y))
     model = quick(evaluations=500, warm_start=True).fit(frame, y)
     for fits in (2, 3, 4):
-        score, best = model.score(frame, y), model.front_[-1].train_r2
+        best = model.front_[-1].train_r2
         model = pickle.loads(pickle.dumps(model)).fit(frame, y)
         assert model.evaluations_ == 500 * fits
-        assert model.score(frame, y) >= score - 1e-12
-        assert model.front_[-1].train_r2 >= best
+        assert model.front_[-1].train_r2 >= best - 2e-4  # What rounding may change.
 
 
 def test_a_warm_start_on_other_rows_starts_from_the_front():

@@ -14,8 +14,9 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from markupsafe import Markup
 
-from mlpie.problems.tables.tasks import FitBaselines, Resample
+from mlpie.problems.tables.tasks import CrossValidate, FitBaselines, Resample
 from mlpie.regression.classes import model_from_json
+from mlpie.regression.cross_validation import CrossValidation
 from mlpie.regression.data import Data
 from mlpie.regression.explain import markup
 from mlpie.regression.explain.assessment import Assessment, Trial
@@ -57,16 +58,25 @@ class Evidence:
 
     baselines: BackgroundTask
     resampling: BackgroundTask | None
+    validating: BackgroundTask | None = None
 
     @staticmethod
-    def ordered(run: Run) -> "Evidence":
+    def ordered(run: Run, cross_validate: bool) -> "Evidence":
         """Start whatever is missing. Resampling goes on in short turns while someone looks."""
         baselines = BackgroundTask.latest_or_start(FitBaselines(version=2), run, version=2)
         resampling = run.tasks.of(Resample).last()
         done = Evidence(baselines, resampling).stability.done
         if done < RESAMPLES and not run.busy:
             resampling = BackgroundTask.latest_or_start(Resample(done), run)
-        return Evidence(baselines, resampling)
+        validating = (
+            BackgroundTask.latest_or_start(CrossValidate(), run) if cross_validate else None
+        )
+        return Evidence(baselines, resampling, validating)
+
+    @property
+    def validation(self) -> CrossValidation | None:
+        result = self.validating and self.validating.result
+        return CrossValidation.from_json(result) if result else None
 
     @property
     def comparison(self) -> Comparison | None:
@@ -78,7 +88,7 @@ class Evidence:
 
     @property
     def pending(self) -> bool:
-        return self.baselines.pending or bool(self.resampling and self.resampling.pending)
+        return any(t and t.pending for t in (self.baselines, self.resampling, self.validating))
 
     def assessment(self, explanation: Explanation, trial: Trial | None) -> Assessment:
         finished = self.stability if self.stability.done == RESAMPLES else None

@@ -18,20 +18,23 @@ from mlpie.formula import Shown, var
 from mlpie.formula.rewrite.signs import plain_signs
 from mlpie.problems.tables.assessments import Evidence, explanation_of, page_parts
 from mlpie.problems.tables.spec import TableSpec
-from mlpie.regression.classes import model_from_json
+from mlpie.regression.classes import for_each_step, model_from_json, step_rows
+from mlpie.regression.cross_validation import CrossValidation
 from mlpie.regression.data import Data, Variable
 from mlpie.regression.explain.assessment import Trial
 from mlpie.regression.explain.evidence import RESAMPLES
 from mlpie.regression.explain.explanation import Explanation
 from mlpie.regression.explain.settings import setting_rows
-from mlpie.regression.exports import FORMS
+from mlpie.regression.exports import FORMS, to_json
 from mlpie.regression.model import Model
+from mlpie.regression.outcome import NUMBER, Outcome
 from mlpie.regression.spreadsheet import spreadsheet_key
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.cells import counted
 from mlpie.runs.models import Dataset, Run
 from mlpie.runs.models.files import derived, remove
 from mlpie.runs.problem import Download, Problem, ScoredModel
+from mlpie.runs.wiring import Wiring
 
 MARKED_ROWS = 20_000  # On a larger table a pair keeps all its bars, and no click scans the rows.
 
@@ -48,6 +51,7 @@ class ScoredFormula(ScoredModel):
     pole: bool  # Whether it has one between the training rows.
     train: dict[str, Any]  # Scores, as JSON.
     test: dict[str, Any]
+    before_refit: dict[str, Any] | None = None  # The model that ``test`` scores, if not this one.
 
 
 class TableProblem(Problem, name="table"):
@@ -56,8 +60,6 @@ class TableProblem(Problem, name="table"):
     home = "home"
     noun = "formula"
     quality_noun = "Accuracy"
-    quality_label = "R² on training rows"
-    checked_label = "R² on held-out rows"
 
     def __init__(self, run: Run) -> None:
         assert run.dataset is not None
@@ -67,6 +69,18 @@ class TableProblem(Problem, name="table"):
         choice = json.dumps(spec.rows_key())
         # Runs on the same columns and split, such as all those of a study, share these files.
         self.folder = self.dataset.folder / hashlib.sha256(choice.encode()).hexdigest()[:24]
+
+    @property
+    def outcome(self) -> Outcome:
+        return NUMBER if self.spec.outcome == "number" else self.train.outcome
+
+    @property
+    def quality_label(self) -> str:
+        return f"{self.outcome.measure} on training rows"
+
+    @property
+    def checked_label(self) -> str:
+        return f"{self.outcome.measure} on held-out rows"
 
     @cached_property
     def train(self) -> Data:
@@ -78,6 +92,18 @@ class TableProblem(Problem, name="table"):
         if self.spec.fits_all_rows:
             return None
         return derived(self.folder, self._split, lambda folder: Data.load(folder / "test"))
+
+    @cached_property
+    def all_rows(self) -> Data:
+        """For a model that was refitted."""
+        if self.test is None:
+            return self.train
+        joined = partial(self.train.followed_by, self.test)
+        return derived(self.folder / "all", lambda folder: joined().save(folder), Data.load)
+
+    @property
+    def wiring(self) -> Wiring:
+        return Wiring(tuple(self.outcome.legend(self.spec.target)))
 
     def _split(self, folder: Path) -> None:
         train, test = self.spec.split(self.dataset.table, self.dataset.folder)
@@ -96,23 +122,35 @@ class TableProblem(Problem, name="table"):
         if not self.run.slices:
             raise InputError("The search has not begun yet. Try again in a moment.")
         sources = {variable.name: variable.column for variable in self.train.variables}
-        formula = self.spec.search.read(text, sources)
-        Model.fit(formula, self.train)
-        return (formula,)
+        steps = step_rows(self.train)
+        texts = text.split(";") if len(steps) > 1 else [text]
+        formulas = for_each_step(
+            tuple(self.spec.search.read(t, sources) for t in texts), len(steps)
+        )
+        for formula, rows in zip(formulas, steps, strict=True):
+            Model.fit(formula, rows)
+        return formulas
 
     def downloads(self, card: ScoredFormula) -> dict[str, Download]:
-        parts = Model.from_json(card.model), self.train.variables, self.train.target
+        parts = model_from_json(card.model), self.train.variables, self.train.target
+        builders: dict[str, Any] = {n: partial(form.write, *parts) for n, form in FORMS.items()}
+        builders["json"] = lambda: to_json(*parts, self.explanation(card).uncertainty)
         return {
-            name: Download(form.label, f"model{form.suffix}", partial(form.write, *parts))
+            name: Download(form.label, f"model{form.suffix}", builders[name])
             for name, form in FORMS.items()
         }
 
     def explanation(self, card: ScoredFormula) -> Explanation:
-        return explanation_of(self.folder, card.model, self.train)
+        rows = self.all_rows if card.before_refit else self.train
+        return explanation_of(self.folder, card.model, rows)
 
-    def trial(self, card: ScoredFormula) -> Trial | None:
+    def trial(self, card: ScoredFormula, validation: CrossValidation | None) -> Trial | None:
+        """The model on the held-out rows, or the cross-validated search at the model's size."""
         how = self.spec.hold_out.sentence(self.train, self.test)
-        return self.test and Trial.held_out(self.explanation(card), self.test, how)
+        if self.test is None:
+            return validation and Trial(*validation.predicted(self.train, card.size), how)
+        tried = explanation_of(self.folder, card.before_refit or card.model, self.train)
+        return Trial.held_out(tried, self.test, how)
 
     @property
     def notes(self) -> list[str]:
@@ -138,8 +176,9 @@ class TableProblem(Problem, name="table"):
         context = {"limits": limits, "grammar": self.spec.search.grammar, "settings": self.settings}
         if card is None:
             return context
-        evidence = Evidence.ordered(self.run)
-        assessment = evidence.assessment(self.explanation(card), self.trial(card))
+        evidence = Evidence.ordered(self.run, self.spec.cross_validate)
+        trial = self.trial(card, evidence.validation)
+        assessment = evidence.assessment(self.explanation(card), trial)
         return context | {
             "parts": page_parts(assessment, self.dataset.meanings),
             "verdict": assessment.verdict,

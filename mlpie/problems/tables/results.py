@@ -1,18 +1,18 @@
-"""What a table's result page asks for beside itself: a worked case, and the report."""
+"""What a table's result page asks for beside itself: a worked case, a refit, and the report."""
 
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils.html import format_html
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_GET, require_POST
 
 from mlpie.errors import InputError
 from mlpie.problems.tables.assessments import worked
 from mlpie.problems.tables.problem import ScoredFormula, TableProblem
-from mlpie.problems.tables.tasks import REPORT, WriteReport
+from mlpie.problems.tables.tasks import REPORT, Refit, WriteReport
 from mlpie.regression.explain.calculator import read_case
 from mlpie.runs.models import BackgroundTask
 from mlpie.runs.views.common import file_download, own_run
@@ -35,6 +35,16 @@ def case(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
     except InputError as error:
         return HttpResponse(format_html('<p class="notice">{}</p>', error), status=400)
     return HttpResponse(worked(explanation.calculate(values)))
+
+
+@require_POST
+def refit(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
+    problem, card = own_formula(request, run_id, key)
+    run = problem.run
+    if problem.test and not card.before_refit:
+        source, key = key, f"{key}all"
+        BackgroundTask.latest_or_start(Refit(source, key), run, key=key)
+    return redirect(f"{run.get_absolute_url()}?model={key}")
 
 
 @never_cache

@@ -34,6 +34,17 @@ class Resample(TaskArguments, name="tables.resample", urgent=False):
     done: int
 
 
+class CrossValidate(TaskArguments, name="tables.cross-validate", urgent=False):
+    """The search, repeated on parts of a small table. Its result is a CrossValidation."""
+
+
+class Refit(TaskArguments, name="tables.refit"):
+    """Fit a model's constants to all the rows, and store that as a scorecard of its own."""
+
+    source: str  # The key of the model's scorecard,
+    key: str  # and that of the new one.
+
+
 class WriteReport(TaskArguments, name="tables.write-report"):
     """It leaves REPORT in its folder."""
 

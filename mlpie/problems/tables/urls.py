@@ -12,6 +12,7 @@ urlpatterns = [
     path("tables/<uuid:dataset_id>/read/", views.read_again, name="read-again"),
     path("tables/<uuid:dataset_id>/delete/", views.delete_table, name="dataset-delete"),
     path("runs/<uuid:run_id>/cases/<slug:key>/", results.case, name="case"),
+    path("runs/<uuid:run_id>/refits/<slug:key>/", results.refit, name="refit"),
     path("runs/<uuid:run_id>/reports/<slug:key>/", results.report, name="report"),
     path("runs/<uuid:run_id>/reports/<slug:key>/file/", results.report_file, name="report-file"),
     path("runs/<uuid:run_id>/predict/", views.predict, name="predict"),

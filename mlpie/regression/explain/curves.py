@@ -45,7 +45,7 @@ def curve(effects: Effects, varied: Input, uncertainty: Uncertainty | None) -> C
             low, high = np.maximum(low, floor), np.minimum(high, top + room)
         series[:0] = _bands(x + shift, low, high, bool(varied.levels))
     if fit.chances:
-        up = Axis(f"Chance of {fit.outcome.event(fit.target)}", "percent")
+        up = Axis(f"Chance of {fit.outcome.events(fit.target)[0]}", "percent")
     else:
         up = Axis.fitting(_titled(fit.target, fit.unit), np.r_[moved, predicted[0]])
     return Chart(varied.label, across, up, series)

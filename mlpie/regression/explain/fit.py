@@ -125,7 +125,7 @@ class Fit:
     def labels(self) -> list[str]:
         """What each formula gives."""
         if self.outcome.kind != "class":
-            return [self.outcome.label(self.target)]
+            return self.outcome.labels(self.target)
         return [f"log-odds of {name}" for name in self.outcome.classes[:-1]]
 
     @property

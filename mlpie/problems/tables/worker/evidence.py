@@ -5,17 +5,22 @@ from dataclasses import asdict
 from typing import Any
 
 from mlpie.problems.tables.problem import TableProblem
-from mlpie.problems.tables.tasks import REPORT, FitBaselines, Resample, WriteReport
+from mlpie.problems.tables.tasks import REPORT, CrossValidate, FitBaselines, Resample, WriteReport
+from mlpie.regression.cross_validation import CrossValidation
 from mlpie.regression.explain.assessment import Assessment
 from mlpie.regression.explain.baselines import compare
 from mlpie.regression.explain.evidence import Comparison, Search, Stability
 from mlpie.regression.explain.gathering import short_search
 from mlpie.regression.explain.report import report_html
+from mlpie.regression.searching import cross_validate
 from mlpie.runs.models import BackgroundTask
+from mlpie.search.readability import by_size
 from mlpie.stored import write_file
 from mlpie.work.registry import perform
+from mlpie.work.turns import give_way
 
 TURN_SECONDS = 1.5
+VALIDATION_BUDGET = 100_000  # Evaluations, for all the folds together.
 
 
 @perform.register
@@ -35,6 +40,11 @@ def resample(_: Resample, task: BackgroundTask) -> dict[str, Any]:
 
 
 @perform.register
+def validate(_: CrossValidate, task: BackgroundTask) -> dict[str, Any]:
+    return _validation(TableProblem(task.own_run), task).to_json()
+
+
+@perform.register
 def write_report(wanted: WriteReport, task: BackgroundTask) -> None:
     """It does for itself whatever the run's other tasks have not done yet."""
     run = task.own_run
@@ -47,7 +57,13 @@ def write_report(wanted: WriteReport, task: BackgroundTask) -> None:
     comparison = Comparison.from_json(known) if known else _comparison(problem)
     begun = Stability(**(resampled and resampled.result) or {})
     *_, stability = begun, *begun.further(problem.train, _search(problem))
-    assessment = Assessment(problem.explanation(card), problem.trial(card), comparison, stability)
+    validated, validation = run.tasks.of(CrossValidate).last(), None
+    if validated and validated.result:
+        validation = CrossValidation.from_json(validated.result)
+    elif problem.spec.cross_validate:
+        validation = _validation(problem, task)
+    trial = problem.trial(card, validation)
+    assessment = Assessment(problem.explanation(card), trial, comparison, stability)
     text = report_html(
         assessment, run.title, problem.notes, problem.settings, problem.dataset.meanings
     )
@@ -56,6 +72,20 @@ def write_report(wanted: WriteReport, task: BackgroundTask) -> None:
 
 def _comparison(problem: TableProblem) -> Comparison:
     return compare(problem.train, problem.test, problem.run.spec.seed)
+
+
+def _validation(problem: TableProblem, task: BackgroundTask) -> CrossValidation:
+    run = problem.run.spec
+    evaluations = min(run.pacing.budget, VALIDATION_BUDGET)
+    return cross_validate(
+        problem.train,
+        problem.spec.search,
+        evaluations,
+        by_size,
+        run.seed,
+        1,
+        lambda _: give_way(task),
+    )
 
 
 def _search(problem: TableProblem) -> Search:

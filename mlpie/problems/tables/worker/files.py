@@ -7,9 +7,9 @@ from mlpie.errors import InputError
 from mlpie.problems.tables.problem import TableProblem
 from mlpie.problems.tables.tasks import Predict
 from mlpie.problems.tables.uploads import PREDICTIONS, SOURCE, question_of
+from mlpie.regression.classes import model_from_json
 from mlpie.regression.example_tables import read_example
 from mlpie.regression.examples import EXAMPLES
-from mlpie.regression.model import Model
 from mlpie.regression.predictions import predict_file
 from mlpie.regression.tables.options import AmbiguousTable
 from mlpie.regression.tables.reader import read_table
@@ -51,12 +51,13 @@ def predict(wanted: Predict, task: BackgroundTask) -> dict[str, Any]:
     card = problem.run.scorecards.get(key=wanted.key).model
     try:
         notes = predict_file(
-            Model.from_json(card.model),
+            model_from_json(card.model),
             problem.train.variables,
             problem.train.target,
             task.folder / SOURCE,
             task.folder / PREDICTIONS,
             filename=wanted.filename,
+            uncertainty=problem.explanation(card).uncertainty,
             **wanted.options,
         )
     except AmbiguousTable as doubt:
