@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 from mlpie.formula import Formula, Shown, as_shown
 from mlpie.formula.printing.page import to_html
 from mlpie.formula.tree import shown_from_json
+from mlpie.regression.explain import wording
 from mlpie.runs.wiring import Wiring
 
 register = template.Library()
@@ -31,17 +32,8 @@ def rounded_mathml(data: list[Any]) -> SafeString:
 
 
 @register.filter
-def equation(data: Any, name: str) -> SafeString:
-    """For one stored formula, as "name = formula"."""
-    return mark_safe(to_html(Formula.from_json(data), name))
-
-
-@register.filter
 def score(value: float | None) -> str:
-    """An R², to three places."""
-    if value is None:
-        return "undefined"
-    return (f"{value:.3f}" if abs(value) < 1000 else f"{value:.2g}").replace("-", "−")
+    return "undefined" if value is None else wording.score(value)
 
 
 @register.filter
