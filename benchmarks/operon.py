@@ -25,8 +25,8 @@ from sklearn.model_selection import train_test_split
 from mlpie.loop.unattended import Budget
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine, warm_up
-from mlpie.regression.front import Front
 from mlpie.regression.measures import r2
+from mlpie.regression.searching import found_front
 from mlpie.regression.settings import SearchSettings
 from mlpie.search.readability import by_size
 
@@ -54,8 +54,7 @@ def ours(train: pd.DataFrame, test: pd.DataFrame, seconds: float, seed: int) -> 
     seen, unseen = (Data.from_arrays(f.iloc[:, :-1], f.iloc[:, -1]) for f in (train, test))
     engine = RegressionEngine(seen, SearchSettings(operators=OPERATORS), seed)
     Budget(seconds=seconds).spend(engine, by_size, clock=time.process_time)
-    candidates = engine.front(by_size)
-    front = Front.of(candidates, engine.suggest(candidates), seen)
+    front = found_front(engine, by_size, seen, engine.settings)
     return [
         {
             "size": entry.size,

@@ -53,7 +53,7 @@ class Analysis:
             if validation:
                 size = None if index == front.suggested else entry.size
                 return replace(entry, held_out=validation.scores(train, size))
-            scores = test and Scores.of(test, entry.model.predict(test.columns))
+            scores = Scores.of(test, entry.model.predict(test.columns)) if test else None
             return replace(entry, held_out=scores)
 
         entries = tuple(scored(index, entry) for index, entry in enumerate(front))

@@ -141,7 +141,9 @@ def in_chain_order(train: Data, test: Data | None = None) -> tuple[Data, Data | 
     outcome = Outcome("class", tuple(train.outcome.classes[place] for place in order))
 
     def relabelled(data: Data) -> Data:
-        return replace(data, y=1.0 * np.argsort(order)[data.y.astype(np.intp)], outcome=outcome)
+        return replace(
+            data, y=np.argsort(order)[data.y.astype(np.intp)].astype(np.float64), outcome=outcome
+        )
 
     return relabelled(train), test and relabelled(test)
 

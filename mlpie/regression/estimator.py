@@ -105,6 +105,10 @@ class SymbolicEstimator(BaseEstimator, ABC):
     evaluations_ : all that the search has spent, over warm starts on the same rows.
     """
 
+    _problem: str  # The rows and the settings of the last fit,
+    _seed: int  # and what a warm start on the same needs.
+    _state: bytes
+
     @abstractmethod
     def _with_target(self, rows: Data, y: NDArray[Any], fitting: bool) -> Data:
         """``rows`` with the user's target and its outcome."""
@@ -141,7 +145,7 @@ class SymbolicEstimator(BaseEstimator, ABC):
         self.variables_ = train.variables
         self.evaluations_ = engine.evaluations
         self._train, self._problem, self._seed = train, problem, seed
-        self._state: bytes = pack(engine.state())
+        self._state = pack(engine.state())
         return self
 
     def export(self, index: int | None = None) -> FittedModel:

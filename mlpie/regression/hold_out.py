@@ -187,4 +187,4 @@ def _orders_in_time(table: Table, column: Column) -> bool:
     values = table.values_of(column)
     steps = np.diff(values[~np.isnan(values)])
     in_order = np.all(steps >= 0) or np.all(steps <= 0)
-    return bool(in_order) and np.count_nonzero(steps) >= min(table.rows / 2, 2 * MIN_GROUPS)
+    return bool(in_order and np.count_nonzero(steps) >= min(table.rows / 2, 2 * MIN_GROUPS))

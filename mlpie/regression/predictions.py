@@ -49,7 +49,7 @@ def predict_file(
         raise InputError(" ".join(["No row can be predicted.", *inputs.problems]))
     every = inputs.values or {"": np.zeros(len(grid.lines))}  # A constant needs no column.
     predicted = np.where(inputs.complete, np.atleast_2d(model.predict(every).T), np.nan)
-    finite = np.isfinite(predicted).all(axis=0)
+    finite = np.asarray(np.isfinite(predicted).all(axis=0))
     headings = [f"predicted {name}" for name in model.outcome.predicted(target)]
     added = dict(zip(headings, predicted, strict=True))
     notes = [f"Predicted {np.count_nonzero(finite):,} of {counted(len(finite), 'row')}."]

@@ -92,7 +92,9 @@ class Target:
         column = self.table.column(self.name)
         values = _present(self.table, column)
         if column.levels:
-            return np.isin(np.char.lower(column.levels), list(YES))[values.astype(np.intp)] * 1.0
+            return np.isin(np.char.lower(column.levels), list(YES))[values.astype(np.intp)].astype(
+                np.float64
+            )
         return self.places(values)
 
     def places(self, values: Array) -> Array:

@@ -74,11 +74,11 @@ class TableProblem(Problem, name="table"):
     def outcome(self) -> Outcome:
         return NUMBER if self.spec.outcome == "number" else self.train.outcome
 
-    @property
+    @cached_property
     def quality_label(self) -> str:
         return f"{self.outcome.measure} on training rows"
 
-    @property
+    @cached_property
     def checked_label(self) -> str:
         return f"{self.outcome.measure} on held-out rows"
 
@@ -148,7 +148,7 @@ class TableProblem(Problem, name="table"):
         """The model on the held-out rows, or the cross-validated search at the model's size."""
         how = self.spec.hold_out.sentence(self.train, self.test)
         if self.test is None:
-            return validation and Trial(*validation.predicted(self.train, card.size), how)
+            return Trial(*validation.predicted(self.train, card.size), how) if validation else None
         tried = explanation_of(self.folder, card.before_refit or card.model, self.train)
         return Trial.held_out(tried, self.test, how)
 
