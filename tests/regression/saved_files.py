@@ -126,6 +126,9 @@ FILES = {
     "commented names and units": "# a b y\n# m s kg\n" + _SPACED,
     "commented header with commas": "# a,b,y\n" + as_csv(ROWS),
     "other mark for comments": "% Model: beam\n% Columns: a, b, y\n" + _SPACED,
+    "commented header with spaces": "# a b y\n# data follows here\n" + as_csv(ROWS),
+    "comments after values": as_csv(PLAIN).replace(f"{ROWS[1][2]}\n", f"{ROWS[1][2]} # ok\n"),
+    "long prose": "A long description, with details, and more.\n" * 40 + as_csv(PLAIN),
     "prose": "Bench notes, day two.\nThe room was warm, and 3 fans ran.\n\na b y\n" + _SPACED,
     "metadata": as_csv([["Source", "Site", "Lat", "Lon", "Height"], ["M", 1, 4.5, -1, 9], *PLAIN]),
     "metadata of the same width": as_csv([["Site", "Lat", "Lon"], [17, 4.5, -1.5], *PLAIN]),
@@ -147,6 +150,13 @@ FILES = {
             *ROWS,
         ]
     ),
+    "survey with short questions": as_csv([NAMES, ["Your age", "Your pay", "Your mood"], *ROWS]),
+    "types below the names": as_csv([NAMES, ["5s", "14n", "10n"], *ROWS], "\t"),
+    "a name too many": "Gain\t2\t2\n" * 4 + "a\tb\ty\tComment\n" + as_csv(ROWS, "\t"),
+    "aligned with decimal commas": aligned(PLAIN).replace(".", ","),
+    "aligned with tabs": "".join(
+        f"{a}{chr(9) * (1 + n % 2)}{b}\t{y}\n" for n, (a, b, y) in enumerate(PLAIN)
+    ),
     "aligned with units": "a (m)   b (s)   y (kg)\n" + aligned(ROWS),
     "aligned with an index": SHUFFLED.to_string() + "\n",
     "dates with times between spaces": "time a b y\n"
@@ -155,6 +165,8 @@ FILES = {
     "index from pandas": SHUFFLED.to_csv(),
     "index from pandas, saved again": SHUFFLED.reset_index(names="Unnamed: 0").to_csv(),
     "index from R": SHUFFLED.to_csv(sep=" ", index_label=False, quoting=2),
+    "index from R, saved again": FRAME.set_axis(range(1, 13)).to_csv(index_label="X"),
+    "index of two levels": FRAME.set_index([[0, 1] * 6, [*range(6)] * 2]).to_csv(),
     "fortran": "a b y\n" + as_csv(_FORTRAN, " "),
     "unicode text": as_csv(PLAIN, "\t").encode("utf-16"),
     "gzip": gzip.compress(as_csv(PLAIN).encode()),

@@ -42,7 +42,8 @@ class Alignment:
         self.spans: list[Span] = []
         if any("  " in line for line in data):
             spans = _spans([self._joined(line) for line in data], header)
-            if all(_numbers(line[a:b]) < 2 for line in data for a, b in spans):
+            ragged = len(spans) > self.width and len({len(words(s)) for s in [header, *data]}) == 1
+            if not ragged and all(_numbers(line[a:b]) < 2 for line in data for a, b in spans):
                 self.spans, self.width = spans, len(spans)
 
     def split(self, line: str) -> list[str]:

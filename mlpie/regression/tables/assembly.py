@@ -1,5 +1,6 @@
 """Pick the table from a file's rows, leaving out titles, empty lines, subtotals and footers."""
 
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -125,7 +126,8 @@ class _Assembly:
         # R and pandas write no name above the row names, which differ from row to row.
         firsts = [tidy(row[0]) for _, row in body]
         counting = firsts == [str(i + 1) for i in range(len(body))]
-        whole = all(map(str.isdigit, firsts)) and self.source.separator != ","
+        grouped = all(re.match(r"\d{3}(?!\d)", tidy(c)) for _, row in body for c in row[1:2])
+        whole = all(map(str.isdigit, firsts)) and not (self.source.separator == "," and grouped)
         row_names = counting or (
             len(set(firsts)) == len(body) and (whole or not any(map(is_number, firsts)))
         )

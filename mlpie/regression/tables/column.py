@@ -27,7 +27,7 @@ class Column:
     meaning: str = ""  # What the file says of it, as in "in kg".
     unit: Unit | None = None  # None for a unit of its own.
     notation: Notation = field(default_factory=Notation)
-    index: bool = False  # Whether it is first and has no name, as a saved row index.
+    index: bool = False  # Whether its place and name are those of a saved row index.
     levels: tuple[str, ...] = ()  # A category's value is its place in this list.
     order: tuple[str, ...] = ()  # The levels from least to most, if they have an order.
     looks_coded: bool = False  # Whether its numbers seem to be labels.

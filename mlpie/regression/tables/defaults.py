@@ -14,8 +14,7 @@ from mlpie.regression.tables.levels import looks_coded
 # A column of 1, 2, 3, ... can be a real input (a day, a dose), so its name has to agree.
 _ID_NAME = r"(.* )?(id|uid|uuid|identifier)|id .*"
 _COUNTER_NAME = (
-    r"(.* )?(no|nr|key|code)|index|idx|rownames|number|num|serial|column \d+|"
-    r"unnamed 0( \d)?|level 0|"
+    r"(.* )?(no|nr|key|code)|index|idx|rownames|number|num|serial|column \d+|unnamed 0|"
     r"(row|record|obs|observation|sample|case|subject|patient|participant|respondent|customer"
     r"|order|invoice|serial|item|entry)( number| num)?|"
 )

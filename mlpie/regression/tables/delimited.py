@@ -20,6 +20,7 @@ from mlpie.regression.tables.dialect import (
     table_lines,
 )
 from mlpie.regression.tables.options import CHOICES, AmbiguousTable, Options
+from mlpie.regression.tables.portable.numbers import is_number
 from mlpie.regression.tables.portable.rows import Row
 from mlpie.regression.tables.source import Block, Source
 
@@ -110,7 +111,7 @@ class _Text:
         mark = self.source.comment.lstrip("\\")[0]
         if self._alignment or len(text) - last > limits.MAX_ROW_CHARACTERS or "sep=" in text[:9]:
             return None
-        if mark in text and re.search(rf"(?:^|[\r\n]){self._comment.pattern}", text):
+        if mark in text and re.search(rf"(?:^|[\r\n]){self._comment.pattern}|\d # ", text):
             return None
         return split_block(text, self._line, self.source)
 
@@ -152,6 +153,8 @@ class _Text:
                         f"Line {first} has a quotation mark that is not closed at the end of its "
                         f"cell, or a cell of more than {csv.field_size_limit():,} characters."
                     ) from None
+                if cells and is_number(value := cells[-1].partition(" # ")[0]):
+                    cells[-1] = value  # Without the comment after it.
                 self._begun = self._begun or any(cells)
                 self.source.folded_lines += range(first + 1, self._line)
                 yield first, cells
@@ -170,6 +173,7 @@ class _Text:
                 cells = self._alignment.split(re.sub(r", ?| ?\| ?", "  ", text))
             else:
                 cells = split_line(text, source.separator)
+                cells = cells if len(cells) > 1 else re.split(r"[,\s]+(?![(\[\s])", text)
             if line == self._header:
                 yield line, cells
                 return

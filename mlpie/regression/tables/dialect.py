@@ -5,9 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from mlpie.regression.tables import limits
 from mlpie.regression.tables.aligned import words
 from mlpie.regression.tables.options import CHOICES
-from mlpie.regression.tables.portable.rows import sort_of
+from mlpie.regression.tables.portable.rows import FOOTER_ROWS, sort_of
 
 _MARKS = ("#", "%", "//", "!", ";", "*")
 _SAMPLE = 150
@@ -24,7 +25,19 @@ def table_lines(lines: Sequence[str]) -> Sequence[str]:
 
 def late(lines: Sequence[str]) -> Sequence[str]:
     """Those of the first lines that are probably past any prose above the table."""
-    return lines[len(lines) // 2 :] if len(lines) > 9 else lines
+    numeric = [sum(map(str.isdigit, line)) > len(line.strip()) / 5 for line in lines]
+    return lines[past_preamble(numeric) :] if len(lines) > 9 else lines
+
+
+def past_preamble(has_values: Sequence[bool]) -> int:
+    """Where the table has surely begun: at half, or later if only the last rows have values."""
+    half, end = len(has_values) // 2, len(has_values)
+    while end > max(half, len(has_values) - FOOTER_ROWS) and not has_values[end - 1]:
+        end -= 1
+    start = end
+    while start > half and has_values[start - 1]:
+        start -= 1
+    return start if end - start >= limits.MIN_ROWS else half
 
 
 def find_separator(lines: Sequence[str]) -> str:
@@ -39,8 +52,12 @@ def find_separator(lines: Sequence[str]) -> str:
         if separator in ", " and unsplit and all(map(_is_value, lines[1:])):
             continue  # One column, of numbers with decimal commas or of dates with times.
         whole = sum(len(cell) for row in rows for cell in row if _is_value(cell))
-        # Spaces count only alone, or where they and tabs both stand between numbers.
-        mixed = set(scores) == {"\t"} and whole > 1.5 * scores["\t"][0]
+        # Spaces count only alone, or where they split numbers far better than tabs or commas.
+        best = max(scores.values(), default=(whole, 0))
+        better = whole > 1.5 * best[0] or (
+            whole >= best[0] and max(widths.values()) > 1.5 * best[1]
+        )
+        mixed = bool(scores) and set(scores) <= {"\t", ","} and len(widths) == 1 and better
         regular = max(widths.values()) >= 0.9 * len(rows) or any("  " in s for s in late(lines))
         if separator != " " or mixed or (not scores and regular and (whole or not unsplit)):
             scores[separator] = (whole, max(widths.values()))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mlpie.errors import InputError
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.cells import Cell, column_letters, quoted, tidy
+from mlpie.regression.tables.dialect import past_preamble
 from mlpie.regression.tables.portable.numbers import is_number
 from mlpie.regression.tables.portable.rows import (
     Row,
@@ -29,8 +30,11 @@ _UNIT = (
 # A logger's processing codes, types, a survey's questions and its import ids.
 _DESCRIPTION = (
     r"(?i:avg|max|min|smp|tot|std|ts|rn|(open-ended )?response|int(eger)?|float|double|string"
-    r"|numeric)|.*\?|\{.*\}|(\S+ ){4,}\S+"
+    r"|numeric)|\d+[snd]|.*\?|\{.*\}|(\S+ ){4,}\S+"
 )
+
+
+_PROSE = {"the", "is", "are", "was", "were", "of", "by", "from", "with", "and", "follows", "here"}
 
 
 class Layout(NamedTuple):
@@ -82,6 +86,7 @@ def _commented_header(comments: Sequence[Row], width: int) -> list[Row]:
         and sum(sort_of(cell) == "text" for cell in cells) > width / 2
         and any(re.search(r"\w", text) for text in filled(cells))
     ]
+    fitting = [row for row in fitting if _PROSE.isdisjoint(map(tidy, row[1]))] or fitting
     both = len(fitting) > 1 and fitting[-2][0] + 1 == fitting[-1][0] and are_units(fitting[-1][1])
     return fitting[-1 - both :]
 
@@ -103,13 +108,13 @@ class _SortedRows:
     def __init__(self, head: Sequence[Row]) -> None:
         self.head = head
         self.sorts = [[sort_of(cell) for cell in cells] for _, cells in head]
-        late = self.sorts[len(head) // 2 :]
+        begun = past_preamble([bool(set(row) - {"missing", "text"}) for row in self.sorts])
         # Metadata is seldom as long as the data's rows, or as full of values.
         weights: Counter[int] = Counter()
-        for row in late:
+        for row in self.sorts[begun:]:
             weights[len(row)] += 1 + sum(sort not in ("missing", "text") for sort in row)
         length = weights.most_common(1)[0][0]
-        self.typical = [i for i in range(len(head) // 2, len(head)) if len(head[i][1]) == length]
+        self.typical = [i for i in range(begun, len(head)) if len(head[i][1]) == length]
         usual = {}
         for column, sorts in enumerate(zip_longest(*(self.sorts[i] for i in self.typical))):
             tally = Counter(sort for sort in reversed(sorts) if sort != "missing")
@@ -143,7 +148,11 @@ class _SortedRows:
         runs = [i for i in range(wide, len(head)) if all(data[i : i + _RUN])]
         if not runs:
             return wide
-        start = next((i for i in runs if self._extent(i) == self.extent), runs[0])
+        # Metadata has runs of values too, but beside labels or in fewer columns.
+        like_data = (
+            i for i in runs if self._extent(i) == self.extent and not self.counts[i]["text"]
+        )
+        start = next(like_data, runs[0])
         if not any(self._is_full_header(i) for i in range(runs[0], start)):
             start = runs[0]
         above = [i for i in range(wide, start) if "text" in self.sorts[i]]
@@ -168,8 +177,8 @@ class _SortedRows:
         complete = last and names >= self.extent - (not tidy(self.head[i][1][0]))
         return (
             not remark,
-            fits,
             complete,
+            fits,
             self.extent if complete else names,
             leads,
             -i if leads else i,
@@ -188,7 +197,10 @@ class _SortedRows:
         if self._extent(previous) < self._extent(i):
             return False
         described = sum(bool(re.fullmatch(_DESCRIPTION, text)) for text in texts)
-        return described >= len(texts) / 2 or are_units(texts)
+        names = filled(self.head[previous][1])
+        spelt_out = len(set(names)) >= _NARROW and not any(" " in name for name in names)
+        spelt_out = spelt_out and all(" " in text for text in texts)
+        return spelt_out or described >= len(texts) / 2 or are_units(texts)
 
     def _extent(self, i: int) -> int:
         """The place after a row's last filled cell."""

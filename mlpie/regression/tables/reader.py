@@ -1,5 +1,6 @@
 """Read a user's file into a Table."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -71,7 +72,7 @@ def table_of(grid: Grid, conventions: Conventions) -> Table:
                 f"Column {column_letters(position)} has no name, but has a value on "
                 f"{on_lines(grid.lines[filled])}. Check that no cells have slipped sideways."
             )
-        index = unnamed and not columns and any(grid.header)
+        index = all(each.index for each in columns) and _names_an_index(grid, position, row)
         columns.append(assess(replace(_described(column, position, grid), index=index), row))
         previews.append([shortened(cell) for cell in cells.take(slice(PREVIEW_ROWS)).tolist()])
     if not columns:
@@ -84,6 +85,14 @@ def table_of(grid: Grid, conventions: Conventions) -> Table:
     return Table(
         tuple(columns), values, gaps_of(values), grid.lines, preview, tuple(grid.notes), saved
     )
+
+
+def _names_an_index(grid: Grid, position: int, values: Array) -> bool:
+    """Pandas and R write no name above their row index, and make one up when they read it."""
+    name = tidy(grid.header[position])
+    if re.fullmatch(r"X(\.\d)?", name) and len(grid.names) > 2 and "Y" not in grid.names:
+        return bool(np.array_equal(values, np.arange(1, len(values) + 1)))
+    return any(grid.header) and bool(re.fullmatch(r"|\.\.\.\d|Unnamed: 0(\.\d)?|level_\d", name))
 
 
 def _described(column: Column, position: int, grid: Grid) -> Column:

@@ -47,6 +47,8 @@ def is_header(cells: Sequence[Cell], numeric: set[int]) -> bool:
 
 def describes_columns(cells: Sequence[Cell], numeric: set[int]) -> bool:
     """Whether a row below the header has words, such as units, and no value. 1 is a unit."""
+    if re.fullmatch(r"(\d+[snd] )*\d+n( \d+[snd])*", " ".join(filled(cells))):
+        return len(cells) > 1  # The widths and types of an RDB file.
     sorts = [sort_of(cell) for cell in cells]
     texts = sum(sorts[c] == "text" for c in numeric if c < len(cells))
     values = [tidy(cells[c]) for c, sort in enumerate(sorts) if sort not in ("text", "missing")]
