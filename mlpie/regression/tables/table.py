@@ -85,10 +85,11 @@ class Table:
 
     def column(self, name: str) -> Column:
         """The column of that name, which may lack its unit. See also ``find_name``."""
-        bare = [known for known in self.names if split_unit(known)[0] == tidy(name)]
-        found = find_name(name, self.names) or (bare[0] if len(bare) == 1 else None)
-        if found is None:
-            raise no_such_column(name, self.names)
+        if (found := find_name(name, self.names)) is None:
+            bare = [known for known in self.names if split_unit(known)[0] == tidy(name)]
+            if len(bare) != 1:
+                raise no_such_column(name, self.names)
+            found = bare[0]
         return self.columns[self.names.index(found)]
 
     def values_of(self, column: Column) -> Array:
@@ -138,11 +139,7 @@ class Table:
     ) -> Data:
         """The complete rows, encoded. ``weights`` names a column; ``meanings`` is by column."""
         variables, keep, notes = self._plan(target, features, weights, meanings or {})
-        x = np.empty((len(variables), np.count_nonzero(keep)))
-        rows = slice(None) if keep.all() else keep
-        for row, variable in zip(x, variables, strict=True):
-            column = self.column(variable.column)
-            row[:] = encode(variable, column, self.values_of(column)[rows])
+        x = self._encoded(variables, keep)
         goal = self.column(target)
         shares = None if weights is None else self.values_of(self.column(weights))[keep]
         y, lines = self._target(goal, keep), self.lines[keep]
@@ -163,6 +160,19 @@ class Table:
                 f"With {rows:,} rows the limit is {most:,}: choose fewer columns."
             )
         return list(uniquely_named(variables, self.names))
+
+    def _encoded(self, variables: Sequence[Variable], keep: Mask) -> Array:
+        """A run of whole columns of numbers is shared with the table, and not copied."""
+        first, whole = self.names.index(variables[0].column), bool(keep.all())
+        run = slice(first, first + len(variables))
+        if whole and tuple(variable.name for variable in variables) == self.names[run]:
+            return np.ascontiguousarray(self.values[run])
+        x = np.empty((len(variables), np.count_nonzero(keep)))
+        for row, variable in zip(x, variables, strict=True):
+            column = self.column(variable.column)
+            values = self.values_of(column)
+            row[:] = encode(variable, column, values if whole else values[keep])
+        return x
 
     def _plan(
         self,
