@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.outcome import NUMBER, Outcome
-from mlpie.regression.tables.portable.notation import Notation
+from mlpie.regression.tables.portable.notation import ColumnNotation
 from mlpie.regression.unit import Unit, split_unit
 
 VERSION = 2
@@ -53,7 +53,7 @@ class Variable:
     match_case: bool = False  # Whether "Aa" and "aa" are different levels.
     yes_no: bool = False  # Whether "yes", "Y" and "TRUE" are all this level.
     unit: Unit | None = None  # None for a unit of its own.
-    notation: Notation = field(default_factory=Notation)  # Unless it has a ``level``.
+    notation: ColumnNotation = field(default_factory=ColumnNotation)  # Unless it has a ``level``.
     span: tuple[float, ...] = ()  # Its least and greatest value in the fitted table.
 
     @property
@@ -247,7 +247,7 @@ def fields_from_json(record: dict[str, Any]) -> dict[str, Any]:
     if "notation" not in fields:
         return _from_version_1(fields)
     nested = {"file": FileFormat(**record["file"])} if "file" in fields else {}
-    notation, unit = Notation(**record["notation"]), Unit.from_json(record["unit"])
+    notation, unit = ColumnNotation(**record["notation"]), Unit.from_json(record["unit"])
     return fields | nested | {"notation": notation, "unit": unit}
 
 
@@ -257,9 +257,11 @@ def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
     starts = {form[:2] for form in fields.pop("date_formats", ()) if form[3:5] in ("%d", "%m")}
     if fields.get("origin") or fields.get("kind") == "date":
         order = "mdy" if "%m" in starts else "dmy" if "%d" in starts else ""
-        fields["notation"] = Notation("date", date_order=order)
+        fields["notation"] = ColumnNotation("date", date_order=order)
     else:
-        fields["notation"] = Notation(affix=affix, decimal=decimal, doubtful="," * (decimal == "."))
+        fields["notation"] = ColumnNotation(
+            affix=affix, decimal=decimal, doubtful="," * (decimal == ".")
+        )
     if "first_row" in fields:
         fields["file"] = FileFormat(fields.pop("first_row"))
     return fields

@@ -14,7 +14,7 @@ from mlpie.regression.classes import AnyModel, responses
 from mlpie.regression.data import Variable
 from mlpie.regression.tables.cells import column_letters
 from mlpie.regression.tables.portable.dates import DAY, EPOCH, parse_date, parse_duration
-from mlpie.regression.tables.portable.notation import Levels, Notation
+from mlpie.regression.tables.portable.notation import ColumnNotation, Levels
 from mlpie.regression.tables.portable.numbers import parse_number
 
 _SERIAL_1970 = (EPOCH - date(1899, 12, 30)).days
@@ -78,7 +78,7 @@ def _code(variable: Variable, cell: str) -> _Code:
     return _number(cell, notation)
 
 
-def _number(cell: str, notation: Notation) -> _Code:
+def _number(cell: str, notation: ColumnNotation) -> _Code:
     is_percentage = f'LEFT(CELL("format", {cell})) = "P"'
     if notation.percent == "points" and notation.affix != "%":
         return _Code(f"({cell} * IF({is_percentage}, 100, 1))", f"ISNUMBER({cell})")
@@ -105,7 +105,7 @@ def _grouped_well(cell: str, group: str) -> str:
     return f"IF(ISNUMBER({place}), ISNUMBER(VALUE(MID({cell}, {place} + 3, 1))), TRUE)"
 
 
-def _date(cell: str, notation: Notation) -> _Code:
+def _date(cell: str, notation: ColumnNotation) -> _Code:
     """Text can be read if it is like 31/01/2024."""
     if not notation.date_order:
         return _Code(cell, f"ISNUMBER({cell})")

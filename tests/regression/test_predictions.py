@@ -77,6 +77,17 @@ def test_a_single_column_and_a_constant_model(predict):
     assert predict("other\n1\n", Model(var("area"), 7.0, 0.0))[0][1] == ["1", "7.0"]
 
 
+def test_a_single_column_is_not_split_or_taken_for_comments(predict, tmp_path):
+    levels = ["New York", "#1", "Rome, Italy"]
+    data = beside_y(tmp_path, levels * 4, name="home town").prepare("y")
+    model = Model(var("[home town = #1]"))
+    for level in levels:
+        assert predict(f"home town\n{level}\n", model, data)[0][1] == [
+            level,
+            f"{level == '#1':.1f}",
+        ]
+
+
 def test_the_result_is_safe_in_a_spreadsheet(predict):
     rows, _ = predict([["area", "=A1"], [-2, "@SUM(1)"]], Model(var("area")))
     assert rows == [["area", "'=A1", "predicted price"], ["-2", "'@SUM(1)", "-2.0"]]

@@ -15,7 +15,7 @@ from mlpie.regression.tables.cells import Cell, counted, on_lines, quoted, tidy
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.conventions import shown_marks
 from mlpie.regression.tables.grid import Grid
-from mlpie.regression.tables.layout import Layout, are_units, find_layout
+from mlpie.regression.tables.layout import TableLayout, are_units, find_layout
 from mlpie.regression.tables.options import Options
 from mlpie.regression.tables.portable.numbers import is_number
 from mlpie.regression.tables.portable.rows import Row, cut_footer, filled, is_header, is_subtotal
@@ -117,7 +117,7 @@ class _Assembly:
         if body and last > body[-1][0]:
             self._last_empty = last
 
-    def _header(self, layout: Layout) -> list[Cell]:
+    def _header(self, layout: TableLayout) -> list[Cell]:
         body = layout.body
         if layout.header is None:
             self.notes.append("No header was found, so the columns are named by their numbers.")
@@ -153,7 +153,7 @@ class _Assembly:
                 and np.isfinite(cells.plain_numbers(mark)).sum() == len(cells.sample)
             )
 
-    def _descriptions(self, layout: Layout) -> tuple[dict[int, str], dict[int, str]]:
+    def _descriptions(self, layout: TableLayout) -> tuple[dict[int, str], dict[int, str]]:
         """The units and the meanings that the lines below the header give."""
         units: dict[int, str] = {}
         meanings: dict[int, str] = {}

@@ -5,7 +5,7 @@ from typing import Literal
 
 from mlpie.errors import InputError
 from mlpie.regression.tables.options import AmbiguousTable
-from mlpie.regression.tables.portable.notation import Notation
+from mlpie.regression.tables.portable.notation import ColumnNotation
 from mlpie.regression.unit import Unit
 
 Kind = Literal["number", "category", "yes/no", "date", "text", "empty"]
@@ -26,7 +26,7 @@ class Column:
     reason: str = ""
     meaning: str = ""  # What the file says of it, as in "in kg".
     unit: Unit | None = None  # None for a unit of its own.
-    notation: Notation = field(default_factory=Notation)
+    notation: ColumnNotation = field(default_factory=ColumnNotation)
     index: bool = False  # Whether its place and name are those of a saved row index.
     levels: tuple[str, ...] = ()  # A category's value is its place in this list.
     order: tuple[str, ...] = ()  # The levels from least to most, if they have an order.

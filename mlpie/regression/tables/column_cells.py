@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from mlpie.formula.operators import Array
 from mlpie.regression.tables.cells import MISSING_NUMBER, Cell, as_cell, tidy
 from mlpie.regression.tables.portable.dates import DAY
-from mlpie.regression.tables.portable.notation import Levels, Notation, Readout, read_distinct
+from mlpie.regression.tables.portable.notation import ColumnNotation, Levels, Readout, read_distinct
 
 _SAMPLE = 300
 _PLAIN = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,4})?$"
@@ -102,12 +102,14 @@ class Cells:
             return sample
         return list(islice(filter(_is_present, self.distinct()[0]), _SAMPLE))
 
-    def read(self, notation: Notation | Levels) -> Readout:
+    def read(self, notation: ColumnNotation | Levels) -> Readout:
         """What ``notation`` reads in each cell. Arrow converts the plainest, to the same value."""
-        if isinstance(notation, Notation) and notation.kind == "date":
+        if isinstance(notation, ColumnNotation) and notation.kind == "date":
             values = _iso_dates(self.texts)
         elif (
-            isinstance(notation, Notation) and notation.kind == "number" and notation.read(2.0) == 2
+            isinstance(notation, ColumnNotation)
+            and notation.kind == "number"
+            and notation.read(2.0) == 2
         ):
             values = self.plain_numbers("" if "." in notation.doubtful else notation.decimal)
         else:

@@ -12,7 +12,7 @@ from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.grid import Grid
 from mlpie.regression.tables.options import Options
 from mlpie.regression.tables.portable.dates import FIRST_YEAR, parse_date
-from mlpie.regression.tables.portable.notation import Notation, Readout
+from mlpie.regression.tables.portable.notation import ColumnNotation, Readout
 from mlpie.regression.tables.portable.numbers import CURRENCY, is_number, parse_number, shown_mark
 
 _FIRST_ROWS = 200
@@ -34,8 +34,10 @@ class Conventions:
         decimal = options.decimal or (marks.pop() if len(marks) == 1 else None)
         return Conventions(options, decimal, doubtful)
 
-    def numbers(self, cells: Cells) -> tuple[Notation, Readout]:
-        notation = Notation(affix=_shared_affix(cells.sample), percent=self.options.percent or "")
+    def numbers(self, cells: Cells) -> tuple[ColumnNotation, Readout]:
+        notation = ColumnNotation(
+            affix=_shared_affix(cells.sample), percent=self.options.percent or ""
+        )
         if notation.affix == "%" and cells.numbers is not None and not notation.percent:
             fractions = np.nanmax(np.abs(cells.numbers), initial=0) <= 1  # As a sheet keeps them.
             notation = replace(notation, percent="fraction" * bool(fractions))
@@ -49,8 +51,8 @@ class Conventions:
         notation = replace(notation, decimal=mark)
         return notation, cells.read(notation)
 
-    def dates(self, cells: Cells) -> tuple[Notation, Readout]:
-        notation = Notation("date", first_year=_first_year(cells.sample))
+    def dates(self, cells: Cells) -> tuple[ColumnNotation, Readout]:
+        notation = ColumnNotation("date", first_year=_first_year(cells.sample))
         readout = cells.read(notation)
         unsure = any(each.fault.option for each in readout.faults)
         if not unsure and not any(re.match(r"\d\d?[-/.]\d\d?[-/.]", tidy(c)) for c in cells.sample):
@@ -66,7 +68,7 @@ class Conventions:
             return notation, readout._replace(values=readouts["dmy"].values)
         return replace(notation, date_order=order), readouts.get(order, readout)
 
-    def durations(self, cells: Cells) -> tuple[Notation, Readout]:
+    def durations(self, cells: Cells) -> tuple[ColumnNotation, Readout]:
         """Beside 1:02:03, 59:30 may be minutes and seconds. Beside 1:23.4, it is."""
         texts = [tidy(cell) for cell in cells.sample]
         clock = self.options.clock or "h:m"
@@ -74,7 +76,7 @@ class Conventions:
             clock = "m:s"
         elif not self.options.clock and any(text.count(":") == 2 for text in texts):
             clock = "" if any(re.fullmatch(r"\d+:\d\d", text) for text in texts) else clock
-        notation = Notation("duration", clock=clock)
+        notation = ColumnNotation("duration", clock=clock)
         values = cells.read(replace(notation, clock=clock or "h:m")).values
         return notation, cells.read(notation)._replace(values=values)
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, TextIO
 
 from mlpie.errors import InputError
@@ -16,6 +16,7 @@ from mlpie.regression.tables.dialect import (
     comment_pattern,
     find_separator,
     late,
+    separator_between,
     split_line,
     table_lines,
 )
@@ -32,8 +33,9 @@ _PREVIEWS_IN_MESSAGE = 3
 Opener = Callable[[], IO[bytes]]
 
 
-def read_delimited(opener: Opener, options: Options, encoding: str) -> Source:
-    return _Text(opener, options, encoding).source
+def read_delimited(opener: Opener, options: Options, encoding: str, names: Sequence[str]) -> Source:
+    """``names`` are those that the header is known to have."""
+    return _Text(opener, options, encoding, names).source
 
 
 class _Text:
@@ -41,7 +43,9 @@ class _Text:
     the same length, and the ``csv`` module any other, into the same cells.
     """
 
-    def __init__(self, opener: Opener, options: Options, encoding: str) -> None:
+    def __init__(
+        self, opener: Opener, options: Options, encoding: str, names: Sequence[str]
+    ) -> None:
         self._opener, self._encoding, self._header = opener, encoding, options.header
         with self._open() as file:
             start = self._decoded(file.read, _SNIFFED_CHARACTERS)
@@ -55,7 +59,7 @@ class _Text:
         plain = table_lines(lines)
         separator = options.separator or (declared[1] if declared else None)
         if separator not in CHOICES["separator"]:
-            separator = find_separator(plain)
+            separator = separator_between(names, plain) or find_separator(plain)
         self._alignment = Alignment(plain, late(plain)) if separator == " " else None
         kind = f"text separated by {CHOICES['separator'][separator].lower()}"
         comment = comment_pattern(lines, separator)

@@ -4,14 +4,16 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.aligned import words
 from mlpie.regression.tables.options import CHOICES
-from mlpie.regression.tables.portable.rows import FOOTER_ROWS, sort_of
+from mlpie.regression.tables.portable.rows import FOOTER_ROWS, has_names, sort_of
 
 _MARKS = ("#", "%", "//", "!", ";", "*")
 _SAMPLE = 150
+_HEADER_LINES = 10
 _LONGEST_VALUE = 60
 _HASH = r"#(?!N/?A\b|NV\b|[A-Z/0]+[!?])"  # Not a spreadsheet's error, such as #REF!.
 _SPACED_HASH = r"#(?![^\s#])"
@@ -38,6 +40,12 @@ def past_preamble(has_values: Sequence[bool]) -> int:
     while start > half and has_values[start - 1]:
         start -= 1
     return start if end - start >= limits.MIN_ROWS else half
+
+
+def separator_between(names: Sequence[str], lines: Sequence[str]) -> str | None:
+    """The separator with which an early line has these ``names``. One row shows too little else."""
+    pairs = product(lines[:_HEADER_LINES] if names else (), CHOICES["separator"])
+    return next((s for line, s in pairs if has_names(split_line(line, s), names)), None)
 
 
 def find_separator(lines: Sequence[str]) -> str:
@@ -90,7 +98,8 @@ def comment_pattern(lines: Sequence[str], separator: str) -> str:
         return _HASH
     rows = [split_line(line, separator) for line in lines]
     width = len(rows[-1]) if rows else 0
-    firsts = [row[0] for row in rows if len(row) == width and any(map(_is_value, row[1:]))]
+    full = [row for row in rows[width == 1 :] if len(row) == width]
+    firsts = [row[0] for row in full if width == 1 or any(map(_is_value, row[1:]))]
     hashed = Counter(first[1:] for first in firsts if re.match(_HASH + r"[^\s#]", first))
     others = {first for first in firsts if not first.startswith("#")}
     of_values = any(map(_is_value, others))

@@ -12,8 +12,8 @@ from mlpie.regression.data import FileFormat, Variable
 from mlpie.regression.tables.cells import YES, listed
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.portable.dates import EPOCH
-from mlpie.regression.tables.portable.inputs import Input
-from mlpie.regression.tables.portable.notation import Levels, Notation
+from mlpie.regression.tables.portable.inputs import InputColumn
+from mlpie.regression.tables.portable.notation import ColumnNotation, Levels
 from mlpie.regression.unit import Unit
 
 Mask = NDArray[np.bool_]
@@ -58,7 +58,7 @@ def variables_of(
     ]
 
 
-def _notation(column: Column) -> Notation:
+def _notation(column: Column) -> ColumnNotation:
     """New rows may write the column's unit beside their numbers, as in 20% under "share (%)"."""
     notation = column.notation
     if not column.unit or notation.affix or notation.kind != "number":
@@ -78,13 +78,13 @@ def uniquely_named(variables: list[Variable], taken: Iterable[str]) -> Iterator[
         yield replace(variable, name=name)
 
 
-def inputs_of(variables: Sequence[Variable]) -> list[Input]:
+def inputs_of(variables: Sequence[Variable]) -> list[InputColumn]:
     """How each column of ``variables`` is read in new rows."""
     inputs = []
     for column, v in {variable.column: variable for variable in variables}.items():
         notation = v.notation if v.level is None else Levels(v.levels, v.match_case, v.yes_no)
         names = {each.name: each.level for each in variables if each.column == column}
-        inputs.append(Input(column, notation, names, _origin(v), v.span))
+        inputs.append(InputColumn(column, notation, names, _origin(v), v.span))
     return inputs
 
 

@@ -71,7 +71,7 @@ def _read(path: Path, options: Options, names: Sequence[str] | None) -> Grid:
         if start.startswith(magic):
             raise InputError(f"The file is {kind}. Save it as {limits.FORMATS}.")
     encoding = "utf-16" if start.startswith(_UTF_16) else options.encoding or "utf-8"
-    return grid_of(read_delimited(opener, options, encoding), options, names)
+    return grid_of(read_delimited(opener, options, encoding, names or ()), options, names)
 
 
 def _start(opener: Opener) -> bytes:

@@ -37,7 +37,7 @@ _DESCRIPTION = (
 _PROSE = {"the", "is", "are", "was", "were", "of", "by", "from", "with", "and", "follows", "here"}
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     """The parts of the first rows that are not empty."""
 
     above: Sequence[Row]
@@ -49,7 +49,7 @@ class Layout(NamedTuple):
 
 def find_layout(
     head: Sequence[Row], comments: Sequence[Row], header_line: int | None, names: Sequence[str]
-) -> Layout:
+) -> TableLayout:
     """The header is on ``header_line``, or is the first row with all ``names``, or looks like one.
 
     Failing that, it may be one of the ``comments`` above the table.
@@ -63,18 +63,22 @@ def find_layout(
             if (header is None or rows.is_data(header)) and (
                 commented := _commented_header(comments, len(head[first][1]))
             ):
-                return Layout(head[:first], commented[0], commented[1:], head[first:], rows.numeric)
+                return TableLayout(
+                    head[:first], commented[0], commented[1:], head[first:], rows.numeric
+                )
     else:
         header = next((i for i, (line, _) in enumerate(head) if line == header_line), None)
         if header is None and header_line != 0:
             raise InputError(f"Line {header_line} cannot be the header: it is empty or too far in.")
     if header is None:
         first = 0 if header_line == 0 else rows.first_wide()
-        return Layout(head[:first], None, [], head[first:], rows.numeric)
+        return TableLayout(head[:first], None, [], head[first:], rows.numeric)
     first = header + 1
     while first < min(len(head) - 1, header + 1 + _MOST_DESCRIPTIONS) and rows.describes(first):
         first += 1
-    return Layout(head[:header], head[header], head[header + 1 : first], head[first:], rows.numeric)
+    return TableLayout(
+        head[:header], head[header], head[header + 1 : first], head[first:], rows.numeric
+    )
 
 
 def _commented_header(comments: Sequence[Row], width: int) -> list[Row]:

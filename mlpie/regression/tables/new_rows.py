@@ -14,8 +14,8 @@ from mlpie.regression.tables.encoding import inputs_of
 from mlpie.regression.tables.files import read_grid
 from mlpie.regression.tables.grid import Grid
 from mlpie.regression.tables.options import AmbiguousTable, NewRowOptions
-from mlpie.regression.tables.portable.inputs import Input, Inputs, OpenQuestion, gather_inputs
-from mlpie.regression.tables.portable.notation import Notation, Readout
+from mlpie.regression.tables.portable.inputs import InputColumn, Inputs, OpenQuestion, gather_inputs
+from mlpie.regression.tables.portable.notation import ColumnNotation, Readout
 from mlpie.regression.tables.table import no_such_column
 from mlpie.regression.tables.units import unit_for
 
@@ -46,14 +46,14 @@ def read_inputs(
     """
     units = {variable.column: variable.unit for variable in variables}
 
-    def read(needed: Input) -> tuple[Readout, list[Cell]]:
+    def read(needed: InputColumn) -> tuple[Readout, list[Cell]]:
         name, notation = needed.column, needed.notation
         # "Weight" may stand in for "weight", unless the model uses both.
         found = find_name(name, [n for n in grid.names if n == name or n not in units])
         if found is None:
             raise no_such_column(name, grid.names)
         position = grid.names.index(found)
-        if isinstance(notation, Notation) and notation.kind == "number":
+        if isinstance(notation, ColumnNotation) and notation.kind == "number":
             stated, fitted = grid.units.get(position, ""), units[name]
             if fitted and (unit := stated and unit_for(name, stated)) and not unit.same(fitted):
                 needs = f"but the model needs {quoted(fitted.symbol)}"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from mlpie.regression.tables.cells import column_letters
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.options import AmbiguousTable
-from mlpie.regression.tables.portable.notation import Notation
+from mlpie.regression.tables.portable.notation import ColumnNotation
 from tests.regression.sample_tables import beside_y, read, said
 
 NUMBERS = [
@@ -39,7 +39,7 @@ def test_numbers(tmp_path, cells, values):
 @given(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_any_float_is_read_exactly(value, marks):
     text = f"{value:,}".translate(str.maketrans(",.", marks))
-    notation = Notation(decimal=marks[1])
+    notation = ColumnNotation(decimal=marks[1])
     assert Cells.of([text]).read(notation).values[0] == notation.read(text) == value
 
 

@@ -19,7 +19,7 @@ from mlpie.regression.tables import delimited, limits
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.files import read_grid
 from mlpie.regression.tables.options import AmbiguousTable, Options
-from mlpie.regression.tables.portable.notation import Notation, read_distinct
+from mlpie.regression.tables.portable.notation import ColumnNotation, read_distinct
 from mlpie.regression.tables.reader import read_table
 from tests.regression.sample_tables import as_csv, beside_y, read, said, save
 from tests.regression.saved_files import FILES, FRAME, NAMES, ROWS, aligned, ods, xlsx
@@ -181,7 +181,12 @@ SPELLINGS = (
     "2024-02-29T10:00|2024-01-01 10:00:00+01:00|0000-01-01"
 )
 CELLS = st.sampled_from(SPELLINGS.split("|"))
-NOTATIONS = [Notation(), Notation(decimal=","), Notation(doubtful=",."), Notation("date")]
+NOTATIONS = [
+    ColumnNotation(),
+    ColumnNotation(decimal=","),
+    ColumnNotation(doubtful=",."),
+    ColumnNotation("date"),
+]
 
 
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from mlpie.regression.tables.cells import Cell, as_cell, find_name, tidy
-from mlpie.regression.tables.portable.inputs import Input, Inputs, OpenQuestion, gather_inputs
-from mlpie.regression.tables.portable.notation import Notation, Readout, read_distinct
+from mlpie.regression.tables.portable.inputs import InputColumn, Inputs, OpenQuestion, gather_inputs
+from mlpie.regression.tables.portable.notation import ColumnNotation, Readout, read_distinct
 from mlpie.regression.tables.portable.rows import (
     Row,
     cut_footer,
@@ -24,7 +24,7 @@ from mlpie.regression.tables.portable.rows import (
 
 
 def inputs_from(
-    table: Any, inputs: Sequence[Input], saved: Mapping[str, str], options: Mapping[str, Any]
+    table: Any, inputs: Sequence[InputColumn], saved: Mapping[str, str], options: Mapping[str, Any]
 ) -> Inputs:
     """``saved`` is how the fitted file was saved. Whatever is doubtful becomes a warning."""
     if isinstance(table, str | os.PathLike):
@@ -38,9 +38,9 @@ def inputs_from(
         values = table[keys[found]]
         return np.atleast_1d(np.asarray(values, None if hasattr(values, "dtype") else object))
 
-    def read(needed: Input) -> tuple[Readout, list[Cell]]:
+    def read(needed: InputColumn) -> tuple[Readout, list[Cell]]:
         values, notation = column(needed.column), needed.notation
-        plain = isinstance(notation, Notation) and notation.kind == "number"
+        plain = isinstance(notation, ColumnNotation) and notation.kind == "number"
         if plain and values.dtype.kind in "fiu" and notation.read(2.0) == 2:
             return Readout(np.where(np.isinf(values), np.nan, values.astype(float)), []), []
         places: dict[Cell, int] = {}
@@ -57,7 +57,9 @@ def inputs_from(
     return result
 
 
-def read_columns(path: Path, inputs: Sequence[Input], saved: Mapping[str, str]) -> dict[str, Any]:
+def read_columns(
+    path: Path, inputs: Sequence[InputColumn], saved: Mapping[str, str]
+) -> dict[str, Any]:
     """The columns of a text file, without its titles, comments, units and totals."""
     separator, encoding = saved.get("separator") or ",", saved.get("encoding") or "utf-8"
     names = [needed.column for needed in inputs]
@@ -82,7 +84,7 @@ def read_columns(path: Path, inputs: Sequence[Input], saved: Mapping[str, str]) 
         if cells != rows[top or 0][1] and not is_subtotal(cells)
         if cells[0] in levels or not re.match(saved.get("comment") or "(?!)", tidy(cells[0]))
     ]
-    numbers = [needed.column for needed in inputs if isinstance(needed.notation, Notation)]
+    numbers = [needed.column for needed in inputs if isinstance(needed.notation, ColumnNotation)]
     numeric = {header.index(find_name(name, header) or name) for name in numbers}
     while len(body) > 1 and describes_columns(body[0][1], numeric):
         del body[0]

@@ -11,12 +11,12 @@ from mlpie.regression.tables.cells import Cell, counted, listed, on_lines, quote
 from mlpie.regression.tables.portable.dates import parse_date
 from mlpie.regression.tables.portable.notation import (
     UNKNOWN_LEVEL,
+    ColumnNotation,
     Fault,
     Levels,
-    Notation,
     Readout,
 )
-from mlpie.regression.tables.portable.numbers import shown_mark
+from mlpie.regression.tables.portable.numbers import parse_number, shown_mark
 
 _CONVENTIONS = ("decimal", "date_order", "percent")
 _CONTRARY_CELLS = 3  # So many against a convention, and none for it, are no slips.
@@ -32,16 +32,16 @@ class OpenQuestion(ValueError):
 
 
 @dataclass(frozen=True)
-class Input:
+class InputColumn:
     """A column that a model needs, as the fit read it."""
 
     column: str
-    notation: Notation | Levels
+    notation: ColumnNotation | Levels
     variables: Mapping[str, str | None]  # Each that it gives, with its level if it has one.
     origin: float = 0.0  # Where the variable's zero lies.
     span: tuple[float, ...] = ()  # The variable's least and greatest value in the fit.
 
-    def told(self, options: Mapping[str, Any]) -> "Input":
+    def told(self, options: Mapping[str, Any]) -> "InputColumn":
         """With the conventions that the user states for the new rows, in place of the fit's."""
         if isinstance(self.notation, Levels):
             return self
@@ -60,8 +60,8 @@ class Inputs(NamedTuple):
 
 
 def gather_inputs(
-    inputs: Sequence[Input],
-    read: Callable[[Input], tuple[Readout, Sequence[Cell]]],
+    inputs: Sequence[InputColumn],
+    read: Callable[[InputColumn], tuple[Readout, Sequence[Cell]]],
     lines: NDArray[np.int64],
     noun: str,
     options: Mapping[str, Any],
@@ -108,10 +108,13 @@ def _shown(cells: Sequence[Cell]) -> str:
 
 
 def _variables(
-    needed: Input, values: NDArray[np.float64], unknown: NDArray[np.bool_], meaning: str | None
+    needed: InputColumn,
+    values: NDArray[np.float64],
+    unknown: NDArray[np.bool_],
+    meaning: str | None,
 ) -> Iterator[tuple[str, NDArray[np.float64]]]:
     for name, level in needed.variables.items():
-        if level is None or isinstance(needed.notation, Notation):
+        if level is None or isinstance(needed.notation, ColumnNotation):
             yield name, values - needed.origin
             continue
         indicator = np.where(np.isnan(values), np.nan, values == needed.notation.read(level))
@@ -120,31 +123,34 @@ def _variables(
 
 
 def _refuse_other_convention(
-    needed: Input, sample: Sequence[Cell], options: Mapping[str, Any]
+    needed: InputColumn, sample: Sequence[Cell], options: Mapping[str, Any]
 ) -> None:
     """A column that is plainly written in another way than the fit's needs the user's word."""
     notation = needed.notation
     if isinstance(notation, Levels) or notation.kind == "duration":
         return
+    texts = [cell for cell in sample if isinstance(cell, str)]
     if notation.kind == "date":
         option, fitted, what = "date_order", notation.date_order, "date order"
-        readings = [{o: parse_date(tidy(cell), o) for o in ("dmy", "mdy")} for cell in sample]
-        possible = [[o for o, day in days.items() if day is not None] for days in readings]
-        shown = [orders[0] if len(orders) == 1 else None for orders in possible]
-        at_stake = True
+        shown = [_shown_order(text) for text in texts]
     else:
         option, fitted, what = "decimal", notation.decimal, "decimal mark"
-        shown = [shown_mark(cell) for cell in sample]
-        point, comma = (replace(notation, decimal=mark, doubtful="") for mark in ".,")
-        at_stake = any(repr(point.read(cell)) != repr(comma.read(cell)) for cell in sample)
-    contrary = [cell for cell, way in zip(sample, shown, strict=True) if way not in (None, fitted)]
-    plain = len(contrary) >= _CONTRARY_CELLS and fitted not in shown
-    if fitted and plain and at_stake and option not in options:
+        shown = [shown_mark(text) for text in texts]
+    contrary = [text for text, way in zip(texts, shown, strict=True) if way not in (None, fitted)]
+    if not fitted or option in options or fitted in shown or len(contrary) < _CONTRARY_CELLS:
+        return
+    written = filter(None, map(parse_number, texts))
+    if notation.kind == "date" or any(len(set(each.readings.values())) > 1 for each in written):
         raise OpenQuestion(
             f"In “{needed.column}”, {quoted(contrary[0])} has another {what} than the fitted "
             f"table showed. Say which {what} these rows have.",
             option,
         )
+
+
+def _shown_order(text: str) -> str | None:
+    possible = [order for order in ("dmy", "mdy") if parse_date(tidy(text), order) is not None]
+    return possible[0] if len(possible) == 1 else None
 
 
 def range_notes(

@@ -46,7 +46,7 @@ def _question(option: str) -> Fault:
 
 
 @dataclass(frozen=True)
-class Notation:
+class ColumnNotation:
     """The conventions of a column of numbers, dates or durations. An empty one is not known."""
 
     kind: str = "number"
@@ -152,7 +152,7 @@ class Readout(NamedTuple):
 
 
 def read_distinct(
-    notation: Notation | Levels, distinct: Sequence[Cell], codes: NDArray[np.intp]
+    notation: ColumnNotation | Levels, distinct: Sequence[Cell], codes: NDArray[np.intp]
 ) -> Readout:
     """Read the column whose cells are ``distinct`` at the places ``codes``."""
     values = np.full(len(distinct), np.nan)
