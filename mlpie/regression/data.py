@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.outcome import NUMBER, Outcome
-from mlpie.regression.tables.portable.notation import ColumnNotation
+from mlpie.regression.portable.notation import ColumnNotation
 from mlpie.regression.unit import Unit, split_unit
 
 VERSION = 2

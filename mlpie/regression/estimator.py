@@ -40,9 +40,9 @@ from mlpie.regression.explain.uncertainty import PREDICTION_LEVEL
 from mlpie.regression.fitted import FittedModel, named_columns
 from mlpie.regression.front import Front, FrontEntry
 from mlpie.regression.hold_out import HoldOut
+from mlpie.regression.portable.cells import counted
 from mlpie.regression.searching import PREPARING, engine_for, found_front
 from mlpie.regression.settings import SearchSettings
-from mlpie.regression.tables.cells import counted
 from mlpie.regression.tables.frames import frame_columns
 from mlpie.regression.tables.units import with_units
 from mlpie.search.grammar.bnf import text_of

@@ -13,8 +13,8 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data, Variable
+from mlpie.regression.portable.inputs import range_notes
 from mlpie.regression.tables.frames import frame_columns, frame_variables
-from mlpie.regression.tables.portable.inputs import range_notes
 
 MOST_REPEATS = 100_000
 

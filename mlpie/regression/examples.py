@@ -7,8 +7,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from mlpie.csv_files import csv_line
-from mlpie.regression.tables.cells import tidy
-from mlpie.regression.tables.portable.numbers import is_number
+from mlpie.regression.portable.cells import tidy
+from mlpie.regression.portable.numbers import is_number
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.options import NAME, Domain
 from mlpie.regression.data import Data
-from mlpie.regression.tables.cells import counted, on_lines
+from mlpie.regression.portable.cells import counted, on_lines
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.defaults import words_of
 from mlpie.regression.tables.table import Table

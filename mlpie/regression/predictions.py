@@ -14,13 +14,13 @@ from mlpie.formula.operators import Array
 from mlpie.regression.classes import AnyModel
 from mlpie.regression.data import Variable
 from mlpie.regression.explain.uncertainty import PREDICTION_LEVEL, Uncertainty
-from mlpie.regression.tables.cells import counted, on_lines, tidy
+from mlpie.regression.portable.cells import counted, on_lines, tidy
+from mlpie.regression.portable.numbers import is_number
 from mlpie.regression.tables.column_cells import Cells, text_bytes
 from mlpie.regression.tables.conventions import Conventions
 from mlpie.regression.tables.grid import Grid
 from mlpie.regression.tables.new_rows import read_inputs, read_new_grid
 from mlpie.regression.tables.options import NewRowOptions
-from mlpie.regression.tables.portable.numbers import is_number
 
 _WRITTEN_CELLS = 1_000_000  # At a time.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlpie.errors import InputError
 from mlpie.regression.data import Data
-from mlpie.regression.tables.cells import counted, on_lines
+from mlpie.regression.portable.cells import counted, on_lines
 from mlpie.regression.tables.new_rows import read_inputs, read_new_grid
 from mlpie.regression.tables.options import NewRowOptions
 from mlpie.regression.target import Target

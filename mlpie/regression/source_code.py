@@ -13,7 +13,7 @@ from mlpie.regression.classes import AnyModel, responses
 from mlpie.regression.data import FileFormat, Variable
 from mlpie.regression.tables.encoding import inputs_of
 
-_PORTABLE = ("numbers", "dates", "notation", "rows", "inputs", "download")
+_PORTABLE = ("cells", "numbers", "dates", "notation", "rows", "inputs", "download")
 _RESERVED = ("table", "options", "inputs", "inputs_from", "INPUTS", "FILE", "PREDICTS")
 _MODULE = '''\
 """A formula found with ML-PIE. It needs NumPy alone."""
@@ -75,10 +75,9 @@ def to_python(model: AnyModel, variables: Sequence[Variable], target: str) -> st
 @cache
 def _portable_source() -> tuple[str, str]:
     """The imports that the rules for cells need, and their modules end to end."""
-    package = files("mlpie.regression.tables")
-    paths = [package / "cells.py", *(package / "portable" / f"{name}.py" for name in _PORTABLE)]
+    package = files("mlpie.regression.portable")
     imports, bodies = set(), []
-    for source in (path.read_text("utf-8") for path in paths):
+    for source in ((package / f"{name}.py").read_text("utf-8") for name in _PORTABLE):
         found = [n for n in ast.parse(source).body if isinstance(n, ast.Import | ast.ImportFrom)]
         imports |= {line for line in map(ast.unparse, found) if "mlpie" not in line}
         bodies.append("\n".join(source.split("\n")[found[-1].end_lineno :]).strip())

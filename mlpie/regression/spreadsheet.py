@@ -12,10 +12,10 @@ from mlpie.formula import Formula, const
 from mlpie.formula.printing.code import SPREADSHEET, number, to_code
 from mlpie.regression.classes import AnyModel, responses
 from mlpie.regression.data import Variable
-from mlpie.regression.tables.cells import column_letters
-from mlpie.regression.tables.portable.dates import DAY, EPOCH, parse_date, parse_duration
-from mlpie.regression.tables.portable.notation import ColumnNotation, Levels
-from mlpie.regression.tables.portable.numbers import parse_number
+from mlpie.regression.portable.cells import column_letters
+from mlpie.regression.portable.dates import DAY, EPOCH, parse_date, parse_duration
+from mlpie.regression.portable.notation import ColumnNotation, Levels
+from mlpie.regression.portable.numbers import parse_number
 
 _SERIAL_1970 = (EPOCH - date(1899, 12, 30)).days
 _SPACES = ('"\xa0"', '"\u202f"', "CHAR(10)")  # TRIM leaves no-break spaces and line breaks.

@@ -11,7 +11,7 @@ from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data, Variable
 from mlpie.regression.outcome import COUNT, NUMBER, YES_NO, Outcome
-from mlpie.regression.tables.cells import YES, counted, listed, quoted, tidy
+from mlpie.regression.portable.cells import YES, counted, listed, quoted, tidy
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.defaults import words_of
 from mlpie.regression.tables.encoding import variables_of

@@ -10,7 +10,7 @@ from django.db.models import F
 from mlpie.preference.settings import (
     EstimatorSettings,
 )
-from mlpie.regression.tables.cells import counted
+from mlpie.regression.portable.cells import counted
 from mlpie.runs.fields import option_field
 
 

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_http_methods
 
 from mlpie.errors import InputError
 from mlpie.regression.examples import EXAMPLES
-from mlpie.regression.tables.cells import tidy
+from mlpie.regression.portable.cells import tidy
 from mlpie.runs.models import Run
 from mlpie.runs.views.common import user_of
 from survey.design import launch

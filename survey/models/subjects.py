@@ -10,8 +10,8 @@ from mlpie.problems.tables.problem import explain
 from mlpie.problems.tables.spec import TableSpec
 from mlpie.regression import hold_out
 from mlpie.regression.model import Model
+from mlpie.regression.portable.cells import counted
 from mlpie.regression.report import Scores
-from mlpie.regression.tables.cells import counted
 from mlpie.runs.spec import RunSpec
 from mlpie.runs.wiring import Wiring
 from mlpie.search.engine import Candidate

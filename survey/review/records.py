@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
 from mlpie.errors import InputError
-from mlpie.regression.tables.cells import tidy
+from mlpie.regression.portable.cells import tidy
 from mlpie.runs.models import Answer, BackgroundTask
 from mlpie.work.registry import TaskArguments
 from survey.models import BlindItem, Round, Study

@@ -6,8 +6,8 @@ from mlpie.errors import InputError
 from mlpie.regression.explain.leaks import MOST_ROWS, Leak, leaks
 from mlpie.regression.hold_out import HoldOut, suggest_hold_out
 from mlpie.regression.outcome import KINDS
+from mlpie.regression.portable.cells import shortened
 from mlpie.regression.spec import FitSpec
-from mlpie.regression.tables.cells import shortened
 from mlpie.regression.tables.table import Table, gaps_of
 from mlpie.regression.target import MAX_CLASSES, Target, describe, recognised
 

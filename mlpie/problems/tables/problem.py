@@ -28,9 +28,9 @@ from mlpie.regression.explain.settings import setting_rows
 from mlpie.regression.exports import FORMS, to_json
 from mlpie.regression.model import Model
 from mlpie.regression.outcome import NUMBER, Outcome
+from mlpie.regression.portable.cells import counted
 from mlpie.regression.spreadsheet import spreadsheet_key
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import counted
 from mlpie.runs.models import Dataset, Run
 from mlpie.runs.models.files import derived, remove
 from mlpie.runs.problem import Download, Problem, ScoredModel

@@ -17,7 +17,7 @@ from mlpie.regression.explain.linearised import MOST_ROWS
 from mlpie.regression.explain.performance import Performance
 from mlpie.regression.explain.uncertainty import PREDICTION_LEVEL
 from mlpie.regression.explain.wording import percent, share
-from mlpie.regression.tables.cells import counted, listed, quoted
+from mlpie.regression.portable.cells import counted, listed, quoted
 
 OFTEN = 0.25  # Of the resamples: a column that the formula lacks is listed from there.
 SHAKY = 0.5  # And one that it uses is pointed out below that.

@@ -12,7 +12,7 @@ from mlpie.regression.explain.inputs import Input
 from mlpie.regression.explain.terms import Term
 from mlpie.regression.explain.uncertainty import PREDICTION_LEVEL, Uncertainty
 from mlpie.regression.explain.wording import digits_for, number, percent
-from mlpie.regression.tables.cells import quoted
+from mlpie.regression.portable.cells import quoted
 
 STOPS = 60
 

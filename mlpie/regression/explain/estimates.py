@@ -9,7 +9,7 @@ from mlpie.regression.explain.constants import Constant, constants_of
 from mlpie.regression.explain.linearised import Linearised
 from mlpie.regression.explain.uncertainty import CONSTANT_LEVEL, Uncertainty
 from mlpie.regression.explain.wording import digits_for, number
-from mlpie.regression.tables.cells import listed
+from mlpie.regression.portable.cells import listed
 
 
 @dataclass(frozen=True)

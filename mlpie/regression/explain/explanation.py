@@ -20,7 +20,7 @@ from mlpie.regression.explain.linearised import Linearised
 from mlpie.regression.explain.sentences import Sentence
 from mlpie.regression.explain.terms import Term, terms_of
 from mlpie.regression.explain.uncertainty import Uncertainty
-from mlpie.regression.tables.cells import listed
+from mlpie.regression.portable.cells import listed
 
 
 @dataclass(frozen=True)

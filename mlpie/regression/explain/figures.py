@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from mlpie.regression.explain.charts import Axis, Chart
 from mlpie.regression.explain.wording import number
-from mlpie.regression.tables.cells import shortened
+from mlpie.regression.portable.cells import shortened
 
 ACCENT, MUTED = "#0b62a8", "#58616b"
 PANEL = (3.4, 2.6)  # Inches.

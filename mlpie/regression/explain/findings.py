@@ -11,7 +11,7 @@ from mlpie.regression.explain.fit import SAMPLE_ROWS, Fit
 from mlpie.regression.explain.inputs import inputs_of
 from mlpie.regression.explain.linearised import Linearised
 from mlpie.regression.explain.wording import percent
-from mlpie.regression.tables.cells import counted, listed, on_lines, quoted
+from mlpie.regression.portable.cells import counted, listed, on_lines, quoted
 
 LEVERAGE = 0.5  # A row that decides more of its own prediction than this, in a table of some size.
 OUTSIDE = 0.1  # Of the held-out rows. A random split leaves a few beyond the fitted range anyway.

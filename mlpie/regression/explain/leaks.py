@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.explain.inputs import Input, inputs_of
-from mlpie.regression.tables.cells import listed, quoted
+from mlpie.regression.portable.cells import listed, quoted
 from mlpie.regression.tables.defaults import words_of
 from mlpie.regression.unit import split_unit
 

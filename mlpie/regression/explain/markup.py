@@ -11,7 +11,7 @@ from mlpie.formula import Formula
 from mlpie.formula.printing.page import to_html
 from mlpie.regression.explain import calculator, wording
 from mlpie.regression.explain.charts import Chart
-from mlpie.regression.tables.cells import counted, listed
+from mlpie.regression.portable.cells import counted, listed
 
 
 @cache

@@ -12,7 +12,7 @@ from mlpie.formula.operators import Array
 from mlpie.regression.explain.effects import Effects
 from mlpie.regression.explain.inputs import Input
 from mlpie.regression.explain.wording import number, with_unit
-from mlpie.regression.tables.cells import listed
+from mlpie.regression.portable.cells import listed
 
 Kind = Literal["importance", "constant", "change", "turn", "levels", "rate", "shape", "dependence"]
 

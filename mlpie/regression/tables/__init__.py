@@ -3,6 +3,6 @@
 A file becomes a ``Grid`` of cells (``files``), then a ``Table`` of typed columns (``reader``),
 then the ``Data`` of a fit (``table``). New rows become a model's ``Inputs`` (``new_rows``).
 
-``portable`` holds every rule for a single cell. ``table``, ``column``, ``encoding``, ``options``
-and ``limits`` need NumPy alone, so the web process can import them; reading needs Arrow.
+The rules for a single cell are in ``regression.portable``. ``table``, ``column``, ``encoding``,
+``options`` and ``limits`` need no Arrow, so the web process can import them.
 """

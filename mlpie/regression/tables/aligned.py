@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from mlpie.regression.tables.portable.dates import is_date, is_duration
-from mlpie.regression.tables.portable.numbers import is_number
+from mlpie.regression.portable.dates import is_date, is_duration
+from mlpie.regression.portable.numbers import is_number
 
 _WORD = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
 _STAMP = re.compile(r"(\d[-/.]\d+[-/.]\d+) (?=\d\d?:\d\d)")

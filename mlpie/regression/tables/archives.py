@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 
 from mlpie.errors import InputError
+from mlpie.regression.portable.cells import column_letters
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import column_letters
 
 Place = tuple[int, int]  # A row and a column, from 0.
 

@@ -10,15 +10,15 @@ import numpy as np
 import pyarrow.compute as pc
 
 from mlpie.errors import InputError
+from mlpie.regression.portable.cells import Cell, counted, on_lines, quoted, tidy
+from mlpie.regression.portable.numbers import is_number
+from mlpie.regression.portable.rows import Row, cut_footer, filled, is_header, is_subtotal
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import Cell, counted, on_lines, quoted, tidy
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.conventions import shown_marks
 from mlpie.regression.tables.grid import Grid
 from mlpie.regression.tables.layout import TableLayout, are_units, find_layout
 from mlpie.regression.tables.options import Options
-from mlpie.regression.tables.portable.numbers import is_number
-from mlpie.regression.tables.portable.rows import Row, cut_footer, filled, is_header, is_subtotal
 from mlpie.regression.tables.source import Block, Source
 
 _HEAD_ROWS = 200

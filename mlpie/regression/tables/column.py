@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from mlpie.errors import InputError
+from mlpie.regression.portable.notation import ColumnNotation
 from mlpie.regression.tables.options import AmbiguousTable
-from mlpie.regression.tables.portable.notation import ColumnNotation
 from mlpie.regression.unit import Unit
 
 Kind = Literal["number", "category", "yes/no", "date", "text", "empty"]

@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mlpie.formula.operators import Array
-from mlpie.regression.tables.cells import MISSING_NUMBER, Cell, as_cell, tidy
-from mlpie.regression.tables.portable.dates import DAY
-from mlpie.regression.tables.portable.notation import ColumnNotation, Levels, Readout, read_distinct
+from mlpie.regression.portable.cells import MISSING_NUMBER, Cell, as_cell, tidy
+from mlpie.regression.portable.dates import DAY
+from mlpie.regression.portable.notation import ColumnNotation, Levels, Readout, read_distinct
 
 _SAMPLE = 300
 _PLAIN = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,4})?$"

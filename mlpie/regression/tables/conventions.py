@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlpie.regression.tables.cells import Cell, tidy
+from mlpie.regression.portable.cells import Cell, tidy
+from mlpie.regression.portable.dates import FIRST_YEAR, parse_date
+from mlpie.regression.portable.notation import ColumnNotation, Readout
+from mlpie.regression.portable.numbers import CURRENCY, is_number, parse_number, shown_mark
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.grid import Grid
 from mlpie.regression.tables.options import Options
-from mlpie.regression.tables.portable.dates import FIRST_YEAR, parse_date
-from mlpie.regression.tables.portable.notation import ColumnNotation, Readout
-from mlpie.regression.tables.portable.numbers import CURRENCY, is_number, parse_number, shown_mark
 
 _FIRST_ROWS = 200
 _EARLY_FIRST_YEAR = 1930  # Excel's.

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from mlpie.formula.operators import Array
+from mlpie.regression.portable.cells import tidy
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import tidy
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.levels import looks_coded
 

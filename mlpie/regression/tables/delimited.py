@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import IO, TextIO
 
 from mlpie.errors import InputError
+from mlpie.regression.portable.cells import quoted, shortened
+from mlpie.regression.portable.numbers import is_number
+from mlpie.regression.portable.rows import Row
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.aligned import Alignment
 from mlpie.regression.tables.blocks import split_block
-from mlpie.regression.tables.cells import quoted, shortened
 from mlpie.regression.tables.dialect import (
     comment_pattern,
     find_separator,
@@ -21,8 +23,6 @@ from mlpie.regression.tables.dialect import (
     table_lines,
 )
 from mlpie.regression.tables.options import CHOICES, AmbiguousTable, Options
-from mlpie.regression.tables.portable.numbers import is_number
-from mlpie.regression.tables.portable.rows import Row
 from mlpie.regression.tables.source import Block, Source
 
 _SNIFFED_CHARACTERS = 300_000

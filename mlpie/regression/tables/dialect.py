@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 
+from mlpie.regression.portable.rows import FOOTER_ROWS, has_names, sort_of
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.aligned import words
 from mlpie.regression.tables.options import CHOICES
-from mlpie.regression.tables.portable.rows import FOOTER_ROWS, has_names, sort_of
 
 _MARKS = ("#", "%", "//", "!", ";", "*")
 _SAMPLE = 150

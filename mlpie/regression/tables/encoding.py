@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from mlpie.formula.operators import Array
 from mlpie.regression.data import FileFormat, Variable
-from mlpie.regression.tables.cells import YES, listed
+from mlpie.regression.portable.cells import YES, listed
+from mlpie.regression.portable.dates import EPOCH
+from mlpie.regression.portable.inputs import InputColumn
+from mlpie.regression.portable.notation import ColumnNotation, Levels
 from mlpie.regression.tables.column import Column
-from mlpie.regression.tables.portable.dates import EPOCH
-from mlpie.regression.tables.portable.inputs import InputColumn
-from mlpie.regression.tables.portable.notation import ColumnNotation, Levels
 from mlpie.regression.unit import Unit
 
 Mask = NDArray[np.bool_]

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from mlpie.errors import InputError
+from mlpie.regression.portable.cells import quoted
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.assembly import grid_of
-from mlpie.regression.tables.cells import quoted
 from mlpie.regression.tables.delimited import Opener, read_delimited
 from mlpie.regression.tables.grid import Grid
 from mlpie.regression.tables.options import Options

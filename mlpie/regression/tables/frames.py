@@ -12,7 +12,7 @@ from pandas.api import types
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Variable
-from mlpie.regression.tables.cells import as_cell, tidy
+from mlpie.regression.portable.cells import as_cell, tidy
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.conventions import Conventions
 from mlpie.regression.tables.grid import Grid

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mlpie.regression.tables.cells import Cell
+from mlpie.regression.portable.cells import Cell
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.layout import name_columns
 from mlpie.regression.tables.source import Block, Source

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.formula.operators import Array
-from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import (
+from mlpie.regression.portable.cells import (
     MISSING,
     MISSING_NUMBER,
     NO,
@@ -24,13 +23,14 @@ from mlpie.regression.tables.cells import (
     quoted,
     tidy,
 )
+from mlpie.regression.portable.dates import is_date, is_duration
+from mlpie.regression.portable.notation import Readout
+from mlpie.regression.portable.numbers import is_number
+from mlpie.regression.tables import limits
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.conventions import Conventions
 from mlpie.regression.tables.levels import natural_order
-from mlpie.regression.tables.portable.dates import is_date, is_duration
-from mlpie.regression.tables.portable.notation import Readout
-from mlpie.regression.tables.portable.numbers import is_number
 
 _STRAY_SHARE = 0.1  # A column with more unreadable cells than this is not simply numbers.
 _FEW_LEVELS = 12

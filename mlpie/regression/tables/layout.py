@@ -7,17 +7,17 @@ from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from mlpie.errors import InputError
-from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import Cell, column_letters, quoted, tidy
-from mlpie.regression.tables.dialect import past_preamble
-from mlpie.regression.tables.portable.numbers import is_number
-from mlpie.regression.tables.portable.rows import (
+from mlpie.regression.portable.cells import Cell, column_letters, quoted, tidy
+from mlpie.regression.portable.numbers import is_number
+from mlpie.regression.portable.rows import (
     Row,
     describes_columns,
     filled,
     has_names,
     sort_of,
 )
+from mlpie.regression.tables import limits
+from mlpie.regression.tables.dialect import past_preamble
 from mlpie.regression.tables.units import unit_for
 
 _RUN = 3  # So many rows of values in a row are the data, and no longer a preamble.

@@ -8,8 +8,8 @@ import numpy as np
 
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
+from mlpie.regression.portable.cells import tidy
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import tidy
 from mlpie.regression.tables.column import Column
 
 # Each from least to most. Words that share a rank are joined by a slash.

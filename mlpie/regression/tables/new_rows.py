@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from mlpie.errors import InputError
 from mlpie.regression.data import Variable
-from mlpie.regression.tables.cells import Cell, find_name, quoted
+from mlpie.regression.portable.cells import Cell, find_name, quoted
+from mlpie.regression.portable.inputs import InputColumn, Inputs, OpenQuestion, gather_inputs
+from mlpie.regression.portable.notation import ColumnNotation, Readout
 from mlpie.regression.tables.encoding import inputs_of
 from mlpie.regression.tables.files import read_grid
 from mlpie.regression.tables.grid import Grid
 from mlpie.regression.tables.options import AmbiguousTable, NewRowOptions
-from mlpie.regression.tables.portable.inputs import InputColumn, Inputs, OpenQuestion, gather_inputs
-from mlpie.regression.tables.portable.notation import ColumnNotation, Readout
 from mlpie.regression.tables.table import no_such_column
 from mlpie.regression.tables.units import unit_for
 

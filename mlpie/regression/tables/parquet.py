@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from mlpie.errors import InputError
+from mlpie.regression.portable.cells import tidy
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import tidy
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.grid import Grid
 from mlpie.regression.tables.source import Block, Source

@@ -10,8 +10,7 @@ import numpy as np
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.data import FileFormat
-from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import (
+from mlpie.regression.portable.cells import (
     column_letters,
     counted,
     listed,
@@ -19,6 +18,7 @@ from mlpie.regression.tables.cells import (
     shortened,
     tidy,
 )
+from mlpie.regression.tables import limits
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.conventions import Conventions
 from mlpie.regression.tables.defaults import assess

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from mlpie.regression.portable.rows import Row
 from mlpie.regression.tables.column_cells import Cells
-from mlpie.regression.tables.portable.rows import Row
 
 
 @dataclass(frozen=True)

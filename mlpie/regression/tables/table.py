@@ -22,8 +22,8 @@ from mlpie.regression.data import (
     map_array,
     read_record,
 )
+from mlpie.regression.portable.cells import counted, find_name, listed, on_lines, quoted, tidy
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.cells import counted, find_name, listed, on_lines, quoted, tidy
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.encoding import Mask, describe, encode, uniquely_named, variables_of
 from mlpie.regression.tables.levels import as_category

@@ -14,7 +14,7 @@ from typing import Any
 
 from mlpie.errors import InputError
 from mlpie.regression.data import Data
-from mlpie.regression.tables.cells import quoted, tidy
+from mlpie.regression.portable.cells import quoted, tidy
 from mlpie.regression.tables.column import Column
 from mlpie.regression.unit import Unit, split_unit
 

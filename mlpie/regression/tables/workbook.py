@@ -17,9 +17,7 @@ from python_calamine import (
 )
 
 from mlpie.errors import InputError
-from mlpie.regression.tables import limits
-from mlpie.regression.tables.archives import Place, SheetDetails, inspect_archive
-from mlpie.regression.tables.cells import (
+from mlpie.regression.portable.cells import (
     UNCALCULATED,
     Cell,
     as_cell,
@@ -27,9 +25,11 @@ from mlpie.regression.tables.cells import (
     quoted,
     tidy,
 )
+from mlpie.regression.portable.numbers import is_number
+from mlpie.regression.portable.rows import Row
+from mlpie.regression.tables import limits
+from mlpie.regression.tables.archives import Place, SheetDetails, inspect_archive
 from mlpie.regression.tables.options import AmbiguousTable
-from mlpie.regression.tables.portable.numbers import is_number
-from mlpie.regression.tables.portable.rows import Row
 from mlpie.regression.tables.source import Source
 
 _DAMAGED = (

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
 from mlpie.errors import InputError
-from mlpie.regression.tables.cells import counted, tidy
+from mlpie.regression.portable.cells import counted, tidy
 from mlpie.runs.views.common import user_of
 from survey.models.participant import STATUSES
 from survey.review.conduct import FLAGS, conduct_by_person

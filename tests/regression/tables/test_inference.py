@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mlpie.regression.tables.cells import column_letters
+from mlpie.regression.portable.cells import column_letters
+from mlpie.regression.portable.notation import ColumnNotation
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.options import AmbiguousTable
-from mlpie.regression.tables.portable.notation import ColumnNotation
 from tests.regression.sample_tables import beside_y, read, said
 
 NUMBERS = [

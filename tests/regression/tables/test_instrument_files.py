@@ -15,11 +15,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlpie.errors import InputError
+from mlpie.regression.portable.notation import ColumnNotation, read_distinct
 from mlpie.regression.tables import delimited, limits
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.files import read_grid
 from mlpie.regression.tables.options import AmbiguousTable, Options
-from mlpie.regression.tables.portable.notation import ColumnNotation, read_distinct
 from mlpie.regression.tables.reader import read_table
 from tests.regression.sample_tables import as_csv, beside_y, read, said, save
 from tests.regression.saved_files import FILES, FRAME, NAMES, ROWS, aligned, ods, xlsx

@@ -125,7 +125,7 @@ def test_an_estimator_keeps_every_numeric_column():
 
 
 def test_what_the_web_process_imports_is_light():
-    modules = "data model report exports examples tables.table tables.limits tables.cells"
+    modules = "data model report exports examples tables.table tables.limits portable.cells"
     code = (
         f"import sys, {', '.join(f'mlpie.regression.{name}' for name in modules.split())}\n"
         "print(*{'pandas', 'sympy', 'numba', 'pint', 'pyarrow', 'torch'} & set(sys.modules))"

@@ -20,9 +20,9 @@ from mlpie.regression.classes import (
 )
 from mlpie.regression.data import Data
 from mlpie.regression.engine import warm_up
+from mlpie.regression.portable.cells import counted
 from mlpie.regression.report import Scores
 from mlpie.regression.searching import engine_for, refit
-from mlpie.regression.tables.cells import counted
 from mlpie.runs.models import BackgroundTask
 from mlpie.runs.worker.scoring import store_card
 from mlpie.runs.worker.solver import Solver

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from mlpie.regression.tables.cells import Cell, as_cell, find_name, tidy
-from mlpie.regression.tables.portable.inputs import InputColumn, Inputs, OpenQuestion, gather_inputs
-from mlpie.regression.tables.portable.notation import ColumnNotation, Readout, read_distinct
-from mlpie.regression.tables.portable.rows import (
+from mlpie.regression.portable.cells import Cell, as_cell, find_name, tidy
+from mlpie.regression.portable.inputs import InputColumn, Inputs, OpenQuestion, gather_inputs
+from mlpie.regression.portable.notation import ColumnNotation, Readout, read_distinct
+from mlpie.regression.portable.rows import (
     Row,
     cut_footer,
     describes_columns,

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from mlpie.regression.tables.cells import Cell, tidy
+from mlpie.regression.portable.cells import Cell, tidy
 
 CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY)"
 _ONE_WAY = re.compile(r"-?[0-9]+([.,])(?![0-9]{3}$)[0-9]+")

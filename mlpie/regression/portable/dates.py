@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from mlpie.regression.tables.cells import Cell, tidy
+from mlpie.regression.portable.cells import Cell, tidy
 
 EPOCH = date(1970, 1, 1)
 FIRST_YEAR = 1969  # Of the century in which a year of two digits lies, as in C and Python.

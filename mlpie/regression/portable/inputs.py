@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mlpie.regression.tables.cells import Cell, counted, listed, on_lines, quoted, tidy
-from mlpie.regression.tables.portable.dates import parse_date
-from mlpie.regression.tables.portable.notation import (
+from mlpie.regression.portable.cells import Cell, counted, listed, on_lines, quoted, tidy
+from mlpie.regression.portable.dates import parse_date
+from mlpie.regression.portable.notation import (
     UNKNOWN_LEVEL,
     ColumnNotation,
     Fault,
     Levels,
     Readout,
 )
-from mlpie.regression.tables.portable.numbers import parse_number, shown_mark
+from mlpie.regression.portable.numbers import parse_number, shown_mark
 
 _CONVENTIONS = ("decimal", "date_order", "percent")
 _CONTRARY_CELLS = 3  # So many against a convention, and none for it, are no slips.

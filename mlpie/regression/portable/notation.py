@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mlpie.regression.tables.cells import (
+from mlpie.regression.portable.cells import (
     MISSING,
     MISSING_NUMBER,
     NO,
@@ -19,8 +19,8 @@ from mlpie.regression.tables.cells import (
     level_key,
     tidy,
 )
-from mlpie.regression.tables.portable.dates import FIRST_YEAR, parse_date, parse_duration
-from mlpie.regression.tables.portable.numbers import CURRENCY, parse_number
+from mlpie.regression.portable.dates import FIRST_YEAR, parse_date, parse_duration
+from mlpie.regression.portable.numbers import CURRENCY, parse_number
 
 # For each option, the end of a sentence about a cell that needs it.
 QUESTIONS = {

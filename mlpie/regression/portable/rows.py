@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from mlpie.regression.tables.cells import MISSING_NUMBER, Cell, find_name, tidy
-from mlpie.regression.tables.portable.dates import is_date, is_duration
-from mlpie.regression.tables.portable.numbers import parse_number
+from mlpie.regression.portable.cells import MISSING_NUMBER, Cell, find_name, tidy
+from mlpie.regression.portable.dates import is_date, is_duration
+from mlpie.regression.portable.numbers import parse_number
 
 Row = tuple[int, Sequence[Cell]]  # Its line in the file, and its cells.
 
