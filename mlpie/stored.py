@@ -42,6 +42,22 @@ class Format:
             )
         return record
 
+    def save(self, path: Path, record: State, arrays: Mapping[str, Any]) -> None:
+        """A record with large arrays: a JSON file, and beside it a file for each array."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for name, array in arrays.items():
+            np.save(path.with_name(f"{name}.npy"), array)
+        path.write_text(json.dumps(self.stamp(record)))
+
+    def load(self, path: Path) -> State:
+        """The record that ``save`` wrote. ``map_array`` gives its arrays."""
+        return self.check(json.loads(path.read_text()))
+
+
+def map_array(folder: str | Path, name: str) -> Any:
+    # Copy-on-write keeps the file safe, and the array has the type that compiled code expects.
+    return np.asarray(np.load(Path(folder, f"{name}.npy"), mmap_mode="c"))
+
 
 CHECKPOINT = Format("checkpoint")
 

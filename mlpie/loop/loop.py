@@ -11,7 +11,7 @@ import numpy as np
 
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_from_json, shown_to_json
-from mlpie.loop.pacing import PAIRS_AHEAD, SHOWN_DIGITS, Event, Outcome, Pacing
+from mlpie.loop.pacing import PAIRS_AHEAD, SHOWN_DIGITS, Event, Pacing, Verdict
 from mlpie.preference.pairs import choose_pair
 from mlpie.preference.registry import make_estimator
 from mlpie.preference.settings import EstimatorSettings
@@ -38,7 +38,7 @@ class Progress:
     polished: bool = False
     furthest: int = 0  # The highest pair number ever answered.
     pairs: list[list[str]] = field(default_factory=list)
-    outcomes: dict[str, Outcome] = field(default_factory=dict)  # By pair number, as answered.
+    outcomes: dict[str, Verdict] = field(default_factory=dict)  # By pair number, as answered.
     typed: list[str] = field(default_factory=list)
 
 
@@ -128,7 +128,7 @@ class Loop:
             progress.released = held if progress.asking else progress.budget
         progress.polished = False
 
-    def _tell(self, number: int, outcome: Outcome) -> None:
+    def _tell(self, number: int, outcome: Verdict) -> None:
         left, right = map(_decode, self.progress.pairs[number - 1])
         if outcome == "tie":
             self.estimator.tell_tie(left, right)
@@ -153,7 +153,7 @@ class Loop:
             progress.pairs.append([_encode(models[index]) for index in rng.permutation(chosen)])
 
 
-def play(loop: Loop, person: Callable[[Shown, Shown], Outcome], answers: int) -> list[Candidate]:
+def play(loop: Loop, person: Callable[[Shown, Shown], Verdict], answers: int) -> list[Candidate]:
     """Run a new loop to its end with a simulated person, and return the front."""
     loop.step()
     for number in range(1, answers + 1):

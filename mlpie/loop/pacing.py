@@ -7,7 +7,7 @@ from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.options import REQUIRED, OrNone, Part, Whole, option
 
-Outcome = Literal["left", "right", "tie"]
+Verdict = Literal["left", "right", "tie"]
 
 PAIRS_AHEAD = 2  # Pair k is chosen when answer k − 2 is known, so that a click need not wait.
 SHOWN_DIGITS = 3  # Significant digits of the constants in a pair.
@@ -48,6 +48,6 @@ class Event:
 
     kind: str
     pair: int = 0
-    outcome: Outcome = "tie"
+    outcome: Verdict = "tie"
     evaluations: int = 0
     formulas: Shown = ()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -18,8 +17,9 @@ from mlpie.formula.operators import Array
 from mlpie.regression.outcome import NUMBER, Outcome
 from mlpie.regression.portable.notation import ColumnNotation
 from mlpie.regression.unit import Unit, split_unit
+from mlpie.stored import Format, map_array
 
-VERSION = 2
+FORMAT = Format("table", 2)
 _ARRAYS = ("x", "y", "weights", "lines", "groups", "times")  # The last axis is the rows.
 
 
@@ -172,12 +172,7 @@ class Data:
         return self.take(np.sort(order[:cut])), self.take(np.sort(order[cut:]))
 
     def save(self, folder: str | Path) -> None:
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, array in self._arrays().items():
-            np.save(folder / f"{name}.npy", array)
         record = {
-            "version": VERSION,
             "variables": [variable.to_json() for variable in self.variables],
             "target": self.target,
             "arrays": list(self._arrays()),
@@ -185,15 +180,14 @@ class Data:
             "target_unit": self.target_unit and asdict(self.target_unit),
             "outcome": self.outcome.to_json(),
         }
-        (folder / "data.json").write_text(json.dumps(record))
+        FORMAT.save(Path(folder, "data.json"), record, self._arrays())
 
     @staticmethod
     def load(folder: str | Path) -> Data:
         """Read what ``save`` wrote. The arrays are memory-mapped."""
-        folder = Path(folder)
-        record = read_record(folder / "data.json", VERSION)
+        record = FORMAT.load(Path(folder, "data.json"))
         names = record.get("arrays") or ["x", "y", *["weights"] * record["weighted"]]
-        arrays: dict[str, Any] = {n: map_array(folder / f"{n}.npy") for n in _ARRAYS if n in names}
+        arrays = {name: map_array(folder, name) for name in _ARRAYS if name in names}
         return Data(
             tuple(Variable.from_json(variable) for variable in record["variables"]),
             target=record["target"],
@@ -265,15 +259,3 @@ def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
     if "first_row" in fields:
         fields["file"] = FileFormat(fields.pop("first_row"))
     return fields
-
-
-def read_record(path: Path, version: int) -> dict[str, Any]:
-    record: dict[str, Any] = json.loads(path.read_text())
-    if record["version"] > version:
-        raise InputError("This table was stored by a newer version of ML-PIE. Update to read it.")
-    return record
-
-
-def map_array(path: Path) -> NDArray[Any]:
-    # Copy-on-write keeps the file safe, and the array has the type that compiled code expects.
-    return np.asarray(np.load(path, mmap_mode="c"))

@@ -1,4 +1,4 @@
-"""Make and vary formula trees as in the thesis (8.4.1), for any variables and operators."""
+"""Make and vary formula trees by Koza's subtree operators, for any variables and operators."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

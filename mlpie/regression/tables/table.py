@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from difflib import get_close_matches
@@ -14,14 +13,7 @@ from numpy.typing import NDArray
 
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
-from mlpie.regression.data import (
-    Data,
-    FileFormat,
-    Variable,
-    fields_from_json,
-    map_array,
-    read_record,
-)
+from mlpie.regression.data import Data, FileFormat, Variable, fields_from_json
 from mlpie.regression.portable.cells import counted, find_name, listed, on_lines, quoted, tidy
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.column import Column
@@ -30,8 +22,10 @@ from mlpie.regression.tables.levels import as_category
 from mlpie.regression.tables.options import AmbiguousTable
 from mlpie.regression.tables.units import declared_unit
 from mlpie.regression.unit import split_unit
+from mlpie.stored import Format, map_array
 
-VERSION = 2
+FORMAT = Format("table", 2)
+_ARRAYS = ("values", "gaps", "lines")
 PREVIEW_ROWS = 8
 
 
@@ -267,30 +261,23 @@ class Table:
         return keep, [f"Left out {counted(count, 'row')} with {cause}." for count, cause in causes]
 
     def save(self, folder: str | Path) -> None:
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        np.save(folder / "values.npy", self.values)
-        np.save(folder / "gaps.npy", self.gaps)
-        np.save(folder / "lines.npy", self.lines)
         record = {
-            "version": VERSION,
             "columns": [asdict(column) for column in self.columns],
             "preview": self.preview,
             "notes": self.file_notes,
             "file": asdict(self.file),
         }
-        (folder / "table.json").write_text(json.dumps(record))
+        FORMAT.save(Path(folder, "table.json"), record, {n: getattr(self, n) for n in _ARRAYS})
 
     @staticmethod
     def load(folder: str | Path) -> Table:
         """Read what ``save`` wrote. The arrays are memory-mapped."""
-        folder = Path(folder)
-        record = read_record(folder / "table.json", VERSION)
-        lines = map_array(folder / "lines.npy")
+        record = FORMAT.load(Path(folder, "table.json"))
+        values, gaps, lines = (map_array(folder, name) for name in _ARRAYS)
         return Table(
             tuple(Column(**fields_from_json(column)) for column in record["columns"]),
-            map_array(folder / "values.npy"),
-            map_array(folder / "gaps.npy"),
+            values,
+            gaps,
             lines,
             tuple(map(tuple, record["preview"])),
             tuple(record["notes"]),

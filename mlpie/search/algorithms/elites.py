@@ -1,4 +1,4 @@
-"""CVT MAP-Elites with one archive or several (thesis algorithm 2.5, 10.3.2 and 12.3.2)."""
+"""CVT MAP-Elites with one archive or several: each cell keeps its best member."""
 
 from collections.abc import Sequence
 from functools import cache

@@ -1,4 +1,4 @@
-"""The genetic algorithm of the thesis (algorithm 2.1)."""
+"""A genetic algorithm: tournaments choose the parents, and the fittest survive."""
 
 from collections.abc import Sequence
 

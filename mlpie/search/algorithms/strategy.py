@@ -1,4 +1,4 @@
-"""The evolution strategy of the thesis (algorithm 2.2)."""
+"""An evolution strategy: children are the mean of the best, plus Gaussian noise."""
 
 from collections.abc import Sequence
 

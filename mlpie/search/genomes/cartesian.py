@@ -1,4 +1,4 @@
-"""Cartesian genetic programming on one row of nodes (thesis 2.3.2)."""
+"""Cartesian genetic programming on one row of nodes."""
 
 from functools import cached_property
 from typing import Self

@@ -1,4 +1,4 @@
-"""Multi-tree genetic programming (thesis 11.2.2), with small edits as a further mutation."""
+"""Genetic programming with a tree for each output, and small edits as a further mutation."""
 
 import math
 

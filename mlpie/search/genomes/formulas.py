@@ -35,7 +35,7 @@ def applied(function: str, first: Formula, second: Formula) -> Formula:
 
 
 def census(functions: Iterable[str], room: int) -> tuple[float, float]:
-    """The shares of ``room`` that functions of one and of two arguments take (thesis 12.3.2)."""
+    """The shares of ``room`` that functions of one and of two arguments take."""
     arities = [ARITY[function] for function in functions]
     return arities.count(1) / room, arities.count(2) / room
 

@@ -1,4 +1,4 @@
-"""GraphEA's genome (thesis 11.2.3): an acyclic graph that begins empty and gains nodes.
+"""GraphEA's genome: an acyclic graph that begins empty and gains nodes.
 
 A new node's number is a hash of its function and of the edge that it splits. The same innovation
 so has the same number in any lineage, and species can be told apart by their sets of nodes.

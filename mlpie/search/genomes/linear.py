@@ -1,4 +1,4 @@
-"""Linear genetic programming (thesis 2.3.2)."""
+"""Linear genetic programming: a list of instructions on registers."""
 
 from functools import cached_property
 

@@ -1,4 +1,4 @@
-"""Vectors of real numbers, with the thesis's operators (2.3.2, 11.2.1 and 12.4.1)."""
+"""Vectors of real numbers, with their mutation and crossover."""
 
 from abc import abstractmethod
 from base64 import b64decode, b64encode
