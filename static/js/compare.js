@@ -96,15 +96,13 @@ const undo = () => state.undo && send({ action: "undo", pair: state.undo });
 function onClick(target, act) {
   target.addEventListener("click", (event) => event.detail < 2 && act(event));
 }
-// A press that selects text, or that ends a selection, is no answer unless it is on the button.
+// Someone who drags across a formula means to select it, or to scroll it.
 let press = {};
-const selecting = () => byId("pair").contains(getSelection().anchorNode) && !getSelection().isCollapsed;
-addEventListener("pointerdown", ({ x, y }) => (press = { x, y, selecting: selecting() }));
-function selects(event) {
-  if (!event.detail || event.target.closest("button")) return false;
-  return press.selecting || selecting() || Math.hypot(event.x - press.x, event.y - press.y) > DRAG_PIXELS;
+addEventListener("pointerdown", ({ x, y }) => (press = { x, y }));
+const dragged = (event) => event.detail && Math.hypot(event.x - press.x, event.y - press.y) > DRAG_PIXELS;
+for (const side of sides) {
+  onClick(side, (event) => (event.target.closest("button") || !dragged(event)) && answer(side.dataset.choice));
 }
-for (const side of sides) onClick(side, (event) => selects(event) || answer(side.dataset.choice));
 onClick(byId("tie"), () => answer("tie"));
 byId("undo").addEventListener("click", undo);
 onClick(byId("finish"), () => state.can_finish && send({ action: "finish" }));

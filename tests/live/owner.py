@@ -11,6 +11,8 @@ SETTINGS = {
     "operators": ["add", "sub", "mul", "div", "sqrt"],
     "max_size": 15,
     "effort": 1,
+    "outcome": "auto",
+    "hold_out": "auto",
     "preset": "default",
     "seed": 0,
     "estimator": "bayes",

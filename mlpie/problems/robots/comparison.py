@@ -26,7 +26,7 @@ class Standing:
         self.job, self.letter = job, ascii_uppercase[index]
         self.runs = list(job.runs.order_by("created_at"))
         self.busy = any(run.busy for run in self.runs)
-        self.statuses = Counter(run.status for run in self.runs)
+        self.statuses = dict(Counter(run.status for run in self.runs))  # A Counter has "items" 0.
 
     @property
     def percent(self) -> int:
