@@ -22,7 +22,10 @@ def split_block(text: str, first_line: int, source: Source) -> Block | None:
         if not pc.match_substring_regex(pa.scalar(data), regular).as_py():
             return None
     width = len(split_line(text[: text.find("\n") + 1 or None].partition("\r")[0], separator))
-    if not 0 < width <= limits.MAX_COLUMNS:
+    codes = np.frombuffer(data, np.uint8)
+    lines = max(np.count_nonzero(codes == ord(ending)) for ending in "\r\n")
+    # Arrow would make a whole row of each empty line, however many there are.
+    if not 0 < width <= limits.MAX_COLUMNS or lines * width > len(data):
         return None
     table = _parse(data, width, source)
     if table is None and source.plain_columns:  # They are not so plain after all.

@@ -34,6 +34,7 @@ from mlpie.regression.tables.levels import natural_order
 
 _STRAY_SHARE = 0.1  # A column with more unreadable cells than this is not simply numbers.
 _FEW_LEVELS = 12
+_FEW_YEARS = 7
 _SORTED_SPELLINGS = 10_000  # More are ids, whose order does not matter.
 _UNCALCULATED = (
     "its formulas have no saved values. Open the workbook in a spreadsheet program, and save it"
@@ -163,28 +164,21 @@ class ColumnReader:
 
 
 def _are_durations(sample: Sequence[Cell]) -> bool:
-    """Neither numbers with one unit, as "3 h" and "4 h", nor ratios, as 1:10 and 1:20."""
+    """Neither ratios, as 1:10 and 1:20, nor numbers in one unit, as "3 h" and "4 h"."""
     texts = [tidy(cell) for cell in sample]
-    ratios = all(re.fullmatch(r"1:\d*0", text) for text in texts)
-    endings = {text.lstrip("0123456789. ") for text in texts if is_number(text)}
-    worded = any(not is_number(text) and is_duration(text) for text in texts)
-    return not ratios and (
-        worded or len({ending[:1] for ending in endings} & set("hs")) * len(endings) > 1
-    )
+    if all(re.fullmatch(r"1:\d*0", text) for text in texts):
+        return False
+    units = {text.lstrip("0123456789. ")[:1] for text in texts if is_number(text)} - {""}
+    return len(units) > 1 or any(is_duration(text) and not is_number(text) for text in texts)
 
 
 def _are_days_of_months(sample: Sequence[Cell]) -> bool:
-    """In Jan-20, Jan-21, Feb-01 the numbers are days: the year would not go down."""
+    """In Jan-20, Jan-21, Jan-22 the numbers are days: years would not count up within a month."""
     found = [re.fullmatch(r"([A-Za-z]+)[-/ ](0[1-9]|[12]\d|3[01])", tidy(c)) for c in sample]
     pairs = [match.groups() for match in found if match]
     in_month = sum(a[0] == b[0] and a[1] != b[1] for a, b in pairwise(pairs))
-    months = len({month for month, _ in pairs})
-    return (
-        len(pairs) == len(sample)
-        and in_month > len(pairs) / 2
-        and months < 12
-        and months * 7 < len(set(pairs))
-    )
+    numbers = {number for _, number in pairs}
+    return len(pairs) == len(sample) and in_month > len(pairs) / 2 and len(numbers) > _FEW_YEARS
 
 
 def _alphabetical(key: str) -> tuple[str, str]:

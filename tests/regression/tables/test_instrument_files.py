@@ -17,10 +17,12 @@ from hypothesis import strategies as st
 from mlpie.errors import InputError
 from mlpie.regression.portable.notation import ColumnNotation, read_distinct
 from mlpie.regression.tables import delimited, limits
+from mlpie.regression.tables.blocks import split_block
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.files import read_grid
 from mlpie.regression.tables.options import AmbiguousTable, Options
 from mlpie.regression.tables.reader import read_table
+from mlpie.regression.tables.source import Source
 from tests.regression.sample_tables import as_csv, beside_y, read, said, save
 from tests.regression.saved_files import FILES, FRAME, NAMES, ROWS, aligned, ods, xlsx
 
@@ -163,6 +165,10 @@ def test_limits_hold_after_unpacking(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 1000)
     with pytest.raises(InputError, match="more than 1,000 rows"):
         read_table(tmp_path / "a")
+
+
+def test_empty_lines_do_not_become_a_block_of_wide_rows():
+    assert split_block("a," * 999 + "\n" * 1000, 1, Source("text", separator=",")) is None
 
 
 def test_repeated_cells_of_ods_count_towards_the_limit(tmp_path):
