@@ -13,7 +13,7 @@ from django.db import DatabaseError, transaction
 from mlpie.errors import InputError
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.options import AmbiguousTable, NewRowOptions, Options
+from mlpie.regression.tables.options import CHOICES, AmbiguousTable, NewRowOptions, Options
 from mlpie.runs.fields import option_field
 from mlpie.runs.models import BackgroundTask, Dataset
 from mlpie.runs.models.files import remove, sync, write_once
@@ -27,14 +27,14 @@ class ReadingForm(forms.Form):
 
     prefix = "read"
 
-    header = option_field(Options, "header")
-    sheet = option_field(Options, "sheet")
-    separator = option_field(Options, "separator")
-    decimal = option_field(Options, "decimal")
-    date_order = option_field(Options, "date_order")
-    percent = option_field(Options, "percent")
-    clock = option_field(Options, "clock")
-    encoding = option_field(Options, "encoding")
+    header = option_field(Options, "header", help_text="0 if there is none.")
+    sheet = option_field(Options, "sheet", help_text="")
+    separator = option_field(Options, "separator", help_text="")
+    decimal = option_field(Options, "decimal", help_text="")
+    date_order = option_field(Options, "date_order", help_text="")
+    percent = option_field(Options, "percent", help_text="")
+    clock = option_field(Options, "clock", help_text="")
+    encoding = option_field(Options, "encoding", help_text="")
 
     def options(self) -> dict[str, Any]:
         """Those that were given. Raises InputError."""
@@ -44,10 +44,18 @@ class ReadingForm(forms.Form):
         return {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
 
 
+def _unless_as_fitted(name: str) -> forms.Field:
+    choices = [("", "As in the fitted table"), *CHOICES[name].items()]
+    return option_field(Options, name, help_text="", choices=choices)
+
+
 class NewRowsForm(ReadingForm):
     """How to read a file to predict for, where it differs from the fitted one."""
 
-    unknown_levels = option_field(NewRowOptions, "unknown_levels")
+    decimal = _unless_as_fitted("decimal")
+    date_order = _unless_as_fitted("date_order")
+    clock = None  # type: ignore[assignment]  # Hours or minutes is the model's own.
+    unknown_levels = option_field(NewRowOptions, "unknown_levels", help_text="")
 
 
 def question_of(doubt: AmbiguousTable) -> dict[str, Any]:

@@ -80,8 +80,11 @@ def gather_inputs(
         explained = np.zeros(len(lines), bool)
         _refuse_other_convention(needed, sample, options)
         for fault, cells, rows in faults:
-            where = on_lines(lines[rows], noun)
-            what = f"In “{name}”, {_shown(cells)} {fault.reason}"
+            what = (
+                f"In “{name}”, {quoted(cells[0])} {fault.reason} ({on_lines(lines[rows], noun)})."
+            )
+            if others := [quoted(cell) for cell in cells[1:4]]:
+                what += f" The same holds for {listed(others)}."
             explained[rows] = True
             if fault.option:
                 first = f"In “{name}”, {quoted(cells[0])} on {noun} {lines[rows[0]]}"
@@ -89,22 +92,20 @@ def gather_inputs(
             if fault == Fault(UNKNOWN_LEVEL) and "unknown_levels" in options:
                 unknown[rows] = True
                 meant = "the average" if options["unknown_levels"] == "average" else "none"
-                result.notes.append(f"{what} ({where}). It counts as {meant} of the known ones.")
+                result.notes.append(f"{what} It counts as {meant} of the known ones.")
             else:
-                result.problems.append(f"{what} ({where}).")
+                result.problems.append(what)
         if (missing := np.isnan(values) & ~explained).any():
             result.problems.append(
                 f"A value of “{name}” is missing ({on_lines(lines[missing], noun)})."
             )
         result.complete[np.isnan(values) & ~unknown] = False
         result.values.update(_variables(needed, values, unknown, options.get("unknown_levels")))
-        result.notes.extend(range_notes(name, values - needed.origin, needed.span, lines, noun))
+        for variable in needed.variables:
+            result.notes.extend(
+                range_notes(variable, result.values[variable], needed.span, lines, noun)
+            )
     return result
-
-
-def _shown(cells: Sequence[Cell]) -> str:
-    others = [quoted(cell) for cell in cells[1:4]]
-    return quoted(cells[0]) + (f", like {listed(others)}," if others else "")
 
 
 def _variables(

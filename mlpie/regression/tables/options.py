@@ -66,8 +66,12 @@ class Options(Part, kw_only=False):
         label="Line of the column names",
         flag="LINE",
     )
-    percent: str | None = _menu("percent", "Among percentages.", "Without its % sign")
-    clock: str | None = _menu("clock", "What 12:34 is.", "A time such as 12:34 is")
+    percent: str | None = _menu(
+        "percent", "Whether 20% is 20 or 0.2 without its sign.", "Without its % sign"
+    )
+    clock: str | None = _menu(
+        "clock", "Whether 12:34 is hours or minutes.", "A time such as 12:34 is"
+    )
 
 
 class NewRowOptions(Options):
