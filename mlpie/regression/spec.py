@@ -24,7 +24,6 @@ from mlpie.regression.classes import in_chain_order
 from mlpie.regression.data import Data, Variable
 from mlpie.regression.hold_out import HoldOut, HoldOuts, suggest_hold_out
 from mlpie.regression.outcome import KINDS
-from mlpie.regression.second_file import second_file
 from mlpie.regression.settings import COLUMNS, SearchSettings
 from mlpie.regression.tables.table import Table
 from mlpie.regression.target import Target, describe, recognised, require_learnable
@@ -126,6 +125,9 @@ class FitSpec(Part, kw_only=False):
         """(training rows, held-out rows if any). A second file's path starts from ``folder``."""
         train, test = self.rows(table), None
         if self.hold_out.kind == "file":
+            # The reader loads Arrow, for which the web process has no room.
+            from mlpie.regression.second_file import second_file
+
             test = second_file(train, folder / self.hold_out.source, self._target(table))
         elif not self.fits_all_rows:
             train, test = hold_out.split(train, self.split_seed)

@@ -3,7 +3,7 @@ import re
 from tests.live.owner import start_run
 from tests.programs import until
 
-HEAVY = ("torch", "taichi", "llvmlite", "pandas", "sklearn")
+HEAVY = ("torch", "taichi", "llvmlite", "pandas", "pyarrow", "sklearn")
 
 
 def test_the_web_process_loads_no_heavy_library(server):
@@ -24,3 +24,4 @@ def test_the_web_process_loads_no_heavy_library(server):
     loaded = {region.path for region in web.memory_maps()}
     assert any("/numpy/" in path for path in loaded)
     assert [path for path in loaded if any(f"/{name}/" in path for name in HEAVY)] == []
+    assert web.memory_info().rss < 200 * 2**20

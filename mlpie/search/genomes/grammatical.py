@@ -10,10 +10,10 @@ from mlpie.formula.parser import MAX_DEPTH
 from mlpie.formula.printing.code import to_text
 from mlpie.options import OptionError, Real, Several, Text, Whole, option
 from mlpie.search.genomes.base import Genes, Ports, Rng, flipped
+from mlpie.search.genomes.derivations import Variation
 from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome, applied, census, check_symbols
 from mlpie.search.grammar.bnf import MAX_CHARACTERS
 from mlpie.search.grammar.language import Language
-from mlpie.search.grammar.variation import Variation
 
 CODONS = 1 << 16  # A codon lies below this.
 FIRST_SPARE = 10  # The nodes beyond the least that a first formula may have.

@@ -8,9 +8,9 @@ import pytest
 from mlpie import Formula
 from mlpie.options import OptionError
 from mlpie.search.genomes.base import Ports
+from mlpie.search.genomes.derivations import Variation
 from mlpie.search.genomes.grammatical import Grammatical
 from mlpie.search.grammar.language import Language
-from mlpie.search.grammar.variation import Variation
 
 NUMBER = r"\(?-?[\d.e+-]+\)?"
 # Each grammar, with its formulas as a regular expression over their text.

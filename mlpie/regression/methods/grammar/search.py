@@ -11,7 +11,7 @@ from mlpie.regression.methods.grammar.forms import FormBreeder
 from mlpie.regression.settings import POPULATIONS, SearchSettings, sources_of
 from mlpie.search.engine import Readability
 from mlpie.search.genomes.base import Rng, pick
-from mlpie.search.grammar.variation import Variation
+from mlpie.search.genomes.derivations import Variation
 from mlpie.search.nsga2 import Individual, parents, select_cheapest, staircase
 from mlpie.stored import State
 
