@@ -27,7 +27,7 @@ _ARRAYS = ("x", "y", "weights", "lines", "groups", "times")  # The last axis is 
 class FileFormat:
     """How the fitted table was saved. The texts are empty unless it was a text file."""
 
-    first_row: int = 2  # The row of a spreadsheet on which its data starts.
+    first_row: int | None = 2  # The row of a spreadsheet on which its data starts, if known.
     separator: str = ""
     encoding: str = ""
     comment: str = ""  # A pattern for the start of a comment.

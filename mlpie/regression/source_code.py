@@ -79,7 +79,13 @@ def _portable_source() -> tuple[str, str]:
     imports, bodies = set(), []
     for source in ((package / f"{name}.py").read_text("utf-8") for name in _PORTABLE):
         found = [n for n in ast.parse(source).body if isinstance(n, ast.Import | ast.ImportFrom)]
-        imports |= {line for line in map(ast.unparse, found) if "mlpie" not in line}
+        starts = ((ast.unparse(node).rpartition("import ")[0], node.names) for node in found)
+        imports |= {
+            f"{start}import {ast.unparse(name)}"
+            for start, names in starts
+            for name in names
+            if "mlpie" not in start
+        }
         bodies.append("\n".join(source.split("\n")[found[-1].end_lineno :]).strip())
     ordered = sorted(imports, key=lambda line: (line.startswith("from"), line))
     return "\n".join(ordered), "\n\n\n".join(bodies)

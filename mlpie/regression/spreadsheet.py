@@ -4,11 +4,11 @@ A spreadsheet keeps a cell as a number or as text, by its language and by how th
 so the formula takes both. Where it cannot be sure of a cell it gives #N/A, and never a guess.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from mlpie.formula import Formula, const
+from mlpie.formula import Formula, const, var
 from mlpie.formula.printing.code import SPREADSHEET, number, to_code
 from mlpie.regression.classes import AnyModel, responses
 from mlpie.regression.data import Variable
@@ -35,11 +35,12 @@ def spreadsheet_key(model: AnyModel, variables: Sequence[Variable]) -> dict[str,
 def _cells(model: AnyModel, variables: Sequence[Variable]) -> dict[str, str]:
     """By column, the cell of its first value in the user's sheet."""
     columns = list(dict.fromkeys(variable.column for variable in variables))
-    return {
-        v.column: column_letters(columns.index(v.column) if v.position is None else v.position)
-        + str(v.file.first_row)
-        for v in model.uses(variables)
-    }
+    cells = {}
+    for v in model.uses(variables):
+        letters = column_letters(columns.index(v.column) if v.position is None else v.position)
+        row = v.file.first_row
+        cells[v.column] = f"{letters}{row}" if row else f"INDEX({letters}:{letters}, ROW())"
+    return cells
 
 
 def to_spreadsheet(model: AnyModel, variables: Sequence[Variable], target: str) -> str:
@@ -48,7 +49,20 @@ def to_spreadsheet(model: AnyModel, variables: Sequence[Variable], target: str) 
     codes = {v.name: _code(v, cells[v.column]) for v in model.uses(variables)}
     symbols = {name: code.value for name, code in codes.items()}
     through = _bounded if model.outcome.classes else Formula.marked
-    formulas = [to_code(each, SPREADSHEET, symbols) for each in responses(model, through)]
+    by_name = {variable.name: variable for variable in variables}
+
+    def with_lookups(node: Formula) -> Formula:
+        """Spelt out, a table of many levels would pass a spreadsheet's 8,192 characters."""
+        if not node.levels:
+            return node.with_args([with_lookups(arg) for arg in node.args])
+        source = by_name[node.levels[0].indicator]
+        values = {str(by_name[level.indicator].level): level.value for level in node.levels}
+        code = _looked_up(cells[source.column], _levels(source), values)
+        symbols[code] = code
+        return var(code)
+
+    trees = [with_lookups(each) for each in responses(model, through)]
+    formulas = [to_code(tree, SPREADSHEET, symbols) for tree in trees]
     checks = ", ".join(dict.fromkeys(code.check for code in codes.values()))
     return "\t".join(f"=IF(AND({checks}), {f}, NA())" if codes else f"={f}" for f in formulas)
 
@@ -61,11 +75,9 @@ def _bounded(odds: Formula) -> Formula:
 def _code(variable: Variable, cell: str) -> _Code:
     notation = variable.notation
     if variable.level is not None:
-        levels = Levels(variable.levels, variable.match_case, variable.yes_no)
-        own = [key for key, place in levels.places.items() if place == levels.read(variable.level)]
-        return _Code(
-            f"IF({_is_among(cell, own, levels)}, 1, 0)", _is_among(cell, [*levels.places], levels)
-        )
+        levels = _levels(variable)
+        matches = _looked_up(cell, levels, dict.fromkeys(variable.levels, 1))
+        return _Code(_looked_up(cell, levels, {variable.level: 1}), f"{matches} = 1")
     if variable.origin is not None:
         origin, day = date.fromisoformat(variable.origin), _date(cell, notation)
         return day._replace(
@@ -117,19 +129,37 @@ def _date(cell: str, notation: ColumnNotation) -> _Code:
     return _Code(f"IF(ISNUMBER({cell}), {cell}, {read})", f"IF(ISNUMBER({cell}), TRUE, {check})")
 
 
-def _is_among(cell: str, keys: Sequence[str], levels: Levels) -> str:
-    """Whether the cell has one of the levels with these ``keys``, as text or as its number."""
+def _levels(variable: Variable) -> Levels:
+    return Levels(variable.levels, variable.match_case, variable.yes_no)
+
+
+def _looked_up(cell: str, levels: Levels, values: Mapping[str, float]) -> str:
+    """The value of the cell's level, whether the cell has it as text or as a number, or else 0."""
+    by_place = {levels.read(level): value for level, value in values.items() if value}
+    keys = {key: place for key, place in sorted(levels.places.items()) if place in by_place}
+    if not keys:
+        return "0"
+
+    def summed(matches: str, places: Iterable[int]) -> str:
+        weights = [by_place[place] for place in places]
+        factor = "1" if set(weights) == {1} else _array(map(number, weights))
+        return f"SUMPRODUCT({matches} * {factor})"
+
     text = cell
-    for space in _SPACES if any(" " in key for key in levels.places) else _SPACES[:1]:
+    for space in _SPACES if any(" " in key for key in keys) else _SPACES[:1]:
         text = f'SUBSTITUTE({text}, {space}, " ")'
     text = f"TRIM({text})" if levels.match_case else f"LOWER(TRIM({text}))"
-    literals = ", ".join(map(_literal, sorted(keys)))
-    test = f"SUMPRODUCT(1 * EXACT({text}, {{{literals}}})) > 0"
-    test = f"EXACT({text}, {literals})" if len(keys) == 1 else test
-    if numbers := sorted({value for key in keys if (value := _as_typed(key)) is not None}):
-        near = f"ABS({cell} - {{{', '.join(map(number, numbers))}}}) < 1E-9"
-        return f"IF(OR(ISNUMBER({cell}), ISLOGICAL({cell})), SUMPRODUCT(1 * ({near})) > 0, {test})"
-    return test
+    as_text = summed(f"EXACT({text}, {_array(map(_literal, keys))})", keys.values())
+    typed = sorted({(n, place) for key, place in keys.items() if (n := _as_typed(key)) is not None})
+    if not typed:
+        return as_text
+    near = f"(ABS({cell} - {_array(number(n) for n, _ in typed)}) < 1E-9)"
+    as_number = summed(near, (place for _, place in typed))
+    return f"IF(OR(ISNUMBER({cell}), ISLOGICAL({cell})), {as_number}, {as_text})"
+
+
+def _array(items: Iterable[str]) -> str:
+    return "{" + ", ".join(items) + "}"
 
 
 def _as_typed(key: str) -> float | None:

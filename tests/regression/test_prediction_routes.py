@@ -174,6 +174,10 @@ def test_the_spreadsheet_formula_agrees_in_libreoffice(tmp_path):
     model = Model(Formula.parse("`two lines` + 10 * [on = TRUE]"))
     rows[1].append(FORMS["spreadsheet"].write(model, data.variables, "y"))
     sheets = [save(tmp_path, rows[:3], "broken.csv"), *(tmp_path / f"{n}.xlsx" for n in expected)]
+    declared = "sep=,\nx,y\n" + as_csv([n + 0.5, n] for n in range(6))
+    data = read(tmp_path, declared).prepare("y")
+    formula = FORMS["spreadsheet"].write(Model(var("x")), data.variables, "y")
+    sheets.append(save(tmp_path, f'{declared}9.5,7,"{formula}"\n', "declared.csv"))
     command = [program("soffice"), f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"]
     command += ["--headless", "--convert-to", "csv", "--outdir", tmp_path / "out", *sheets]
     subprocess.run(command, check=True, capture_output=True)
@@ -183,9 +187,16 @@ def test_the_spreadsheet_formula_agrees_in_libreoffice(tmp_path):
             return [row[-1] for row in csv.reader(file)]
 
     assert last_cells("broken")[1] == "10.5"
+    assert last_cells("declared")[-1] == "9.5"
     for name, values in expected.items():
         computed = [float(cell.replace("#N/A", "nan")) for cell in last_cells(name)[3:]]
         np.testing.assert_allclose(computed, values, rtol=1e-9, err_msg=name)
+
+
+def test_a_table_of_fifty_levels_fits_in_a_spreadsheets_cell(tmp_path):
+    data = beside_y(tmp_path, [f"district number {n}" for n in range(50)] * 2).prepare("y")
+    levels = [Level(v.level, n + 0.125, v.name) for n, v in enumerate(data.variables)]
+    assert len(FORMS["spreadsheet"].write(Model(category("x", levels)), data.variables, "y")) < 4096
 
 
 def x_routes(tmp_path, fitted, **saving):

@@ -141,7 +141,7 @@ class _Text:
         while waiting:
             first, room = self._line, limits.MAX_ROW_CHARACTERS
             if first == 1 and re.match('"?sep=.', waiting[0]):
-                self.source.folded_lines.append(first)
+                self.source.declares_separator = True
                 next_line()
             elif (mark := self._comment.match(waiting[0])) and not self._names_columns(waiting[0]):
                 yield from self._pass_comment(first, next_line()[mark.end() :].strip())

@@ -60,12 +60,11 @@ def find_separator(lines: Sequence[str]) -> str:
         if separator in ", " and unsplit and all(map(_is_value, lines[1:])):
             continue  # One column, of numbers with decimal commas or of dates with times.
         whole = sum(len(cell) for row in rows for cell in row if _is_value(cell))
-        # Spaces count only alone, or where they split numbers far better than tabs or commas.
+        # Spaces count only alone, or where they split rows of nothing but values far better.
         best = max(scores.values(), default=(whole, 0))
-        better = whole > 1.5 * best[0] or (
-            whole >= best[0] and max(widths.values()) > 1.5 * best[1]
-        )
-        mixed = bool(scores) and set(scores) <= {"\t", ","} and len(widths) == 1 and better
+        finer = whole >= best[0] and max(widths.values()) > 1.5 * best[1]
+        mixed = bool(scores) and len(widths) == 1 and (finer or whole > 1.5 * best[0])
+        mixed = mixed and sum(all(map(_is_value, row)) for row in rows) >= len(rows) - 1
         regular = max(widths.values()) >= 0.9 * len(rows) or any("  " in s for s in late(lines))
         if separator != " " or mixed or (not scores and regular and (whole or not unsplit)):
             scores[separator] = (whole, max(widths.values()))

@@ -48,7 +48,9 @@ class Grid:
             yield [Cells.joined(column) for column in parts]
 
     @property
-    def first_row(self) -> int:
-        """The row on which a spreadsheet shows the first line of data."""
+    def first_row(self) -> int | None:
+        """The row on which a spreadsheet shows the first line of data, if all agree."""
+        if self.source.declares_separator:  # Excel hides that line, and LibreOffice shows it.
+            return None
         first = int(self.lines[0])
         return first - sum(line < first for line in self.source.folded_lines)

@@ -40,6 +40,7 @@ class Source:
     comment: str = ""  # A pattern for the start of a comment.
     plain_columns: frozenset[int] = frozenset()
     decimal: str = "."
+    declares_separator: bool = False  # With a first line such as "sep=;".
     notes: list[str] = field(default_factory=list)
     comment_lines: list[int] = field(default_factory=list)
     comment_rows: list[Row] = field(default_factory=list)  # The last above the table, unmarked.

@@ -61,6 +61,13 @@ def test_a_name_that_starts_with_a_hash_is_kept(tmp_path, name):
     assert beside_y(tmp_path, range(12), name=name).names == (name, "y")
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("text", ["plot number {}", "{} 5 kg bags", "2024-01-1{} 10:00", "1 00{}"])
+def test_spaces_inside_cells_are_no_separators(tmp_path, separator, text):
+    table = beside_y(tmp_path, [text.format(n % 10) for n in range(40)], separator, "a b")
+    assert table.names == ("a b", "y")
+
+
 def test_a_gap_among_aligned_columns_stays_in_its_column(tmp_path):
     rows = [["town", *NAMES], *([["New York", "Oslo"][n % 2], *row] for n, row in enumerate(ROWS))]
     rows[1][2] = rows[4][2] = rows[6][1] = ""
