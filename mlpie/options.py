@@ -201,18 +201,15 @@ class Several(Domain):
 
 @dataclass(frozen=True)
 class ByName(Domain):
-    """A value for each of some names, held as sorted pairs; or one of ``words`` in their place."""
+    """A value for each of some names, held as sorted pairs."""
 
     each: Domain
-    words: tuple[str, ...] = ()
 
     @property
     def allowed(self) -> str:
-        return " or ".join([f"a name and {self.each.allowed} for each", *self.words])
+        return f"a name and {self.each.allowed} for each"
 
-    def read(self, value: Any) -> tuple[tuple[str, Any], ...] | str:
-        if isinstance(value, str) and value in self.words:
-            return value
+    def read(self, value: Any) -> tuple[tuple[str, Any], ...]:
         try:
             pairs = dict(() if value is None else value)
         except (TypeError, ValueError):
@@ -220,10 +217,8 @@ class ByName(Domain):
         return tuple(sorted((NAME.read(name), self.each.read(pairs[name])) for name in pairs))
 
     def parse(self, texts: Sequence[str]) -> Any:
-        if len(texts) == 1 and texts[0] in self.words:
-            return texts[0]
         if not all("=" in text for text in texts):
-            raise OptionError("", f"must be {' or only '.join(['NAME=VALUE', *self.words])}.")
+            raise OptionError("", "must be written as NAME=VALUE.")
         pairs = (text.rsplit("=", 1) for text in texts)
         return {name: self.each.parse([value]) for name, value in pairs}
 

@@ -32,7 +32,7 @@ class Walk(Part):
     rest: int | None = option(None, "When to rest.", OrNone(Whole(1, 99)))
     pace: str = option("brisk", "How fast.", Choice(["slow", "brisk"]), before="slow")
     stops: tuple = option((), "Where to stop.", Several(NAME), flag="--stop PLACE")
-    loads: tuple = option((), "Who carries what.", ByName(NAME, ("off",)), flag="--load --loads")
+    loads: tuple = option((), "Who carries what.", ByName(NAME), flag="--load")
     dog: bool = option(False, "Take the dog.", Flag())
 
 
@@ -54,7 +54,6 @@ def test_flags_json_and_parameters_give_the_same_part():
     walker = Walker(steps=np.int64(3), stops=np.array(["a, b", "c"]), loads={"x=1": "kg"}, dog=True)
     assert Walk.from_attributes(clone(walker)) == walk
     assert Day.from_json(json.loads(json.dumps(Day(walk=walk).to_json()))).walk == walk
-    assert from_flags("--loads", "off") == Walk(loads="off")
 
 
 def test_each_route_names_the_setting_in_its_own_words():

@@ -24,14 +24,14 @@ COMMANDS = {
 ON_SITE = ("serve", "link", "worker", "account", "backup", "restore")  # They import its models.
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    parser = _Parser(prog="mlpie", description="Find accurate formulas that you can read.")
+    parser = _ArgumentParser(prog="mlpie", description="Find accurate formulas that you can read.")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     try:
         for name, summary in COMMANDS.items():

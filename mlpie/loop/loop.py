@@ -10,12 +10,13 @@ from typing import Protocol, cast
 import numpy as np
 
 from mlpie.formula import Shown
-from mlpie.formula.tree import shown_from_json, shown_to_json
+from mlpie.formula.tree import shown_to_json
 from mlpie.loop.pacing import PAIRS_AHEAD, SHOWN_DIGITS, Event, Pacing, Verdict
 from mlpie.preference.pairs import choose_pair
 from mlpie.preference.registry import make_estimator
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.search.engine import Candidate, Engine
+from mlpie.search.parsed import parsed
 from mlpie.stored import State
 
 Pair = tuple[Shown, Shown]
@@ -73,12 +74,12 @@ class Loop:
     @property
     def pairs(self) -> list[Pair]:
         """Every pair prepared so far; pair number k is at index k − 1."""
-        return [(_decode(left), _decode(right)) for left, right in self.progress.pairs]
+        return [(parsed(left), parsed(right)) for left, right in self.progress.pairs]
 
     @property
     def typed(self) -> list[Shown]:
         """The person's own models, as they were typed."""
-        return [_decode(text) for text in self.progress.typed]
+        return [parsed(text) for text in self.progress.typed]
 
     @property
     def idle(self) -> bool:
@@ -129,7 +130,7 @@ class Loop:
         progress.polished = False
 
     def _tell(self, number: int, outcome: Verdict) -> None:
-        left, right = map(_decode, self.progress.pairs[number - 1])
+        left, right = map(parsed, self.progress.pairs[number - 1])
         if outcome == "tie":
             self.estimator.tell_tie(left, right)
         else:
@@ -174,8 +175,3 @@ def _for_reading(model: Shown) -> Shown:
 
 def _encode(model: Shown) -> str:
     return json.dumps(shown_to_json(model), separators=(",", ":"))
-
-
-@lru_cache(maxsize=16384)
-def _decode(text: str) -> Shown:
-    return shown_from_json(json.loads(text))

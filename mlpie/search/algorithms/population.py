@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from mlpie.formula import Shown
 from mlpie.search.genomes.base import Genes
-from mlpie.search.parsed import parse_cached
+from mlpie.search.parsed import parsed
 from mlpie.stored import State
 
 
@@ -32,7 +33,7 @@ class Member:
 
     @cached_property
     def shown(self) -> Shown:
-        return parse_cached(self.formulas)
+        return parsed(json.dumps(self.formulas))
 
     def to_json(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}

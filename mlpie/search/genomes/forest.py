@@ -1,5 +1,6 @@
 """Genetic programming with a tree for each output, and small edits as a further mutation."""
 
+import json
 import math
 
 from mlpie.formula import Formula, Shown, const, var
@@ -7,7 +8,7 @@ from mlpie.formula.tree import shown_to_json
 from mlpie.options import OptionError, Real, Several, Whole, option
 from mlpie.search.genomes.base import Genes, Rng, pick
 from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied, census
-from mlpie.search.parsed import parse_cached
+from mlpie.search.parsed import parsed
 from mlpie.search.trees import replaced, subtree
 
 CONSTANT_SHARE = 0.25  # Of the leaves, where constants are free.
@@ -39,7 +40,7 @@ class Forest(FormulaGenome):
             )
 
     def formulas(self, genes: Genes) -> Shown:
-        return parse_cached(genes)
+        return parsed(json.dumps(genes))
 
     def adopt(self, formulas: Shown) -> Genes | None:
         small = sum(formula.size for formula in formulas) <= self.max_size
