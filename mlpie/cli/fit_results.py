@@ -67,8 +67,8 @@ def search_and_print(
         print(summary(assessment))
     if model_path := args.save or (args.out and args.out / MODEL):
         explanation = assessment.explanation
-        parts = explanation.fit.model, train.variables, train.target, explanation.uncertainty
-        FittedModel(*parts).save(model_path)
+        parts = explanation.fit.model, analysis.fitted_rows.variables, train.target
+        FittedModel(*parts, explanation.uncertainty).save(model_path)
         _say(f"The suggested model is in {model_path}")
     if report_path:
         title = f"{train.target} in {Path(args.table).name}"

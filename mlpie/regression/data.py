@@ -145,7 +145,15 @@ class Data:
         """These rows and then those of ``other``, which has the same variables."""
         own, more = self._arrays(), other._arrays()
         both = {n: np.concatenate([own[n], more[n]], axis=-1) if n in more else None for n in own}
-        return replace(self, **cast(Any, both))
+        return replace(self, **cast(Any, both)).spanned()
+
+    def spanned(self) -> Data:
+        """With the range of these rows as each number's ``span``, beyond which a row is new."""
+        variables = (
+            v if v.level is not None else replace(v, span=(float(row.min()), float(row.max())))
+            for v, row in zip(self.variables, self.x, strict=True)
+        )
+        return replace(self, variables=tuple(variables))
 
     def digest(self) -> str:
         """A text that differs between any two sets of rows."""

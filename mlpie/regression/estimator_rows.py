@@ -21,10 +21,7 @@ MOST_REPEATS = 100_000
 
 def rows_of_array(x: Array) -> Data:
     """With no target yet. Messages count the rows from 1."""
-    rows = Data.from_arrays(x, np.zeros(len(x)))
-    spans = zip(rows.x.min(axis=1).tolist(), rows.x.max(axis=1).tolist(), strict=True)
-    variables = (replace(v, span=span) for v, span in zip(rows.variables, spans, strict=True))
-    return replace(rows, variables=tuple(variables), lines=np.arange(len(x)) + 1)
+    return replace(Data.from_arrays(x, np.zeros(len(x))), lines=np.arange(len(x)) + 1).spanned()
 
 
 def rows_of_frame(frame: pd.DataFrame) -> Data:

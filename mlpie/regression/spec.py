@@ -131,6 +131,7 @@ class FitSpec(Part, kw_only=False):
             test = second_file(train, folder / self.hold_out.source, self._target(table))
         elif not self.fits_all_rows:
             train, test = hold_out.split(train, self.split_seed)
+            train = train.spanned()
             require_learnable(train.outcome, train.y, train.target, " that the search may see", 3)
         return in_chain_order(train, test)
 

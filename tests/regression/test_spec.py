@@ -88,6 +88,8 @@ def test_the_future_is_held_out_and_a_row_without_a_time_is_named():
     week = np.r_[np.nan, GROUP[:0:-1]]
     train, test = split(table(y=Z, week=week), hold_out="time:week", features=["x"])
     assert week[train.lines - 2].max() < week[test.lines - 2].min()
+    assert train.variables[0].span == (train.x.min(), train.x.max())
+    assert train.followed_by(test).variables[0].span == (X[1:].min(), X[1:].max())
     assert "Left out 1 row with a missing value in “week” (line 2)." in train.notes
 
 

@@ -132,7 +132,8 @@ class TableProblem(Problem, name="table"):
         return formulas
 
     def downloads(self, card: ScoredFormula) -> dict[str, Download]:
-        parts = model_from_json(card.model), self.train.variables, self.train.target
+        rows = self.all_rows if card.before_refit else self.train
+        parts = model_from_json(card.model), rows.variables, rows.target
         builders: dict[str, Any] = {n: partial(form.write, *parts) for n, form in FORMS.items()}
         builders["json"] = lambda: to_json(*parts, self.explanation(card).uncertainty)
         return {

@@ -49,15 +49,16 @@ def read_dataset(_: ReadTable, task: BackgroundTask) -> dict[str, Any]:
 def predict(wanted: Predict, task: BackgroundTask) -> dict[str, Any]:
     problem = TableProblem(task.own_run)
     card = problem.run.scorecards.get(key=wanted.key).model
+    explanation = problem.explanation(card)
     try:
         notes = predict_file(
             model_from_json(card.model),
-            problem.train.variables,
+            explanation.fit.train.variables,
             problem.train.target,
             task.folder / SOURCE,
             task.folder / PREDICTIONS,
             filename=wanted.filename,
-            uncertainty=problem.explanation(card).uncertainty,
+            uncertainty=explanation.uncertainty,
             **wanted.options,
         )
     except AmbiguousTable as doubt:
