@@ -131,13 +131,14 @@ class Assessment:
 
     @cached_property
     def charts(self) -> list[Chart]:
-        """On the unseen rows, or else on the training rows."""
-        return diagnostics.charts(self.explanation.fit, *self._judged)
+        """On the unseen rows, or else on the training rows. A constant has nothing to show."""
+        fit = self.explanation.fit
+        return diagnostics.charts(fit, *self._judged) if fit.variables else []
 
     @cached_property
     def thresholds(self) -> list[diagnostics.Threshold]:
         yes_no = self.explanation.fit.outcome.kind == "yes-no"
-        return diagnostics.thresholds(*self._judged) if yes_no else []
+        return diagnostics.thresholds(*self._judged) if yes_no and self.charts else []
 
     @cached_property
     def confusion(self) -> list[list[int]]:

@@ -77,6 +77,15 @@ class Explanation:
         return sentences.by_column(self.effects)
 
     @property
+    def key(self) -> str:
+        """How to read the formula: its value, and those of its names that are not columns."""
+        names = {name for equation in self.equations for name in equation.formula.names}
+        derived = [v for v in self.fit.sample.variables if v.name in names and v.name != v.column]
+        parts = [f"{v.name} counts the days from {v.origin}." for v in derived if v.origin]
+        parts += [f"{v.name} is 1 where that holds, and else 0." for v in derived if v.level][:1]
+        return " ".join(filter(None, [self.fit.reading, *parts]))
+
+    @property
     def basis(self) -> str:
         """What the sentences and the curves take as given."""
         typical = self.effects.typical

@@ -127,6 +127,14 @@ def test_a_date_has_a_rate_for_each_year():
     assert reader("0.01 * sold_days").told("sold")["rate"] == "That is 3.65 more for each year."
 
 
+def test_names_that_are_no_columns_are_explained():
+    key = reader("0.001 * sold_days + [fuel = gas]", COUNT).explanation.key
+    assert key.endswith(
+        "exp(formula). sold_days counts the days from 2020-01-01. "
+        "[fuel = gas] is 1 where that holds, and else 0."
+    )
+
+
 def test_levelling_off():
     read = reader("200 * a^3 / (900 + a^3) + b")
     where, value = re.fullmatch(
