@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pymoo.indicators.hv import HV
 
+from mlpie.formula import Formula, const
 from mlpie.formula.operators import Array
 from mlpie.loop.loop import Loop
 from mlpie.loop.pacing import Pacing
@@ -54,6 +55,17 @@ def new_loop(
     """A run as the app makes it. Nobody is asked if the estimator is fixed."""
     engine = RegressionEngine(train, SearchSettings(preset), seed)
     return Loop(engine, estimator, pacing, seed, asking=estimator.learns)
+
+
+def with_mixed_numbers(formula: Formula, rng: np.random.Generator) -> Formula:
+    """With a third of its leaves made constants, each with 0, 1 or 2 decimal places."""
+    if formula.args:
+        kept = formula.args[1:] if formula.op == "pow" else ()
+        changed = formula.args[: len(formula.args) - len(kept)]
+        return formula.with_args([*(with_mixed_numbers(arg, rng) for arg in changed), *kept])
+    if formula.op == "const" or rng.random() < 0.2:
+        return const(round(rng.uniform(1, 9.4), int(rng.integers(3))))
+    return formula
 
 
 def hypervolumes(r2: Sequence[Array], scores: Sequence[Array]) -> list[float]:

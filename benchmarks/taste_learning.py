@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import rankdata
 
-from benchmarks.taste_common import panels, print_table
+from benchmarks.taste_common import panels, print_table, with_mixed_numbers
 from mlpie.formula import Formula
 from mlpie.formula.operators import THESIS_OPERATORS, Array
 from mlpie.formula.sampling import random_formula
@@ -39,9 +39,12 @@ def footrule(scores: Array, truth: Array) -> float:
 
 
 @cache
-def formulas(seed: int) -> tuple[list[Formula], list[Formula]]:
+def formulas(seed: int, mixed: bool) -> tuple[list[Formula], list[Formula]]:
+    """The thesis's constants all have two decimal places. ``mixed`` ones have 0 to 2."""
     rng = np.random.default_rng(seed)
     drawn = [random_formula(rng, VARIABLES, THESIS_OPERATORS) for _ in range(800)]
+    if mixed:
+        drawn = [with_mixed_numbers(formula, rng) for formula in drawn]
     return drawn[:500], drawn[500:]
 
 
@@ -49,7 +52,7 @@ def learn(
     settings: EstimatorSettings, person: Person, forecasts: list[tuple[float, bool]]
 ) -> list[float]:
     """The footrules. Adds the default estimator's probabilities and outcomes to ``forecasts``."""
-    pool, unseen = formulas(person.seed)
+    pool, unseen = formulas(person.seed, person.kind == "decimals")
     truth = person.score(unseen)
     estimator = make_estimator(settings, VARIABLES, THESIS_OPERATORS, person.seed)
     rng = np.random.default_rng(person.seed)
@@ -110,13 +113,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--thesis-seeds", type=int, default=4, help="0 leaves the thesis's out")
+    parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--plot", type=Path, metavar="PNG")
     arguments = parser.parse_args()
     curves: Curves = {}
     forecasts: dict[float, list[tuple[float, bool]]] = {0.0: [], SLIPS: []}
 
     def median(settings: EstimatorSettings, kind: str, slips: float, seeds: int) -> Array:
-        people = (Person(kind, seed, slips) for seed in range(seeds))
+        people = (Person(kind, arguments.first_seed + k, slips) for k in range(seeds))
         runs = [learn(settings, person, forecasts[slips]) for person in people]
         curves[settings, kind, slips] = np.median(runs, axis=0)
         return curves[settings, kind, slips]

@@ -11,7 +11,8 @@ import numpy as np
 
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_to_json
-from mlpie.loop.pacing import PAIRS_AHEAD, SHOWN_DIGITS, Event, Pacing, Verdict
+from mlpie.loop.pacing import PAIRS_AHEAD, Event, Pacing, Verdict
+from mlpie.preference.numerals import SHOWN_DIGITS
 from mlpie.preference.pairs import choose_pair
 from mlpie.preference.registry import make_estimator
 from mlpie.preference.settings import EstimatorSettings

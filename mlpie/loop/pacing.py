@@ -10,7 +10,6 @@ from mlpie.options import REQUIRED, OrNone, Part, Whole, option
 Verdict = Literal["left", "right", "tie"]
 
 PAIRS_AHEAD = 2  # Pair k is chosen when answer k − 2 is known, so that a click need not wait.
-SHOWN_DIGITS = 3  # Significant digits of the constants in a pair.
 MOST = 10**12  # Evaluations.
 
 

@@ -21,6 +21,8 @@ SHORTLIST = 128  # The most models whose pairs are all weighed.
 
 
 class Judgement(NamedTuple):
+    """One answer. In a tie, the two sides are in the order in which they were told."""
+
     preferred: Shown
     other: Shown
     tie: bool = False
@@ -61,6 +63,10 @@ class BaseEstimator(ABC):
         if not self.answers:
             raise InputError("There is no answer to undo.")
         self.answers = self.answers[:-1]
+
+    def correct(self, key: str, stance: str | None) -> None:
+        """Take the person's word on a trait: one of STANCES, or None to withdraw it."""
+        raise InputError("Only the Bayesian estimator has traits to correct.")
 
     @abstractmethod
     def score(self, models: Sequence[Model]) -> Array:

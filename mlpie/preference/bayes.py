@@ -1,6 +1,7 @@
 """The default estimator: a Bayesian model of pairwise choices."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from mlpie.formula.operators import Array
 from mlpie.preference.base import BaseEstimator, Judgement
 from mlpie.preference.belief import Belief
+from mlpie.preference.corrections import check_correction, corrected
 from mlpie.preference.features import TRAITS
-from mlpie.preference.insights import Insights, strongest
+from mlpie.preference.insights import Insights, strongest, twins
 from mlpie.preference.phi import Model
 from mlpie.preference.posterior import Posterior
 from mlpie.preference.prior import prior_from
@@ -52,6 +54,7 @@ class Estimator(BaseEstimator):
     ) -> None:
         super().__init__(EstimatorSettings(pair_choice=pair_choice, prior=prior), seed)
         self.variables, self.operators = tuple(variables), tuple(operators)
+        self.corrections: dict[str, str] = {}
         self._fitted: tuple[tuple[Judgement, ...], Posterior] | None = None
 
     def _posterior(self) -> Posterior:
@@ -62,36 +65,55 @@ class Estimator(BaseEstimator):
             self._fitted = self.answers, Posterior(prior_from(taste), answers)
         return self._fitted[1]
 
+    def correct(self, key: str, stance: str | None) -> None:
+        check_correction(key, stance)
+        self.corrections.pop(key, None)
+        if stance:
+            self.corrections[key] = stance
+
     @one_thread()
     def taste(self) -> Taste:
-        return self._posterior().taste
+        return corrected(self._posterior().taste, self.corrections)
 
     def score(self, models: Sequence[Model]) -> Array:
         return self.taste().score(models)
 
+    def _shifts(self, models: Sequence[Model]) -> Array:
+        """What the corrections add to each score."""
+        if not self.corrections:
+            return np.zeros(len(models))
+        return self.score(models) - self._posterior().taste.score(models)
+
     @one_thread()
     def probability(self, a: Model, b: Model) -> float:
-        return self._posterior().probability(a, b)
+        return self._posterior().probability(a, b, -np.diff(self._shifts([a, b])).item())
 
     @one_thread()
     def belief(self, models: Sequence[Model]) -> Belief:
-        return self._posterior().belief(models)
+        belief = self._posterior().belief(models)
+        return replace(belief, mean=belief.mean + self._shifts(models))
 
     @one_thread()
     def insights(self) -> Insights:
         if not self.answers:
-            return Insights()
-        posterior = self._posterior()
-        taste, gaps = posterior.taste, posterior.gaps
-        costs = np.concatenate([taste.traits, [taste.variables.get(n, 0) for n in gaps.names]])
-        deviations = np.concatenate(
-            [np.sqrt(taste.covariance.diagonal().clip(0)), posterior.variable_deviations()]
+            return Insights(corrections=dict(self.corrections))
+        posterior, taste = self._posterior(), self.taste()
+        gaps = posterior.gaps
+        joined = twins(gaps.traits.numpy(), taste.traits)
+        for place in (TRAITS.index(key) for key in self.corrections if key in TRAITS):
+            joined[place] = joined[:, place] = np.equal(TRAITS, TRAITS[place])
+        variances = (joined @ taste.covariance * joined).sum(axis=1).clip(0)
+        free = [name not in self.corrections for name in gaps.names]
+        traits = strongest(
+            [*TRAITS, *gaps.names],
+            np.concatenate(
+                [joined @ taste.traits, [taste.variables.get(n, 0) for n in gaps.names]]
+            ),
+            np.concatenate([np.sqrt(variances), posterior.variable_deviations() * free]),
+            gaps.spreads(),
         )
-        keys = [*TRAITS, *gaps.names]
         settled = len(self.answers) >= SETTLED_ANSWERS and posterior.doubt() < SETTLED_DOUBT
-        return Insights(
-            len(self.answers), strongest(keys, costs, deviations, gaps.spreads()), settled
-        )
+        return Insights(len(self.answers), traits, settled, dict(self.corrections))
 
 
 @lru_cache(maxsize=64)

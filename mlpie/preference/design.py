@@ -25,7 +25,7 @@ class Design:
     """One row for each model, or for each answer: the other model less the preferred one."""
 
     traits: Tensor  # (rows, TRAITS)
-    details: tuple[Tensor, ...]  # For each of DETAILS, (rows, its features).
+    details: tuple[Tensor, ...]  # For each of DETAILS, (rows, its features), in single precision.
     names: list[str]  # The variables, in the order of details[0].
     carried: Tensor  # (rows,): what the prior's taste charges for places and variables.
     noise: Tensor  # (rows,): a variance, in units of the kind's. Long formulas blur more.
@@ -35,7 +35,7 @@ class Design:
         """The variables in ``names`` come first."""
         features = Features(models)
         number = {name: i for i, name in enumerate(dict.fromkeys([*names, *features.names]))}
-        uses = np.zeros((len(models), len(number)))
+        uses = np.zeros((len(models), len(number)), np.float32)
         uses[:, [number[name] for name in features.names]] = features.by_name()
         carried = features.cost(np.zeros(len(TRAITS)), prior.places, prior.variables)
         traits = torch.tensor(features.traits)
@@ -84,7 +84,7 @@ class Design:
                 a[:, :n] @ b[:, :n].T
                 for a, b, n in zip(self.details, other.details, shared, strict=True)
             ]
-        )
+        ).double()
 
     def spreads(self) -> Array:
         """How far each trait, and then each variable, is from 0 in the average row."""
@@ -110,6 +110,9 @@ def place_costs(levels: Tensor, by_level: Tensor, by_place: Tensor) -> Array:
 
 @cache
 def _layout() -> tuple[Tensor, Tensor]:
-    """The level of each place, and how much each symbol's cost varies."""
+    """The level of each place, and how much each symbol's cost varies.
+
+    The second is in sixteenths, so that the details' products are exact in single precision.
+    """
     level = torch.tensor([(place + 1).bit_length() - 1 for place in range(PLACES)])
-    return level, torch.tensor(hardness(2.2))
+    return level, torch.tensor(np.round(16 * hardness(2.2)) / 16, dtype=torch.float32)

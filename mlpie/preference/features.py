@@ -1,8 +1,8 @@
 """Count what a reader might mind in a formula.
 
 A batch is laid out breadth first and counted with array operations, which takes less time than
-comparing a tree with one in a cache. The values of constants count for nothing, a protected
-operator counts as its plain one, and a model's counts are the sums over its formulas.
+comparing a tree with one in a cache. A protected operator counts as its plain one, a category as
+a variable with a table of numbers, and a model's counts are the sums over its formulas.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,8 +11,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from mlpie.formula import OPERATORS, as_shown
-from mlpie.formula.operators import PLAIN, PLAIN_OPERATORS, RAISED, Array
+from mlpie.formula import OPERATORS, Formula, as_shown
+from mlpie.formula.operators import PLAIN, PLAIN_OPERATORS, RAISED, Array, having
+from mlpie.preference.numerals import NUMERALS, count_numerals
 from mlpie.preference.phi import Model
 
 Integers = NDArray[np.int64]
@@ -36,8 +37,19 @@ SHAPES = {
     "variables": "more different variables",
     "operators": "more kinds of operation",
 }
+# Traits that few mind, or that only regroup other traits.
+EXTRAS = {
+    **NUMERALS,
+    "repeats": "variables that come again and again",
+    "repeated": "more variables that appear twice or more",
+    "sums": "more plus and minus signs",
+    "powers": "powers",
+    "functions": "more functions",
+    "tables": "tables of levels",
+    "levels": "longer tables of levels",
+}
 SYMBOLS = (*PLAIN_OPERATORS, "var", "const")
-TRAITS = (*SHAPES, *SYMBOLS)
+TRAITS = (*SHAPES, *EXTRAS, *SYMBOLS)
 
 # A place is one of the 31 positions of a binary tree of depth 4, or anywhere deeper.
 PLACES = 32
@@ -46,6 +58,15 @@ LEVELS = 6
 HAS, USES = "has:", "uses:"
 
 _CODES = {op: SYMBOLS.index(PLAIN.get(op, op)) for op in (*OPERATORS, "var", "const", "category")}
+
+_GROUPS = {
+    name: sorted({_CODES[op] for op in members})
+    for name, members in {
+        "sums": having(lambda operator: operator.family == "sum"),
+        "powers": (*RAISED, "pow"),
+        "functions": having(lambda operator: operator.family in ("function", "choice")),
+    }.items()
+}
 
 
 @cache
@@ -83,7 +104,10 @@ class Features:
         self.place, self.symbol = trees.place, symbol
         variable = np.array([number[name] for name in used], dtype=np.int64)
         user = trees.formula[is_variable]
-        first = np.sort(np.unique(user * len(number) + variable, return_index=True)[1])
+        _, first, uses = np.unique(
+            user * len(number) + variable, return_index=True, return_counts=True
+        )
+        repeated, first = first[uses > 1], np.sort(first)
         self._name = np.concatenate([variable[first], variable + len(number)])
         self._name_model = owner[np.concatenate([user[first], user])]
 
@@ -92,10 +116,12 @@ class Features:
             "variables": np.bincount(user[first], minlength=formulas),
             "operators": np.count_nonzero(counts[:, : len(PLAIN_OPERATORS)], axis=1),
         }
-        each = np.column_stack([*(shapes[name] for name in SHAPES), counts]).astype(np.float64)
-        cells = owner[:, None] * len(TRAITS) + np.arange(len(TRAITS))
-        sums = np.bincount(cells.ravel(), each.ravel(), len(shown) * len(TRAITS))
-        self.traits = sums.reshape(-1, len(TRAITS)).astype(np.float64)
+        shapes |= {name: counts[:, members].sum(axis=1) for name, members in _GROUPS.items()}
+        shapes["repeats"] = counts[:, _CODES["var"]] - shapes["variables"]
+        shapes["repeated"] = np.bincount(user[repeated], minlength=formulas)
+        shapes |= _numbers(nodes, symbol, trees.formula, formulas)
+        each = np.column_stack([*(shapes[name] for name in (*SHAPES, *EXTRAS)), counts])
+        self.traits = _sums(owner, each, len(shown))
 
     def by_name(self) -> Integers:
         """(models, names): how many formulas have each variable, and how often it is used."""
@@ -183,6 +209,29 @@ class _Trees:
             "chain": chain,
             **{name: np.bincount(self.formula, each, self.roots) for name, each in totals.items()},
         }
+
+
+def _numbers(
+    nodes: Sequence[Formula], symbol: Integers, formula: Integers, formulas: int
+) -> dict[str, Array]:
+    """For each formula, the traits of its constants and of its categories' tables."""
+    places = np.flatnonzero(symbol == _CODES["const"]).tolist()
+    rows = [(*count_numerals(nodes[place].value), 0, 0) for place in places]
+    for place in np.flatnonzero(symbol == _CODES["var"]).tolist():
+        for row, value in enumerate(nodes[place].pooled if nodes[place].levels else ()):
+            places.append(place)
+            rows.append((*count_numerals(value), row == 0, 1))
+    names = (*NUMERALS, "tables", "levels")
+    each = np.array(rows, np.float64).reshape(-1, len(names))
+    return dict(zip(names, _sums(formula[places], each, formulas).T, strict=True))
+
+
+def _sums(groups: Integers, rows: Array, count: int) -> Array:
+    """(count, columns): the sum of each group's rows."""
+    width = rows.shape[1]
+    cells = groups[:, None] * width + np.arange(width)
+    sums = np.bincount(cells.ravel(), rows.ravel(), count * width)
+    return sums.reshape(count, width).astype(np.float64)
 
 
 def _table(rows: Integers, columns: Integers, height: int, width: int) -> Integers:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from mlpie.formula import OPERATORS
 from mlpie.formula.operators import Array
-from mlpie.preference.features import HAS, SHAPES, USES
+from mlpie.preference.features import EXTRAS, HAS, SHAPES, USES
 
 MOST_TRAITS = 4
+LEADING = 0.25  # A trait of this strength is named, however unsure.
 NINETY_PERCENT = 1.645  # Standard deviations to each side.
 
 
@@ -46,15 +47,16 @@ class Insights:
     answers: int = 0
     traits: tuple[Trait, ...] = ()  # The strongest first.
     settled: bool = False  # More answers would change little.
+    corrections: Mapping[str, str] = field(default_factory=dict)  # The stance, by trait's key.
 
     def to_json(self) -> dict[str, Any]:
         traits = [asdict(t) | {"sure": t.sure, "sentence": t.sentence} for t in self.traits]
-        return {"answers": self.answers, "traits": traits, "settled": self.settled}
+        return {**vars(self), "traits": traits, "corrections": dict(self.corrections)}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Insights:
         traits = (Trait(*(t[name] for name in Trait.__match_args__)) for t in data["traits"])
-        return cls(data["answers"], tuple(traits), data["settled"])
+        return cls(data["answers"], tuple(traits), data["settled"], data.get("corrections", {}))
 
 
 def words(key: str) -> str:
@@ -65,7 +67,7 @@ def words(key: str) -> str:
         return f"more uses of {key.removeprefix(USES)}"
     if key in OPERATORS:
         return OPERATORS[key].words
-    return {**SHAPES, "var": "more uses of variables", "const": "more numbers"}[key]
+    return {**SHAPES, **EXTRAS, "var": "more uses of variables", "const": "more numbers"}[key]
 
 
 def shares(costs: Array, spreads: Array) -> Array:
@@ -74,6 +76,19 @@ def shares(costs: Array, spreads: Array) -> Array:
     ``spreads`` says by how much each trait differs between the two sides of a typical pair.
     """
     return spreads / max(float(np.abs(costs) @ spreads), 1e-12)
+
+
+def twins(gaps: Array, costs: Array) -> Array:
+    """(traits, traits): adds up the costs of traits that the answers cannot tell apart.
+
+    Such traits differed alike in every pair, as powers and squares do where all powers are
+    squares. The one that costs most stands for the others. ``gaps`` is (answers, traits).
+    """
+    leaders: dict[bytes, int] = {}
+    joined = np.zeros((len(costs), len(costs)))
+    for i in np.argsort(-np.abs(costs), kind="stable").tolist():
+        joined[leaders.setdefault(gaps[:, i].tobytes(), i), i] = 1
+    return joined
 
 
 def strongest(
@@ -92,5 +107,5 @@ def strongest(
             float(min(strength[i] + NINETY_PERCENT * error[i], 1)),
         )
         for i in np.argsort(-strength, kind="stable")
-        if strength[i] > max(error[i], 0.05)
+        if strength[i] > max(min(error[i], LEADING), 0.05)
     )[:MOST_TRAITS]

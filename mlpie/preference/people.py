@@ -17,7 +17,7 @@ from mlpie.formula.operators import PLAIN, Array
 from mlpie.preference.phi import Model, phi, size
 
 THESIS_KINDS = ("size", "phi", "W", "LW", "NW")
-KINDS = (*THESIS_KINDS, "shape", "contrary", "familiar")
+KINDS = (*THESIS_KINDS, "shape", "contrary", "familiar", "decimals", "repeats")
 
 # Standard deviations of the thesis's weights. An operator that it lacks goes by its tier.
 _SIGMAS = {op: (1.0, 3.0, 8.0, 30.0)[operator.tier - 1] for op, operator in OPERATORS.items()}
@@ -32,6 +32,8 @@ class Person:
     - shape: minds depth, lopsidedness and nested functions far more than the parts.
     - contrary: likes one of log, max and division, and dislikes one of +, − and ×.
     - familiar: knows about half of the variables, and minds the others.
+    - decimals: minds size, and numbers that are not whole or else each of their decimal places.
+    - repeats: minds size, and each further use of a variable.
     """
 
     def __init__(self, kind: str, seed: int = 0, slips: float = 0.0) -> None:
@@ -51,6 +53,8 @@ class Person:
             "shape": self._shape,
             "contrary": self._contrary,
             "familiar": self._familiar,
+            "decimals": self._decimals,
+            "repeats": self._repeats,
         }
         cost = costs.get(self.kind, self._weighted)
         # Rounded, so that the same weights in another order make a tie.
@@ -96,6 +100,21 @@ class Person:
     def _familiar(self, formula: Formula) -> float:
         names = [node.name for node in formula.walk() if node.name]
         return formula.size + 4.0 * sum(_normal(self.seed, "knows", name) < 0 for name in names)
+
+    def _decimals(self, formula: Formula) -> float:
+        places = [len(f"{node.value:.4f}".rstrip("0").split(".")[1]) for node in formula.walk()]
+        by_place = _normal(self.seed, "counts places") > 0
+        return formula.size + self._dislike() * (
+            sum(places) if by_place else sum(map(bool, places))
+        )
+
+    def _repeats(self, formula: Formula) -> float:
+        names = [node.name for node in formula.walk() if node.name]
+        return formula.size + self._dislike() * (len(names) - len(set(names)))
+
+    def _dislike(self) -> float:
+        """In symbols: mostly from 2 to 8."""
+        return 4 * 2 ** _normal(self.seed, "dislike")
 
 
 @lru_cache(maxsize=65_536)

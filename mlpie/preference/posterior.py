@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,6 +18,7 @@ from mlpie.preference.prior import Prior
 from mlpie.preference.propagation import (
     ROUNDS,
     TRIAL_ROUNDS,
+    chance_of_answer,
     chance_of_preference,
     propagate,
     threshold,
@@ -26,6 +28,9 @@ from mlpie.preference.taste import MAX_SEEN, MAX_VARIABLES, Taste
 # With more answers than this, the special kinds are first tried on the first so many.
 # Later pairs were chosen to be near ties, and by themselves would tell the kinds apart badly.
 TRIAL_ANSWERS = 36
+STRENGTHS = np.array(
+    [-1.1, -0.5, 0.1, 0.7, 1.5]
+)  # At which a quirk is tried, in standard deviations.
 SAMPLE = 40  # The most shown models by which doubt is measured.
 
 
@@ -46,12 +51,39 @@ class Posterior:
         self.gaps, self.ties = gaps, ties
 
         kinds = torch.arange(len(prior.chances))
+        if len(ties) and (prior.quirks >= 0).any():
+            kinds = self._screened(kinds)
         if len(ties) > TRIAL_ANSWERS and not prior.general.all():
             sample = torch.arange(TRIAL_ANSWERS)
-            general = torch.tensor(prior.general)
+            general = torch.tensor(prior.general)[kinds]
             self._fit(kinds[~general], gaps.rows(sample), ties[sample], TRIAL_ROUNDS)
-            kinds = torch.cat([kinds[general], self.kinds[: max(3, 300 // len(ties))]])
+            leading = self.kinds[self.chances.argsort(descending=True, stable=True)]
+            kinds = torch.cat([kinds[general], leading[: max(2, 280 // len(ties))]])
         self._fit(kinds, gaps, ties, ROUNDS)
+
+    def _screened(self, kinds: Tensor) -> Tensor:
+        """Without most of the kinds with a quirk, which are too many to fit.
+
+        Each is tried at a few strengths of its quirk, with its other doubts taken for noise.
+        """
+        prior, gaps, ties = self.prior, self.gaps, self.ties
+        quirky = prior.quirks >= 0
+        quirks, own = prior.quirks[quirky], np.arange(quirky.sum())
+        variances = prior.covariance.diagonal(axis1=1, axis2=2)[quirky]
+        steps = np.sqrt(variances[own, quirks])[:, None] * STRENGTHS
+        variances[own, quirks] *= 0.3  # For the strengths between those that are tried.
+        traits, carried, noise, chances = (
+            torch.from_numpy(array[quirky])
+            for array in (prior.traits, prior.carried, prior.noise, prior.chances)
+        )
+        mean = traits @ gaps.traits.T + carried[:, None] * gaps.carried
+        tried = mean[:, None] + torch.from_numpy(steps)[..., None] * gaps.traits.T[quirks, None]
+        blur = noise.square()[:, None] * gaps.noise
+        doubt = blur + torch.from_numpy(variances) @ gaps.traits.square().T / 3
+        fits = chance_of_answer(tried, doubt[:, None], threshold(ties, blur)[:, None], ties)
+        merit = chances.log() + fits.log().sum(dim=2).logsumexp(dim=1)
+        best = merit.argsort(descending=True, stable=True)[: max(4, 300 // len(ties))]
+        return torch.cat([kinds[~quirky], kinds[quirky][best]])
 
     def _fit(self, kinds: Tensor, gaps: Design, ties: Tensor, rounds: int) -> None:
         self._keep(kinds)
@@ -115,8 +147,8 @@ class Posterior:
         noise = self._typical_noise() ** 2 * rows.noise
         return Belief(-cost.numpy(), covariance.numpy(), noise.numpy())
 
-    def probability(self, a: Model, b: Model) -> float:
-        """That ``a`` is preferred, given that one of the two is."""
+    def probability(self, a: Model, b: Model, lead: float) -> float:
+        """That ``a`` is preferred, given that one of the two is, if it gets a further ``lead``."""
         pair = Design.of_models([a, b], self.prior, self.gaps.names).differences()
         cross = self._prior_covariance(self.gaps, pair)
         gap = self._prior_mean(pair).flatten() + (self.weights[:, None] @ cross).flatten()
@@ -126,7 +158,7 @@ class Posterior:
         margin = threshold(self.ties, noise)
         first, second = (
             float(self.chances @ chance_of_preference(side, variance + noise, margin))
-            for side in (gap, -gap)
+            for side in (gap + lead, -gap - lead)
         )
         return first / (first + second)
 
@@ -151,7 +183,9 @@ class Posterior:
         prior = torch.tensordot(self.chances, self.covariance, dims=1)
         traits, covariance = self._mixed(means, prior, cross)
         pulls = (self.chances[:, None] * self.details).T @ self.weights
-        by_name, *by_place = (pull @ t for pull, t in zip(pulls, self.gaps.details, strict=True))
+        by_name, *by_place = (
+            pull @ t.double() for pull, t in zip(pulls, self.gaps.details, strict=True)
+        )
         carried = float(self.chances @ self.carried)
         variables = {name: carried * cost for name, cost in self.prior.variables.items()}
         for name, cost in zip(self.gaps.names, by_name.tolist(), strict=True):

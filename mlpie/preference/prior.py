@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.formula.operators import Array
-from mlpie.preference.features import PLACES, SYMBOLS
-from mlpie.preference.kinds import KINDS, normal, population
+from mlpie.preference.features import EXTRAS, PLACES, SYMBOLS, TRAITS
+from mlpie.preference.kinds import KINDS, SCALES, normal, population
 from mlpie.preference.taste import Taste
 
 CARRIED = 0.85  # The chance that a saved taste still holds.
@@ -28,6 +28,7 @@ class Prior:
     details: Array  # (K, DETAILS)
     carried: Array  # (K,)
     general: NDArray[np.bool_]  # (K,)
+    quirks: NDArray[np.int64]  # (K,): the place of the one trait that stands out, or -1.
     taste: Taste | None = None
 
     @property
@@ -45,7 +46,9 @@ def default_prior() -> Prior:
     chances = np.array([kind.chance for kind in KINDS])
     noise = np.array([kind.noise for kind in KINDS])
     general = np.array([kind.general for kind in KINDS])
-    return Prior(chances / chances.sum(), noise, traits, covariance, details, 0 * noise, general)
+    quirks = np.array([TRAITS.index(kind.quirk[0]) if kind.quirk[0] else -1 for kind in KINDS])
+    chances /= chances.sum()
+    return Prior(chances, noise, traits, covariance, details, 0 * noise, general, quirks)
 
 
 @cache
@@ -54,28 +57,33 @@ def normal_prior() -> Prior:
     mixture, one = default_prior(), np.ones(1)
     noise, details = (mixture.chances[None] @ each for each in (mixture.noise, mixture.details))
     traits, covariance = population()
-    return Prior(one, noise, traits[None], covariance[None], details, 0 * one, one > 0)
+    return Prior(
+        one, noise, traits[None], covariance[None], details, 0 * one, one > 0, np.array([-1])
+    )
 
 
 def prior_from(taste: Taste | None) -> Prior:
-    """A taste may hold as it was, or have drifted, or the person may be someone else.
-
-    The drift keeps even a taste of thousands of answers able to learn.
+    """A taste may hold as it was, have drifted, or have missed one of the rarer traits; or the
+    person may be someone else. The drift keeps even a taste of thousands of answers able to learn.
     """
     fresh = default_prior()
     if taste is None:
         return fresh
-    drift = np.array([0.02, 0.4])
+    quirks = np.array([-1, -1, *map(TRAITS.index, EXTRAS)])
+    shares = np.array([0.62, 0.28, *[0.1 / len(EXTRAS)] * len(EXTRAS)])
+    drift = np.array([0.02, 0.4, *[0.02] * len(EXTRAS)])
+    missed = np.eye(len(TRAITS))[quirks] * np.array([0, 0, *map(SCALES.get, EXTRAS)])[:, None]
     anyone = normal_prior()
+    covariance = taste.covariance + drift[:, None, None] * anyone.covariance
+    covariance += 1.2**2 * missed[:, :, None] * missed[:, None, :]
     return Prior(
-        chances=np.concatenate([CARRIED * np.array([0.7, 0.3]), (1 - CARRIED) * fresh.chances]),
+        chances=np.concatenate([CARRIED * shares, (1 - CARRIED) * fresh.chances]),
         noise=np.concatenate([np.hypot(taste.noise, drift), fresh.noise]),
-        traits=np.concatenate([[taste.traits] * 2, fresh.traits]),
-        covariance=np.concatenate(
-            [taste.covariance + drift[:, None, None] * anyone.covariance, fresh.covariance]
-        ),
+        traits=np.concatenate([taste.traits + 1.5 * missed, fresh.traits]),
+        covariance=np.concatenate([covariance, fresh.covariance]),
         details=np.concatenate([taste.details + drift[:, None] * anyone.details, fresh.details]),
-        carried=np.concatenate([np.ones(2), fresh.carried]),
-        general=np.concatenate([[True, True], fresh.general]),
+        carried=np.concatenate([np.ones(len(quirks)), fresh.carried]),
+        general=np.concatenate([quirks < 0, fresh.general]),
+        quirks=np.concatenate([quirks, fresh.quirks]),
         taste=taste,
     )

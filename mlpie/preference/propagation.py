@@ -23,7 +23,7 @@ NEGLIGIBLE = 7.0  # A prior this far behind the best in log posterior is dropped
 class Approximation:
     """For the K priors that stay in the running, and n answers."""
 
-    kept: Tensor  # (K,): their indices, by their rank after the trial rounds.
+    kept: Tensor  # (K,): their indices.
     chances: Tensor  # (K,): their posterior probabilities.
     weights: Tensor  # (K, n): a mean moves by these, times its covariances with the gaps.
     whitener: Tensor  # (K, n, n): a covariance loses the Gram matrix of these, times the same.
@@ -43,6 +43,15 @@ def threshold(ties: Tensor, noise: Tensor) -> Tensor:
 def chance_of_preference(gap: Tensor, variance: Tensor, margin: Tensor) -> Tensor:
     """That the person prefers the model which is ``gap`` cheaper, by more than ``margin``."""
     return SLIP + (1 - 2 * SLIP) * torch.special.ndtr((gap - margin) / variance.sqrt())
+
+
+def chance_of_answer(gap: Tensor, variance: Tensor, margin: Tensor, ties: Tensor) -> Tensor:
+    """Of each answer as it was given, along the last axis."""
+    chance = chance_of_preference(gap, variance, margin)
+    if ties.any():
+        wider = chance_of_preference(gap[..., ties], variance[..., ties], -margin[..., ties])
+        chance[..., ties] = SLIP + wider - chance[..., ties]
+    return chance
 
 
 def propagate(
@@ -78,14 +87,13 @@ def propagate(
         whitener = torch.linalg.solve_triangular(factor, identity, upper=False)
         white = whitener @ (site - mean)[..., None]
         weights = (whitener.mT @ white)[..., 0]
-        inverse = torch.linalg.vector_norm(whitener, dim=1).square()
+        inverse = (whitener * whitener).sum(dim=1)
         cavity, spread = site - weights / inverse, (1 / inverse - blur).clamp(min=0)  # (5.12)
         fit, slope, curvature = _tilt(cavity, spread + noise, margin, undecided)
         pivots = factor.diagonal(dim1=1, dim2=2)
         terms = weights.square() / inverse - white[..., 0].square() - (inverse * pivots**2).log()
         posterior = chances[kept].log() + (fit.log() + terms / 2).sum(dim=1)  # (3.65)
-        if turn + 1 == TRIAL_ROUNDS:
-            stay = _survivors(posterior, count)
+        if turn + 1 >= TRIAL_ROUNDS and len(stay := _survivors(posterior, count)) < len(kept):
             kept, posterior, weights, whitener, mean, covariance, noise, margin = (
                 t[stay]
                 for t in (kept, posterior, weights, whitener, mean, covariance, noise, margin)

@@ -13,7 +13,7 @@ import numpy as np
 
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
-from mlpie.preference.features import PLACES, SYMBOLS, TRAITS, Features
+from mlpie.preference.features import EXTRAS, PLACES, SYMBOLS, TRAITS, Features
 from mlpie.preference.kinds import population
 from mlpie.preference.phi import Model
 from mlpie.stored import Format
@@ -142,6 +142,8 @@ def _completed(order: Sequence[str], mean: Array, covariance: Array) -> tuple[Ar
     gain[new] = np.linalg.solve(spread[np.ix_(known, known)], spread[np.ix_(known, new)]).T
     mean, covariance = gain @ mean, gain @ covariance @ gain.T
     mean[new] += usual[new] - gain[new] @ usual[known]
+    # The formulas that the taste was learnt on had these, so it ranks them as it did.
+    mean[[i for i in new if TRAITS[i] in EXTRAS and TRAITS[i] not in ("tables", "levels")]] = 0
     covariance[np.ix_(new, new)] += (
         spread[np.ix_(new, new)] - gain[new] @ spread[np.ix_(known, new)]
     )

@@ -11,7 +11,7 @@ import numpy as np
 from mlpie.formula import Shown
 from mlpie.formula.sampling import random_formula
 from mlpie.formula.tree import shown_to_json
-from mlpie.loop.pacing import SHOWN_DIGITS
+from mlpie.preference.numerals import SHOWN_DIGITS
 from mlpie.runs.models import Checkpoint, Run
 from mlpie.search.engine import Candidate
 from survey.models import Baseline, Study, StudyPart

@@ -5,7 +5,7 @@ import pytest
 
 from mlpie.formula import OPERATORS, Formula
 from mlpie.formula.operators import PLAIN
-from mlpie.preference.features import SHAPES, SYMBOLS, TRAITS, Features
+from mlpie.preference.features import SYMBOLS, TRAITS, Features
 from mlpie.preference.phi import phi, size
 from tests.preference.helpers import formulas, parse
 
@@ -18,6 +18,17 @@ def paths(node, above=()):
 
 def function(node):
     return bool(node.args) and not OPERATORS[node.op].arithmetic
+
+
+def numerals_in(values):
+    texts = [f"{abs(value):g}" for value in values]
+    return {
+        "decimals": sum("." in text for text in texts),
+        "places": sum(len(text.partition(".")[2]) for text in texts),
+        "digits": sum(len(text.replace(".", "")) - 1 for text in texts),
+        "figures": sum(max(len(text.replace(".", "").strip("0")) - 1, 0) for text in texts),
+        "negatives": sum(value < 0 for value in values),
+    }
 
 
 def plainly_counted(formula):
@@ -50,6 +61,14 @@ def plainly_counted(formula):
         ),
         "variables": len(formula.variables),
         "operators": len(set(ops) - {"var", "const"}),
+        **numerals_in([node.value for node, _ in nodes if node.op == "const"]),
+        "repeats": ops.count("var") - len(formula.variables),
+        "repeated": sum(n > 1 for n in Counter(n.name for n, _ in nodes if n.name).values()),
+        "sums": ops.count("add") + ops.count("sub"),
+        "powers": sum(map(ops.count, ("square", "cube", "pow"))),
+        "functions": sum(map(ops.count, ("exp", "log", "sin", "cos", "tanh", "max", "min"))),
+        "tables": 0,
+        "levels": 0,
         **{symbol: ops.count(symbol) for symbol in SYMBOLS},
     }
 
@@ -65,7 +84,19 @@ def test_a_model_is_the_sum_of_its_formulas():
     whole, each = Features([parts]), Features(parts)
     assert whole.traits[0].tolist() == each.traits.sum(axis=0).tolist()
     assert whole.by_name()[0].tolist() == each.by_name().sum(axis=0).tolist()
-    assert len(SHAPES) + len(SYMBOLS) == len(set(TRAITS))
+    assert len(TRAITS) == len(set(TRAITS))
+
+
+def test_a_category_is_a_variable_with_a_table_of_numbers():
+    (row,) = Features(parse("fuel{a: 1.5, b: 1.5, c: -2} * x")).traits
+    counts = dict(zip(TRAITS, row, strict=True))
+    names = ("size", "variables", "tables", "levels", "decimals", "negatives", "const")
+    assert [counts[name] for name in names] == [3, 2, 1, 2, 1, 1, 0]
+
+
+def test_a_constant_as_fitted_counts_as_a_pair_would_show_it():
+    fitted, shown = Features(parse("2.718281828459 * x", "2.72 * x")).traits
+    assert fitted.tolist() == shown.tolist()
 
 
 def test_places_and_variables():
