@@ -74,6 +74,13 @@ def propagate(
     cavity, spread = mean, variance
     precision = shift = torch.zeros_like(mean)
     _, slope, curvature = _tilt(cavity, spread + noise, margin, undecided)
+    # Under a wide prior a tie looks like a slip, and many such pull too far together. So at
+    # first each is taken as a measurement of a gap of zero.
+    width = spread + noise + margin.square() / 3
+    slope, curvature = (
+        torch.where(ties, -mean / width, slope),
+        torch.where(ties, 1 / width, curvature),
+    )
     for turn in range(rounds):
         # An answer that looks like a slip would get a negative precision. It keeps its pull only.
         curvature = curvature.clamp(min=1e-4 / (spread + noise))

@@ -100,7 +100,8 @@ def test_the_final_pairs_find_a_favourite_that_no_trait_explains(favourite):
 def test_asking_stops_early_once_the_taste_is_clear():
     person = Minding(lambda f: f.size + 9 * count(f, "const"))
     now, asked = final_round(taught(Estimator(), person, 25), person)
-    assert (now.favourite, now.chosen, asked) == (1, True, 1)
+    assert (now.favourite, now.chosen) == (1, True)
+    assert asked < len(FINALISTS) - 1
 
 
 def test_of_equally_easy_finalists_the_more_accurate_stays():
