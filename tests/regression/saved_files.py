@@ -124,6 +124,8 @@ FILES = {
     "commented header": "# Notes\n# Room was warm\n#\n# Checked, twice\n#\n# a b y\n" + _SPACED,
     "commented header above a rule": "# oven trial three\n#  a  b  y\n# --- --- ---\n" + _SPACED,
     "commented names and units": "# a b y\n# m s kg\n" + _SPACED,
+    "commented units": "a b y\n# m s kg\n" + _SPACED,
+    "title, then a commented header": "Results\n\n# a,b,y\n" + as_csv(ROWS),
     "commented header with commas": "# a,b,y\n" + as_csv(ROWS),
     "other mark for comments": "% Model: beam\n% Columns: a, b, y\n" + _SPACED,
     "commented header with spaces": "# a b y\n# data follows here\n" + as_csv(ROWS),

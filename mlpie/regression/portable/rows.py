@@ -86,7 +86,8 @@ def footer_kind(cells: Sequence[Cell], above: Sequence[Row], numeric: set[int]) 
         return "a summary"
     if count == 1 and numeric - {column}:
         return "a remark"
-    return "a remark" if re.fullmatch(_REMARK, label) and (sparse or column in numeric) else ""
+    marked = re.fullmatch(_REMARK, label) and not _label(above[0][1])[1].startswith("#")
+    return "a remark" if marked and (sparse or column in numeric) else ""
 
 
 def cut_footer(rows: list[Row], numeric: set[int]) -> list[tuple[Row, str]]:

@@ -28,6 +28,7 @@ from mlpie.regression.tables.source import Block, Source
 _SNIFFED_CHARACTERS = 300_000
 _BLOCK_CHARACTERS = limits.MAX_ROW_CHARACTERS  # So no whole line in a block is past that limit.
 _HEADER_COMMENTS = 6
+_RUN = 2
 _PREVIEWS_IN_MESSAGE = 3
 
 Opener = Callable[[], IO[bytes]]
@@ -66,7 +67,7 @@ class _Text:
         self.source = Source(kind, self._pieces(), separator, encoding, comment)
         self._comment = re.compile(rf" *(?:{comment})+")
         self._line = 1  # The number of the next line.
-        self._begun = False  # Whether a row that is no comment has come.
+        self._valued_rows = 0  # So far, up to the number that shows that the data has begun.
 
     def _open(self) -> TextIO:
         encoding = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
@@ -105,7 +106,7 @@ class _Text:
                     text = text.replace("\0", "")
                 if block := self._block(text):
                     self._line += len(block.lines)
-                    self._begun = True
+                    self._valued_rows = _RUN
                     yield block
                 else:
                     yield from self._rows(deque(io.StringIO(text, newline="")), file)
@@ -147,7 +148,7 @@ class _Text:
                 yield from self._pass_comment(first, next_line()[mark.end() :].strip())
             elif self._alignment:
                 cells = self._alignment.split(next_line())
-                self._begun = self._begun or bool(cells)
+                self._count(cells)
                 yield first, cells
             else:
                 try:
@@ -159,19 +160,23 @@ class _Text:
                     ) from None
                 if cells and is_number(value := cells[-1].partition(" # ")[0]):
                     cells[-1] = value  # Without the comment after it.
-                self._begun = self._begun or any(cells)
+                self._count(cells)
                 self.source.folded_lines += range(first + 1, self._line)
                 yield first, cells
+
+    def _count(self, cells: Sequence[str]) -> None:
+        if self._valued_rows < _RUN:
+            self._valued_rows += any(map(is_number, cells))
 
     def _names_columns(self, line: str) -> bool:
         """Whether the # is a column's name, or starts one such as "# of rooms"."""
         separator = re.escape(self.source.separator)
         named = re.match(rf"#( of .*)?{separator}(?!{separator}|\s*$)", line)
-        return bool(named) and not self._alignment and not self._begun
+        return bool(named) and not self._alignment and not self._valued_rows
 
     def _pass_comment(self, line: int, text: str) -> Iterator[Row]:
         source = self.source
-        if line == self._header or not self._begun:
+        if line == self._header or self._valued_rows < _RUN:
             text = re.sub(r"(?i)^(columns?|fields|variables|header) ?[:=] *", "", text)
             if self._alignment:
                 cells = self._alignment.split(re.sub(r", ?| ?\| ?", "  ", text))

@@ -22,7 +22,7 @@ _SPACED_HASH = r"#(?![^\s#])"
 def table_lines(lines: Sequence[str]) -> Sequence[str]:
     """The first lines that are surely no comments."""
     plain = [line for line in lines if not line.lstrip().startswith(_MARKS)]
-    return (plain if len(plain) > 1 else lines)[:_SAMPLE]
+    return (plain if len(plain) > min(limits.MIN_ROWS - 1, len(lines) / 2) else lines)[:_SAMPLE]
 
 
 def late(lines: Sequence[str]) -> Sequence[str]:

@@ -61,7 +61,7 @@ def find_layout(
             header = rows.find_header()
             first = rows.first_wide() if header is None else header
             if (header is None or rows.is_data(header)) and (
-                commented := _commented_header(comments, len(head[first][1]))
+                commented := _commented_header(comments, head[first])
             ):
                 return TableLayout(
                     head[:first], commented[0], commented[1:], head[first:], rows.numeric
@@ -76,17 +76,20 @@ def find_layout(
     first = header + 1
     while first < min(len(head) - 1, header + 1 + _MOST_DESCRIPTIONS) and rows.describes(first):
         first += 1
-    return TableLayout(
-        head[:header], head[header], head[header + 1 : first], head[first:], rows.numeric
-    )
+    line, cells = head[header]
+    units = [(n, row) for n, row in comments if n == line + 1 and len(row) == len(cells)]
+    descriptions = [*(row for row in units if are_units(row[1])), *head[header + 1 : first]]
+    return TableLayout(head[:header], head[header], descriptions, head[first:], rows.numeric)
 
 
-def _commented_header(comments: Sequence[Row], width: int) -> list[Row]:
-    """The last comment with a name for each column, and any units on the line after it."""
+def _commented_header(comments: Sequence[Row], first: Row) -> list[Row]:
+    """The last comment above the ``first`` row with a name for each column, and any units."""
+    width = len(first[1])
     fitting = [
         (line, cells)
         for line, cells in comments
         if len(cells) == width
+        and line < first[0]
         and sum(sort_of(cell) == "text" for cell in cells) > width / 2
         and any(re.search(r"\w", text) for text in filled(cells))
     ]

@@ -38,7 +38,9 @@ def test_each_kind_gives_the_clean_result(tmp_path, kind):
     assert_clean(read(tmp_path, FILES[kind]))
 
 
-@pytest.mark.parametrize("kind", ["aligned with units", "logger", "commented names and units"])
+@pytest.mark.parametrize(
+    "kind", ["aligned with units", "logger", "commented names and units", "commented units"]
+)
 def test_units_are_found_among_the_header_lines(tmp_path, kind):
     table = read(tmp_path, FILES[kind])
     assert [table.column(name).unit.symbol for name in NAMES] == ["m", "s", "kg"]
@@ -66,6 +68,11 @@ def test_a_name_that_starts_with_a_hash_is_kept(tmp_path, name):
 def test_spaces_inside_cells_are_no_separators(tmp_path, separator, text):
     table = beside_y(tmp_path, [text.format(n % 10) for n in range(40)], separator, "a b")
     assert table.names == ("a b", "y")
+
+
+def test_a_short_table_of_colours_is_no_comment(tmp_path):
+    rows = [[f"#FF00{n}A", n + 0.5] for n in range(6)]
+    assert read(tmp_path, [["My title"], ["colour", "final score"], *rows]).rows == 6
 
 
 def test_a_gap_among_aligned_columns_stays_in_its_column(tmp_path):
