@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.outcome import NUMBER, Outcome
-from mlpie.regression.portable.notation import ColumnNotation
+from mlpie.regression.portable.notation import ColumnNotation, Levels
 from mlpie.regression.unit import Unit, split_unit
 from mlpie.stored import Format, map_array
 
@@ -60,6 +60,10 @@ class Variable:
     def label(self) -> str:
         """The name without its unit: "mass" for "mass (kg)"."""
         return label_of(self.name, self.unit)
+
+    @property
+    def known_levels(self) -> Levels:
+        return Levels(self.levels, self.match_case, self.yes_no)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -57,7 +57,7 @@ def to_spreadsheet(model: AnyModel, variables: Sequence[Variable], target: str) 
             return node.with_args([with_lookups(arg) for arg in node.args])
         source = by_name[node.levels[0].indicator]
         values = {str(by_name[level.indicator].level): level.value for level in node.levels}
-        code = _looked_up(cells[source.column], _levels(source), values)
+        code = _looked_up(cells[source.column], source.known_levels, values)
         symbols[code] = code
         return var(code)
 
@@ -75,7 +75,7 @@ def _bounded(odds: Formula) -> Formula:
 def _code(variable: Variable, cell: str) -> _Code:
     notation = variable.notation
     if variable.level is not None:
-        levels = _levels(variable)
+        levels = variable.known_levels
         matches = _looked_up(cell, levels, dict.fromkeys(variable.levels, 1))
         return _Code(_looked_up(cell, levels, {variable.level: 1}), f"{matches} = 1")
     if variable.origin is not None:
@@ -127,10 +127,6 @@ def _date(cell: str, notation: ColumnNotation) -> _Code:
     read = f"DATE(RIGHT({cell}, 4), {month}, {day})"
     check = f"IF(LEN({cell}) = 10, MONTH({read}) = VALUE({month}), FALSE)"
     return _Code(f"IF(ISNUMBER({cell}), {cell}, {read})", f"IF(ISNUMBER({cell}), TRUE, {check})")
-
-
-def _levels(variable: Variable) -> Levels:
-    return Levels(variable.levels, variable.match_case, variable.yes_no)
 
 
 def _looked_up(cell: str, levels: Levels, values: Mapping[str, float]) -> str:

@@ -14,7 +14,7 @@ from mlpie.regression.tables.levels import looks_coded
 # A column of 1, 2, 3, ... can be a real input (a day, a dose), so its name has to agree.
 _ID_NAME = r"(.* )?(id|uid|uuid|identifier)|id .*"
 _COUNTER_NAME = (
-    r"(.* )?(no|nr|key|code)|index|idx|rownames|number|num|serial|column \d+|unnamed 0|"
+    r"(.* )?(no|nr|key|code)|index|idx|rownames|number|num|serial|column \d+|"
     r"(row|record|obs|observation|sample|case|subject|patient|participant|respondent|customer"
     r"|order|invoice|serial|item|entry)( number| num)?|"
 )
@@ -88,7 +88,5 @@ def _is_id(name: str, values: Array) -> bool:
     if not (named or re.fullmatch(_COUNTER_NAME, words)) or np.any(values % 1):
         return False
     if words.startswith("column"):  # It had no name, so only counting the rows gives it away.
-        return bool(np.all(np.diff(values) == 1)) or (
-            words == "column 1" and values.min() >= 0 and bool(np.all(np.diff(values) > 0))
-        )
+        return bool(np.all(np.diff(values) == 1))
     return bool(named) or len(np.unique(values)) == len(values)

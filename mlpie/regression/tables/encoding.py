@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mlpie.formula.operators import Array
 from mlpie.regression.data import FileFormat, Variable
-from mlpie.regression.portable.cells import YES, listed
+from mlpie.regression.portable.cells import YES
 from mlpie.regression.portable.dates import EPOCH
 from mlpie.regression.portable.inputs import InputColumn
 from mlpie.regression.portable.notation import ColumnNotation, Levels
@@ -82,7 +82,7 @@ def inputs_of(variables: Sequence[Variable]) -> list[InputColumn]:
     """How each column of ``variables`` is read in new rows."""
     inputs = []
     for column, v in {variable.column: variable for variable in variables}.items():
-        notation = v.notation if v.level is None else Levels(v.levels, v.match_case, v.yes_no)
+        notation = v.notation if v.level is None else v.known_levels
         names = {each.name: each.level for each in variables if each.column == column}
         inputs.append(InputColumn(column, notation, names, _origin(v), v.span))
     return inputs
@@ -103,14 +103,10 @@ def encode(variable: Variable, column: Column, values: Array) -> Array:
 
 def describe(variables: list[Variable]) -> list[str]:
     """A sentence for each column that was encoded."""
-    derived: dict[str, list[Variable]] = {}
-    for variable in variables:
-        if variable.name != variable.column:
-            derived.setdefault(variable.column, []).append(variable)
+    derived = {v.column: v for v in reversed(variables) if v.name != v.column}
     return [
-        f"“{column}” became {group[0].name}, the days since {group[0].origin}."
-        if group[0].origin
-        else f"“{column}” became {listed([variable.name for variable in group])}: "
-        "1 where that holds, and otherwise 0."
-        for column, group in derived.items()
+        f"“{column}” became {v.name}, the days since {v.origin}."
+        if v.origin
+        else f"“{column}” has {len(v.levels)} levels. {v.name} is 1 where that holds, and else 0."
+        for column, v in reversed(derived.items())
     ]

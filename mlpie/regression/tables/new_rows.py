@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mlpie.errors import InputError
 from mlpie.regression.data import Variable
@@ -63,7 +62,7 @@ def read_inputs(
         cells = grid.column(position)
         return cells.read(notation), cells.sample
 
-    lines: NDArray[np.int64] = np.arange(len(grid.lines)) + 1 if by_row else grid.lines
+    lines = np.arange(len(grid.lines)) + 1 if by_row else grid.lines
     given = {name: value for name, value in asdict(options).items() if value is not None}
     try:
         return gather_inputs(inputs_of(variables), read, lines, "row" if by_row else "line", given)
