@@ -12,11 +12,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from mlpie.control.tasks.gym.environments import make
 
 from mlpie.control.engine import ControlEngine
 from mlpie.control.presets import read_spec
 from mlpie.control.solution import Solution
-from mlpie.control.tasks.gym.environments import make
 from mlpie.control.tasks.gym.task import Gym
 
 TIMED_STEPS = 2000
@@ -81,7 +81,7 @@ def main() -> None:
             policy, environment = step_costs(solution)
             print(
                 f"| {name} | {seed} | {cpu:.0f} | {wall:.0f} | {engine.evaluations:,} | "
-                f"{best.reward:.1f} | {solution.checked_reward():.1f} | {best.size} | "
+                f"{best.reward:.1f} | {solution.fresh.mean:.1f} | {best.size} | "
                 f"policy {policy:.1f}, environment {environment:.0f} |",
                 flush=True,
             )

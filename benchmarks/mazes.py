@@ -51,7 +51,7 @@ def search(spec: Spec, seed: int, whole: bool) -> Result:
             [trial], tried = task.evaluate([engine.solution(best).agent], seed), best
             solved_at = engine.evaluations if trial.episode.arrivals == 1 else None
     assert best is not None
-    fresh = task.fresh_trial(engine.solution(best).agent).episode.arrivals
+    fresh = engine.solution(best).fresh.arrivals or 0.0
     coverage = engine.history()[-1]["coverage"]
     return Result(solved_at, engine.evaluations, best.reward, best.size, fresh, coverage)
 

@@ -91,7 +91,7 @@ def measure(args: argparse.Namespace, scratch: Path) -> None:
             there = f"{reward:.2f} ({reward / found.reward:.0%})"
         print(
             f"| {seed} | {found.wall:.0f} | {found.processor:.0f} | {found.evaluations:,} | "
-            f"{found.simulating:.0%} | {found.reward:.2f} | {found.best.checked_reward():.2f} | "
+            f"{found.simulating:.0%} | {found.reward:.2f} | {found.best.fresh.mean:.2f} | "
             f"{there} | {found.best.agent.controller.size} |",
             flush=True,
         )

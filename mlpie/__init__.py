@@ -5,13 +5,15 @@ from typing import Any
 
 # Loaded on first use: the web process must not pay for PyTorch or scikit-learn.
 _HOMES = {
+    "distil": "mlpie.control.api",
+    "evolve": "mlpie.control.api",
     "Estimator": "mlpie.preference.bayes",
     "Formula": "mlpie.formula",
     "load_model": "mlpie.regression.fitted",
     "SymbolicRegressor": "mlpie.regression.regressor",
     "Taste": "mlpie.preference.taste",
 }
-__all__ = ["Estimator", "Formula", "SymbolicRegressor", "Taste", "load_model"]
+__all__ = ["Estimator", "Formula", "SymbolicRegressor", "Taste", "distil", "evolve", "load_model"]
 
 
 def __getattr__(name: str) -> Any:

@@ -3,13 +3,17 @@
 import argparse
 import json
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from mlpie.cli.flags import add_flags, read_flags
 from mlpie.control.imitation.distillation import STAGES, Distillation, DistilSettings
+from mlpie.control.imitation.outside import OutsideTeacher, import_teacher
 from mlpie.control.imitation.teachers import FILE, read_teacher
-from mlpie.control.tasks.gym.environments import trusting
+from mlpie.control.solution import Solution
+from mlpie.control.tasks.gym.recipes import look_in, trusting
+from mlpie.control.tasks.gym.task import Gym
 from mlpie.errors import InputError
 from mlpie.options import OptionError, Whole
 from mlpie.stored import write_file
@@ -17,7 +21,12 @@ from mlpie.stored import write_file
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("teacher", type=Path, help="a folder of mlpie evolve, a downloaded zip, or controller.json")
+    which = parser.add_mutually_exclusive_group(required=True)
+    stored = "a folder of mlpie evolve, a downloaded zip, or controller.json"
+    which.add_argument("stored", nargs="?", type=Path, metavar="TEACHER", help=stored)
+    own = "a function of yours, or a model with predict"
+    which.add_argument("--teacher", metavar="MODULE:NAME", help=own)
+    add("--environment", metavar="ID", help="the one it acts in; needed if that is your own code")
     add_flags(parser, DistilSettings)
     add("--out", type=Path, metavar="FOLDER", help="where the pupil goes (default: beside it)")
     add("--threads", type=int, metavar="N", help="the cores to use (default: all)")
@@ -30,23 +39,32 @@ def run(args: argparse.Namespace) -> None:
         threads = None if args.threads is None else Whole(1, 1024).read(args.threads)
     except OptionError as error:
         raise InputError(f"--threads {error.cause}") from error
-    folder = args.out or _beside(args.teacher)
-    if args.teacher.resolve() in (folder.resolve(), folder.resolve() / FILE):
+    folder = args.out or _beside(args.stored or Path())
+    if args.stored and args.stored.resolve() in (folder.resolve(), folder.resolve() / FILE):
         raise InputError("--out must be another folder than the teacher's.")
-    with trusting(Path()):
-        teacher = read_teacher(args.teacher)
-        distillation = Distillation(teacher, plan)
-        teacher.spec.task.warm_up(threads)
-        results = []
-        for result in distillation.results():
-            print(f"{STAGES[result.stage]}: reward {result.checked:.2f}", file=sys.stderr)
-            results.append(result)
-            stages = [each.to_json() for each in results]
-            write_file(folder, "imitation.json", json.dumps(stages).encode())
-        for name, data in results[-1].solution.files().items():
-            write_file(folder, name, data)
+    with redirect_stdout(sys.stderr):
+        distillation, stages = Distillation(_teacher(args), plan), []
+    distillation.spec.task.warm_up(threads)
+    for stage in distillation.results():
+        print(f"{STAGES[stage.stage]}: {stage.fresh}", file=sys.stderr)
+        stages.append(stage.to_json())
+        write_file(folder, "imitation.json", json.dumps(stages).encode())
+    assert stage.solution is not None
+    for name, data in stage.solution.files().items():
+        write_file(folder, name, data)
     report = {"stages": stages, "best": stages[-1], "folder": str(folder)}
     print(json.dumps(report) if args.json else _as_text(report))
+
+
+def _teacher(args: argparse.Namespace) -> Solution | OutsideTeacher:
+    if args.stored:
+        return read_teacher(args.stored, args.environment)
+    if not args.environment:
+        raise InputError("--teacher needs --environment, the id of the one that it acts in.")
+    look_in(str(Path.cwd()))
+    teacher = import_teacher(args.teacher)
+    with trusting(Path(), args.environment):
+        return OutsideTeacher(teacher, Gym(environment=args.environment))
 
 
 def _beside(teacher: Path) -> Path:
@@ -56,11 +74,11 @@ def _beside(teacher: Path) -> Path:
 
 
 def _as_text(report: dict[str, Any]) -> str:
-    lines = [f"{'':34}{'reward':>9}{'size':>7}{'error':>8}{'own error':>11}"]
+    lines = [f"{'':34}{'reward':>9}{'spread':>9}{'size':>7}{'error':>8}{'own error':>11}"]
     for each in report["stages"]:
         lines.append(
-            f"{STAGES[each['stage']]:34}{each['reward']:9.2f}{each['size']:7}"
-            f"{each['error']:8.3f}{each['own_error']:11.3f}"
+            f"{STAGES[each['stage']]:34}{each['reward']:9.2f}{each['spread']:9.2f}"
+            f"{each['size'] or '':>7}{each['error']:8.3f}{each['own_error']:11.3f}"
         )
     best = report["best"]
     formulas = zip(best["outputs"], best["formulas"], strict=True)
@@ -68,8 +86,8 @@ def _as_text(report: dict[str, Any]) -> str:
         [
             *lines,
             "",
-            "Rewards are from fresh episodes. Errors are mean squares against the teacher's",
-            "outputs, in the teacher's episodes and in the pupil's own.",
+            "Rewards are means of fresh episodes. Errors are mean squares against the",
+            "teacher's outputs, in the teacher's episodes and in the pupil's own.",
             *(f"  {name} = {text}" for name, text in formulas),
             "",
             f"The policy and the results are in {report['folder']}",

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 import simulator
 from mlpie.control.analyses import ANALYSES
@@ -21,13 +20,13 @@ from mlpie.control.bodies.fixed import Drawn
 from mlpie.control.evaluation import warm_up
 from mlpie.control.folder import FolderSearch
 from mlpie.control.presets import grouped, parse_spec, read_spec
+from mlpie.control.progress import error_console, run_shown
+from mlpie.control.retests import RETESTS, conditions, entrants, retest
 from mlpie.control.spec import Spec
-from mlpie.control.tasks.gym.environments import trusting
+from mlpie.control.tasks.gym.recipes import trusting
 from mlpie.errors import InputError
 from mlpie.loop import fixed_taste
 from mlpie.site.home import home_folder
-
-LOG_SECONDS = 10  # Between lines of progress, where standard error is not a terminal.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,11 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--evaluations", type=int, metavar="N", help="the budget, in place of the spec's")
     add("--seed", type=int, default=0, metavar="N", help="chooses the course of the search")
     add("--taste", default="size", metavar="FILE", help=fixed_taste.HELP)
+    add("--start", default="", metavar="FORMULAS", help="one for each output, between semicolons")
     add("--body", type=Path, metavar="FILE", help="an EvoGym robot (npz), in place of the spec's")
     add("--out", type=Path, metavar="FOLDER", help="where the checkpoint and the results go")
     add("--fresh", action="store_true", help="start again, and not from the checkpoint")
     add("--threads", type=int, metavar="N", help="the cores to use (default: all)")
     add("--transfer", action="store_true", help="then try other tasks and unseen terrain")
+    add("--robustness", action="store_true", help="then try noise, delay and other parameters")
     add("--sensors", action="store_true", help="then try with each sensor disabled")
     add("--analyse", action="store_true", help="then analyse the search and its best robot")
     add("--json", action="store_true", help="print the result as JSON")
@@ -59,24 +60,18 @@ def run(args: argparse.Namespace) -> None:
         return
     _check(args)
     with trusting(args.spec.parent) if args.spec else nullcontext():
-        _evolve(args)
-
-
-def _evolve(args: argparse.Namespace) -> None:
-    spec = _spec(args)
+        spec = _spec(args)
     if missing := spec.task.missing():
         raise InputError(missing)
-    tests = [kind for kind in ("transfer", "sensors") if getattr(args, kind)]
+    tests = [kind for kind in RETESTS if getattr(args, kind)]
     for kind in tests:
         if kind not in spec.task.retests:
-            raise InputError(f"--{kind} is for voxel robots, and this task is not one.")
-    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-    folder = args.out or _own_folder(args, spec)
-    search = FolderSearch(folder, spec, args.seed, args.fresh, args.taste)
-    if done := search.engine.evaluations:
-        console.print(f"Going on from {done:,} evaluations. Use --fresh to start again.")
-    warm_up(spec, args.threads)
-    _search(search, args.seconds, console)
+            fitting = "voxel robots" if kind == "transfer" else "Gymnasium tasks"
+            raise InputError(f"--{kind} is for {fitting}, and this task is not one.")
+    console, folder = error_console(), args.out or _own_folder(args, spec)
+    search = FolderSearch(folder, spec, args.seed, args.fresh, args.taste, args.start)
+    warm_up(search.engine.spec, args.threads)
+    run_shown(search, args.seconds, console)
     result = search.report()
     for kind in tests:
         result[kind] = _retest(search, kind, console)
@@ -119,38 +114,14 @@ def _spec(args: argparse.Namespace) -> Spec:
 
 def _own_folder(args: argparse.Namespace, spec: Spec) -> Path:
     """The same command finds the same folder, and no other command does."""
-    taste = [] if args.taste == "size" else [fixed_taste.identity_of(args.taste)]
-    digest = hashlib.sha256(json.dumps([spec.to_json(), args.seconds, *taste]).encode()).hexdigest()
+    more = [] if args.taste == "size" else [fixed_taste.identity_of(args.taste)]
+    more += [args.start] if args.start else []
+    digest = hashlib.sha256(json.dumps([spec.to_json(), args.seconds, *more]).encode()).hexdigest()
     name = args.preset or args.spec.stem
     return home_folder() / "evolve" / f"{name}-seed{args.seed}-{digest[:8]}"
 
 
-def _search(search: FolderSearch, seconds: float | None, console: Console) -> None:
-    engine, logged = search.engine, -math.inf
-    columns = BarColumn(20), TimeRemainingColumn(), TextColumn("{task.description}")
-    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    row = bar.add_task("", total=1)
-
-    def report(share: float) -> None:
-        nonlocal logged
-        best, spent = engine.best(), search.checkpoint.seconds
-        assert best is not None
-        line = (
-            f"{engine.evaluations:,} evaluations, {engine.evaluations / spent:,.0f} "
-            f"a second; best reward {best.reward:.2f}, size {best.size}"
-        )
-        bar.update(row, completed=share, description=line)
-        if not console.is_terminal and spent >= logged + LOG_SECONDS:
-            console.print(line)
-            logged = spent
-
-    with bar:
-        search.run(seconds, report)
-
-
 def _retest(search: FolderSearch, kind: str, console: Console) -> dict[str, dict[str, float]]:
-    from mlpie.control.retests import conditions, entrants, retest
-
     groups, results = entrants(search.engine), {}
     specs = conditions(search.engine.spec, kind)
     for number, (name, spec) in enumerate(specs.items(), 1):
@@ -186,8 +157,10 @@ def _as_text(result: dict[str, Any]) -> str:
         lines.append(f"{each['reward']:8.2f}  {each['size']:4}  {controller}")
     lines += [
         "",
-        f"The best of {result['evaluations']:,} evaluations earns {best['search_reward']:.2f}, and "
-        f"{best['checked_reward']:.2f} in episodes that the search never saw.",
+        f"Those are the rewards in the search, of {result['evaluations']:,} evaluations.",
+        f"The shortest of the best earns {best['reward']:z.2f} ± {best['spread']:.2f} (mean and "
+        f"standard deviation) in {best['episodes']} fresh episodes, and {best['worst']:z.2f} in "
+        "the worst.",
         *(
             f"  {name} = {text}"
             for name, text in zip(best["outputs"], best["formulas"], strict=True)
@@ -200,8 +173,9 @@ def _as_text(result: dict[str, Any]) -> str:
     if best["body"]:
         lines += ["  " + " ".join(".#o-|"[code] for code in row) for row in best["body"]]
         lines.append("  (# rigid, o soft, - horizontal actuator, | vertical actuator)")
-    for kind, heading in (("transfer", "Best reward on"), ("sensors", "Best reward without")):
+    for kind, test in RETESTS.items():
         if table := result.get(kind):
+            heading = f"Best reward {test.origin}"
             groups = next(iter(table.values()))
             lines += ["", f"{heading:22}" + "".join(f"{group:>12}" for group in groups)]
             for name, rewards in table.items():

@@ -1,6 +1,7 @@
 """The algorithms on offer. A new one is a subclass of `Algorithm`, and its line in ALGORITHMS."""
 
 from mlpie.control.descriptors import DESCRIPTORS
+from mlpie.control.tuning.algorithm import Tuning
 from mlpie.options import Choice, Several, option
 from mlpie.search.algorithms.age_fitness import AgeFitness
 from mlpie.search.algorithms.base import Algorithm
@@ -29,4 +30,13 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
     "map-elites": MapElites,
     "neat": Neat,
     "afpo": AgeFitness,
+    "cma": Tuning,
 }
+
+
+def most_held(algorithm: Algorithm) -> int:
+    """The most members that it keeps at once, with a generation's offspring."""
+    if isinstance(algorithm, MapElites):
+        archives = 1 if algorithm.joined else len(algorithm.archives)
+        return algorithm.cells * archives + algorithm.generation_size
+    return getattr(algorithm, "population", algorithm.generation_size) + algorithm.generation_size

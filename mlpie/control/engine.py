@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from mlpie.control import evaluation
 from mlpie.control.solution import Solution
 from mlpie.control.spec import Spec
+from mlpie.control.tasks.base import Purpose
+from mlpie.control.tuning.algorithm import Tuning
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Shown
 from mlpie.search.algorithms.base import Space, fittest
@@ -24,7 +26,7 @@ from mlpie.search.readability import by_size
 from mlpie.stored import State
 
 POOL = 64
-GOOD_ENOUGH = 0.95  # Of the way from the front's worst reward to its best.
+GOOD_ENOUGH = 0.995  # Of the way from the front's worst reward to its best.
 MOST_HISTORY = 1000
 _TRIED = ("done", "held")
 
@@ -38,6 +40,7 @@ class _Round:
     waiting: list[Genes] = field(default_factory=list)
     done: list[Member] = field(default_factory=list)
     held: list[Member] = field(default_factory=list)  # The rest, while some are confirmed.
+    purpose: Purpose = "trial"
 
 
 class ControlEngine:
@@ -92,32 +95,48 @@ class ControlEngine:
                 self._begin(space)
             now = self._round
             genes = now.waiting[: goal - self.evaluations]
-            now.done += evaluation.tried(self._evaluate, self.spec, genes, now.seed, now.share)
+            now.done += evaluation.tried(
+                self._evaluate, self.spec, genes, now.seed, now.share, now.purpose
+            )
             now.waiting = now.waiting[len(genes) :]
             self.evaluations += len(genes)
             if not now.waiting:
                 self._end(space)
 
     def add(self, formulas: Shown) -> None:
-        """Try the formulas on the best body so far. They breed if the genome can spell them."""
+        """Try the formulas on the best body so far. The search builds on them if it can."""
         brain, best = self.spec.brain, self.best()
         if not isinstance(brain, FormulaGenome):
             raise InputError("This search is for networks or waves, and cannot take formulas.")
         host = Solution(self.spec, best.genes if best else self.spec.genome.create(self._rng))
         genes = host.with_formulas(formulas).genes
         body = {name: each for name, each in genes.items() if name != "formulas"}
-        bred = [{"brain": own, **body}] if (own := brain.adopt(formulas)) else []
-        typed, *arrivals = evaluation.tried(self._evaluate, self.spec, [genes, *bred], seed=0)
+        [typed] = self._finalists([genes])
+        if isinstance(self.spec.algorithm, Tuning):
+            self.spec.algorithm.start_from(self.population, formulas)
+        elif own := brain.adopt(formulas):
+            self._arrivals += self._finalists([{"brain": own, **body}])
         self._record.append(typed)
-        self._arrivals += arrivals
 
     def finish(self, readability: Readability = by_size) -> None:
-        """Nothing is polished: formulas were simplified before they earned their rewards."""
+        """Try the weighted sums that are being tuned. This changes nothing of what follows."""
+        if isinstance(algorithm := self.spec.algorithm, Tuning):
+            space, known = self._space(readability), [member.genes for member in self._record]
+            genes = [g for g in algorithm.unfinished(space, self.population) if g not in known]
+            self._record += self._finalists(genes) if genes else []
+
+    def _finalists(self, genes: list[Genes]) -> list[Member]:
+        return evaluation.tried(self._evaluate, self.spec, genes, 0, self.spec.final_share)
 
     def best(self) -> Member | None:
         """The highest reward so far, and of equals the smallest."""
         found = sorted(self._record + self._fresh(), key=lambda member: member.size)
         return fittest(found, 1)[0] if found else None
+
+    def suggested(self, readability: Readability = by_size) -> Member:
+        """The one to show first, and to export. The search must have a result."""
+        members = self.front_members(readability)
+        return members[_suggestion([member.reward for member in members])]
 
     def front(self, readability: Readability = by_size) -> list[Candidate]:
         return self.candidates(self.front_members(readability), readability)
@@ -130,8 +149,7 @@ class ControlEngine:
 
     def suggest(self, front: Sequence[Candidate]) -> int:
         """The most readable of those that earn nearly the best reward."""
-        rewards = np.array([candidate.quality for candidate in front] or [0.0])
-        return int(np.argmax(rewards >= rewards.max() - (1 - GOOD_ENOUGH) * np.ptp(rewards)))
+        return _suggestion([candidate.quality for candidate in front] or [0.0])
 
     def candidates(
         self, members: Sequence[Member], readability: Readability = by_size
@@ -175,9 +193,17 @@ class ControlEngine:
 
     def _begin(self, space: Space) -> None:
         """The first generation is never screened, so that there is a result from the start."""
-        genes = self.spec.algorithm.ask(self._rng, space, self.population)
-        share = self.spec.screening if self.evaluations else 1.0
-        self._round = _Round(int(self._rng.integers(2**31)), share, genes)
+        algorithm = self.spec.algorithm
+        genes = algorithm.ask(self._rng, space, self.population)
+        seed, share = (
+            int(self._rng.integers(2**31)),
+            self.spec.screening if self.evaluations else 1.0,
+        )
+        self._round = _Round(seed, share, genes)
+        if isinstance(algorithm, Tuning):
+            purpose, episodes = algorithm.asked_for(space, self.population)
+            seed, share = (0, self.spec.final_share) if purpose == "trial" else (seed, episodes)
+            self._round = _Round(seed, share, genes, purpose=purpose)
 
     def _end(self, space: Space) -> None:
         algorithm, ended = self.spec.algorithm, self._round
@@ -185,13 +211,15 @@ class ControlEngine:
             finalists = algorithm.promising(space, ended.done, self.spec.finalist_count)
             self._round = _Round(ended.seed, 1.0, [member.genes for member in finalists])
             return
-        if self.spec.task.confirmation > 1 and self._confirm(space):
+        tuning = isinstance(algorithm, Tuning)
+        if not tuning and self.spec.task.confirmation > 1 and self._confirm(space):
             return
         algorithm.tell(space, self.population, ended.done + self._arrivals)
-        found = self._record + ended.done
-        kept = _front(found, space) + _front(found, self._space(by_size))
-        kept += self._rivals(found, space)
-        self._record, self._arrivals, self._round = list(dict.fromkeys(kept)), [], _Round()
+        if ended.purpose == "trial":
+            found = self._record + (self.population.members[-1:] if tuning else ended.done)
+            kept = _front(found, space) + _front(found, self._space(by_size))
+            self._record = list(dict.fromkeys(kept + self._rivals(found, space)))
+        self._arrivals, self._round = [], _Round()
         spacing = self.evaluations / MOST_HISTORY
         if not self._history or self.evaluations - self._history[-1]["evaluations"] >= spacing:
             self._history.append(self._row())
@@ -241,6 +269,8 @@ class ControlEngine:
         Those that await confirmation count only while there is no other result.
         """
         now = self._round
+        if isinstance(self.spec.algorithm, Tuning):
+            return []
         if self.spec.task.confirmation > 1 and self._record:
             return now.done if now.share > 1 else []
         return now.done + now.held if now.share >= 1 else []
@@ -255,6 +285,10 @@ class ControlEngine:
         if readability is by_size or not self.spec.readable or not members:
             return np.array([member.size for member in members], np.float64)
         return -readability([member.shown for member in members])
+
+
+def _suggestion(rewards: list[float]) -> int:
+    return int(np.argmax(np.array(rewards) >= max(rewards) - (1 - GOOD_ENOUGH) * np.ptp(rewards)))
 
 
 def _front(members: list[Member], space: Space) -> list[Member]:

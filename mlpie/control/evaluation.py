@@ -3,26 +3,29 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
 from mlpie.control.descriptors import DESCRIPTORS
 from mlpie.control.solution import Solution, spec_of
 from mlpie.control.spec import Spec
+from mlpie.control.tasks.base import Agent, Purpose, Trial
 from mlpie.formula.tree import shown_to_json
 from mlpie.search.algorithms.population import Member
 from mlpie.search.genomes.base import Genes
 
 PACK = 16  # The simulator runs this many robots for the price of a few.
 MEASURE_DIGITS = 6
+OBSERVED_ROWS = 200
 
 
 class TrialBatch(TypedDict):
     spec: dict[str, Any]
     seed: int
-    share: float  # Below 1 for a brief trial.
+    share: float  # Below 1 for a brief trial. In practice, the number of episodes.
     genes: list[Genes]
+    purpose: NotRequired[Purpose]  # A trial, if it is left out.
 
 
 Outcome = dict[str, Any]  # The fields of a Member, but for its genes.
@@ -33,11 +36,7 @@ def evaluate(batch: TrialBatch) -> list[Outcome]:
     """An outcome for each of the genes, which does not depend on the rest of the batch."""
     spec = spec_of(batch["spec"])
     agents = [Solution(spec, genes).agent for genes in batch["genes"]]
-    trials = spec.task.evaluate(agents, batch["seed"], batch["share"])
-    measures = {
-        name: np.round(np.asarray(DESCRIPTORS[name].measure(agents, trials)), MEASURE_DIGITS)
-        for name in spec.algorithm.descriptors
-    }
+    trials, measures = _trials(spec, agents, batch)
     outcomes = []
     for index, (genes, agent, trial) in enumerate(zip(batch["genes"], agents, trials, strict=True)):
         formulas = shown_to_json(agent.controller.formulas)
@@ -54,6 +53,36 @@ def evaluate(batch: TrialBatch) -> list[Outcome]:
     return outcomes
 
 
+def _trials(
+    spec: Spec, agents: list[Agent], batch: TrialBatch
+) -> tuple[list[Trial], dict[str, Any]]:
+    """With the measures by name, each with a row for each agent."""
+    task, seed, share = spec.task, batch["seed"], batch["share"]
+    if batch.get("purpose") == "practice":
+        return list(map(Trial, task.practise(agents, seed, round(share)))), {}
+    if batch.get("purpose") == "observation":
+        seen = [np.nan_to_num(task.observed(agent, seed), posinf=0, neginf=0) for agent in agents]
+        rows = [np.random.default_rng(seed).permutation(each)[:OBSERVED_ROWS] for each in seen]
+        return [Trial(0.0)] * len(agents), {
+            "inputs": [each.ravel() for each in rows],
+            "decisions": np.array([[len(each)] for each in seen]),
+        }
+    trials = task.evaluate(agents, seed, share)
+    return trials, {
+        name: np.round(np.asarray(DESCRIPTORS[name].measure(agents, trials)), MEASURE_DIGITS)
+        for name in spec.algorithm.descriptors
+    }
+
+
+def seconds_of(batch: TrialBatch) -> float:
+    """Roughly its CPU time."""
+    spec, share = spec_of(batch["spec"]), batch["share"]
+    trial = batch.get("purpose", "trial") == "trial"
+    return len(batch["genes"]) * (
+        spec.seconds(share) if trial else share * spec.task.episode_seconds
+    )
+
+
 def warm_up(spec: Spec, threads: int | None) -> None:
     """Load and compile all that a search needs. Some brains have a kernel of their own."""
     spec.task.warm_up(threads)
@@ -68,7 +97,15 @@ def split(batch: TrialBatch, parts: int) -> list[TrialBatch]:
 
 
 def tried(
-    evaluate: Evaluate, spec: Spec, genes: Sequence[Genes], seed: int, share: float = 1.0
+    evaluate: Evaluate,
+    spec: Spec,
+    genes: Sequence[Genes],
+    seed: int,
+    share: float = 1.0,
+    purpose: Purpose = "trial",
 ) -> list[Member]:
-    outcomes = evaluate(TrialBatch(spec=spec.to_json(), seed=seed, share=share, genes=list(genes)))
+    batch = TrialBatch(
+        spec=spec.to_json(), seed=seed, share=share, genes=list(genes), purpose=purpose
+    )
+    outcomes = evaluate(batch)
     return [Member(each, **outcome) for each, outcome in zip(genes, outcomes, strict=True)]

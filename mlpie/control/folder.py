@@ -2,32 +2,53 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 from mlpie.control.archives import heat_maps
 from mlpie.control.engine import ControlEngine
+from mlpie.control.solution import Solution, read_formulas
 from mlpie.control.spec import Spec
+from mlpie.control.tasks.gym.task import Gym
 from mlpie.csv_files import csv_line
 from mlpie.errors import InputError
+from mlpie.formula.tree import shown_to_json
 from mlpie.loop.fixed_taste import TasteSource, identity_of, readability_for
-from mlpie.loop.unattended import Budget, CheckpointFile
-from mlpie.stored import State, write_file
+from mlpie.loop.unattended import CHECKPOINT, Budget, CheckpointFile
+from mlpie.stored import State, unpack, write_file
 
 SLICE_SECONDS = 2.0  # Of CPU time; a stop is noticed between slices.
 
 
 class FolderSearch:
-    """Goes on from the folder's checkpoint, unless ``fresh``. Raises InputError."""
+    """Goes on from the folder's checkpoint, unless ``fresh``. Raises InputError.
+
+    ``start`` is a formula for each output, which a new search builds on.
+    """
 
     def __init__(
-        self, folder: Path, spec: Spec, seed: int, fresh: bool = False, taste: TasteSource = "size"
+        self,
+        folder: Path,
+        spec: Spec,
+        seed: int,
+        fresh: bool = False,
+        taste: TasteSource = "size",
+        start: str | Sequence[str] = (),
     ) -> None:
         self.folder, self.readability = folder, readability_for(taste)
-        if taste != "size" and not spec.readable:
-            raise InputError("A taste ranks formulas, and this brain is not made of them.")
+        if (taste != "size" or start) and not spec.readable:
+            what = "A start is" if start else "A taste ranks"
+            raise InputError(f"{what} formulas, and this brain is not made of them.")
+        spec = spec if fresh else _as_begun(folder, spec)
+        text = start if isinstance(start, str) else "\n".join(start)
+        self._start = read_formulas(spec, text) if text else ()
+        if cause := self._start and spec.why_not_bred(self._start):
+            raise InputError(f"The search cannot start from that controller: {cause}.")
         identity = {"seed": seed, "spec": _without_budget(spec), "taste": identity_of(taste)}
+        identity["start"] = shown_to_json(self._start)
         self.checkpoint = CheckpointFile(folder, identity, fresh, _upgraded)
         self.engine = ControlEngine(spec, seed, state=self.checkpoint.engine_state)
         self.checkpoint.save(self.engine)
@@ -42,27 +63,32 @@ class FolderSearch:
         engine, spec = self.engine, self.engine.spec
         packs = 2 * spec.task.pack
         most = packs * max(1, int(SLICE_SECONDS / spec.seconds_each) // packs)
-        Budget(spec.evaluations, seconds).spend(
-            engine, self.readability, report, clock, self.checkpoint, lambda: min(engine.due, most)
-        )
+        budget, step = Budget(spec.evaluations, seconds), lambda: min(engine.due, most)
+        if self._start and not engine.best():
+            engine.add(self._start)
+        try:
+            budget.spend(engine, self.readability, report, clock, self.checkpoint, step)
+        except InputError as error:  # The task's fault, which leaves the engine sound.
+            self.checkpoint.save(engine)
+            raise InputError(f"{error} The search so far is kept in its checkpoint.") from error
+
+    def suggested(self) -> Solution:
+        return self.engine.solution(self.engine.suggested(self.readability))
 
     def write(self, name: str, data: bytes) -> None:
         write_file(self.folder, name, data)
 
     def report(self) -> dict[str, Any]:
-        """Write the best controller's files and the records of the search; return a summary."""
-        engine, best = self.engine, self.engine.best()
-        assert best is not None
-        solution = engine.solution(best)
-        front, checked = engine.front(self.readability), solution.checked_reward()
+        """Write the suggested controller's files and the search's records; return a summary."""
+        engine, solution = self.engine, self.suggested()
+        front = engine.front(self.readability)
         result = {
             "evaluations": engine.evaluations,
             "seconds": round(self.checkpoint.seconds, 1),
             "best": {
-                "reward": checked if engine.spec.task.reports_checked else best.reward,
-                "search_reward": best.reward,
-                "checked_reward": checked,
-                **engine.spec.task.checked_figures(solution.agent),
+                **solution.fresh.to_json(),
+                "checked_reward": solution.fresh.mean,
+                "search_reward": engine.suggested(self.readability).reward,
                 **solution.summary(),
             },
             "front": [
@@ -96,4 +122,19 @@ def _without_budget(spec: Spec) -> State:
 
 def _upgraded(saved: State) -> State:
     spec = Spec.from_json(saved["spec"] | {"evaluations": 1}, stored=True)
-    return {"taste": "size", **saved, "spec": _without_budget(spec)}
+    return {"taste": "size", "start": [], **saved, "spec": _without_budget(spec)}
+
+
+def _as_begun(folder: Path, spec: Spec) -> Spec:
+    """A search of the same Gymnasium task that release 0.1 began goes on by the rules of then,
+    and with the brain and the algorithm that were its default.
+    """
+    if not isinstance(spec.task, Gym) or not (folder / CHECKPOINT).is_file():
+        return spec
+    try:
+        saved = unpack((folder / CHECKPOINT).read_bytes())["spec"]
+        then = Spec.from_json(saved | {"evaluations": spec.evaluations}, stored=True)
+        now = replace(spec, task=replace(spec.task, rules=1))
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+        return spec  # Reading the checkpoint says what is wrong with it.
+    return then if then == now or (then.task == now.task and spec.tuned) else spec

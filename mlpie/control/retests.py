@@ -1,8 +1,8 @@
-"""Try evolved controllers where they never evolved (thesis 12.4.2), or with a sensor disabled."""
+"""Try evolved controllers where they never evolved, disturbed, or with a sensor disabled."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from mlpie.control import evaluation
 from mlpie.control.engine import ControlEngine
@@ -11,20 +11,42 @@ from mlpie.control.spec import Spec
 from mlpie.search.algorithms.base import fittest
 from mlpie.search.algorithms.population import Member
 
-KINDS = {"transfer": "On other tasks and unseen terrain", "sensors": "With one sensor disabled"}
-BATCH = 256
+
+class RetestKind(NamedTuple):
+    title: str
+    about: str
+    origin: str  # The word between "tested" and the name of a condition.
+
+
+RETESTS = {
+    "transfer": RetestKind(
+        "On other tasks and terrain",
+        "Its robots try EvoGym’s other tasks and 16 terrains that they never met.",
+        "on",
+    ),
+    "robustness": RetestKind(
+        "With noise, delay or a changed parameter",
+        "Readings get noise, as a share of their spread, or arrive late; or the physics changes.",
+        "with",
+    ),
+    "sensors": RetestKind(
+        "With one sensor disabled",
+        "Each sensor in turn reads zero, which shows the ones that the controllers need.",
+        "without",
+    ),
+}
+BATCH, FEW = 256, 16  # A few controllers get the longer trial of finalists.
 
 
 def conditions(spec: Spec, kind: str) -> dict[str, Spec]:
-    """The specs of one of the KINDS of test, by name."""
-    tasks = spec.task.transfers() if kind == "transfer" else spec.task.impairments()
+    """The specs of one of the RETESTS, by name."""
+    tasks = spec.task.variants(kind) if kind in spec.task.retests else {}
     return {name: replace(spec, task=task) for name, task in tasks.items()}
 
 
 def entrants(engine: ControlEngine, most: int | None = None) -> dict[str, list[Member]]:
     """The "best" controller, and each archive or the population, up to its ``most`` fittest."""
-    best = engine.best()
-    groups = {"best": [best] if best else []} | engine.population.groups()
+    groups = {"best": [engine.suggested()] if engine.best() else []} | engine.population.groups()
     return {name: fittest(group, most or len(group)) for name, group in groups.items() if group}
 
 
@@ -39,9 +61,10 @@ def retest(
     """
     waiting = list({member.key: member for group in groups.values() for member in group}.values())
     rewards: dict[str, float] = {}
+    share = condition.task.confirmation if len(waiting) <= FEW else 1
     for start in range(0, len(waiting), BATCH):
         members = waiting[start : start + BATCH]
-        again = evaluation.tried(evaluate, condition, [each.genes for each in members], seed=0)
+        again = evaluation.tried(evaluate, condition, [each.genes for each in members], 0, share)
         rewards |= {old.key: new.reward for old, new in zip(members, again, strict=True)}
     winners = {
         name: max(group, key=lambda member: rewards[member.key]) for name, group in groups.items()

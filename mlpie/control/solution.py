@@ -11,9 +11,10 @@ from typing import Any
 
 from mlpie.control.brains.base import Controller, OpaqueBrain
 from mlpie.control.brains.formulas import FormulaController, tidied
+from mlpie.control.c_source import c_function
 from mlpie.control.notation import notes
 from mlpie.control.spec import Spec
-from mlpie.control.tasks.base import Agent
+from mlpie.control.tasks.base import Agent, FreshRewards
 from mlpie.errors import InputError
 from mlpie.formula import Formula, Shown
 from mlpie.formula.parser import quote
@@ -22,14 +23,14 @@ from mlpie.search.genomes.base import Genes
 from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome, check_symbols
 from mlpie.stored import Format
 
-FORMAT = Format("controller")
+FORMAT = Format("controller", 2)
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
     """``genes`` are of the spec's genome. If they also hold "formulas", those are the controller.
 
-    Only ``record``, ``checked_reward`` and the task's own methods simulate.
+    Only ``record``, ``fresh`` and the task's own methods simulate.
     """
 
     spec: Spec
@@ -90,14 +91,17 @@ class Solution:
     def record(self) -> dict[str, Any]:
         return self.spec.task.record(self.agent)
 
-    def checked_reward(self) -> float:
-        return self.spec.task.checked_reward(self.agent)
+    @cached_property
+    def fresh(self) -> FreshRewards:
+        return self.spec.task.fresh(self.agent)
 
     def files(self) -> dict[str, bytes]:
         """The download, by file name."""
         files = self.spec.task.files(self.agent)
         files["controller.json"] = json.dumps(self.detail()).encode()
         if self.formulas:
+            task = self.spec.task
+            files["policy.c"] = c_function(self.formulas, task.ports, task.c_frame()).encode()
             files["formulas.txt"] = self._formulas_text().encode()
         return files
 
@@ -127,6 +131,11 @@ def spec_of(data: dict[str, Any]) -> Spec:
 @lru_cache(maxsize=64)
 def _spec(text: str) -> Spec:
     return Spec.from_json(json.loads(text), stored=True)
+
+
+def forget_specs() -> None:
+    """For when a name stands for another environment."""
+    _spec.cache_clear()
 
 
 def read_formulas(spec: Spec, text: str) -> Shown:

@@ -1,23 +1,30 @@
 """Everything that, with a seed, decides a search for controllers.
 
-The web process imports this module, so it loads neither Taichi, torch, numba nor SciPy.
+The web process imports this module, so it loads neither Taichi, torch nor numba.
 """
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
-from mlpie.control.algorithms import ALGORITHMS
+from mlpie.control.algorithms import ALGORITHMS, most_held
 from mlpie.control.brains import BRAINS
+from mlpie.control.brains.mlp import Perceptron
 from mlpie.control.descriptors import DESCRIPTORS
 from mlpie.control.tasks import TASKS
 from mlpie.control.tasks.base import ControlTask, Port
 from mlpie.control.tasks.voxels.task import Voxels
+from mlpie.control.tuning.algorithm import Tuning
+from mlpie.formula import Shown
 from mlpie.options import Flag, OptionError, Part, Real, Section, Whole, option
 from mlpie.search.algorithms.base import Algorithm, Region
 from mlpie.search.algorithms.nsga2 import NSGA2
 from mlpie.search.genomes.base import FunctionGenome, Genome, Joined
 from mlpie.search.genomes.forest import Forest
 from mlpie.search.genomes.formulas import FormulaGenome
+
+MOST_HELD_WEIGHTS = 20_000_000  # In a search at once. Each takes about 25 bytes, with its copies.
+TUNING_EPISODES = 3  # Of one evaluation of weighted sums, on average.
 
 
 class Spec(Part):
@@ -42,11 +49,28 @@ class Spec(Part):
             object.__setattr__(self, "brain", self.brain.on(self.task.ports))
         except OptionError as error:
             raise error.within("brain") from None
+        if self.task.unbounded and not self.readable:
+            raise OptionError(
+                "brain.kind",
+                f"must be made of formulas, as {self.task.unbounded[0]} has no bounds to scale a "
+                "network's output to. Or give the environment's action_space finite bounds.",
+            )
         try:
             self.algorithm.check_genome(self.genome)
         except OptionError as error:
             raise error.within("algorithm") from None
-        fitting = [name for name, each in DESCRIPTORS.items() if isinstance(self.task, each.task)]
+        if self.tuned and self.screening < 1:
+            raise OptionError("screening", "must be 1 for weighted sums, which race by themselves.")
+        if isinstance(self.brain, Perceptron):
+            held = most_held(self.algorithm)
+            if held * self.brain.length > MOST_HELD_WEIGHTS:
+                raise OptionError(
+                    "brain.hidden",
+                    f"makes {self.brain.length:,} weights for each of {held:,} networks at once, "
+                    f"and a search holds at most {MOST_HELD_WEIGHTS:,} weights. Choose a smaller "
+                    "network, or fewer members, offspring or cells.",
+                )
+        fitting = [name for name, each in DESCRIPTORS.items() if each.fits(self.task)]
         if not set(self.algorithm.descriptors) <= set(fitting):
             raise OptionError("algorithm.archives", f"must be among {', '.join(fitting)}.")
 
@@ -62,6 +86,30 @@ class Spec(Part):
     def readable(self) -> bool:
         """Whether its controllers are formulas, so that a person can steer the search."""
         return isinstance(self.brain, FormulaGenome)
+
+    @property
+    def tuned(self) -> bool:
+        return isinstance(self.algorithm, Tuning)
+
+    @property
+    def final_share(self) -> float:
+        """The length of the trial that gives a controller its place on the front."""
+        share = self.task.confirmation
+        return 2 * share if self.tuned and share > 1 else share
+
+    def for_steering(self) -> "Spec":
+        """A person needs varied formulas to choose between, which NSGA-II breeds."""
+        return replace(self, algorithm=NSGA2()) if self.tuned else self
+
+    def why_not_bred(self, formulas: Shown) -> str:
+        """Why the search cannot build on a person's own formulas, or "" if it can."""
+        assert isinstance(self.brain, FormulaGenome)
+        size, most = sum(formula.size for formula in formulas), self.brain.max_size
+        if self.tuned or self.brain.adopt(formulas):
+            return ""
+        if size > most:
+            return f"it has {size:,} parts, and this search's limit is {most:,}"
+        return f"this search's brain, “{self.brain.label}”, has no genes for it"
 
     def legend(self) -> dict[str, Port]:
         return self.task.legend()
@@ -88,8 +136,17 @@ class Spec(Part):
         """The evaluations in one generation."""
         return self.algorithm.generation_size + self.finalist_count
 
+    def seconds(self, share: float = 1.0) -> float:
+        """Roughly the CPU time of one trial, with what a large network adds to the task's."""
+        seconds = self.task.seconds(share)
+        if isinstance(self.brain, Perceptron):
+            seconds += self.brain.seconds(self.task.decisions(share))
+        return seconds
+
     @property
     def seconds_each(self) -> float:
         """Roughly the CPU time of one evaluation, to within a factor of two."""
-        first = self.algorithm.generation_size * self.task.seconds(self.screening)
-        return (first + self.finalist_count * self.task.seconds()) / self.generation
+        if self.tuned:
+            return self.task.seconds(0.01) + TUNING_EPISODES * self.task.episode_seconds
+        first = self.algorithm.generation_size * self.seconds(self.screening)
+        return (first + self.finalist_count * self.seconds()) / self.generation

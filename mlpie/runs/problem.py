@@ -69,6 +69,10 @@ class Problem(ABC):
     def read(self, text: str) -> Shown:
         """A person's own model. Raises InputError."""
 
+    def caveat(self, formulas: Shown) -> str:
+        """What a person should know if their own model cannot join the search."""
+        return ""
+
     @abstractmethod
     def downloads(self, card: Any) -> dict[str, Download]:
         """The forms of a ``scored_class`` model, by the name in their address. None is built."""

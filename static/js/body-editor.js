@@ -17,6 +17,8 @@ export function editBody(editor, form) {
   let rows = shapes.drawn;
   let paint = 3;
   let cursor = [0, 0];
+  let largest; // The body before it was shrunk, until another change.
+  let refused = false; // Whether the message is about a file, which only the next action clears.
 
   function warn(text) {
     Object.assign(part("[role=alert]"), { textContent: text, hidden: !text });
@@ -56,6 +58,8 @@ export function editBody(editor, form) {
 
   // An imported body may have links of its own. After a stroke, all neighbours are joined.
   function write(body, joined = []) {
+    largest = undefined;
+    refused = false;
     [menu.value, voxels.value, links.value] = ["drawn", JSON.stringify(body), JSON.stringify(joined)];
     menu.dispatchEvent(new Event("input", { bubbles: true }));
   }
@@ -73,18 +77,24 @@ export function editBody(editor, form) {
     cell.focus();
   }
 
-  // Rows come and go at the top, so that the feet stay.
+  // Rows come and go at the top, so that the feet stay. Growing brings back what shrinking hid.
   function resize() {
     if (![height, width].every((input) => input.value && input.validity.valid)) return show();
-    const added = height.value - rows.length;
-    const row = (_, r) => Array.from({ length: width.value }, (_, c) => rows[r - added]?.[c] ?? 0);
-    write(Array.from({ length: height.value }, row));
+    if (Number(height.value) === rows.length && Number(width.value) === rows[0].length) return;
+    const before = largest ?? { rows, links: (menu.value === "drawn" && links.value) || "[]" };
+    const added = height.value - before.rows.length;
+    const row = (_, r) => Array.from({ length: width.value }, (_, c) => before.rows[r - added]?.[c] ?? 0);
+    const whole = !added && Number(width.value) === before.rows[0].length;
+    write(Array.from({ length: height.value }, row), whole ? JSON.parse(before.links) : []);
+    largest = before;
   }
 
   async function exchange(url, values, use) {
+    refused = true;
     try {
       const response = await post(url, values);
       warn(response.ok ? "" : (await response.json()).error);
+      refused = !response.ok;
       if (response.ok) await use(response);
     } catch {
       warn("The server did not take that. Try again.");
@@ -134,8 +144,13 @@ export function editBody(editor, form) {
     const values = { voxels: JSON.stringify(rows), links: (menu.value === "drawn" && links.value) || "[]" };
     exchange(editor.dataset.write, values, async (response) => save(await response.blob(), "body.npz"));
   });
-  form.addEventListener("checked", ({ detail }) => warn(detail.field === voxels.name ? detail.error : ""));
-  for (const input of [menu, voxels]) input.addEventListener("input", read);
+  form.addEventListener("checked", ({ detail }) => refused || warn(detail.field === voxels.name ? detail.error : ""));
+  for (const input of [menu, voxels]) {
+    input.addEventListener("input", (event) => {
+      if (event.isTrusted) [largest, refused] = [undefined, false];
+      read();
+    });
+  }
   addEventListener("pageshow", read);
   read();
 }

@@ -1,9 +1,10 @@
 // Plays, side by side and on one clock, the recordings that [data-recording] elements name.
 //
-// A recording has "kind", "rate" (frames a second), "reward" and perhaps "rewards" (the total at
-// each frame). scenes/KIND.js draws it: its default export takes the recording and returns
+// A recording has "kind", "rate" (frames a second), "rewards" (the total at each frame) and "final"
+// (the last total, as the page prints it). scenes/KIND.js draws it: its default export takes the recording and returns
 //   frames      how many there are
 //   colourings  {name: {label, key: [[words, colour]]}}, perhaps none
+//   menu        what to call their menu, if not Colour
 //   draw(context, {width, height, frame, colouring, ink})   frame may lie between two
 
 import { colour } from "./charts.js";
@@ -60,12 +61,14 @@ class Screen {
     context.fillStyle = colour("card");
     context.fillRect(0, 0, width, height);
     if (!this.scene) return this.note;
-    const { rate, rewards, reward } = this.recording;
+    const { rate, rewards, final } = this.recording;
     const frame = Math.min(at * rate, this.scene.frames - 1);
     context.save();
     this.scene.draw(context, { width, height, frame, colouring: colouring.value, ink: colour("muted") });
     context.restore();
-    return `${this.label && `${this.label} · `}Reward ${(rewards?.[Math.round(frame)] ?? reward).toFixed(2).replace("-", "−")}`;
+    const ended = Math.round(frame) === this.scene.frames - 1;
+    const total = ended ? final : rewards[Math.round(frame)].toFixed(2).replace(/^-(?=0\.00)/, "").replace("-", "−");
+    return `${this.label && `${this.label} · `}Reward ${total}`;
   }
 }
 
@@ -89,6 +92,7 @@ function offerColourings() {
   if (String(all.map(([name]) => name)) !== String([...colouring.options].map((option) => option.value))) {
     colouring.replaceChildren(...all.map(([name, { label }]) => new Option(label, name)));
   }
+  byId("colouring-label").textContent = ready()[0].scene.menu ?? "Colour";
   colouring.parentElement.hidden = all.length < 2;
   const key = new Map(offers.flatMap((offer) => offer[colouring.value]?.key ?? []));
   byId("colour-key").replaceChildren(...[...key].map(([words, fill]) => element("li", {}, swatch(fill), ` ${words}`)));

@@ -78,7 +78,7 @@ def test_it_stops_at_ctrl_c_and_goes_on_to_the_same_result(
     result, progress = result_of([*command, "--sensors"], capsys)
     assert "Going on from 32 evaluations" in progress and "best reward" in progress
     best = result["best"]
-    assert (result["evaluations"], best["reward"]) == (160, undisturbed.best().reward)
+    assert (result["evaluations"], best["search_reward"]) == (160, undisturbed.suggested().reward)
     assert best["size"] == sum(Formula.parse(text).size for text in best["formulas"])
     assert best["body"] == [[3, 3, 3, 3], [3, 3, 3, 3], [4, 0, 0, 4]]
     assert list(result["sensors"]) == ["area", "velocity_y"]

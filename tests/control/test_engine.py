@@ -23,6 +23,7 @@ from tests.control.tools import small
 
 pytestmark = pytest.mark.usefixtures("mimic")
 
+BREEDING = [name for name in ALGORITHMS if name != "cma"]  # That has tests of its own.
 NETWORK = {"kind": "mlp", "hidden": [], "sigma": 0.3}
 
 
@@ -46,7 +47,7 @@ def outcome(engine):
     return json.dumps(engine.state(), default=np.ndarray.tolist)
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", BREEDING)
 def test_it_improves_on_its_first_generation_and_never_loses_its_best(algorithm):
     engine = searched(spec_for(algorithm, NETWORK), 400)
     history = engine.history()
@@ -57,7 +58,7 @@ def test_it_improves_on_its_first_generation_and_never_loses_its_best(algorithm)
 
 
 @pytest.mark.parametrize("screening", [1.0, 0.5])
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", BREEDING)
 def test_slices_restarts_and_workers_change_nothing(algorithm, screening):
     def by_workers(batch):
         parts = json.loads(json.dumps(evaluation.split(batch, 3)))
@@ -93,7 +94,7 @@ def test_a_failed_evaluation_can_be_asked_for_again():
     assert calls[2] == calls[3] and outcome(engine) == outcome(searched(spec, 50))
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", BREEDING)
 def test_the_front_is_a_staircase_of_candidates_that_earn_their_rewards(algorithm):
     engine = searched(spec_for(algorithm, screening=0.3), 150)
     front = [Candidate.from_json(json.loads(json.dumps(c.to_json()))) for c in engine.front()]
@@ -124,7 +125,7 @@ def test_a_taste_shapes_the_population():
     assert share_with_a(hates_a) < share_with_a(by_size)
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", BREEDING)
 def test_the_loop_drives_it(algorithm):
     spec = spec_for(algorithm)
     engine, settings = ControlEngine(spec, 0), EstimatorSettings("size")
@@ -152,7 +153,7 @@ def test_a_network_search_refuses_formulas():
 
 
 def test_the_suggestion_is_the_most_readable_of_the_nearly_best():
-    front = [Candidate((), reward, 0.0) for reward in (0, 5, 9.7, 10)]
+    front = [Candidate((), reward, 0.0) for reward in (0, 9.7, 9.97, 10)]
     assert ControlEngine(spec_for("ga"), 0).suggest(front) == 2
 
 

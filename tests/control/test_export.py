@@ -4,6 +4,7 @@ It runs against EvoGym's interface over our simulator, and in EvoGym itself if t
 EVOGYM_PYTHON names an interpreter that has it.
 """
 
+import ast
 import io
 import json
 import os
@@ -118,5 +119,18 @@ def test_a_download_holds_the_formulas_their_legend_and_the_controller():
     lines = files["formulas.txt"].decode().splitlines()
     assert lines[0] == "action = velocity_x_left - 2"
     assert lines[-1].startswith("velocity_x_left: how fast the voxel to the left moves")
-    assert "    action = velocity_x_left - 2" in files["policy.py"].decode().splitlines()[:15]
+    assert "    action = velocity_x_left - 2" in files["policy.py"].decode().splitlines()[:17]
     assert Solution.from_detail(json.loads(files["controller.json"])).files() == files
+
+
+def test_a_lone_policy_holds_its_generated_terrain_and_says_which_python_evogym_needs():
+    files = typed("area", world="hilly").files()
+    [call] = [
+        node
+        for node in ast.walk(ast.parse(files["policy.py"]))
+        if getattr(node, "arg", "") == "world"
+        and isinstance(node, ast.keyword)
+        and isinstance(node.value, ast.Constant)
+    ]
+    assert json.loads(call.value.value) == json.loads(files["world.json"])
+    assert b"EvoGym needs Python 3.10" in files["policy.py"]

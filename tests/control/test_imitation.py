@@ -65,7 +65,7 @@ def test_a_teachers_advice_on_its_own_episode_is_what_the_simulator_made_it_do(t
     inputs, outputs = task.demonstrate(teacher.agent, seed=5)
     assert inputs.shape[1] == len(task.ports.inputs)
     assert task.advise(teacher.agent, inputs) == pytest.approx(outputs, abs=2e-3)
-    assert task.checked_reward(teacher.agent) == teacher.checked_reward()
+    assert task.fresh(teacher.agent) == teacher.fresh
 
 
 def test_a_life_that_ends_early_is_advised_on_the_body_that_it_reached(taichi, monkeypatch):
@@ -102,7 +102,7 @@ def test_the_command_shows_each_stages_error_beside_its_reward(stored, capsys):
     assert main([*command, "--json", "--size", "11"]) == 0
     report = json.loads(capsys.readouterr().out)
     teacher, offline, _, evolved = report["stages"]
-    assert teacher["reward"] == offline["reward"] == evolved["reward"] == 60
+    assert teacher["reward"] == 60 and min(offline["reward"], evolved["reward"]) > 57
     assert 0 < offline["error"] < 0.01 and evolved["size"] <= offline["size"] <= 11
     assert read_teacher(stored / "pupil-1").summary()["formulas"] == report["best"]["formulas"]
     assert read_teacher(stored / "download.zip").summary()["formulas"] == teacher["formulas"]

@@ -95,9 +95,9 @@ def test_a_step_into_a_wall_is_not_made_and_the_bumper_on_that_side_feels_it(hea
 def test_a_written_route_reaches_the_goal_and_the_direct_way_is_a_trap():
     route = typed(*ROUTE, kind="point-maze")
     direct = typed("9 * (-0.5 - x)", "9 * (0.8 - y)", kind="point-maze")
-    around, stuck = (each.spec.task.fresh_trial(each.agent) for each in (route, direct))
-    assert (around.episode.arrivals, stuck.episode.arrivals) == (1, 0)
-    assert around.reward > stuck.reward
+    around, stuck = (each.fresh for each in (route, direct))
+    assert (around.arrivals, stuck.arrivals) == (1, 0)
+    assert around.mean > stuck.mean
     assert route.record()["frames"][-1][0][:2] == pytest.approx(point_maze.GOAL, abs=0.05)
 
 
@@ -118,13 +118,14 @@ def test_a_trial_depends_neither_on_its_batch_nor_on_being_watched(maze, brain):
     "make",
     [
         lambda: typed(*ROUTE, kind="point-maze", starts=3),
-        lambda: typed("1", "9 * laser_ahead - 1 + bump_left", kind="robot-maze", steps=200),
-        lambda: drawn(task={"kind": "robot-maze", "disabled": ["bump_left"]}, brain="mlp"),
+        lambda: typed("1", "9 * laser_ahead - 1 + bump_left", kind="robot-maze", steps=80),
+        lambda: drawn(
+            task={"kind": "robot-maze", "disabled": ["bump_left"], "steps": 80}, brain="mlp"
+        ),
     ],
 )
 def test_the_downloaded_policy_prints_the_stated_reward(make, tmp_path):
     solution = make()
     (tmp_path / "policy.py").write_bytes(solution.files()["policy.py"])
     printed = subprocess.check_output([sys.executable, "-I", "policy.py"], cwd=tmp_path)
-    [trial] = solution.spec.task.evaluate([solution.agent], seed=0)
-    assert float(printed) == pytest.approx(trial.reward)
+    assert float(printed) == pytest.approx(solution.fresh.mean)

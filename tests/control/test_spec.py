@@ -94,6 +94,8 @@ def test_sensors_are_explained_and_placed():
     legend = read_spec({}).legend()
     assert legend["velocity_x_down_left"][1:] == ("velocity_x", (1, -1), None)
     assert "the voxel below and to the left moves to the right" in legend["velocity_x_down_left"][0]
+    clock = read_spec({"task": {"sensors": ["time"]}}).legend()["time_up_right"].meaning
+    assert clock.endswith("start if there is a voxel above and to the right, and else 0")
     assert legend["area"].offset == legend["action"].offset == (0, 0)
     legend = read_spec({"task": {"architecture": "directional"}}).legend()
     assert legend["message1_from_up"].offset == legend["message1_to_up"].offset == (-1, 0)

@@ -31,9 +31,7 @@ def engine(taichi):
 
 
 def test_an_outcome_does_not_depend_on_its_batch(taichi):
-    fitting = [
-        name for name, each in DESCRIPTORS.items() if isinstance(read_spec({}).task, each.task)
-    ]
+    fitting = [name for name, each in DESCRIPTORS.items() if each.fits(read_spec({}).task)]
     algorithm = {"kind": "map-elites", "archives": fitting}
     spec = read_spec({"task": {"body": "grid", "steps": 30, "starts": 2}, "algorithm": algorithm})
     rng = np.random.default_rng(0)
@@ -56,7 +54,7 @@ def test_the_reward_is_the_simulators_and_the_worst_of_the_starts(taichi):
     assert task.evaluate([agent], 0)[0].reward == episode.reward > 0.1
     assert task.evaluate([agent], 0, share=0.2)[0].episode.steps == 30
     assert replace(task, starts=8).evaluate([agent], 0)[0].reward < episode.reward
-    assert episode.reward != solution.checked_reward()
+    assert episode.reward != solution.fresh.mean
 
 
 def test_a_replay_starts_with_the_body_and_ends_with_the_reward(taichi):

@@ -4,7 +4,7 @@ import numpy as np
 
 from mlpie.control.presets import read_spec
 from mlpie.control.solution import Solution, read_formulas
-from mlpie.control.tasks.base import ControlTask, Port, Trial
+from mlpie.control.tasks.base import ControlTask, FreshRewards, Port, Trial
 from mlpie.search.genomes.base import Ports
 
 SMALL = {
@@ -50,21 +50,24 @@ class Mimic(ControlTask):
     def seconds(self, share=1.0):
         return 1e-4
 
-    def demonstrate(self, agent, cases=20):
+    def demonstrate(self, agent, seed=0, cases=20):
         inputs = np.random.default_rng(0).normal(size=(cases, 3)).astype(np.float32)
         with np.errstate(all="ignore"):
             [out] = agent.controller.act()(inputs.T, {})
         return inputs, np.broadcast_to(out, cases)[:, None]
 
     def evaluate(self, agents, seed, share=1.0):
-        return [Trial(self.checked_reward(agent, round(20 * share))) for agent in agents]
+        return [Trial(self.reward(agent, round(20 * share))) for agent in agents]
 
-    def checked_reward(self, agent, cases=40):
-        inputs, outputs = self.demonstrate(agent, cases)
+    def reward(self, agent, cases=40):
+        inputs, outputs = self.demonstrate(agent, cases=cases)
         return -float(np.abs(outputs[:, 0] - np.tanh(inputs[:, 0] - inputs[:, 1])).mean())
 
+    def fresh(self, agent):
+        return FreshRewards((self.reward(agent), self.reward(agent, 30)))
+
     def record(self, agent):
-        return {"kind": "mimic", "reward": self.checked_reward(agent, 20)}
+        return {"kind": "mimic", "reward": self.reward(agent, 20)}
 
     def files(self, agent):
         return {"policy.py": agent.controller.source().encode()}

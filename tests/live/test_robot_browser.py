@@ -29,6 +29,14 @@ def test_paint_a_body_evolve_it_watch_it_and_take_it_away(page, server, tmp_path
     page.get_by_role("link", name="Try Biped").click()
     expect(page.locator("#estimate")).to_contain_text("It will take")
 
+    (tmp_path / "notes.npz").write_text("no robot")
+    with page.expect_response("**/estimate/**"):  # Its answer must not clear the message.
+        page.locator(".editor [type=file]").set_input_files(tmp_path / "notes.npz")
+        expect(page.locator(".editor [role=alert]")).to_contain_text("notes.npz")
+        page.locator("[name=evaluations]").fill("193")
+    expect(page.locator("#estimate")).to_contain_text("It will take")
+    expect(page.locator(".editor [role=alert]")).to_contain_text("notes.npz")
+
     simulator.Body.of([[3, 3, 3], [4, 0, 4]]).save(tmp_path / "arch.npz")
     page.locator(".editor [type=file]").set_input_files(tmp_path / "arch.npz")
     cells = page.locator(".voxels td")
@@ -40,6 +48,9 @@ def test_paint_a_body_evolve_it_watch_it_and_take_it_away(page, server, tmp_path
     page.get_by_label("Soft (2)").check()
     cells.first.click()
     expect(page.locator(".editor [role=alert]")).to_be_hidden()
+    for columns in ("1", "3"):
+        page.locator("[data-size=columns]").fill(columns)
+        page.keyboard.press("Enter")
     exported = downloaded(page, page.get_by_role("button", name="Export"))
     assert simulator.load_robot(exported).voxels.tolist() == PAINTED
     fits_a_phone(page)

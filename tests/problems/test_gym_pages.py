@@ -6,7 +6,7 @@ import pytest
 
 import simulator
 from mlpie.control.imitation import distillation
-from mlpie.control.tasks.gym.episodes import RUNNER
+from mlpie.control.tasks.gym.runner import RUNNER
 from mlpie.problems.robots.worker import sharing
 from mlpie.runs.models import Run
 from tests.problems.robots import NETWORK, as_sent, make_run, tiny
@@ -33,10 +33,11 @@ def test_a_steered_job_has_pairs_a_replay_and_a_policy(alice, signed_in):
     assert run.answers.count() == 2 and "pushed to the right" in run.setup.legend["push_right"]
     page = settled_once(signed_in, run)
     [recording] = played(signed_in, page)
-    checked = settled_once(signed_in, run).context["recording"].result["checked"]
-    assert (recording["kind"], recording["reward"]) == ("gymnasium", checked)
+    fresh = settled_once(signed_in, run).context["recording"].result
+    assert recording["kind"] == "gymnasium" and recording["reward"] >= fresh["worst"]
+    assert recording["final"] == f"{recording['reward']:.2f}"
     assert "On other tasks" not in page.text and "With one sensor disabled" in page.text
-    policy = signed_in.get(f"/runs/{run.pk}/models/{page.context['chosen']['key']}/policy-py/")
+    policy = signed_in.get(f"/runs/{run.pk}/models/{page.context['chosen'].key}/policy-py/")
     assert "def policy(observation" in policy.text
 
 
@@ -70,7 +71,7 @@ def test_a_network_is_distilled_from_its_page_by_its_owner_alone(
 ):
     monkeypatch.setattr(distillation, "EVOLUTION_SECONDS", 0)
     run = caught_up(make_run(alice, task=CART, **NETWORK))
-    url = f"/robots/runs/{run.pk}/distil/{result(signed_in, run).context['chosen']['key']}/"
+    url = f"/robots/runs/{run.pk}/distil/{result(signed_in, run).context['chosen'].key}/"
     assert outsider.post(url).status_code == 404
     signed_in.post(url)
     assert "still being distilled" in signed_in.post(url, follow=True).text
@@ -78,4 +79,5 @@ def test_a_network_is_distilled_from_its_page_by_its_owner_alone(
     teacher, *_, evolved = result(signed_in, run).context["imitation"].result
     page = result(signed_in, run, f"?model={evolved['key']}")
     assert "<math" in page.text and "Distilled: evolved further" in page.text
-    assert played(signed_in, page)[0]["reward"] == evolved["reward"] >= teacher["reward"]
+    assert played(signed_in, page)[0]["reward"] >= evolved["worst"]
+    assert evolved["reward"] >= teacher["reward"]

@@ -71,7 +71,7 @@ def test_the_robot_that_plays_is_the_one_that_is_shown_and_downloaded(robot, sig
     archive = zipfile.ZipFile(io.BytesIO(signed_in.get(f"{base}/zip/").content))
     solution = Solution.from_detail(json.loads(archive.read("controller.json")))
     assert solution.record()["frames"] == recording["frames"]
-    assert page.context["recording"].result == {"checked": solution.checked_reward()}
+    assert page.context["recording"].result == solution.fresh.to_json()
     assert signed_in.get(f"{base}/policy-py/").content == archive.read("policy.py")
     body = np.load(io.BytesIO(signed_in.get(f"{base}/body-npz/").content))
     assert body["arr_0"].tolist() == [[3, 3, 3, 3], [3, 3, 3, 3], [4, 0, 0, 4]]

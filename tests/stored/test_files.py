@@ -6,6 +6,7 @@ import json
 import shutil
 from zipfile import ZipFile
 
+import numpy as np
 import pytest
 
 import simulator
@@ -63,7 +64,8 @@ def test_a_controller_is_the_same_and_earns_what_it_earned(name):
         best[key] for key in ("formulas", "size", "body")
     ]
     # No processor rounds exactly like another.
-    assert solution.checked_reward() == pytest.approx(best["checked_reward"], abs=0.02)
+    then = np.mean if name == "maze" else np.median  # How 0.1 summed up the fresh episodes.
+    assert then(solution.fresh.rewards) == pytest.approx(best["checked_reward"], abs=0.02)
     assert "policy.py" in solution.files()
 
 
@@ -78,4 +80,4 @@ def test_a_checkpoint_goes_on(name, tmp_path, capsys):
     now = json.loads(printed.out)
     assert f"Going on from {then['evaluations']:,} evaluations" in printed.err
     assert now["evaluations"] == budget
-    assert now["best"]["search_reward"] >= then["best"]["search_reward"]
+    assert now["front"][-1]["reward"] >= then["best"]["search_reward"]

@@ -11,7 +11,7 @@ import simulator
 from mlpie.control.brains.base import Act, Cells, Controller
 from mlpie.control.download import script
 from mlpie.control.policy import formulas as helpers
-from mlpie.formula import Formula, Shown, var
+from mlpie.formula import Formula, Shown, const, var
 from mlpie.formula.printing.code import NUMPY, Dialect, number, to_code
 from mlpie.formula.printing.names import identifiers
 from mlpie.formula.rewrite.simplify import simplify
@@ -33,6 +33,22 @@ def tidied(formula: Formula) -> Formula:
     return formula
 
 
+def terms_of(formula: Formula) -> list[Formula]:
+    """The formulas that add up to it."""
+    if formula.op not in ("add", "sub"):
+        return [formula]
+    first, second = map(terms_of, formula.args)
+    return first + (second if formula.op == "add" else [*map(_negated, second)])
+
+
+def _negated(term: Formula) -> Formula:
+    if term.op == "const":
+        return const(-term.value)
+    if term.op == "mul":
+        return term.with_args([_negated(term.args[0]), term.args[1]])
+    return Formula("mul", (const(-1), term))
+
+
 @dataclass(frozen=True)
 class FormulaController(Controller):
     ports: Ports
@@ -51,14 +67,13 @@ class FormulaController(Controller):
         return simulator.Formulas(program, architecture=architecture, period=period)
 
     def act(self, cells: Cells = ()) -> Act:
-        namespace = dict(vars(helpers))
-        exec(self._definition(), namespace)
-        return namespace["act"]
+        return _compiled(self)
 
     def source(self, cells: Cells = ()) -> str:
-        return script(self._definition(), helpers)
+        return script(self.definition(), helpers)
 
-    def _definition(self) -> str:
+    def definition(self) -> str:
+        """Only known operators, sensors and numbers reach it, whoever wrote the formulas."""
         ports = self.ports
         names = identifiers([*self.reads, *ports.outputs], ("inputs", "memory", *_PLAIN))
         lines = [f"{names[name]} = inputs[{ports.inputs.index(name)}]" for name in self.reads]
@@ -66,6 +81,13 @@ class FormulaController(Controller):
             lines.append(f"{names[output]} = {to_code(_total(formula, names), _DIALECT, names)}")
         results = [names[k] if k in ports.raw else f"squash({names[k]})" for k in ports.outputs]
         return "\n    ".join(["def act(inputs, memory):", *lines, f"return [{', '.join(results)}]"])
+
+
+@lru_cache(maxsize=64)
+def _compiled(controller: FormulaController) -> Act:
+    namespace = dict(vars(helpers))
+    exec(controller.definition(), namespace)
+    return namespace["act"]
 
 
 def _total(node: Formula, names: dict[str, str]) -> Formula:

@@ -17,6 +17,8 @@ from mlpie.search.genomes.base import Genes, Ports
 from mlpie.search.genomes.reals import Reals, decode
 
 MOST_WEIGHTS = 50_000
+# CPU time for a weight: to breed, copy and store it, and to use it once.
+GENE_SECONDS, USE_SECONDS = 1.5e-7, 4e-10
 STRONG = 0.25  # A weight beyond this counts as a connection (thesis 12.3.2).
 
 Weights = NDArray[np.float64]
@@ -71,6 +73,10 @@ class Perceptron(Reals, OpaqueBrain):
     @property
     def length(self) -> int:
         return math.prod(self.shape)
+
+    def seconds(self, decisions: float) -> float:
+        """Roughly what it adds to a trial in which it thinks so many times."""
+        return self.length * GENE_SECONDS + self.shape[-1] * decisions * USE_SECONDS
 
     def controller(self, genes: Genes) -> "NetworkController":
         return NetworkController(self, decode(genes).reshape(self.shape))

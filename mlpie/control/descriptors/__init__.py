@@ -3,6 +3,7 @@
 from mlpie.control.descriptors.base import Descriptor
 from mlpie.control.descriptors.body import Build
 from mlpie.control.descriptors.brain import Structure
+from mlpie.control.descriptors.contact import Contact
 from mlpie.control.descriptors.gait import Gait
 from mlpie.control.descriptors.position import Position
 
@@ -11,4 +12,5 @@ DESCRIPTORS: dict[str, Descriptor] = {
     "body": Build(),
     "behaviour": Gait(),
     "position": Position(),
+    "contact": Contact(),
 }

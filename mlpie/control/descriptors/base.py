@@ -13,6 +13,9 @@ class Descriptor(ABC):
     task: type = ControlTask  # The kind of task whose agents it can measure.
     simplex = False  # Whether its measures never add up to more than 1.
 
+    def fits(self, task: ControlTask) -> bool:
+        return isinstance(task, self.task)
+
     @abstractmethod
     def axes(self, task: ControlTask, brain: FunctionGenome) -> tuple[str, ...]:
         """A label for each measure."""

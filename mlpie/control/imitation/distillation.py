@@ -12,8 +12,12 @@ from mlpie.control.engine import ControlEngine
 from mlpie.control.evaluation import Evaluate, Outcome, TrialBatch
 from mlpie.control.imitation import fitting
 from mlpie.control.imitation.fitting import Array
+from mlpie.control.imitation.outside import OutsideTeacher
 from mlpie.control.solution import Solution
 from mlpie.control.spec import Spec
+from mlpie.control.tasks.base import ControlTask, FreshRewards
+from mlpie.control.tasks.gym.task import Gym
+from mlpie.control.tuning.algorithm import Tuning
 from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.options import Part, Whole, option
@@ -49,52 +53,59 @@ class DistilSettings(Part):
 
 class Stage(NamedTuple):
     stage: str  # One of STAGES.
-    solution: Solution
+    solution: Solution | None  # A teacher from outside has none.
     reward: float  # In the trial by which it was chosen.
-    checked: float  # In fresh episodes.
+    fresh: FreshRewards
     error: float  # Against the teacher, in episodes of the teacher's that no fit has seen.
     own_error: float  # Against the teacher, in the pupil's own.
 
     def to_json(self) -> dict[str, Any]:
-        figures = {"reward": self.checked, "error": self.error, "own_error": self.own_error}
-        return {"stage": self.stage, **figures, **self.solution.summary()}
+        figures = self.fresh.to_json() | {"error": self.error, "own_error": self.own_error}
+        summary = self.solution.summary() if self.solution else {"size": None, "formulas": []}
+        return {"stage": self.stage, **figures, **summary}
 
 
-def pupil_spec(teacher: Solution, plan: DistilSettings) -> Spec:
-    """The teacher's task, searched with formula trees. Raises InputError."""
-    task = teacher.spec.task.for_pupils(teacher.agent)
+def pupil_spec(task: ControlTask, plan: DistilSettings) -> Spec:
+    """Formula trees for that task, under the search that suits it. Raises InputError."""
     ports = task.ports
     size = plan.size or min(NODES_EACH * len(ports.outputs), MOST_NODES)
     if size < len(ports.outputs):
         raise InputError(f"The size must be at least {len(ports.outputs)}, a node for each output.")
-    usual = int(np.clip(EVOLUTION_SECONDS / task.seconds(), 256, 20_000))
-    return Spec(
-        evaluations=plan.evaluations or usual,
-        task=task,
-        brain=Forest(max_size=size, max_depth=30),
-        algorithm=NSGA2(population=32, offspring=32, tournament=3),
+    algorithm = (
+        Tuning() if isinstance(task, Gym) else NSGA2(population=32, offspring=32, tournament=3)
     )
+    spec = Spec(task=task, brain=Forest(max_size=size, max_depth=30), algorithm=algorithm)
+    usual = int(np.clip(EVOLUTION_SECONDS / spec.seconds_each, 256, 20_000))
+    return replace(spec, evaluations=plan.evaluations or usual)
 
 
 class Distillation:
     """Raises InputError. The pupil keeps the teacher's body."""
 
     def __init__(
-        self, teacher: Solution, plan: DistilSettings, evaluate: Evaluate = evaluation.evaluate
+        self,
+        teacher: Solution | OutsideTeacher,
+        plan: DistilSettings,
+        evaluate: Evaluate = evaluation.evaluate,
     ) -> None:
         self.teacher, self.plan, self._evaluate = teacher, plan, evaluate
-        self.spec = pupil_spec(teacher, plan)
+        if isinstance(teacher, Solution):
+            self.spec = pupil_spec(teacher.spec.task.for_pupils(teacher.agent), plan)
+            self._body = {name: genes for name, genes in teacher.genes.items() if name == "body"}
+        else:
+            self.spec, self._body = pupil_spec(teacher.task, plan), {}
         self._task, self._rng = self.spec.task, np.random.default_rng(plan.seed)
-        self._body = {name: genes for name, genes in teacher.genes.items() if name == "body"}
         self._unseen = self._seeds()
 
     def results(self) -> Iterator[Stage]:
         """One for each of the STAGES, as soon as it is known."""
-        teacher = self.teacher
-        [own] = evaluation.tried(self._evaluate, teacher.spec, [teacher.genes], seed=0)
-        yield Stage("teacher", teacher, own.reward, teacher.checked_reward(), 0.0, 0.0)
+        if isinstance(teacher := self.teacher, Solution):
+            [own] = evaluation.tried(self._evaluate, teacher.spec, [teacher.genes], seed=0)
+            yield Stage("teacher", teacher, own.reward, teacher.fresh, 0.0, 0.0)
+        else:
+            yield Stage("teacher", None, (fresh := teacher.fresh()).mean, fresh, 0.0, 0.0)
 
-        examples = [self._examples(teacher, self._seeds())]
+        examples = [self._examples(None, self._seeds())]
         pupils = self._fitted(examples)
         driver = pupils[-1]  # The closest fit: offline imitation never sees a reward.
         yield self._result("offline", driver)
@@ -105,7 +116,7 @@ class Distillation:
             [driver] = fittest(latest[len(latest) // 2 :], 1)
         pupils = fittest(pupils, len(pupils))
         yield self._result("corrected", pupils[0])
-        yield self.evolved([each.shown for each in pupils[:32]])
+        yield self.evolved([each.shown for each in pupils[: 2 if self.spec.tuned else 32]])
 
     def evolved(self, starts: Sequence[Shown]) -> Stage:
         """Direct evolution, with these formulas in its population."""
@@ -113,7 +124,8 @@ class Distillation:
         for formulas in dict.fromkeys(starts):
             engine.add(formulas)
         engine.advance(self.spec.evaluations)
-        best = engine.best()
+        engine.finish()
+        best = engine.suggested() if self.spec.tuned else engine.best()
         assert best is not None
         return self._result("evolved", best)
 
@@ -121,16 +133,22 @@ class Distillation:
         return self._evaluate({**batch, "genes": [each | self._body for each in batch["genes"]]})
 
     def _pupil(self, formulas: Shown) -> Solution:
-        return replace(self.teacher, spec=self.spec).with_formulas(formulas)
+        return Solution(self.spec, self._body).with_formulas(formulas)
 
     def _seeds(self) -> list[int]:
         return self._rng.integers(1, 2**31, EPISODES).tolist()
 
-    def _examples(self, driver: Solution, seeds: Sequence[int]) -> tuple[Array, Array]:
-        episodes = [
-            self._task.corrections(self.teacher.agent, driver.agent, seed) for seed in seeds
-        ]
-        inputs, outputs = (np.vstack(each).astype(float) for each in zip(*episodes, strict=True))
+    def _corrections(self, pupil: Solution | None, seed: int) -> tuple[Array, Array]:
+        teacher, driver = self.teacher, pupil.agent if pupil else None
+        if isinstance(teacher, OutsideTeacher):
+            return teacher.corrections(driver, seed)
+        inputs, outputs = self._task.corrections(teacher.agent, driver or teacher.agent, seed)
+        return inputs.astype(float), outputs.astype(float)
+
+    def _examples(self, pupil: Solution | None, seeds: Sequence[int]) -> tuple[Array, Array]:
+        """From episodes in which the pupil drives, or else the teacher."""
+        episodes = [self._corrections(pupil, seed) for seed in seeds]
+        inputs, outputs = (np.vstack(each) for each in zip(*episodes, strict=True))
         sound = np.isfinite(inputs).all(axis=1) & np.isfinite(outputs).all(axis=1)
         return inputs[sound], outputs[sound]
 
@@ -139,7 +157,10 @@ class Distillation:
         inputs, outputs = map(np.vstack, zip(*examples, strict=True))
         rows = self._rng.permutation(len(inputs))[:MOST_ROWS]
         assert isinstance(self.spec.brain, Forest)
-        path = fitting.fit(self._task.ports, inputs[rows], outputs[rows], self.spec.brain.max_size)
+        task, size = self._task, self.spec.brain.max_size
+        path = fitting.fit(
+            task.ports, inputs[rows], outputs[rows], size, task.unbounded, self.spec.tuned
+        )
         spaced = path[:: -math.ceil(len(path) / MOST_TRIED)][::-1]
         genes = [self._pupil(formulas).genes for formulas in spaced]
         return evaluation.tried(self._evaluate, self.spec, genes, seed=0)
@@ -147,7 +168,12 @@ class Distillation:
     def _result(self, stage: str, member: Member) -> Stage:
         pupil = self._pupil(member.shown)
         errors = (
-            fitting.error(member.shown, self._task.ports, *self._examples(driver, self._unseen))
-            for driver in (self.teacher, pupil)
+            fitting.error(
+                member.shown,
+                self._task.ports,
+                *self._examples(driver, self._unseen),
+                self._task.unbounded,
+            )
+            for driver in (None, pupil)
         )
-        return Stage(stage, pupil, member.reward, pupil.checked_reward(), *errors)
+        return Stage(stage, pupil, member.reward, pupil.fresh, *errors)

@@ -2,12 +2,14 @@
 
 import json
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mlpie.control.solution import Solution
+from mlpie.control.tasks.gym.recipes import trusting
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS
 
@@ -15,8 +17,11 @@ FILE = "controller.json"
 MOST_BYTES = 10_000_000
 
 
-def read_teacher(path: Path) -> Solution:
-    """From a folder of results, a downloaded zip or the FILE in either. Raises InputError."""
+def read_teacher(path: Path, environment: str | None = None) -> Solution:
+    """From a folder of results, a downloaded zip or the FILE in either. Raises InputError.
+
+    If its environment is code to import, the user must name that ``environment`` too.
+    """
     path = path / FILE if path.is_dir() else path
     try:
         data = _bytes(path)
@@ -27,11 +32,15 @@ def read_teacher(path: Path) -> Solution:
     if len(data) > MOST_BYTES:
         raise InputError(f"A controller's file may have at most {MOST_BYTES:,} bytes.")
     try:
-        return _checked(json.loads(data))
+        with trusting(Path(), environment) if environment else nullcontext():
+            teacher = _checked(json.loads(data))
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise InputError(f"{path} is not a {FILE} of ML-PIE, or it is damaged.") from error
+    if environment not in (None, own := getattr(teacher.spec.task, "environment", "another task")):
+        raise InputError(f"{path} holds a controller for {own}, not for {environment}.")
+    return teacher
 
 
 def _bytes(path: Path) -> bytes:

@@ -6,33 +6,69 @@ from typing import Any
 import numpy as np
 
 
-def policy_of(act: Any, inputs: int, disabled: list, action: dict) -> Any:
-    """It reads the first so many numbers of an observation. The ``disabled`` ones read zero."""
+def policy_of(act: Any, reading: dict, action: dict) -> Any:
+    inputs_of, action_of = reader(**reading), actor(**action)
 
     @np.errstate(all="ignore")
     def policy(observation: Any, memory: Any = None) -> Any:
-        readings = np.array(observation, float).ravel()[:inputs]
-        for place in disabled:
-            readings[place] = 0
-        return action_of(act(readings, memory), **action)
+        return action_of(act(inputs_of(flattened(observation, reading["layout"]), memory), memory))
 
     return policy
 
 
-def action_of(outputs: Any, shape: tuple, dtype: str, ranges: Any = (), choices: Any = ()) -> Any:
-    """An output from -1 to 1 is scaled to its range. A choice of two takes one output, whose sign
-    decides. Any other takes an output for each value, and the largest wins.
+def flattened(observation: Any, layout: Any) -> np.ndarray:
+    """As gymnasium.spaces.flatten gives it. A part of ``layout`` is the keys that lead to it, and
+    the values that each of its entries may have if they are choices.
     """
-    entries = []
-    for place, (low, high) in enumerate(ranges):
-        entry = (high + low) / 2 + (high - low) / 2 * float(outputs[place])
-        entries.append(entry if dtype.startswith("float") else round(entry))
-    rest = [float(each) if each == each else 0.0 for each in outputs[len(ranges) :]]
-    for choice in choices:
-        width = 1 if len(choice) == 2 else len(choice)
-        own, rest = rest[:width], rest[width:]
-        entries.append(choice[own[0] > 0 if len(choice) == 2 else own.index(max(own))])
-    return entries[0] if choices and not shape else np.array(entries, dtype).reshape(shape)
+    if not layout:
+        return np.array(observation, float).ravel()
+    parts = []
+    for keys, choices in layout:
+        part = observation
+        for key in keys:
+            part = part[key]
+        values = np.array(part, float).ravel()
+        parts += [np.equal(values[k], each) for k, each in enumerate(choices)] or [values]
+    return np.concatenate(parts).astype(float)
+
+
+def reader(layout: Any, count: int, disabled: Any, history: bool) -> Any:
+    """It takes the first so many readings, of which the ``disabled`` ones read zero. With
+    ``history``, their last values and their changes follow them.
+    """
+
+    def inputs_of(readings: np.ndarray, memory: Any) -> np.ndarray:
+        readings = readings[:count]
+        for place in disabled:
+            readings[place] = 0
+        if not history:
+            return readings
+        last, memory["readings"] = memory.get("readings", readings), readings
+        return np.concatenate([readings, last, readings - last])
+
+    return inputs_of
+
+
+def actor(shape: tuple, dtype: str, entries: Any = (), choices: Any = ()) -> Any:
+    """An entry (low, high, middle, half) is middle + half * its output, held within its bounds.
+
+    A choice of two takes one output, whose sign decides. Any other takes an output for each
+    value, and the largest wins.
+    """
+    whole = not dtype.startswith("float")
+
+    def action_of(outputs: Any) -> Any:
+        outputs, values = [float(each) if each == each else 0.0 for each in outputs], []
+        for place, (low, high, middle, half) in enumerate(entries):
+            value = min(max(middle + half * outputs[place], low), high)
+            values.append(round(value) if whole else value)
+        for choice in choices:
+            width = 1 if len(choice) == 2 else len(choice)
+            own, outputs = outputs[:width], outputs[width:]
+            values.append(choice[own[0] > 0 if len(choice) == 2 else own.index(max(own))])
+        return values[0] if choices and not shape else np.array(values, dtype).reshape(shape)
+
+    return action_of
 
 
 def play(policy: Any, env: Any, seed: int) -> float:
@@ -41,13 +77,13 @@ def play(policy: Any, env: Any, seed: int) -> float:
     total, terminated, truncated = 0.0, False, False
     while not (terminated or truncated):
         observation, reward, terminated, truncated, _ = env.step(policy(observation, memory))
-        total += float(reward)
+        total += np.asarray(reward).item()
     return total
 
 
-def fresh_reward(policy: Any, name: str, steps: int, arguments: dict, seeds: range) -> float:
+def mean_reward(policy: Any, name: str, steps: Any, arguments: dict, seeds: range) -> float:
     import gymnasium  # The policy itself needs only NumPy.
 
     sys.path.append("")  # The environment's module may be in the working folder.
     env = gymnasium.make(name, max_episode_steps=steps, **arguments)
-    return float(np.median([play(policy, env, seed) for seed in seeds]))
+    return float(np.mean([play(policy, env, seed) for seed in seeds]))

@@ -1,6 +1,7 @@
 """Senses and drives a robot in EvoGym. Lengths are in voxels."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -46,18 +47,20 @@ def play(env: Any, robot: dict) -> float:
     return total
 
 
-def environment(body: Any, links: Any, name: str, start: tuple, own_terrain: bool) -> Any:
-    """A function that makes the environment. Only that function needs EvoGym."""
+def environment(body: Any, links: Any, name: str, start: tuple, world: str) -> Any:
+    """A function that makes EvoGym's task of that name, or a walk in the JSON of a ``world``."""
 
     def make_env(**options: Any) -> Any:
         import gymnasium
         from evogym import EvoWorld
         from evogym.envs import BenchmarkBase, WalkingFlat
 
-        if not own_terrain:
+        if not world:
             return gymnasium.make(f"evogym.envs:{name}", body=body, connections=links, **options)
         env = WalkingFlat(body, links)
-        env.world = EvoWorld.from_json(str(Path(__file__).with_name("world.json")))
+        with TemporaryDirectory() as folder:
+            Path(folder, "world.json").write_text(world)
+            env.world = EvoWorld.from_json(str(Path(folder, "world.json")))
         env.world.add_from_array("robot", body, *start, connections=links)
         BenchmarkBase.__init__(env, world=env.world, **options)
         return env

@@ -1,18 +1,25 @@
 """Specs in TOML. A new preset is a new file in this folder, with a title and a summary.
 
 A spec may name a ``preset`` to start from. Its tables then change that preset's options one by
-one, except that a table of another ``kind`` replaces the preset's.
+one, except that a table of another ``kind`` replaces the preset's. A Gymnasium task gets the search
+for weighted sums, unless the spec says how to search, or more of the brain than its size.
 """
 
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
 from mlpie.control.spec import Spec
+from mlpie.control.tasks.gym.task import Gym
+from mlpie.control.tuning.algorithm import Tuning
+from mlpie.control.tuning.terms import usual_size
 from mlpie.errors import InputError
 from mlpie.options import Choice, OptionError
+from mlpie.search.genomes.forest import Forest
+from mlpie.search.genomes.formulas import MOST_NODES
 
 MAX_CHARACTERS = 100_000
 # A preset may name one as its ``group``. The last holds those that name none.
@@ -60,7 +67,22 @@ def grouped() -> dict[str, dict[str, SpecPreset]]:
 
 def read_spec(options: Mapping[str, Any]) -> Spec:
     """Raises OptionError, which names the field and the allowed values."""
-    return Spec.from_json(_resolved(options))
+    resolved, chain = _resolved(options), _chain(options)
+    brains = [each["brain"] for each in chain if "brain" in each]
+    sized_at_most = all(isinstance(each, dict) and each.keys() <= {"max_size"} for each in brains)
+    chosen = any(each.keys() & {"algorithm", "screening"} for each in chain)
+    if chosen or not sized_at_most:
+        return Spec.from_json(resolved)
+    spec = Spec.from_json(resolved | ({} if any(brains) else {"brain": {"max_size": MOST_NODES}}))
+    if not isinstance(spec.task, Gym):
+        return Spec.from_json(resolved)
+    brain = spec.brain if any(brains) else Forest(max_size=usual_size(spec.task.ports))
+    return replace(spec, brain=brain, algorithm=Tuning())
+
+
+def _chain(options: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """These options, and those of the presets that they start from."""
+    return [options, *(_chain(presets()[options["preset"]].options) if "preset" in options else [])]
 
 
 def parse_spec(text: str) -> Spec:
@@ -82,7 +104,7 @@ def _resolved(options: Mapping[str, Any]) -> dict[str, Any]:
         name = Choice(presets()).read(own.pop("preset"))
     except OptionError as error:
         raise error.within("preset") from None
-    return _merged(presets()[name].spec.to_json(), own)
+    return _merged(Spec.from_json(_resolved(presets()[name].options)).to_json(), own)
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -3,14 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.control.brains.base import Controller
+from mlpie.control.c_source import CFrame, plain_frame
 from mlpie.options import Part
 from mlpie.search.genomes.base import Genes, Genome, Ports
+
+# A trial gives the reward that counts, practice steers a search, and observation gathers inputs.
+Purpose = Literal["trial", "practice", "observation"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,30 @@ class Agent:
 class Trial(NamedTuple):
     reward: float  # Finite.
     episode: Any = None  # Of the task's own type, for descriptors to measure.
+
+
+class FreshRewards(NamedTuple):
+    """What a controller earned in each of the episodes that no search draws."""
+
+    rewards: tuple[float, ...]
+    arrivals: float | None = None  # The share of them that reached the goal, if there is one.
+
+    @property
+    def mean(self) -> float:
+        return float(np.mean(self.rewards))
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation between episodes."""
+        return float(np.std(self.rewards, ddof=1))
+
+    def __str__(self) -> str:
+        return f"{self.mean:z,.2f} ± {self.spread:,.2f} in {len(self.rewards)} fresh episodes"
+
+    def to_json(self) -> dict[str, float]:
+        figures = {"reward": self.mean, "spread": self.spread, "worst": min(self.rewards)}
+        goal = {} if self.arrivals is None else {"arrivals": self.arrivals}
+        return figures | {"episodes": len(self.rewards)} | goal
 
 
 class Port(NamedTuple):
@@ -42,8 +70,7 @@ class ControlTask(Part, ABC):
     pack: ClassVar[int] = 16  # So many agents are worth evaluating at once.
     # Above 1, an agent joins the front only after a second trial of so many times the episodes.
     confirmation: ClassVar[int] = 1
-    reports_checked: ClassVar[bool] = False  # Whether a result's "reward" is the checked one.
-    retests: ClassVar[tuple[str, ...]] = ("transfer", "sensors")  # The kinds that it has.
+    retests: ClassVar[tuple[str, ...]] = ("transfer", "sensors")  # Its kinds of ``variants``.
 
     @property
     @abstractmethod
@@ -66,12 +93,34 @@ class ControlTask(Part, ABC):
         """
 
     @abstractmethod
-    def checked_reward(self, agent: Agent) -> float:
-        """The reward in episodes that no search has seen."""
+    def fresh(self, agent: Agent) -> FreshRewards: ...
 
-    def checked_figures(self, agent: Agent) -> dict[str, float]:
-        """More of those episodes. A task with a goal gives the share of "arrivals" at it."""
-        return {}
+    def practise(self, agents: Sequence[Agent], seed: int, episodes: int) -> list[float]:
+        """Mean rewards from the starts that the seed draws, with no bonus for staying alive."""
+        return [trial.reward for trial in self.evaluate(agents, seed)]
+
+    def decisions(self, share: float = 1.0) -> float:
+        """Roughly how often one agent's brain thinks in ``evaluate``."""
+        return share * self.ports.steps / self.ports.period
+
+    @property
+    def challenge(self) -> Any:
+        """Equal for tasks whose rewards can be compared, whatever the body and its senses."""
+        return type(self), self.ports.steps
+
+    @property
+    def episode_seconds(self) -> float:
+        """Roughly the CPU time of an episode that lasts to its end."""
+        return self.seconds()
+
+    def observed(self, agent: Agent, seed: int) -> NDArray[Any]:
+        """What the controller read in an episode, with a row for a decision."""
+        return self.demonstrate(agent, seed)[0]
+
+    @property
+    def unbounded(self) -> tuple[str, ...]:
+        """The outputs whose value may be any number, and not only one from -1 to 1."""
+        return ()
 
     @abstractmethod
     def record(self, agent: Agent) -> dict[str, Any]:
@@ -99,12 +148,20 @@ class ControlTask(Part, ABC):
         """What the controller would put out, given the inputs that ``demonstrate`` gave of any."""
         act, memory = agent.controller.act(), dict[str, Any]()
         outputs = np.array([act(row, memory) for row in inputs.astype(float)], float)
-        squashed = bool(agent.controller.formulas) & np.isin(self.ports.outputs, self.ports.raw)
+        compared = np.isin(self.ports.outputs, [*{*self.ports.raw} - {*self.unbounded}])
+        squashed = compared & bool(agent.controller.formulas)
         return np.where(squashed, np.nan_to_num(np.tanh(outputs)), outputs).astype(np.float32)
 
     @abstractmethod
     def files(self, agent: Agent) -> dict[str, bytes]:
         """What runs the agent without ML-PIE, by file name. "policy.py" is among them."""
+
+    def policy(self, agent: Agent) -> Callable[..., Any]:
+        """The function of an observation and a memory that the download holds."""
+        return np.errstate(all="ignore")(agent.controller.act())
+
+    def c_frame(self) -> CFrame:
+        return plain_frame(self.ports)
 
     def missing(self) -> str:
         """What this machine lacks to run it, and how to install that; or ""."""
@@ -130,10 +187,6 @@ class ControlTask(Part, ABC):
         """JSON that is equal only for bodies that act alike."""
         return self.describe_body(body)
 
-    def transfers(self) -> Mapping[str, "ControlTask"]:
-        """Other tasks that its agents can attempt, by name."""
-        return {}
-
-    def impairments(self) -> Mapping[str, "ControlTask"]:
-        """The same task with one sensor reading zero, by that sensor's name."""
+    def variants(self, test: str) -> Mapping[str, "ControlTask"]:
+        """By name, the tasks in which its agents take one of its ``retests``."""
         return {}

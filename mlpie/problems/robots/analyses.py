@@ -43,6 +43,7 @@ def analyses_of(standings: list[Standing]) -> dict[str, Any]:
     return {
         "found": [(ANALYSES[task.arguments["name"]], task) for task in tasks],
         "left": sum(task.pending for task in tasks),
+        "queued": all(task.queued for task in tasks if task.pending),
         "due": changed or any(task.error for task in tasks),
     }
 

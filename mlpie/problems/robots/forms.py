@@ -1,5 +1,7 @@
 """The form that starts a job."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -9,13 +11,16 @@ from mlpie.control.spec import Spec
 from mlpie.errors import InputError
 from mlpie.options import OptionError
 from mlpie.preference.settings import EstimatorSettings
+from mlpie.preference.taste import Taste
 from mlpie.problems.robots.fields import PartFields
-from mlpie.problems.robots.spec import MOST_SEEDS, RobotSpec, start_job
+from mlpie.problems.robots.spec import MOST_SEEDS, RobotSpec, start_job, taste_of
 from mlpie.runs.forms import EstimatorForm
 from mlpie.runs.models import Job
 from mlpie.runs.templatetags.formulas import duration
 from mlpie.work.leases import BACKGROUND, GPU
 from mlpie.work.models import Worker
+
+EARLIER = "earlier"
 
 
 class JobForm(EstimatorForm):
@@ -47,6 +52,25 @@ class JobForm(EstimatorForm):
         self.parts = PartFields(self, "", Spec, start.to_json())
         self.missing = start.task.missing()
         self.gpu_offered = Worker.alive(GPU).exists()
+        self._earlier_prior: Taste | None = None
+        self._earlier_taste: Any = None
+
+    def start_like(self, job: Job) -> None:
+        """Offer that job's repeats, first seed and taste, which stays as it was then."""
+        first = job.runs.earliest("created_at").spec
+        estimator, self._earlier_taste = first.estimator, first.task.get("taste")
+        self.initial |= {"seeds": job.runs.count(), "seed": first.seed, "taste": ""}
+        self.initial["gpu"] = first.task["gpu"] and self.gpu_offered
+        if first.asking or estimator.name != "size":
+            names = ("pair_choice", "encoding", "warm_up")
+            self.initial |= {name: getattr(estimator, name) for name in names}
+            self.initial["estimator"] = estimator.name
+        kept = self._earlier_taste[0] in self.tastes if self._earlier_taste else bool(self.tastes)
+        self.taste_forgotten = bool(estimator.prior) and not kept
+        if estimator.prior and kept:
+            self._earlier_prior, self.initial["taste"] = estimator.prior, EARLIER
+            words = f"As in that job: {taste_of(replace(first, asking=False))}"
+            self.set_choices("taste", [(EARLIER, words), *self["taste"].field.widget.choices])
 
     def clean(self) -> None:
         if self.errors:
@@ -68,6 +92,9 @@ class JobForm(EstimatorForm):
         seconds = data["seeds"] * self.search.evaluations * self.search.seconds_each
         workers = Worker.alive(BACKGROUND).count() if settings.REDIS_URL else 0
         cores = max(settings.CORES, workers)
+        # A core takes a whole pack of robots at a time.
+        at_once = min(self.search.generation, self.search.evaluations) * data["seeds"]
+        cores = min(cores, math.ceil(at_once / self.search.task.pack))
         if data["gpu"]:
             return f"One CPU core would take {duration(seconds)}. A GPU's pace shows as it runs."
         return f"It will take {duration(seconds / cores)} on {cores} idle core{'s' * (cores > 1)}."
@@ -75,10 +102,16 @@ class JobForm(EstimatorForm):
     def start_job(self, asking: bool) -> Job:
         """Call this on a valid form. Raises InputError."""
         data, estimator = self.cleaned_data, self.estimator_settings()
+        saved = self.tastes.get(data["taste"])
+        taste = (str(saved.pk), str(saved)) if saved else None
+        if data["taste"] == EARLIER and estimator.name == "bayes":
+            estimator, taste = replace(estimator, prior=self._earlier_prior), self._earlier_taste
         if asking and data["seeds"] > 1:
             raise InputError("You can steer one search at a time. Set the repeats to 1.")
         # With nothing to learn from, readable means short, as it does on the command line.
         if not self.search.readable or (estimator.learns and not (asking or estimator.prior)):
             estimator = EstimatorSettings("size")
-        spec = RobotSpec(self.search, data["gpu"]).spec(estimator, data["seed"], asking)
+        spec = RobotSpec(self.search, data["gpu"], taste if estimator.prior else None).spec(
+            estimator, data["seed"], asking
+        )
         return start_job(self.owner, data["title"], spec, data["seeds"])

@@ -17,7 +17,7 @@ from mlpie.problems.robots.comparison import Standing
 from mlpie.problems.robots.forms import JobForm
 from mlpie.problems.robots.problem import RobotProblem
 from mlpie.problems.robots.spec import repeat_job
-from mlpie.runs.models import Job
+from mlpie.runs.models import Job, Run
 from mlpie.runs.views.common import user_of
 from mlpie.runs.views.controls import CONTROLS
 
@@ -51,15 +51,15 @@ def robots(request: HttpRequest) -> HttpResponse:
 
 def _form(request: HttpRequest) -> JobForm:
     """It starts from the preset that the address names, or from the job that it is "like"."""
+    owner, data = user_of(request), request.POST if request.method == "POST" else None
     if like := request.GET.get("like"):
         job = own_job(request, like)
-        title, start = job.title, RobotProblem(job.runs.earliest("created_at")).search
-    elif preset := presets().get(request.GET.get("preset", FEATURED[0])):
-        title, start = preset.title, preset.spec
-    else:
-        raise Http404
-    data = request.POST if request.method == "POST" else None
-    return JobForm(user_of(request), title, start, data)
+        form = JobForm(owner, job.title, RobotProblem(job.runs.earliest("created_at")).search, data)
+        form.start_like(job)
+        return form
+    if preset := presets().get(request.GET.get("preset", FEATURED[0])):
+        return JobForm(owner, preset.title, preset.spec, data)
+    raise Http404
 
 
 @never_cache
@@ -98,7 +98,10 @@ def control(request: HttpRequest, job_id: UUID, action: str) -> HttpResponse:
     job = own_job(request, job_id)
     if action not in FOR_ALL_SEEDS:
         raise Http404
-    for run in job.runs.all():
+    runs = list(job.runs.all())
+    if action == "resume":  # Cancelled seeds wait until no other is left to resume.
+        runs = [run for run in runs if run.stopped and run.status != Run.Status.CANCELLED] or runs
+    for run in runs:
         with suppress(InputError):  # This seed has ended.
             CONTROLS[action](run)
     return redirect(job)

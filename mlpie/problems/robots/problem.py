@@ -11,15 +11,18 @@ from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_from_json, shown_to_json
 from mlpie.problems.robots import tasks
-from mlpie.problems.robots.spec import RobotSpec
+from mlpie.problems.robots.spec import RobotSpec, taste_of
 from mlpie.runs.models import Checkpoint, Run
 from mlpie.runs.problem import Download, Problem, ScoredModel
 from mlpie.runs.spec import RunSpec
 from mlpie.runs.wiring import Wiring
+from mlpie.search.genomes.forest import Forest
+from mlpie.search.genomes.grammatical import Grammatical
 from mlpie.work.leases import BACKGROUND, GPU
 
 FILE_LABELS = {
     "policy.py": "Python policy",
+    "policy.c": "C function",
     "body.npz": "Body, for EvoGym",
     "controller.json": "Controller, for ML-PIE",
     "formulas.txt": "Formulas",
@@ -89,12 +92,17 @@ class RobotProblem(Problem, name="robot"):
             raise InputError("The search has not begun yet. Try again in a moment.")
         return read_formulas(self.search, text)
 
+    def caveat(self, formulas: Shown) -> str:
+        cause = self.search.why_not_bred(formulas)
+        return cause and f"It is tried and listed, but the search cannot build on it: {cause}."
+
     def downloads(self, card: ScoredController) -> dict[str, Download]:
-        has = {"body.npz": isinstance(self.search.task, Voxels), "formulas.txt": card.formulas}
+        has = dict.fromkeys(("formulas.txt", "policy.c"), bool(card.formulas))
+        has["body.npz"] = isinstance(self.search.task, Voxels)
         whole = Download("Everything, as a zip", "controller.zip", card.solution.zipped, False)
         return {"zip": whole} | {
             name.replace(".", "-"): Download(
-                label, name, partial(card.file, name), name.endswith((".py", ".txt"))
+                label, name, partial(card.file, name), name.endswith((".py", ".c", ".txt"))
             )
             for name, label in FILE_LABELS.items()
             if has.get(name, True)
@@ -105,7 +113,8 @@ class RobotProblem(Problem, name="robot"):
         done, seconds = stored_overview(run, "pace") or (0, 0)
         rate = done / seconds if seconds > 0 and run.busy else 0
         tests = [each for each in tasks.tests_of(run) if each["kind"] in self.search.task.retests]
-        imitation = run.tasks.of(tasks.Distil).last()
+        distillations = list(run.tasks.of(tasks.Distil))
+        imitation = distillations[-1] if distillations else None
         recording = card and tasks.recording_of(run, card.key)
         formulas = shown_from_json(card.formulas) if card else ()
         return {
@@ -119,6 +128,10 @@ class RobotProblem(Problem, name="robot"):
             "notes": notes(formulas),
             "tests": tests,
             "imitation": imitation,
+            "distillations": [task for task in distillations if task.result],
+            "distilled": [task.arguments["key"] for task in distillations if task.result],
+            "taste": taste_of(run.spec),
+            "breeds_typed": isinstance(self.search.brain, Forest | Grammatical),
             "waiting": any(task and task.pending for task in (recording, imitation))
             or any(test["left"] for test in tests),
         }

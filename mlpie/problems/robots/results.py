@@ -12,6 +12,7 @@ from django.utils.http import urlencode
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
+from mlpie.control.retests import RETESTS
 from mlpie.csv_files import csv_line
 from mlpie.errors import InputError
 from mlpie.problems.robots import tasks
@@ -20,7 +21,7 @@ from mlpie.problems.robots.comparison import MOST_JOBS, Standing, differences
 from mlpie.problems.robots.jobs import own_job
 from mlpie.problems.robots.problem import stored_overview
 from mlpie.runs.models import BackgroundTask, Run
-from mlpie.runs.views.common import text_download, user_of
+from mlpie.runs.views.common import back_to, text_download, user_of
 from mlpie.runs.views.result import own_card
 
 CURVE_COLUMNS = ("evaluations", "best", "size", "median")
@@ -39,12 +40,13 @@ def _ticked(request: HttpRequest) -> list[Standing]:
 
 
 def _context(standings: list[Standing]) -> dict[str, Any]:
-    budget, tested = differences(standings)
+    budget, tested, mixed = differences(standings)
     return {
         "standings": standings,
         "curves": [standing.curve() for standing in standings],
         "budget": budget,
         "tested": tested,
+        "mixed": mixed,
         "analyses": analyses_of(standings),
         "coming": any(standing.champion.get("coming") for standing in standings),
         "changing": any(standing.busy for standing in standings),
@@ -96,11 +98,14 @@ def curves_file(request: HttpRequest) -> HttpResponse:
         standings = _ticked(request)
     except InputError:
         raise Http404 from None
-    lines = [csv_line(["letter", "job", "seed", "status", *CURVE_COLUMNS])]
+    lines = [csv_line(["letter", "job", "seed", "status", *CURVE_COLUMNS, "counted", "taste"])]
     for standing in standings:
         for run, history in standing.histories.items():
             about = [standing.letter, standing.job.title, run.spec.seed, run.status]
-            lines += [csv_line([*about, *(row[name] for name in CURVE_COLUMNS)]) for row in history]
+            more = [any(seed.run == run for seed in standing.counted), standing.taste]
+            lines += [
+                csv_line([*about, *(row[k] for k in CURVE_COLUMNS), *more]) for row in history
+            ]
     return text_download("".join(lines), "jobs.csv", "text/csv")
 
 
@@ -151,19 +156,40 @@ def choose_cell(request: HttpRequest, run_id: UUID) -> HttpResponse:
 @require_POST
 def test(request: HttpRequest, run_id: UUID, kind: str) -> HttpResponse:
     run = _own_search(request, run_id)
-    if kind not in tasks.TESTS:
+    if kind not in RETESTS:
         raise Http404
     try:
         tasks.start_test(run, kind)
     except InputError as error:
         messages.error(request, str(error))
-        return redirect(run)
-    return redirect(f"{run.get_absolute_url()}#tests")
+        return redirect(back_to(request, run))
+    return redirect(f"{back_to(request, run)}#tests")
+
+
+@require_POST
+def stop(request: HttpRequest, run_id: UUID, work: str) -> HttpResponse:
+    """Stop a kind of test, or distilling. It can be started again."""
+    run = _own_search(request, run_id)
+    if work == "distil":
+        run.tasks.of(tasks.Distil).stop()
+    elif work in RETESTS:
+        run.tasks.of(tasks.PlanTest, tasks.Retest, kind=work).stop()
+    else:
+        raise Http404
+    return redirect(f"{back_to(request, run)}#{'imitation' if work == 'distil' else 'tests'}")
+
+
+@require_POST
+def stop_analyses(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    job = own_job(request, job_id)
+    BackgroundTask.objects.filter(run__job=job).of(Analyse).stop()
+    several = f"{reverse('compare-jobs')}?{request.GET.urlencode()}"
+    return redirect(several if len(request.GET.getlist("job")) > 1 else job)
 
 
 @require_POST
 def distil(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
-    """A run has one at a time. The pupils of an earlier one keep their addresses."""
+    """A run has one at a time. The pupils of earlier ones stay."""
     with transaction.atomic():
         own = Run.objects.select_for_update().filter(owner=user_of(request), job__isnull=False)
         run = get_object_or_404(own, pk=run_id)
@@ -171,7 +197,7 @@ def distil(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
         earlier = run.tasks.of(tasks.Distil)
         if earlier.pending().exists():
             messages.error(request, "Another controller of this run is still being distilled.")
-        else:
-            earlier.delete()
+        elif not earlier.of(tasks.Distil, key=key).filter(error="").exists():
+            earlier.exclude(error="").delete()
             BackgroundTask(run=run).start(tasks.Distil(key), tasks.simulating_queue(run))
     return redirect(f"{run.get_absolute_url()}?model={key}#imitation")

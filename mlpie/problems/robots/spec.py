@@ -18,6 +18,7 @@ from simulator.architectures import MOORE
 
 HEAD_START_SECONDS, ANSWER_SECONDS = 6.0, 0.7  # Of CPU time, which a person may wait for.
 MOST_SEEDS = 50
+FIXED_TASTES = {"size": "None: shorter is better", "phi": "φ, a standard score"}
 OPAQUE = "Only a search for formulas can be steered. Choose a brain that is made of them."
 
 
@@ -25,16 +26,19 @@ OPAQUE = "Only a search for formulas can be steered. Choose a brain that is made
 class RobotSpec:
     search: Spec
     gpu: bool = False  # Whether it waits for the workers of the GPU queue.
+    taste: tuple[str, str] | None = None  # The id and the name of the saved one that it follows.
 
     def spec(self, estimator: EstimatorSettings, seed: int, asking: bool) -> RunSpec:
         if asking and not self.search.readable:
             raise InputError(OPAQUE)
-        task = {"search": self.search.to_json(), "gpu": self.gpu}
-        return RunSpec("robot", task, estimator, self.pacing, seed, asking)
+        own = replace(self, search=self.search.for_steering()) if asking else self
+        task = {"search": own.search.to_json(), "gpu": self.gpu, "taste": self.taste}
+        return RunSpec("robot", task, estimator, own.pacing, seed, asking)
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> "RobotSpec":
-        return RobotSpec(spec_of(data["search"]), data["gpu"])
+        taste = data.get("taste")
+        return RobotSpec(spec_of(data["search"]), data["gpu"], taste and (taste[0], taste[1]))
 
     @property
     def pacing(self) -> Pacing:
@@ -62,6 +66,15 @@ class RobotSpec:
             return Wiring(outputs, places, {cell: "r{}_c{}".format(*cell) for cell in cells})
         around = {offset: way for way, offset in MOORE.items()}
         return Wiring(outputs, places, around | {(0, 0): "this voxel"}, own=(0, 0))
+
+
+def taste_of(spec: RunSpec) -> str:
+    """Which taste ranked a run's controllers, in words."""
+    estimator, (_, name) = spec.estimator, spec.task.get("taste") or ("", "A saved taste")
+    if estimator.prior:
+        saved = f"{name} ({estimator.prior.answers:,} answer{'s' * (estimator.prior.answers != 1)})"
+        return saved + ", and your answers" * spec.asking
+    return "Your answers" if estimator.learns else FIXED_TASTES[estimator.name]
 
 
 def start_job(owner: Any, title: str, spec: RunSpec, seeds: int) -> Job:

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
+from mlpie.control.retests import RETESTS
 from mlpie.errors import InputError
 from mlpie.runs.models import BackgroundTask, Run, SavedTaste
 from mlpie.work.leases import BACKGROUND
@@ -13,11 +14,6 @@ from mlpie.work.registry import TaskArguments
 
 RECORDING = "recording.json.gz"
 KEPT_RECORDINGS = 30  # For each run. An older one is made again when it is wanted.
-TESTS = {"transfer": "On other tasks and terrain", "sensors": "With one sensor disabled"}
-ABOUT_TESTS = {
-    "transfer": "Its robots try EvoGym’s other tasks and 16 terrains that they never met.",
-    "sensors": "Each sensor in turn reads zero, which shows the ones that the controllers need.",
-}
 
 
 class Record(TaskArguments, name="robots.record"):
@@ -41,7 +37,7 @@ class ScoreArchives(TaskArguments, name="robots.score-archives"):
 
 
 class PlanTest(TaskArguments, name="robots.plan-test"):
-    kind: str  # A key of TESTS.
+    kind: str  # A key of RETESTS.
     evaluations: int  # How far the search had come.
 
 
@@ -56,7 +52,8 @@ def simulating_queue(run: Run) -> str:
 
 
 def recording_of(run: Run, key: str) -> BackgroundTask:
-    """The task that records this card's robot. Its result has the "checked" reward."""
+    """The task that records this card's robot. Its result is of the fresh episodes."""
+    run.tasks.of(Record, key=key).filter(result__has_key="checked").delete()  # 0.1 gave a median.
     task = BackgroundTask.latest_or_start(Record(key), run, simulating_queue(run), key=key)
     for old in run.tasks.of(Record).exclude(pk=task.pk).reverse()[KEPT_RECORDINGS - 1 :]:
         old.delete()
@@ -89,20 +86,21 @@ def start_test(run: Run, kind: str) -> None:
 def tests_of(run: Run) -> list[dict[str, Any]]:
     """For each kind of test: its "plan" or None, its conditions' tasks, and how far they are."""
     tests = []
-    for kind, title in TESTS.items():
+    for kind, test in RETESTS.items():
         plan = run.tasks.of(PlanTest, kind=kind).first()
         conditions = list(run.tasks.of(Retest, kind=kind))
         tests.append(
             {
                 "kind": kind,
-                "title": title,
-                "about": ABOUT_TESTS[kind],
+                "title": test.title,
+                "about": test.about,
                 "plan": plan,
                 "conditions": conditions,
                 "groups": next((task.result for task in conditions if task.result), []),
                 "left": sum(task.pending for task in [plan, *conditions] if task),
+                "queued": all(task.queued for task in [plan, *conditions] if task and task.pending),
                 "done": sum(not task.pending for task in conditions),
-                "failed": any(task.error for task in conditions),
+                "failed": any(task.error for task in [plan, *conditions] if task),
             }
         )
     return tests

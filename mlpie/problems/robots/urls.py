@@ -24,6 +24,8 @@ pages = [
     ),
     path("runs/<uuid:run_id>/cell/", results.choose_cell, name="choose-cell"),
     path("runs/<uuid:run_id>/tests/<slug:kind>/", results.test, name="robot-test"),
+    path("runs/<uuid:run_id>/stop/<slug:work>/", results.stop, name="robot-stop"),
+    path("jobs/<uuid:job_id>/stop-analyses/", results.stop_analyses, name="stop-analyses"),
     path("runs/<uuid:run_id>/distil/<slug:key>/", results.distil, name="distil"),
 ]
 urlpatterns = [path("robots/", include(pages))]

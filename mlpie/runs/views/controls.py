@@ -42,13 +42,15 @@ def add_formula(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run = own_run(request, run_id)
     text = request.POST.get("formula", "")
     try:
-        run.add(run.problem.read(text))
+        run.add(formulas := run.problem.read(text))
     except InputError as error:
         return render_result(request, run, 400, typed_text=text, typed_error=str(error))
     if run.stopped:
         messages.info(request, "Your formula is kept. Resume the run to score it and search on.")
     else:
         messages.info(request, "Your formula is marked “yours” in the chart and the list below.")
+    if caveat := run.problem.caveat(formulas):
+        messages.info(request, caveat)
     return redirect(run)
 
 

@@ -1,5 +1,6 @@
 // Draws a recording of the kind "gymnasium". mlpie/control/tasks/gym/replay.py describes it.
-// The figure is on the left, if the environment has one, and the traces are beside it.
+// The figure is on the left, if the environment has one, and beside it are the terms of one
+// output's formula over time, or the outputs and the readings.
 
 import { colour } from "../charts.js";
 
@@ -78,7 +79,7 @@ function strips(traces) {
       context.fillStyle = colour("line");
       context.fillRect(left, down(0), width, 1);
       Object.assign(context, { fillStyle: ink, textAlign: "left" });
-      context.fillText(name, left, top + row * room + line);
+      context.fillText(name.replaceAll(" * ", " · ").replaceAll("-", "−"), left, top + row * room + line, width - 4 * line);
       context.textAlign = "right";
       context.fillText(values[now].toFixed(2).replace(/^-(?=0\.00)/, "").replace("-", "−"), left + width, top + row * room + line);
       Object.assign(context, { strokeStyle: colour("accent"), lineWidth: line / 10, lineJoin: "round" });
@@ -91,9 +92,11 @@ function strips(traces) {
 
 export default function scene(recording) {
   const drawFigure = recording.scenery.length + recording.frames[0].length ? figure(recording) : null;
-  const drawStrips = strips(recording.traces);
+  const views = Object.entries(recording.terms).map(([name, traces]) => [`Terms of ${name}`, strips(traces)]);
+  const drawings = new Map([...views, ["Outputs and readings", strips(recording.traces)]]);
+  const colourings = Object.fromEntries([...drawings.keys()].map((label) => [label, { label, key: [] }]));
 
-  function draw(context, { width, height, frame, ink }) {
+  function draw(context, { width, height, frame, colouring, ink }) {
     const [split, margin] = [drawFigure ? FIGURE_SHARE * width : 0, height / 24];
     const top = drawFigure ? margin : height / 7; // Clear of the caption.
     context.font = `${height / 26}px system-ui, sans-serif`;
@@ -105,8 +108,9 @@ export default function scene(recording) {
       drawFigure(context, split, height, frame, ink);
       context.restore();
     }
+    const drawStrips = drawings.get(colouring) ?? [...drawings.values()][0];
     drawStrips(context, split + margin, top, width - split - 2 * margin, height - top - margin, frame, ink);
   }
 
-  return { frames: recording.frames.length, colourings: {}, draw };
+  return { frames: recording.frames.length, colourings, menu: "Show", draw };
 }

@@ -1,1 +1,1 @@
-"""Any Gymnasium environment with a vector observation."""
+"""Any Gymnasium environment whose observation is made of numbers and choices."""

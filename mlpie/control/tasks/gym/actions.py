@@ -1,8 +1,10 @@
 """How a controller's outputs become an environment's action."""
 
+import math
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -10,6 +12,9 @@ import numpy as np
 from gymnasium import spaces
 
 from mlpie.errors import InputError
+
+WIDEST = 1e6  # No formula of round constants steers a tanh that is scaled to a wider range.
+OPEN, FARTHEST = 1e18, 1e9  # A bound beyond the first is none, and the second stands in for it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +27,35 @@ class Actions(ABC):
     def count(self) -> int:
         """The outputs that a controller needs."""
 
+    @property
+    @abstractmethod
+    def raw(self) -> tuple[bool, ...]:
+        """For each output, whether a formula's own value counts, and not its tanh."""
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """The arguments of the policy's ``actor``."""
+
+    @abstractmethod
+    def c_lines(self) -> list[str]:
+        """The same in C, with {0}, {1}, ... for the outputs."""
+
+    @abstractmethod
+    def outputs_for(self, action: Any) -> list[float]:
+        """The outputs, after any tanh, that give a teacher's action. Raises InputError."""
+
+    def checked(self, action: Any) -> Any:
+        """A teacher's action in the space's shape and type. Raises InputError."""
+        array = np.asarray(action)
+        numbers = array.dtype.kind in "biuf" and np.isfinite(array).all()
+        if not numbers or array.size != math.prod(self.shape):
+            count = math.prod(self.shape)
+            raise InputError(
+                f"the teacher's action is {reprlib.repr(action)}, and must be {count} "
+                f"number{'s' * (count > 1)}."
+            )
+        return array.astype(self.dtype).reshape(self.shape)[()]
+
     @abstractmethod
     def rules(self, names: Sequence[str]) -> list[str]:
         """For each output, how it acts. "{}" stands for what it drives or chooses."""
@@ -29,20 +63,64 @@ class Actions(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Continuous(Actions):
+    """An output's tanh is scaled to its range. One without bounds is the action itself."""
+
     ranges: tuple[tuple[float, float], ...]
+    widest: float = WIDEST
 
     @property
     def count(self) -> int:
         return len(self.ranges)
 
-    def rules(self, names: Sequence[str]) -> list[str]:
-        return [f"{{}} is {self._scaled(k, f'tanh({name})')}" for k, name in enumerate(names)]
+    @property
+    def raw(self) -> tuple[bool, ...]:
+        return tuple(high - low > self.widest for low, high in self.ranges)
 
-    def _scaled(self, index: int, value: str) -> str:
-        low, high = self.ranges[index]
-        middle, half = (high + low) / 2, (high - low) / 2
-        term = value if half == 1 else f"{half:g} * {value}"
-        return f"{middle:g} + {term}" if middle else term
+    def settings(self) -> dict[str, Any]:
+        entries = []
+        for (low, high), raw in zip(self.ranges, self.raw, strict=True):
+            least = low if low > -OPEN else min(high, 0) - FARTHEST
+            most = high if high < OPEN else max(low, 0) + FARTHEST
+            scale = (0.0, 1.0) if raw else ((high + low) / 2, (high - low) / 2)
+            entries.append((least, most, *scale) if raw else (low, high, *scale))
+        return {"shape": self.shape, "dtype": self.dtype, "entries": entries}
+
+    def rules(self, names: Sequence[str]) -> list[str]:
+        rules = []
+        for name, (low, high), raw in zip(names, self.ranges, self.raw, strict=True):
+            middle, half = (high + low) / 2, (high - low) / 2
+            term = f"tanh({name})" if half == 1 else f"{half:g} * tanh({name})"
+            held = f", but at least {low:g}" * (low > -OPEN) + f", but at most {high:g}" * (
+                high < OPEN
+            )
+            rule = f"{name}{held}" if raw else f"{middle:g} + {term}" if middle else term
+            rules.append(f"{{}} is {rule}")
+        return rules
+
+    def c_lines(self) -> list[str]:
+        lines = []
+        for k, (low, high, middle, half) in enumerate(self.settings()["entries"]):
+            value = f"fmin(fmax({middle!r} + {half!r} * {{{k}}}, {low!r}), {high!r})"
+            lines.append(f"action[{k}] = {value if 'float' in self.dtype else f'rint({value})'};")
+        return lines
+
+    def outputs_for(self, action: Any) -> list[float]:
+        pairs = zip(
+            np.ravel(self.checked(action)).tolist(), self.settings()["entries"], strict=True
+        )
+        return [
+            (min(max(a, low), high) - middle) / (half or 1)
+            for a, (low, high, middle, half) in pairs
+        ]
+
+    def closed(self) -> "Continuous":
+        """With an open end 2 from the other, and two open ends at ±1."""
+        ranges = []
+        for low, high in self.ranges:
+            if low < -1e30:
+                low = -1.0 if high > 1e30 else high - 2
+            ranges.append((low, low + 2 if high > 1e30 else high))
+        return replace(self, ranges=tuple(ranges), widest=math.inf)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +132,14 @@ class Discrete(Actions):
     @property
     def count(self) -> int:
         return sum(self._widths)
+
+    @property
+    def raw(self) -> tuple[bool, ...]:
+        """A tanh would round large values to a tie."""
+        return (True,) * self.count
+
+    def settings(self) -> dict[str, Any]:
+        return asdict(self)
 
     @property
     def _widths(self) -> list[int]:
@@ -69,6 +155,31 @@ class Discrete(Actions):
                 rules += [f"{{}} if this is the largest of {rivals}"] * len(choice)
         return rules
 
+    def c_lines(self) -> list[str]:
+        lines = []
+        for k, (choice, (start, end)) in enumerate(zip(self.choices, self._spans(), strict=True)):
+            tests = (
+                [f"{{{start}}} <= 0"]
+                if len(choice) == 2
+                else [
+                    " && ".join(f"{{{own}}} >= {{{rival}}}" for rival in range(own + 1, end))
+                    for own in range(start, end - 1)
+                ]
+            )
+            cases = "".join(
+                f"{test} ? {value} : " for test, value in zip(tests, choice, strict=False)
+            )
+            lines.append(f"action[{k}] = {cases}{choice[-1]};")
+        return lines
+
+    def outputs_for(self, action: Any) -> list[float]:
+        pairs = zip(np.ravel(self.checked(action)).tolist(), self.choices, strict=True)
+        return [
+            1.0 if chosen == value else -1.0
+            for chosen, choice in pairs
+            for value in (choice[1:] if len(choice) == 2 else choice)
+        ]
+
     def _spans(self) -> list[tuple[int, int]]:
         return list(pairwise(accumulate(self._widths, initial=0)))
 
@@ -78,23 +189,15 @@ def actions_of(space: Any) -> tuple[Actions, list[str]]:
     common = {"shape": space.shape, "dtype": str(space.dtype)}
     if isinstance(space, spaces.Box):
         bounds = zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True)
-        ranges = tuple(_finite(*each) for each in bounds)
+        ranges = tuple((float(low), float(high)) for low, high in bounds)
         words = [f"entry {k} of the action" for k in range(len(ranges))]
         return Continuous(ranges=ranges, **common), words
-    if isinstance(space, spaces.Discrete):
-        starts, sizes = [space.start], [space.n]
-    elif isinstance(space, spaces.MultiDiscrete):
-        starts, sizes = list(space.start.flat), list(space.nvec.flat)
-    elif isinstance(space, spaces.MultiBinary):
-        starts, sizes = [0] * int(np.prod(space.shape)), [2] * int(np.prod(space.shape))
-    else:
+    if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
         raise InputError(
             f"its actions are a {type(space).__name__}, and must be a Box, Discrete, "
             "MultiDiscrete or MultiBinary."
         )
-    choices = tuple(
-        range(int(start), int(start + size)) for start, size in zip(starts, sizes, strict=True)
-    )
+    choices = choices_of(space)
     words = [
         f"entry {k} of the action is {value}" if space.shape else f"the action is {value}"
         for k, choice in enumerate(choices)
@@ -103,9 +206,10 @@ def actions_of(space: Any) -> tuple[Actions, list[str]]:
     return Discrete(choices=choices, **common), words
 
 
-def _finite(low: float, high: float) -> tuple[float, float]:
-    """An open end lies 2 from the other, and two open ends at ±1."""
-    open_low, open_high = low < -1e30, high > 1e30
-    if open_low and open_high:
-        return -1.0, 1.0
-    return float(high - 2 if open_low else low), float(low + 2 if open_high else high)
+def choices_of(space: Any) -> tuple[range, ...]:
+    """The values that each entry of a Discrete, a MultiDiscrete or a MultiBinary may have."""
+    if isinstance(space, spaces.MultiBinary):
+        return (range(2),) * math.prod(space.shape)
+    sizes = space.n if isinstance(space, spaces.Discrete) else space.nvec
+    pairs = zip(np.ravel(space.start).tolist(), np.ravel(sizes).tolist(), strict=True)
+    return tuple(range(start, start + size) for start, size in pairs)

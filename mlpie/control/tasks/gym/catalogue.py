@@ -3,9 +3,11 @@
 They are described here, so that a spec or a page makes no environment, and needs no MuJoCo.
 """
 
+import re
 from typing import NamedTuple
 
 from mlpie.control.tasks.gym.actions import Actions, Continuous, Discrete
+from mlpie.control.tasks.gym.observations import Layout
 
 Words = dict[str, str]  # From names to what they mean.
 
@@ -14,8 +16,14 @@ class Description(NamedTuple):
     observations: Words  # The first so many of the environment's.
     outputs: Words
     actions: Actions
-    steps: int
-    seconds: float  # Of CPU time, for a typical episode of a search.
+    steps: int  # Its time limit or, if it is not ``limited``, the length of a random episode.
+    step_seconds: float  # Of CPU time.
+    lasting: float = 1.0  # The share of those steps that a bred controller typically survives.
+    parameters: tuple[str, ...] = ("mass",)  # What a test of robustness may change.
+    feet: tuple[str, ...] = ()  # Geoms of a MuJoCo model.
+    layout: Layout = ()
+    size: int = 0  # Of its flattened observation, if that has more than the ``observations``.
+    limited: bool = True
 
 
 def _torques(joints: Words, limit: float = 1.0, what: str = "torque") -> tuple[Words, Actions]:
@@ -56,12 +64,12 @@ def _velocities(part: str, **ways: str) -> Words:
     return _each("velocity_{}", f"how fast {part} moves {{}}, in metres a second", ways)
 
 
-def _upright(joints: Words, seconds: float) -> Description:
+def _upright(joints: Words, seconds: float, lasting: float, *feet: str) -> Description:
     """A robot in a vertical plane."""
     parts = _the("torso") | joints
     velocities = _velocities("the torso", x="forwards", z="upwards")
     observations = _HEIGHT | _angles(parts) | velocities | _spins(parts)
-    return Description(observations, *_torques(joints), 1000, seconds)
+    return Description(observations, *_torques(joints), 1000, seconds, lasting, _WALKING, feet)
 
 
 def _ant_legs(*legs: str) -> Words:
@@ -82,30 +90,45 @@ _ARM = _SHOULDER | _ELBOW
 _AXES = {"x": "x", "y": "y"}
 _ROTORS = {"front": "the front joint", "back": "the back joint"}
 _LEG = ("thigh", "leg", "foot")
-_ANT = _ant_legs("front_left", "front_right", "back_left", "back_right")
+_ANT_LEGS = ("front_left", "back_left", "back_right", "front_right")  # With x forwards.
+_FIRST_ANT_LEGS = ("front_left", "front_right", "back_left", "back_right")
+_ANT = _ant_legs(*_ANT_LEGS)
+_WALKING = ("mass", "friction")
 
 CLASSIC = {
     "CartPole-v1": Description(
         _POSITION | _VELOCITY | _angles(_POLE) | _spins(_POLE),
         *_choice(2, push_right="the cart is pushed to the right"),
         500,
-        0.001,
+        6e-6,
+        0.2,
+        ("gravity", "force_mag"),
     ),
     "MountainCar-v0": Description(
         _CAR,
         *_choice(3, left="the car drives left", coast="it coasts", right="it drives right"),
         200,
-        0.002,
+        9e-6,
+        parameters=("force", "gravity"),
     ),
-    "MountainCarContinuous-v0": Description(_CAR, *_torques(_the("car"), 1, "force"), 999, 0.004),
+    "MountainCarContinuous-v0": Description(
+        _CAR, *_torques(_the("car"), 1, "force"), 999, 3e-6, 0.7, ("power",)
+    ),
     "Pendulum-v1": Description(
-        _cosines(_POLE) | _sines(_POLE) | _spins(_POLE), *_torques(_POLE, 2), 200, 0.002
+        _cosines(_POLE) | _sines(_POLE) | _spins(_POLE),
+        *_torques(_POLE, 2),
+        200,
+        9e-6,
+        1.0,
+        ("m", "l"),
     ),
     "Acrobot-v1": Description(
         _cosines(_SHOULDER) | _sines(_SHOULDER) | _cosines(_ELBOW) | _sines(_ELBOW) | _spins(_ARM),
         *_choice(3, back="the torque is −1", rest="the torque is 0", forth="the torque is 1"),
         500,
-        0.008,
+        29e-6,
+        0.5,
+        ("LINK_MASS_2",),
     ),
 }
 
@@ -114,7 +137,8 @@ MUJOCO = {
         _POSITION | _angles(_POLE) | _VELOCITY | _spins(_POLE),
         *_torques(_CART, 3, "force"),
         1000,
-        0.002,
+        22e-6,
+        0.1,
     ),
     "InvertedDoublePendulum-v5": Description(
         _POSITION
@@ -125,7 +149,8 @@ MUJOCO = {
         | {"rail_force": "the force of the rail's end on the cart, in newtons"},
         *_torques(_CART, 1, "force"),
         1000,
-        0.002,
+        56e-6,
+        0.04,
     ),
     "Reacher-v5": Description(
         _cosines(_ARM)
@@ -135,7 +160,7 @@ MUJOCO = {
         | _each("miss_{}", "the fingertip's {} less the target's, in metres", _AXES),
         *_torques(_ARM),
         50,
-        0.002,
+        29e-6,
     ),
     "Swimmer-v5": Description(
         _angles(_the("head") | _ROTORS)
@@ -143,15 +168,22 @@ MUJOCO = {
         | _spins(_the("head") | _ROTORS),
         *_torques(_ROTORS),
         1000,
-        0.05,
+        44e-6,
     ),
-    "Hopper-v5": _upright(_the(*_LEG), 0.03),
+    "Hopper-v5": _upright(_the(*_LEG), 70e-6, 0.4, "foot_geom"),
     "Walker2d-v5": _upright(
-        _the(*(f"{side}_{joint}" for side in ("right", "left") for joint in _LEG)), 0.03
+        _the(*(f"{side}_{joint}" for side in ("right", "left") for joint in _LEG)),
+        77e-6,
+        0.4,
+        "foot_geom",
+        "foot_left_geom",
     ),
     "HalfCheetah-v5": _upright(
         _the(*(f"{end}_{part}" for end in ("back", "front") for part in ("thigh", "shin", "foot"))),
-        0.04,
+        27e-6,
+        1.0,
+        "bfoot",
+        "ffoot",
     ),
     # Its 78 contact forces are left out, as in the thesis.
     "Ant-v5": Description(
@@ -163,10 +195,29 @@ MUJOCO = {
         | _velocities("the torso", x="forwards", y="to the left", z="upwards")
         | _each("spin_{}", "how fast the torso turns about its {} axis", {k: k for k in "xyz"})
         | _spins(_ANT),
-        *_torques(_ant_legs("back_right", "front_left", "front_right", "back_left")),
+        *_torques(_ant_legs(_ANT_LEGS[3], *_ANT_LEGS[:3])),
         1000,
-        0.15,
+        153e-6,
+        parameters=_WALKING,
+        size=105,
     ),
 }
 
 CATALOGUE = CLASSIC | MUJOCO
+
+
+def as_in_first_release(found: Description) -> Description:
+    """What the controllers that release 0.1 stored take an environment to be."""
+    if isinstance(found.actions, Continuous):
+        found = found._replace(actions=found.actions.closed())
+    if found.outputs == CATALOGUE["Ant-v5"].outputs:
+        then = dict(zip(_ANT_LEGS, _FIRST_ANT_LEGS, strict=True))
+
+        def renamed(words: Words) -> Words:
+            legs = "|".join(then)
+            return {re.sub(legs, lambda leg: then[leg[0]], name): words[name] for name in words}
+
+        found = found._replace(
+            observations=renamed(found.observations), outputs=renamed(found.outputs)
+        )
+    return found if found.limited else found._replace(steps=1000, limited=True)

@@ -1,102 +1,148 @@
-"""Episodes of policies, on several cores."""
+"""One episode of a controller in an environment."""
 
-import signal
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
+from numpy.typing import NDArray
 
+from mlpie.control import interruption
 from mlpie.control.brains.base import Controller
-from mlpie.control.tasks.gym.environments import Recipe, blaming, make
+from mlpie.control.policy.gym import actor, reader
+from mlpie.control.tasks.gym.actions import Actions
+from mlpie.control.tasks.gym.faults import answer_of, blaming, readings_in, reward_in
+from mlpie.control.tasks.gym.inspection import ENDLESS, MOST_STEPS
+from mlpie.control.tasks.gym.observations import Layout
+from mlpie.control.tasks.gym.recipes import Recipe, make
+from mlpie.errors import InputError
 
-WORST = 1e12  # A total that is not finite counts as this far below zero.
-CHUNKS = 4  # For each process, since episodes differ in length.
-MOST_REMEMBERED = 5_000
+CHECK_STEPS = 64  # Between two chances to be stopped.
+# The arrays of a MuJoCo model that a parameter's name stands for.
+MODEL = {"mass": ("body_mass", "body_inertia"), "friction": ("geom_friction",)}
+
+
+class Reading(NamedTuple):
+    """The arguments of the policy's ``reader``."""
+
+    layout: Layout
+    count: int  # type: ignore[assignment]
+    disabled: tuple[int, ...]
+    history: bool
+
+
+class Conditions(NamedTuple):
+    """An environment, and how a controller is joined to it."""
+
+    recipe: Recipe
+    size: int  # Of its flattened observation.
+    reading: Reading
+    actions: Actions
+    noise: float = 0.0
+    delay: int = 0
+    changes: tuple[tuple[str, float], ...] = ()
+    feet: tuple[str, ...] = ()  # The geoms whose contacts are counted.
 
 
 class Rollout(NamedTuple):
-    recipe: Recipe
+    """An episode to be played."""
+
+    conditions: Conditions
     controller: Controller
-    policy: partial[Any]  # Given the controller's ``act``, it makes the policy.
     seed: int
-    steps: int
+    steps: int  # 0 is until it ends by itself.
 
 
-class Step(NamedTuple):
-    env: Any
-    observation: Any
-    reward: float  # Of the action that led here.
+class Total(NamedTuple):
+    reward: float
+    bonus: float  # The part of it that a walker was paid for staying alive.
+    contacts: tuple[float, ...]  # For each foot, the share of the steps in which it touched.
 
 
-class Runner:
-    """It remembers totals, as many children of a graph or a program act like their parents."""
+# The environment, the controller's inputs, the reward of the action that led here, and the info.
+Step = tuple[Any, NDArray[np.float64], float, Any]
 
-    def __init__(self) -> None:
-        self.processes = 1
-        self._known: dict[Rollout, float] = {}
-
-    def start(self, recipe: Recipe, steps: int, processes: int | None) -> None:
-        """No ``processes`` means one for each core. Raises InputError."""
-        _load(recipe, steps)
-        self.processes = processes or cpu_count()
-        self._each(_load, [(recipe, steps)] * self.processes)
-
-    def totals(self, episodes: Sequence[Rollout]) -> list[float]:
-        if len(self._known) > MOST_REMEMBERED:
-            self._known.clear()
-        new = [each for each in dict.fromkeys(episodes) if each not in self._known]
-        count = min(len(new), CHUNKS * self.processes if self.processes > 1 else 1)
-        chunks = [new[k::count] for k in range(count)]
-        results = self._each(_totals, [(chunk,) for chunk in chunks])
-        for chunk, totals in zip(chunks, results, strict=True):
-            self._known.update(zip(chunk, totals, strict=True))
-        return [self._known[each] for each in episodes]
-
-    def _each(self, function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]) -> list[Any]:
-        # Ctrl-C reaches every process of a terminal, and only the first should answer it.
-        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-        parallel = Parallel(self.processes, batch_size=1, pre_dispatch="all", **deaf)
-        return parallel(delayed(function)(*arguments) for arguments in calls)
+environment = lru_cache(maxsize=8)(make)
 
 
-RUNNER = Runner()
+def total_of(rollout: Rollout) -> Total:
+    feet, total, bonus = rollout.conditions.feet, 0.0, 0.0
+    touches = dict[int, int]()
+    with closing(steps_of(rollout)) as steps:
+        for count, (env, _, reward, info) in enumerate(steps):
+            total += reward
+            if isinstance(info, dict) and "reward_forward" in info:
+                bonus += info.get("reward_survive", 0.0)
+            if feet:
+                touches = touches or {env.unwrapped.model.geom(name).id: 0 for name in feet}
+                for geom in touches.keys() & env.unwrapped.data.contact.geom.ravel().tolist():
+                    touches[geom] += 1
+            if not count % CHECK_STEPS:
+                interruption.check()
+    return Total(total, float(bonus), tuple(each / (count + 1) for each in touches.values()))
 
 
-def steps_of(episode: Rollout) -> Iterator[Step]:
-    """The start, and then each step. Call it under ``blaming``."""
-    env, policy = (
-        _environment(episode.recipe, episode.steps),
-        episode.policy(episode.controller.act()),
-    )
-    memory: dict[str, Any] = {}
-    observation, _ = env.reset(seed=episode.seed)
-    yield Step(env, observation, 0.0)
-    ended = cut = False
-    while not (ended or cut):
-        observation, reward, ended, cut, _ = env.step(policy(observation, memory))
-        yield Step(env, observation, float(reward))
+def steps_of(
+    rollout: Rollout, guide: Callable[[Any, Any], Any] | None = None
+) -> Generator[Step, None, None]:
+    """The start, and then each step. Raises InputError.
+
+    A ``guide`` is given each observation and the controller's action, and returns the one to take.
+    """
+    conditions, act, memory = rollout.conditions, rollout.controller.act(), dict[str, Any]()
+    layout, size, limit = conditions.reading.layout, conditions.size, rollout.steps or MOST_STEPS
+    inputs_of, action_of = reader(*conditions.reading), actor(**conditions.actions.settings())
+    disturbed = _disturbance(rollout) if conditions.noise or conditions.delay else None
+    with blaming(conditions.recipe.name) as moment, np.errstate(all="ignore"):
+        env = environment(conditions.recipe)
+        with _changed(env.unwrapped, conditions.changes):
+            moment.seed, reward, over = rollout.seed, 0.0, False
+            observation, info = answer_of(env.reset(seed=rollout.seed), 2)
+            while True:
+                readings = readings_in(observation, layout, size)
+                inputs = inputs_of(disturbed(readings) if disturbed else readings, memory)
+                yield env, inputs, reward, info
+                if over or moment.step == limit:
+                    break
+                moment.step += 1
+                action = action_of(act(inputs, memory))
+                result = env.step(guide(observation, action) if guide else action)
+                observation, reward, ended, cut, info = answer_of(result, 5)
+                reward, over = reward_in(reward), ended or cut
+        if not (over or rollout.steps):
+            raise InputError(ENDLESS)
 
 
-def finite(total: float) -> float:
-    return total if np.isfinite(total) else -WORST
+def _disturbance(rollout: Rollout) -> Any:
+    """Noise is in standard deviations of each reading over the same episode without any."""
+    conditions, rng = rollout.conditions, np.random.default_rng([rollout.seed, 1])
+    count, spread = conditions.reading.count, np.zeros(1)
+    if conditions.noise:
+        calm = rollout._replace(conditions=conditions._replace(noise=0.0, delay=0))
+        seen = [inputs[:count] for _, inputs, _, _ in steps_of(calm)]
+        spread = conditions.noise * np.nan_to_num(np.std(seen, axis=0))
+    waiting: deque[NDArray[np.float64]] = deque(maxlen=conditions.delay + 1)
+
+    def disturbed(readings: NDArray[np.float64]) -> NDArray[np.float64]:
+        waiting.append(readings[:count])
+        return waiting[0] + spread * rng.normal(size=count)
+
+    return disturbed
 
 
-def _totals(episodes: Sequence[Rollout]) -> list[float]:
-    totals = []
-    for episode in episodes:
-        total = 0.0
-        with blaming(episode.recipe):
-            for step in steps_of(episode):
-                total += step.reward
-        totals.append(finite(total))
-    return totals
-
-
-def _load(recipe: Recipe, steps: int) -> None:
-    with blaming(recipe):
-        _environment(recipe, steps)
-
-
-_environment = lru_cache(maxsize=8)(make)
+@contextmanager
+def _changed(env: Any, changes: tuple[tuple[str, float], ...]) -> Iterator[None]:
+    """Multiply some parameters for the length of one episode."""
+    before = []
+    for name, factor in changes:
+        places = [(env, name)] if hasattr(env, name) else [(env.model, k) for k in MODEL[name]]
+        for owner, key in places:
+            before.append((owner, key, 1 * getattr(owner, key)))  # The product copies an array.
+            setattr(owner, key, factor * getattr(owner, key))
+    try:
+        yield
+    finally:
+        for owner, key, value in before:
+            setattr(owner, key, value)

@@ -17,45 +17,44 @@ PLANE, CAPSULE, ELLIPSOID, CYLINDER, BOX = 0, 3, 4, 5, 6  # Of MuJoCo's mjtGeom;
 SLANT = 0.4  # How much of the depth shows as height, in a view from the side.
 
 
-def _cart_pole(observation: Any) -> Rods:
-    x, _, angle, _ = observation
+def _cart_pole(state: Any) -> Rods:
+    x, _, angle, _ = state
     pole = [x, 0, x + math.sin(angle), math.cos(angle), 0.04]
     return [[-2.4, 0, 2.4, 0, 0.01], [x - 0.15, 0, x + 0.15, 0, 0.12], pole]
 
 
-def _pendulum(observation: Any) -> Rods:
-    return [[0, 0, -observation[1], observation[0], 0.08], [0, 0, 0, 0, 0.03]]
+def _pendulum(state: Any) -> Rods:
+    return [[0, 0, -math.sin(state[0]), math.cos(state[0]), 0.08], [0, 0, 0, 0, 0.03]]
 
 
-def _acrobot(observation: Any) -> Rods:
-    cosine, sine, bent_cosine, bent_sine = observation[:4]
-    whole = math.atan2(sine, cosine) + math.atan2(bent_sine, bent_cosine)
+def _acrobot(state: Any) -> Rods:
+    cosine, sine, whole = math.cos(state[0]), math.sin(state[0]), state[0] + state[1]
     forearm = [sine, -cosine, sine + math.sin(whole), -cosine - math.cos(whole), 0.08]
     return [[-2.2, 1, 2.2, 1, 0.01], [0, 0, sine, -cosine, 0.08], forearm]
 
 
-def _mountain_car(observation: Any) -> Rods:
+def _mountain_car(state: Any) -> Rods:
     def ground(x: float, above: float = 0) -> list[float]:
         return [x, 0.45 * math.sin(3 * x) + above]
 
     hill = [[*ground(a), *ground(b), 0.004] for a, b in pairwise(np.linspace(-1.2, 0.6, 25))]
-    x, flag = observation[0], [*ground(0.5), *ground(0.5, 0.15), 0.006]
+    x, flag = state[0], [*ground(0.5), *ground(0.5, 0.15), 0.006]
     return [*hill, flag, [*ground(x - 0.02, 0.05), *ground(x + 0.02, 0.05), 0.03]]
 
 
 CLASSIC: dict[str, Callable[[Any], Rods]] = {
-    "CartPole": _cart_pole,
-    "Pendulum": _pendulum,
-    "Acrobot": _acrobot,
-    "MountainCar": _mountain_car,
-    "MountainCarContinuous": _mountain_car,
+    "CartPoleEnv": _cart_pole,
+    "PendulumEnv": _pendulum,
+    "AcrobotEnv": _acrobot,
+    "MountainCarEnv": _mountain_car,
+    "Continuous_MountainCarEnv": _mountain_car,
 }
 
 
-def pose(name: str, env: Any, observation: Any) -> NDArray[np.float64]:
+def pose(env: Any) -> NDArray[np.float64]:
     """Rods, or for MuJoCo rods in space, with x, y and z of each end. Other kinds have none."""
-    if draw := CLASSIC.get(name.partition("-")[0]):
-        return np.array(draw(observation), float)
+    if type(env.unwrapped).__module__.startswith("gymnasium.envs.classic_control"):
+        return np.array(CLASSIC[type(env.unwrapped).__name__](env.unwrapped.state), float)
     model, data = (getattr(env.unwrapped, each, None) for each in ("model", "data"))
     if not hasattr(data, "geom_xmat"):
         return np.zeros((0, 5))

@@ -5,35 +5,37 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mlpie.control.brains.base import Controller
+from mlpie.control.brains.formulas import terms_of
 from mlpie.control.tasks.gym import figures
-from mlpie.control.tasks.gym.environments import blaming
-from mlpie.control.tasks.gym.episodes import Rollout, finite, steps_of
+from mlpie.control.tasks.gym.episodes import Rollout, steps_of
+from mlpie.search.genomes.base import Ports
 
 USUAL_RATE = 30
 MOST_FRAMES = 2000
+MOST_TRACES = 8  # In one view.
 
 
 class Recording(NamedTuple):
     """Each array has a row for the start and for each step."""
 
-    observations: NDArray[np.float64]
+    inputs: NDArray[np.float64]
     rewards: NDArray[np.float64]
     poses: NDArray[np.float64]
     rate: float
 
 
-def recorded(episode: Rollout) -> Recording:
+def recorded(rollout: Rollout) -> Recording:
     rows = []
-    with blaming(episode.recipe):
-        for env, observation, reward in steps_of(episode):
-            pose = figures.pose(episode.recipe.name, env, observation)
-            rows.append((np.array(observation, float).ravel(), reward, pose))
-        rate = float(env.metadata.get("render_fps") or USUAL_RATE)
-    observations, rewards, poses = map(np.array, zip(*rows, strict=True))
-    return Recording(observations, rewards, poses, rate)
+    for env, inputs, reward, _ in steps_of(rollout):
+        rows.append((inputs, reward, figures.pose(env)))
+    inputs, rewards, poses = map(np.array, zip(*rows, strict=True))
+    return Recording(inputs, rewards, poses, float(env.metadata.get("render_fps") or USUAL_RATE))
 
 
-def to_json(recording: Recording, traces: dict[str, NDArray[np.float64]]) -> dict[str, Any]:
+def to_json(
+    recording: Recording, ports: Ports, controller: Controller, outputs: NDArray[Any]
+) -> dict[str, Any]:
     """A long episode keeps only every so many frames.
 
     ========  ==========================================================================
@@ -41,6 +43,7 @@ def to_json(recording: Recording, traces: dict[str, NDArray[np.float64]]) -> dic
     frames    For each frame, the other rods.
     floor     Whether there is a floor at y = 0.
     traces    Pairs of a name and its value in each frame: outputs first, then inputs.
+    terms     For each output's formula, such pairs: the sum, and then its largest terms.
     rewards   The total so far in each frame.
     ========  ==========================================================================
     """
@@ -51,16 +54,30 @@ def to_json(recording: Recording, traces: dict[str, NDArray[np.float64]]) -> dic
     def plain(values: NDArray[np.float64]) -> list[Any]:
         return np.nan_to_num(values[kept], posinf=0, neginf=0).round(4).tolist()
 
+    def pairs(traces: dict[str, NDArray[Any]]) -> list[list[Any]]:
+        shown = list(traces.items())[:MOST_TRACES]
+        return [
+            [name, plain(np.broadcast_to(values, count).astype(float))] for name, values in shown
+        ]
+
+    columns, terms = dict(zip(ports.inputs, recording.inputs.T, strict=True)), {}
+    for name, formula in zip(ports.outputs, controller.formulas, strict=False):
+        values = {str(term): term.evaluate(columns) for term in terms_of(formula)}
+        largest = sorted(values, key=lambda text: -np.abs(values[text]).mean())[: MOST_TRACES - 1]
+        shown = {text: each for text, each in values.items() if text in largest}
+        terms[name] = pairs({name: formula.evaluate(columns)} | shown)
+    read = {name: columns[name] for name in controller.reads}
     rods, floor = figures.flattened(recording.poses)
     moving = (rods != rods[0]).any(axis=(0, 2))
     totals = recording.rewards.cumsum()
     return {
         "kind": "gymnasium",
-        "reward": finite(float(totals[-1])),
+        "reward": float(totals[-1]),
         "rate": recording.rate / stride,
         "scenery": plain(rods[:, ~moving])[0],
         "frames": plain(rods[:, moving]),
         "floor": floor,
-        "traces": [[name, plain(values)] for name, values in traces.items()],
+        "traces": pairs(dict(zip(ports.outputs, outputs.T, strict=True)) | read),
+        "terms": terms,
         "rewards": plain(totals),
     }

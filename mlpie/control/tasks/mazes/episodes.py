@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mlpie.control import interruption
 from mlpie.control.brains.base import Controller
 from mlpie.control.brains.mlp import NetworkController, layers_of
 from mlpie.control.policy import point_maze, robot_maze
@@ -61,6 +62,8 @@ def run(
         observations[:, ~working] = 0
         if watch:
             watch(now)
+        if not left % 256:
+            interruption.check()
         if left < 0 or not len(live):
             break
         before = np.c_[poses[live], observations[live]]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from mlpie.control.download import main, printed, script
 from mlpie.control.policy import maze, point_maze, robot_maze
-from mlpie.control.tasks.base import Agent, ControlTask, Port, Trial
+from mlpie.control.tasks.base import Agent, ControlTask, FreshRewards, Port, Trial
 from mlpie.formula.operators import Array
 from mlpie.options import Choice, Several, Whole, option
 from mlpie.search.genomes.base import Ports
@@ -25,7 +25,7 @@ FRESH_STARTS = 25
 FRESH_SEED = 2**32
 AGENT_SECONDS = 6e-4
 
-_HEAD = '''"""Evolved with ML-PIE. `python policy.py` prints its reward in the maze.
+_HEAD = '''"""Evolved with ML-PIE. `python policy.py` prints its mean reward from the fresh starts.
 
     act(observation, memory)
 
@@ -89,6 +89,9 @@ class Maze(ControlTask):
             self.starts if share == 1 else share
         )
 
+    def decisions(self, share: float = 1.0) -> float:
+        return self.steps * (self.starts if share == 1 else share)
+
     def warm_up(self, threads: int | None) -> None:
         self._run([], self.places)
 
@@ -106,15 +109,13 @@ class Maze(ControlTask):
         rows = zip(rewards, ends.tolist(), arrivals, strict=True)
         return [Trial(reward, Journey((x, y), arrived)) for reward, (x, y), arrived in rows]
 
-    def fresh_trial(self, agent: Agent) -> Trial:
+    def fresh(self, agent: Agent) -> FreshRewards:
         """From random places in the starting area."""
-        return self.trials([agent], self._drawn(FRESH_SEED, FRESH_STARTS))[0]
+        ended = self._run([agent], self._drawn(FRESH_SEED, FRESH_STARTS))
+        return FreshRewards(tuple(ended.rewards.tolist()), float(ended.arrived.mean()))
 
-    def checked_reward(self, agent: Agent) -> float:
-        return self.fresh_trial(agent).reward
-
-    def checked_figures(self, agent: Agent) -> dict[str, float]:
-        return {"arrivals": self.fresh_trial(agent).episode.arrivals}
+    def practise(self, agents: Sequence[Agent], seed: int, episodes: int) -> list[float]:
+        return [trial.reward for trial in self.trials(agents, self._drawn(seed, episodes))]
 
     def record(self, agent: Agent) -> dict[str, Any]:
         """All its episodes at once. Lengths are the maze's own, and y points up.
@@ -147,12 +148,13 @@ class Maze(ControlTask):
     def files(self, agent: Agent) -> dict[str, bytes]:
         inputs, outputs = ", ".join(self.inputs), " and ".join(self.outputs)
         working = [int(name not in self.disabled) for name in self.inputs]
-        play = partial(maze.play, starts=self.places.tolist(), working=working, steps=self.steps)
+        starts = self._drawn(FRESH_SEED, FRESH_STARTS).tolist()
+        play = partial(maze.play, starts=starts, working=working, steps=self.steps)
         names = "act", "move", "GOAL", "GOAL_SIDE"
         parts = agent.controller.source(), self.world, maze, main(printed(play, *names))
         return {"policy.py": script(_HEAD.format(inputs=inputs, outputs=outputs), *parts).encode()}
 
-    def impairments(self) -> Mapping[str, ControlTask]:
+    def variants(self, test: str) -> Mapping[str, ControlTask]:
         working = [name for name in self.inputs if name not in self.disabled]
         return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
 

@@ -1,5 +1,6 @@
 """A robot as files for EvoGym: its body, and a policy that needs only NumPy."""
 
+import json
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -21,6 +22,8 @@ _HEAD = '''"""A robot evolved with ML-PIE. `python policy.py` prints its reward 
     env, policy = make_env(), Policy(ROBOT)
     env.reset()
     env.step(policy(env))
+
+EvoGym needs Python 3.10 or older: `pip install evogym`.
 {note}"""'''
 
 _GROWN = """
@@ -33,7 +36,13 @@ def files(
     course: simulator.Task, steps: int, agent: Agent, brain: simulator.Brain
 ) -> dict[str, bytes]:
     known = course.name in simulator.TASKS
-    maker = partial(voxels.environment, name=course.name, start=course.start, own_terrain=not known)
+    world = "" if known else _saved(course.world.save).decode()
+    maker = partial(
+        voxels.environment,
+        name=course.name,
+        start=course.start,
+        world=world and json.dumps(json.loads(world)),
+    )
     wiring = brain.architecture.wire(agent.body)
     source = script(
         _HEAD.format(note=_GROWN if getattr(agent.body, "stages", ()) else ""),
@@ -46,7 +55,7 @@ def files(
     return {
         "policy.py": source.encode(),
         "body.npz": _saved(agent.body.save),
-        **({} if known else {"world.json": _saved(course.world.save)}),
+        **({} if known else {"world.json": world.encode()}),
     }
 
 

@@ -22,7 +22,7 @@ _SENSED = {
     "touch": "1 while {} touches something, else 0",
     "velocity_x": "how fast {} moves to the right",
     "velocity_y": "how fast {} moves upwards",
-    "time": "the seconds since the start, on the clock of {}",
+    "time": "the seconds since the start",
     **{
         name: f"how far {{}} is from the nearest thing at {angle:g}°, up to 3.3 voxels"
         for name, angle in RAYS.items()
@@ -45,7 +45,7 @@ def port(name: str) -> Port:
     cell = (int(match["row"]), int(match["column"])) if match["row"] else None
     offset = None if cell else MOORE.get(way, (0, 0))
     if cell:
-        voxel = f"the voxel in row {cell[0]}, column {cell[1]}"
+        voxel = f"the voxel in row {cell[0] + 1} from the top, column {cell[1] + 1} from the left"
     else:
         voxel = f"the voxel {_WHERE[way]}" if way else "this voxel"
 
@@ -57,6 +57,8 @@ def port(name: str) -> Port:
         meaning = f"the {what} that {voxel} last sent, from −1 to 1"
     else:
         meaning = f"its tanh is sent to {voxel if way else 'the four neighbours'}"
-    if way and match["verb"] != "to":
+    if way and what == "time":
+        meaning += f" if there is a voxel {_WHERE[way]}, and else 0"
+    elif way and match["verb"] != "to":
         meaning += " (0 if there is no such voxel)"
     return Port(meaning, what, offset, cell)

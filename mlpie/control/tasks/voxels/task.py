@@ -1,6 +1,6 @@
 """A robot of voxels travels to the right, in one of EvoGym's worlds or on generated terrain."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import simulator
+from mlpie.control import interruption
 from mlpie.control.bodies import BODIES
 from mlpie.control.bodies.base import BodyPlan, Phenotype
 from mlpie.control.bodies.fixed import Biped
-from mlpie.control.tasks.base import Agent, ControlTask, Port, Trial
+from mlpie.control.tasks.base import Agent, ControlTask, FreshRewards, Port, Trial
 from mlpie.control.tasks.voxels import export, legend, replay
 from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
 from mlpie.errors import InputError
@@ -159,6 +160,19 @@ class Voxels(ControlTask):
         setup = AGENT_SECONDS * (len(self.body.durations(self._steps(share))) or 1)
         return setup + step * self._steps(share) * (self.starts if share == 1 else 1)
 
+    def decisions(self, share: float = 1.0) -> float:
+        units = self.body.voxel_count if self.ports.copied else 1
+        return units * self._steps(share) / self.period * (self.starts if share == 1 else 1)
+
+    @property
+    def challenge(self) -> Any:
+        terrain = self.terrain_height, self.terrain_spacing, self.terrain_seed
+        return self.world, self.ports.steps, terrain if self.world in simulator.TERRAINS else None
+
+    def policy(self, agent: Agent) -> Callable[..., Any]:
+        cells = export.cells_of(self._brain(agent).architecture.wire(agent.body))
+        return np.errstate(all="ignore")(agent.controller.act(cells))
+
     def missing(self) -> str:
         return "" if simulator.available() else NO_TAICHI
 
@@ -178,9 +192,13 @@ class Voxels(ControlTask):
             for episodes in zip(*runs, strict=True)
         ]
 
-    def checked_reward(self, agent: Agent) -> float:
+    def fresh(self, agent: Agent) -> FreshRewards:
         runs = self._run([agent], _shifts(CHECKED_SEED, CHECKED_STARTS))
-        return float(np.median([episode.reward for [episode] in runs]))
+        return FreshRewards(tuple(episode.reward for [episode] in runs))
+
+    def practise(self, agents: Sequence[Agent], seed: int, episodes: int) -> list[float]:
+        runs = self._run(agents, _shifts(seed, episodes))
+        return np.mean([[episode.reward for episode in run] for run in runs], axis=0).tolist()
 
     def recorded(self, agent: Agent) -> simulator.Episode:
         return self.recordings([agent])[0]
@@ -248,7 +266,13 @@ class Voxels(ControlTask):
         brain = agent.controller.simulated(self.wiring, self.period)
         return export.files(self.course, self._steps(1), agent, brain)
 
-    def transfers(self) -> Mapping[str, ControlTask]:
+    def variants(self, test: str) -> Mapping[str, ControlTask]:
+        if test == "transfer":
+            return self._transfers()
+        working = [sensor for sensor in self.wiring.sensors if sensor not in self.disabled]
+        return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
+
+    def _transfers(self) -> Mapping[str, ControlTask]:
         """EvoGym's other tasks and the unseen terrains, but for those that the body cannot fit."""
         changes: dict[str, dict[str, Any]] = {
             name: {"world": name, "steps": 0} for name in simulator.TASKS if name != self.world
@@ -267,10 +291,6 @@ class Voxels(ControlTask):
             except OptionError:
                 continue
         return tasks
-
-    def impairments(self) -> Mapping[str, ControlTask]:
-        working = [sensor for sensor in self.wiring.sensors if sensor not in self.disabled]
-        return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
 
     def _steps(self, share: float) -> int:
         return max(1, round(share * (self.steps or self.course.steps)))
@@ -291,18 +311,21 @@ class Voxels(ControlTask):
         """For each shift to the right, an episode of each agent."""
         bodies, steps = [agent.body for agent in agents], self._steps(share)
         brains = [self._brain(agent, watched) for agent in agents]
-        if durations := self.body.durations(steps):
-            lives = [body.stages for body in bodies]
-            return [
-                simulator.grow(self.course, lives, brains, durations, shift=x, record=record)
-                for x in shifts
-            ]
-        return [
-            simulator.run(
-                self.course, bodies, brains, steps=steps, shifts={"robot": (x, 0)}, record=record
-            )
-            for x in shifts
-        ]
+        durations, runs = self.body.durations(steps), []
+        options: dict[str, Any] = {"record": record, "between": interruption.check}
+        for x in shifts:
+            interruption.check()
+            if durations:
+                lives = [body.stages for body in bodies]
+                runs.append(
+                    simulator.grow(self.course, lives, brains, durations, shift=x, **options)
+                )
+            else:
+                start = {"robot": (x, 0)}
+                runs.append(
+                    simulator.run(self.course, bodies, brains, steps=steps, shifts=start, **options)
+                )
+        return runs
 
 
 def _shifts(seed: int, count: int) -> list[float]:

@@ -19,9 +19,10 @@ from mlpie.preference.settings import EstimatorSettings
 from mlpie.problems.robots import tasks
 from mlpie.problems.robots.analyses import PICTURE, Analyse
 from mlpie.problems.robots.problem import RobotProblem, ScoredController
-from mlpie.problems.robots.worker.sharing import Evaluator, warm_up
+from mlpie.problems.robots.worker.sharing import Evaluator, simulating
 from mlpie.problems.robots.worker.solver import RobotSolver
 from mlpie.runs.models import BackgroundTask, Run, SavedTaste
+from mlpie.runs.templatetags.formulas import reward
 from mlpie.runs.worker.scoring import store_card
 from mlpie.runs.worker.states import stored_state
 from mlpie.stored import unpack
@@ -32,12 +33,13 @@ from mlpie.work.turns import give_way
 @perform.register
 def record(wanted: tasks.Record, task: BackgroundTask) -> dict[str, float]:
     solution = task.own_run.scorecards.get(key=wanted.key).model.solution
-    warm_up(solution.spec.task)
-    text = json.dumps(solution.record(), separators=(",", ":"))
+    with simulating(task, solution.spec.task):
+        recording, fresh = solution.record(), solution.fresh
+    # The player ends on these very characters, so that the reward is rounded once.
+    text = json.dumps(recording | {"final": reward(recording["reward"])}, separators=(",", ":"))
     task.folder.mkdir(parents=True, exist_ok=True)
     (task.folder / tasks.RECORDING).write_bytes(gzip.compress(text.encode(), 3))
-    figures = solution.spec.task.checked_figures(solution.agent)
-    return {"checked": solution.checked_reward(), **figures}
+    return fresh.to_json()
 
 
 @perform.register
@@ -80,7 +82,7 @@ def retest_condition(wanted: tasks.Retest, task: BackgroundTask) -> list[dict[st
     if engine.evaluations != wanted.evaluations:
         raise InputError("The search went on before this was tried.")
     winners = retests.retest(spec_of(wanted.spec), retests.entrants(engine), Evaluator(task))
-    origin = f"{'Tested on' if wanted.kind == 'transfer' else 'Tested without'} {wanted.name}"
+    origin = f"Tested {retests.RETESTS[wanted.kind].origin} {wanted.name}"
     rows = []
     for group, winner in winners.items():
         solution = Solution.from_detail(winner.pop("detail"))
@@ -99,8 +101,8 @@ def analyse(wanted: Analyse, task: BackgroundTask) -> dict[str, Any]:
         if not (run := Run.objects.filter(pk=pk).first()):
             raise InputError("A run was deleted before it was analysed.")
         engine = _engine(run)
-        warm_up(engine.spec.task)
-        entries.append(Measurement(letter, run.spec.seed, analysis.measure(engine)))
+        with simulating(task, engine.spec.task):
+            entries.append(Measurement(letter, run.spec.seed, analysis.measure(engine)))
     rows: list[dict[str, Any]] = []
     for letter, group in grouped(entries).items():
         parts = {each.seed: [each] for each in group} | ({None: group} if group[1:] else {})

@@ -5,11 +5,14 @@ An outcome does not depend on the rest of its batch, so none of this changes a r
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.conf import settings
 
 from mlpie.control import evaluation
 from mlpie.control.evaluation import Outcome, TrialBatch, split
+from mlpie.control.interruption import watched
 from mlpie.control.solution import spec_of
 from mlpie.control.tasks.base import ControlTask
 from mlpie.errors import InputError
@@ -37,14 +40,31 @@ def warm_up(task: ControlTask) -> None:
         _warm.add(type(task))
 
 
+@contextmanager
+def simulating(row: Leased, task: ControlTask) -> Iterator[None]:
+    """Within it, a long simulation ends as soon as the work on ``row`` is no longer wanted."""
+    warm_up(task)
+    due = time.monotonic() + PIECE_SECONDS
+
+    def look() -> None:
+        nonlocal due
+        if row.lease and time.monotonic() > due:
+            row.require_wanted()
+            due = time.monotonic() + PIECE_SECONDS
+
+    with watched(look):
+        yield
+
+
 def evaluate_here(batch: TrialBatch) -> list[Outcome]:
     warm_up(spec_of(batch["spec"]).task)
     return evaluation.evaluate(batch)
 
 
 @perform.register
-def evaluate_share(wanted: EvaluateShare, _: BackgroundTask) -> list[Outcome]:
-    return evaluate_here(wanted.batch)
+def evaluate_share(wanted: EvaluateShare, task: BackgroundTask) -> list[Outcome]:
+    with simulating(task, spec_of(wanted.batch["spec"]).task):
+        return evaluation.evaluate(wanted.batch)
 
 
 class Evaluator:
@@ -57,7 +77,7 @@ class Evaluator:
 
     def __call__(self, batch: TrialBatch) -> list[Outcome]:
         self._look(stopping=not isinstance(self.row, Run))
-        seconds = len(batch["genes"]) * spec_of(batch["spec"]).task.seconds(batch["share"])
+        seconds = evaluation.seconds_of(batch)
         shares = max(1, min(self.team, int(seconds / LEAST_SHARE_SECONDS)))
         # A GPU is only fast on a whole generation.
         whole = self.row.queue == GPU
@@ -66,7 +86,8 @@ class Evaluator:
         for number, piece in enumerate(split(batch, max(1, pieces))):
             if number:
                 self._look()
-            outcomes += self._shared(split(piece, shares))
+            with simulating(self.row, spec_of(batch["spec"]).task):
+                outcomes += self._shared(split(piece, shares))
         return outcomes
 
     def _look(self, stopping: bool = True) -> None:

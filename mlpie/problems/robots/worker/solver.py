@@ -11,7 +11,7 @@ from mlpie.control.solution import Solution
 from mlpie.formula import Shown
 from mlpie.loop.loop import Loop
 from mlpie.problems.robots.problem import RobotProblem, ScoredController, stored_overview
-from mlpie.problems.robots.worker.sharing import Evaluator, evaluate_here
+from mlpie.problems.robots.worker.sharing import Evaluator, evaluate_here, simulating
 from mlpie.runs.models import Checkpoint
 from mlpie.runs.worker.solver import Solver
 from mlpie.search.engine import Candidate
@@ -44,7 +44,14 @@ class RobotSolver(RobotProblem, Solver):
                 MEMORY * seconds + (timezone.now() - run.due_at).total_seconds(),
             ]
         history, learns = engine.history(), run.spec.estimator.learns
+        fresh = None
+        if history and engine.evaluations >= run.budget:
+            front = loop.front()
+            suggested = Solution.from_detail(front[engine.suggest(front)].detail)
+            with simulating(run, suggested.spec.task):
+                fresh = suggested.fresh.to_json()
         return {
+            "fresh": fresh,
             "history": _thinned(history),
             "latest": history[-1] if history else None,
             "archives": heat_maps(engine, loop.estimator.score if learns else None),
@@ -62,7 +69,9 @@ class RobotSolver(RobotProblem, Solver):
         front = Checkpoint.objects.only("front").get(run=self.run).candidates
         best = max(front, key=lambda candidate: candidate.quality)
         solution = Solution.from_detail(best.detail).with_formulas(formulas)
-        [tried] = evaluation.tried(evaluate_here, self.search, [solution.genes], seed=0)
+        [tried] = evaluation.tried(
+            evaluate_here, self.search, [solution.genes], 0, self.search.final_share
+        )
         return ScoredController.of(solution, tried.reward)
 
 

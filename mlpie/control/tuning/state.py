@@ -1,0 +1,92 @@
+"""All that the search for weighted sums remembers, as JSON and arrays."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from mlpie.control.tasks.base import Purpose
+from mlpie.control.tuning.sums import Sums
+from mlpie.stored import State
+
+MOST_EPISODES = 8  # In a heat.
+# Shares of the span, which is how much more the best controller earns than one that does nothing.
+SAME, GAIN, HARMLESS, BEHIND, HOPELESS = 0.005, 0.01, 0.02, 0.05, 0.3
+
+
+class Finalist(NamedTuple):
+    """A rounded controller that has had the final trial."""
+
+    sums: Sums
+    size: int
+    reward: float
+
+
+@dataclass
+class TuningState:
+    race: State = field(default_factory=dict)  # The one that is being run,
+    purpose: Purpose = "trial"
+    step: str = "begun"  # and the step that takes it in.
+    then: str = ""  # What follows once a controller has been put forward.
+    seed: int = 0
+    cycle: int = -1
+    starts: list[Sums] = field(default_factory=list)  # A person's own, for the next cycles.
+    front: list[list[Any]] = field(default_factory=list)  # The finalists that no smaller matches.
+    rows: Any = None  # Observations.
+    floor: float = 0.0  # In practice: what doing nothing earns,
+    top: float | None = None  # and the most that any controller has earned.
+
+    # Of this cycle.
+    sums: Sums = field(default_factory=list)  # Its best controller with the present terms,
+    score: float = 0.0  # what that earned in practice,
+    cut: Sums = field(default_factory=list)  # and the same with fewer terms, yet to be retuned.
+    pruning: bool = False
+    episodes: int = 1  # In a heat.
+    lasting: float = 1.0  # The share of an episode that its controller survives.
+
+    # Of this tuning.
+    optimiser: State = field(default_factory=dict)
+    mean: Sums = field(default_factory=list)  # The optimiser's, which outlasts a change of basis.
+    medians: list[float] = field(default_factory=list)  # The reward of each generation.
+    level: bool = False  # Whether the last generation's better half earned much the same.
+    effort: float = 0.0  # Its generations, of which those of short episodes count less.
+    gains: int = 0  # The comparisons that showed a gain,
+    stalls: int = 0  # and those since the last that did.
+
+    @property
+    def finalists(self) -> list[Finalist]:
+        """The smallest first. The last earns most."""
+        return [Finalist(*each) for each in self.front]
+
+    def admit(self, finalist: Finalist) -> None:
+        rivals = sorted([*self.finalists, finalist], key=lambda each: (each.size, -each.reward))
+        self.front = [
+            list(each)
+            for place, each in enumerate(rivals)
+            if all(each.reward > smaller.reward for smaller in rivals[:place])
+        ]
+
+    @property
+    def champion(self) -> Sums:
+        """The smallest finalist that earns the most, give or take."""
+        worst, *_, best = [each.reward for each in self.finalists * 2]
+        return next(
+            each.sums for each in self.finalists if each.reward >= best - SAME * (best - worst)
+        )
+
+    @property
+    def span(self) -> float:
+        return 0.0 if self.top is None else self.top - self.floor
+
+    @property
+    def least_gain(self) -> float:
+        """Later cycles bother with smaller gains."""
+        return GAIN * self.span / (1 + self.cycle)
+
+    @property
+    def least_episodes(self) -> int:
+        """Later cycles, and controllers that soon fall, get more."""
+        return min(max(1 + self.cycle, int(0.1 / self.lasting)), MOST_EPISODES // 2)
+
+    @property
+    def stretch(self) -> int:
+        """The generations between two comparisons."""
+        return 4 + len(self.sums) // 4
