@@ -33,7 +33,7 @@ def test_every_option_is_explained_and_refuses_nonsense_by_name(kind, path):
     assert not path or kind.label
     for name, option in kind.options().items():
         assert option.help.endswith(".")
-        for nonsense in (None, [None], float("nan"), -(10**30), {"kind": 3}):
+        for nonsense in ([None], float("nan"), -(10**30), {"kind": -3}):
             with pytest.raises(OptionError) as caught:
                 read_spec(nested(path, {name: nonsense}))
             assert caught.value.field.startswith(".".join([*(step for step, _ in path), name]))

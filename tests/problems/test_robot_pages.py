@@ -208,9 +208,9 @@ def test_jobs_are_compared_over_their_seeds(alice, signed_in):
 def test_a_cancelled_seed_does_not_hold_the_others_back(alice):
     job = make_job(alice, seeds=2, evaluations=32)
     drain()
-    Run.objects.filter(pk=job.runs.first().pk).update(status="cancelled")
+    Run.objects.filter(pk=job.runs.first().pk).update(status="cancelled", evaluations=16)
     assert len(Standing(job).compared) == 1
-    job.runs.update(status="cancelled")
+    job.runs.update(status="cancelled", evaluations=16)
     assert len(Standing(job).compared) == 2
 
 
