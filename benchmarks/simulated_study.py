@@ -7,6 +7,7 @@ lean towards the person's hidden score more with each answer.
 import math
 import random
 from datetime import timedelta
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,18 @@ from mlpie.formula.sampling import random_formula
 from mlpie.preference.people import KINDS, Person
 from mlpie.problems.tables.spec import TableSpec
 from mlpie.runs.models import LEARN, Answer, Dataset, Pair, Run
-from survey.models import ATTENTION, REPEAT, VALIDATION, BlindItem, Participant, Round, Study
+from survey.models import (
+    ATTENTION,
+    REPEAT,
+    VALIDATION,
+    BlindItem,
+    ComprehensionTask,
+    Participant,
+    Round,
+    Study,
+)
+from survey.stimuli.comprehension import KINDS as TASK_KINDS
+from survey.taking.fixed_estimators import predict_fixed
 
 VARIABLES = ("rooms", "age", "tax", "crime", "distance")
 OPERATORS = ("add", "sub", "mul", "div", "log", "square", "max")
@@ -32,12 +44,14 @@ def empty_study(owner: Any, answers: int = 30) -> Study:
         status=Study.Status.OPEN,
         opened_at=timezone.now(),
         max_answers=answers,
+        rivals=["size", "phi"],
+        baseline_seeds=5,
         id_parameter="PROLIFIC_PID",
         completion_code="C0DE",
         completion_url="https://recruiter.example/done?cc=C0DE",
     )
     study.owners.add(owner)
-    study.questions.create(text="What do you study?")
+    study.questions.create(text="What do you study?", kind="text")
     for name in ("Boston", "Heating"):
         dataset = Dataset.objects.create(owner=owner, title=name, rows=500)
         study.parts.create(dataset=dataset, name=name, spec=TableSpec("y", VARIABLES).to_json())
@@ -52,7 +66,7 @@ def new_round(person: Participant, table: Any, position: int, answered: int = 0)
     run = Run.objects.create(
         asking=False, attended=False, budget=1, status=Run.Status.DONE, answered=answered
     )
-    return person.rounds.create(position=position, part=table, run=run)
+    return person.rounds.create(position=position, part=table, condition=person.condition, run=run)
 
 
 @transaction.atomic
@@ -67,8 +81,10 @@ def fill_study(study: Study, people: int, answers: int, seed: int = 0) -> None:
             recruiter_id=f"{rng.getrandbits(96):024x}",
             condition=conditions[number % len(conditions)],
             order=number // 2 % 2,
+            number=number // len(conditions),
+            consented_at=timezone.now() - timedelta(hours=1),
             consent_version=study.consent_version,
-            background={"q1": rng.choice(["Physics", "Economics", "History"])},
+            responses={"q1": rng.choice(["Physics", "Economics", "History"])},
             step="done",
             finished_at=timezone.now() + timedelta(minutes=15),
         )
@@ -79,8 +95,11 @@ def fill_study(study: Study, people: int, answers: int, seed: int = 0) -> None:
             count = answers // len(tables) + swing * (-1) ** position
             learnt = sum(place % 25 not in EXTRAS for place in range(1, count + 1))
             each = new_round(person, table, position, learnt)
+            assert each.run
             judge.compare(each.run, count)
             judge.survey(each)
+            judge.work(each, study.task_sets)
+    predict_fixed(Pair.objects.filter(run__round__participant__study=study))
 
 
 class _Judge:
@@ -140,3 +159,21 @@ class _Judge:
                 item.answered_at, item.think_ms = timezone.now(), self.think(1)
             items.append(item)
         BlindItem.objects.bulk_create(items)
+
+    def work(self, each: Round, sets: int) -> None:
+        """Tasks without content. They are right, and quick, more often on their own models."""
+        rng = self.rng
+        tasks: list[ComprehensionTask] = []
+        for number in range(1, sets + 1):
+            rival = rng.choice(["size", "phi"])
+            for kind, source in product(TASK_KINDS, ("own", rival)):
+                task = ComprehensionTask(
+                    round=each, set=number, kind=kind, source=source, rival=rival
+                )
+                task.formula, task.content, task.seen = rng.choice(self.stored), {}, 0
+                task.solution, task.confidence = 0, rng.randint(1, 4)
+                task.response = int(rng.random() < (0.2 if source == "own" else 0.3))
+                task.think_ms = self.think(1) * (2 if source == "own" else 3)
+                task.answered_at, task.position = timezone.now(), len(tasks) + 1
+                tasks.append(task)
+        ComprehensionTask.objects.bulk_create(tasks)

@@ -97,7 +97,9 @@ if "sqlite" in database["ENGINE"]:
 DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
-USE_I18N = False
+# Only a study's pages for participants are translated.
+LANGUAGES = [("en", "English"), ("it", "Italian"), ("de", "German"), ("es", "Spanish")]
+LANGUAGE_CODE = "en"
 
 plotly = Path(find_spec("plotly").origin).parent  # type: ignore[union-attr,arg-type]
 TEMPLATES = [

@@ -7,8 +7,7 @@ const byId = (id) => document.getElementById(id);
 const sides = [...document.querySelectorAll(".side")];
 const KEYS = { ArrowLeft: "left", ArrowRight: "right", ArrowDown: "tie" };
 const DRAG_PIXELS = 12;
-const OFFLINE = "The server cannot be reached. Your answers so far are safe; trying again…";
-const DISK_FULL = "The server’s disk is full. Your answers so far are safe; trying again…";
+const { offline: OFFLINE, diskFull: DISK_FULL } = byId("trouble").dataset;
 
 let state = { version: -1 };
 let sending = false;
@@ -44,10 +43,9 @@ function show(next) {
   byId("undo").ariaDisabled = String(!state.undo);
   byId("finish").ariaDisabled = String(!state.can_finish);
   byId("finish").classList.toggle("primary", state.can_finish && state.answered >= state.goal);
-  byId("count").textContent =
-    state.answered < state.goal
-      ? `${state.answered} ${byId("count").dataset.goal} ${state.goal} answered`
-      : `${state.answered} answered`;
+  const { goal, reached } = byId("count").dataset;
+  const count = state.answered < state.goal ? goal : reached;
+  byId("count").textContent = count.replace(/{(answered|goal)}/g, (_, name) => state[name]);
   Object.assign(byId("progress"), { max: state.goal, value: state.answered });
   if (state.insights !== before.insights) byId("insights").innerHTML = state.insights;
 }

@@ -6,7 +6,7 @@ const COLOURS = ["accent", "series-1", "series-2", "series-3", "muted"];
 const SYMBOLS = ["circle", "square", "triangle-up", "diamond", "cross", "star"];
 
 function trace(chart, { name, points }, index, [across, up]) {
-  const color = colour(chart.kind === "bars" ? ["accent", "edge", "series-1"][index] : COLOURS[index % COLOURS.length]);
+  const color = colour(COLOURS[index % COLOURS.length]);
   const format = (value) => (chart.percent ? `${(100 * value).toFixed(0)}%` : +value.toFixed(1));
   const range = (point) => (point.low === null ? "" : ` (${format(point.low)} to ${format(point.high)})`);
   const reach = (end) => points.map((point) => (point?.[end] == null ? 0 : Math.abs(point[end] - point.value)));
@@ -16,7 +16,6 @@ function trace(chart, { name, points }, index, [across, up]) {
     hovertext: points.map((point) => point && `${name}<br>${format(point.value)}${range(point)}<br>People: ${point.people}`),
     hoverinfo: "text",
   };
-  if (chart.kind === "bars") return { ...shared, type: "bar", x: points.map((_, at) => at), marker: { color } };
   const count = chart.series.length;
   const aside = (index - (count - 1) / 2) * Math.min(0.14, 0.6 / count); // Or the intervals would overlap.
   const rows = chart.kind === "rows";

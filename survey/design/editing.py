@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -15,19 +16,23 @@ from mlpie.problems.tables import uploads
 from mlpie.regression.examples import EXAMPLES
 from mlpie.runs.models import Dataset
 from mlpie.runs.views.common import user_of
-from survey.design.forms import ConditionForm, QuestionForm, StudyForm, TableForm
+from survey.design.forms import ConditionForm, QuestionForm, StudyForm, TableForm, TextsForm
+from survey.design.listed import ListedForm, new_listing
 from survey.design.merging import SHOWN, merged
 from survey.design.presets import new_table
 from survey.design.robots import RobotForm, new_robot
-from survey.design.views import confirm, owners_page
+from survey.design.views import confirm, owners_page, with_file
 from survey.models import Study
+from survey.models.study import MOST
 
-MOST = {"parts": 6, "conditions": 8, "questions": 30}  # By the name of the study's relation.
+ON_PART = ", and so do the questions that are asked for it alone"
 # By the name of the form's template. A part's form has the name of its problem.
 FORMS: dict[str, Any] = {
     "study": StudyForm,
     "table": TableForm,
     "robot": RobotForm,
+    "formulas": ListedForm,
+    "texts": TextsForm,
     "condition": ConditionForm,
     "question": QuestionForm,
 }
@@ -58,10 +63,15 @@ def _keeping_text(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespon
 
 def _edit(request: HttpRequest, study: Study, name: str, row: Any) -> HttpResponse:
     """Call this within ``study.editing()``."""
-    make = partial(FORMS[name], user_of(request), row)
-    form, shown = merged(make, request.POST if request.method == "POST" else None)
+    data, unread = with_file(request, "formulas")
+    form, shown = merged(partial(FORMS[name], user_of(request), row), data)
+    if unread:
+        form.add_error(None, unread)
     if form.is_valid():
         form.save()
+        if getattr(form, "has_new_variables", False):
+            messages.info(request, "Saved. Now say what the variables mean, and their ranges.")
+            return redirect("study-part", study.pk, "parts", row.pk)
         return redirect(study)
     context = {"study": study, "form": form, "shown": shown}
     return render(request, f"studies/edit_{name}.html", context, status=400 if form.errors else 200)
@@ -69,9 +79,9 @@ def _edit(request: HttpRequest, study: Study, name: str, row: Any) -> HttpRespon
 
 @owners_page
 @_keeping_text
-def edit_study(request: HttpRequest, study: Study) -> HttpResponse:
+def edit_study(request: HttpRequest, study: Study, name: str = "study") -> HttpResponse:
     with study.editing():
-        return _edit(request, study, "study", study)
+        return _edit(request, study, name, study)
 
 
 @owners_page
@@ -88,6 +98,8 @@ def edit_part(request: HttpRequest, study: Study, kind: str, part_id: int = 0) -
             row = rows.model(study=study)
         elif "robot" in request.GET:
             row = new_robot(study)
+        elif "formulas" in request.GET:
+            row = new_listing(study)
         else:
             row = new_table(study, _own_dataset(request.user, request.GET.get("dataset", "")))
         if kind == "parts" and not row.ready:
@@ -117,6 +129,11 @@ def remove_part(request: HttpRequest, study: Study, kind: str, part_id: int) -> 
     with study.editing():
         if row := _parts(study, kind).filter(pk=part_id).first():
             if request.method == "GET":
-                return confirm(request, study, f"Remove “{row}”?", "Its texts and settings go.")
+                return confirm(
+                    request,
+                    study,
+                    f"Remove “{row}”?",
+                    f"Its texts and settings go{ON_PART * (kind == 'parts')}.",
+                )
             row.delete()
     return redirect(study)

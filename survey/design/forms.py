@@ -11,16 +11,21 @@ from mlpie.problems.tables.spec import TableSpec
 from mlpie.regression.settings import SearchSettings
 from mlpie.runs.fields import option_field
 from mlpie.runs.forms import EstimatorForm
+from survey.design.presets import retranslate
 from survey.models import Condition, Question, Study, StudyPart
 from survey.models.parts import USUAL_BUDGETS
-from survey.models.study import PROTOCOL_FIELDS
+from survey.models.questions import SETTINGS
+from survey.models.study import PROTOCOL_FIELDS, Rival
+from survey.stimuli.comprehension import KINDS
+from survey.wording.texts import TEXTS
+from survey.wording.wording import ENGLISH, LONGEST, check_override, translated
 
 KEEP = "keep"
 UNPROTECTED = {"pdiv": "div", "plog": "log"}
 
 
 def unique_name(form: Any, siblings: Any) -> str:
-    """Exports and charts tell tables and conditions apart by their names."""
+    """Exports and charts tell parts and conditions apart by their names."""
     name = form.cleaned_data["name"]
     if siblings.exclude(pk=form.instance.pk).filter(name=name).exists():
         raise forms.ValidationError("This name is already in use in this study.")
@@ -39,19 +44,78 @@ class RowForm(forms.ModelForm):
         super().__init__(data, instance=row, **more)
 
 
+def _boxes(label: str, choices: Any, help_text: str = "") -> forms.Field:
+    boxes = forms.CheckboxSelectMultiple
+    return forms.MultipleChoiceField(
+        label=label, choices=choices, widget=boxes, help_text=help_text
+    )
+
+
 class StudyForm(RowForm):
+    rivals = _boxes(
+        "Rivals",
+        [
+            (Rival.SIZE, "A search by size"),
+            (Rival.PHI, "A search by φ"),
+            (Rival.YOKED, "Another participant's own model"),
+        ],
+        "Another participant's tells “personal” from “better for everyone”.",
+    )
+    task_kinds = _boxes("Kinds of task", KINDS)
+
     class Meta:
         model = Study
-        fields = PROTOCOL_FIELDS
+        fields = tuple(name for name in PROTOCOL_FIELDS if name != "texts")
         field_classes = {"instructions": Lines, "consent": Lines}
+
+    def save(self, commit: bool = True) -> Study:
+        study = super().save(commit)
+        if "language" in self.changed_data:
+            retranslate(study, self.initial["language"])
+        return study
+
+
+class TextsForm(forms.Form):
+    """A field for each text of the participants' pages. An empty one keeps the usual text."""
+
+    def __init__(self, user: Any, study: Study, data: Any) -> None:
+        super().__init__(data, initial=study.texts)
+        self.study = study
+        for key, english in ENGLISH.items():
+            usual = translated(english, study.language)
+            self.fields[key] = forms.CharField(label=usual, max_length=LONGEST, required=False)
+
+    def groups(self) -> list[tuple[str, bool, list[forms.BoundField]]]:
+        """Each heading, whether any of its texts is replaced, and its fields."""
+        groups = {heading: [self[key] for key in keys] for heading, keys in TEXTS.items()}
+        return [(name, any(f.value() for f in fields), fields) for name, fields in groups.items()]
+
+    def clean(self) -> None:
+        for key, text in list(self.cleaned_data.items()):
+            try:
+                if text:
+                    check_override(key, text)
+            except InputError as error:
+                self.add_error(key, str(error))
+
+    def save(self) -> None:
+        self.study.texts = {key: text for key, text in self.cleaned_data.items() if text}
+        self.study.save(update_fields=["texts"])
 
 
 class QuestionForm(RowForm):
     class Meta:
         model = Question
-        fields = ("text", "options")
-        field_classes = {"options": Lines}
-        widgets = {"options": forms.Textarea({"rows": 6})}
+        fields = (*SETTINGS, "part")
+        field_classes = {"options": Lines, "eligible": Lines}
+        widgets = {"options": forms.Textarea({"rows": 5}), "eligible": forms.Textarea({"rows": 3})}
+
+    def __init__(self, user: Any, question: Question, data: Any) -> None:
+        super().__init__(user, question, data)
+        parts = question.study.parts.all()
+        self.fields["part"] = forms.ModelChoiceField(
+            parts, empty_label="Every part", required=False
+        )
 
 
 class PartForm(RowForm):
@@ -75,6 +139,9 @@ class TableForm(PartForm):
             label="What the formulas predict", choices=[("", "Choose a column"), *names]
         )
         self.fields["features"] = forms.MultipleChoiceField(choices=names, required=False)
+        self.fields["outcome"] = option_field(
+            TableSpec, "outcome", initial="number", required=False
+        )
         for index, column in enumerate(self.usable):
             self.fields[f"meaning{index}"] = forms.CharField(
                 label=f"What {column.name} means",
@@ -95,8 +162,12 @@ class TableForm(PartForm):
         data["features"] = [name for name in data["features"] if name != data["target"]]
         self.instance.meanings = {name: data[field.name] for name, _, field in self.columns()}
         try:
-            self.instance.dataset.table.check(data["target"], data["features"])
-            self.instance.spec = TableSpec(data["target"], data["features"]).to_json()
+            if not data["features"]:
+                raise InputError("There is no column left for the formulas. Tick at least one.")
+            chosen = {name: data[name] for name in ("target", "features", "outcome") if data[name]}
+            spec = TableSpec.from_json(self.instance.spec | chosen)
+            spec.variables(self.instance.dataset.table)
+            self.instance.spec = spec.to_json()
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
 
@@ -112,7 +183,7 @@ class ConditionForm(EstimatorForm):
         required=False,
         validators=Condition._meta.get_field("budget").validators,
         help_text=(
-            f"For each person and table. Empty for the usual {USUAL_BUDGETS['default']:,}, or "
+            f"For each person and search. Empty for the usual {USUAL_BUDGETS['default']:,}, or "
             f"{USUAL_BUDGETS['thesis']:,} for the thesis's. More makes participants wait longer."
         ),
     )

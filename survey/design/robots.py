@@ -15,6 +15,7 @@ from survey.models import Study, StudyPart
 from survey.models.study import between
 
 USUAL_EVALUATIONS = 4000
+MOST_EVALUATIONS = 100_000
 LATEST_JOBS = 30
 INTRODUCTION = """\
 A soft robot is made of square cells, called voxels. Each voxel senses how it and its neighbours \
@@ -41,7 +42,7 @@ class RobotForm(PartForm):
     )
     evaluations = forms.IntegerField(
         label="Controllers to try",
-        validators=between(100, 100_000),
+        validators=between(100, MOST_EVALUATIONS),
         help_text="For each person. More makes participants wait longer.",
     )
 

@@ -9,8 +9,10 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.utils.text import normalize_newlines, slugify
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
@@ -21,11 +23,18 @@ from mlpie.runs.models import Run
 from mlpie.runs.views.common import user_of
 from survey.design import launch
 from survey.design.presets import PRESETS
+from survey.design.protocols import import_protocol, protocol_text
+from survey.design.sample_size import SizeForm
 from survey.models import Study
+from survey.models.study import Rival
 from survey.review.records import Records
+from survey.review.views.common import whole_number
 from survey.taking.baselines import baseline_runs
 from survey.taking.joining import erase
 from survey.taking.public import link_of
+from survey.wording.wording import LANGUAGES
+
+MOST_BYTES = 2_000_000  # Of a protocol, or a file of formulas.
 
 
 def own_study(user: Any, study_id: UUID) -> Study:
@@ -56,12 +65,52 @@ def studies(request: HttpRequest) -> HttpResponse:
         preset = PRESETS.get(request.POST.get("preset", ""))
         if preset is None:
             raise Http404
-        study = preset.create(user)
+        language = request.POST.get("language", "")
+        study = preset.create(user, language if language in LANGUAGES else "en")
         if preset.advice:
             messages.info(request, preset.advice)
         return redirect(study)
     listed = [(study, Records(study).statuses()["completed"]) for study in user.studies.all()]
-    return render(request, "studies/list.html", {"studies": listed, "presets": PRESETS})
+    context = {"studies": listed, "presets": PRESETS, "languages": LANGUAGES}
+    return render(request, "studies/list.html", context)
+
+
+def with_file(request: HttpRequest, name: str) -> tuple[QueryDict | None, str]:
+    """The posted data with any file's text in the field ``name``, and why it could not be read.
+
+    So a file that is refused comes back in the form, where it can be mended.
+    """
+    if request.method != "POST":
+        return None, ""
+    data, file = request.POST.copy(), request.FILES.get("file")
+    if file and (file.size or 0) > MOST_BYTES:
+        return data, f"The file may have at most {MOST_BYTES / 1e6:g} MB."
+    try:
+        if file:
+            data[name] = normalize_newlines(file.read().decode("utf-8-sig"))
+    except UnicodeError:
+        return data, "The file is not text in UTF-8. Save it so, or paste its text into the box."
+    return data, ""
+
+
+@require_http_methods(["GET", "POST"])
+def import_study(request: HttpRequest) -> HttpResponse:
+    data, cause = with_file(request, "protocol")
+    text = data.get("protocol", "") if data else ""
+    try:
+        if data is not None and not cause:
+            return redirect(import_protocol(text, user_of(request)))
+    except InputError as error:
+        cause = str(error)
+    context = {"text": text, "cause": cause}
+    return render(request, "studies/import.html", context, status=400 if cause else 200)
+
+
+@owners_page
+def protocol(request: HttpRequest, study: Study) -> HttpResponse:
+    name = f"{slugify(study.title)[:60] or 'study'}-protocol.json"
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return HttpResponse(protocol_text(study), "application/json", headers=headers)
 
 
 @owners_page
@@ -80,6 +129,8 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "simulated": study.participants.filter(simulated=True).count(),
         "datasets": user_of(request).datasets.filter(example="", rows__isnull=False),
         "examples": EXAMPLES.values(),
+        "rivals": [Rival(each).label for each in study.rivals],
+        "size": SizeForm(user_of(request), study, request.GET if "effect" in request.GET else None),
     }
     return render(request, "studies/study.html", context)
 
@@ -97,6 +148,8 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
         case "copy":
             study = launch.copy_study(study, user)
             messages.info(request, "This is the copy. It is a draft, so you can change it.")
+        case "quota":
+            launch.raise_quota(study, whole_number(request.POST.get("quota")) or 0)
         case "retry":
             for run in baseline_runs(study):
                 if run.status == Run.Status.FAILED:

@@ -1,7 +1,17 @@
 from survey.models.influence import Influence
 from survey.models.participant import Participant
-from survey.models.parts import Baseline, Condition, Question, StudyPart
-from survey.models.rounds import ATTENTION, REPEAT, VALIDATION, BlindItem, Round
+from survey.models.parts import Baseline, Condition, StudyPart
+from survey.models.questions import Question
+from survey.models.rounds import (
+    ATTENTION,
+    REPEAT,
+    VALIDATION,
+    BlindItem,
+    ComprehensionTask,
+    FixedPrediction,
+    ListedPair,
+    Round,
+)
 from survey.models.study import Study
 
 __all__ = [
@@ -10,8 +20,11 @@ __all__ = [
     "VALIDATION",
     "Baseline",
     "BlindItem",
+    "ComprehensionTask",
     "Condition",
+    "FixedPrediction",
     "Influence",
+    "ListedPair",
     "Participant",
     "Question",
     "Round",

@@ -14,8 +14,10 @@ from django.utils.crypto import get_random_string
 from survey.models.parts import Condition
 from survey.models.study import Study
 
-WAITING, COMPARING, DONE = "waiting", "comparing", "done"  # The steps that queries ask for.
-COMPLETED, IN_PROGRESS, DROPPED_OUT = STATUSES = ("completed", "in progress", "dropped out")
+# The steps that queries ask for.
+WAITING, COMPARING, SURVEY, DONE, SCREENED = "waiting", "comparing", "survey", "done", "screened"
+STATUSES = ("completed", "in progress", "dropped out", "screened out")
+COMPLETED, IN_PROGRESS, DROPPED_OUT, SCREENED_OUT = STATUSES
 
 
 class Stop(NamedTuple):
@@ -24,6 +26,7 @@ class Stop(NamedTuple):
     step: str
     position: int
     part: int | None = None  # The id of that round's part, if the step is within one.
+    condition: int | None = None  # That of its condition, unless it is the participant's own.
 
 
 def new_code() -> str:
@@ -46,12 +49,13 @@ class Participants(models.QuerySet["Participant"]):
         given_up = timezone.now() - timedelta(minutes=study.patience_minutes)
         cases = (
             When(step=DONE, then=Value(COMPLETED)),
+            When(step=SCREENED, then=Value(SCREENED_OUT)),
             When(seen_at__gt=given_up, then=Value(IN_PROGRESS)),
         )
         return self.annotate(status=Case(*cases, default=Value(DROPPED_OUT)))
 
     def holding_a_place(self, study: Study) -> Self:
-        """Those who count towards the quota and the balance: all but the drop-outs."""
+        """Those who count towards the quota and the balance."""
         return self.with_status(study).filter(status__in=(COMPLETED, IN_PROGRESS))
 
 
@@ -68,12 +72,23 @@ class Participant(models.Model):
     code = models.CharField("pseudonym", max_length=10, unique=True, default=new_code)
     recruiter_id = models.CharField(max_length=200, blank=True)
     simulated = models.BooleanField(default=False, help_text="They came by the test link.")
-    condition = models.ForeignKey(Condition, models.CASCADE, related_name="participants")
-    order = models.PositiveSmallIntegerField(help_text="Which order of the tables, from 0.")
+    condition = models.ForeignKey(
+        Condition,
+        models.CASCADE,
+        related_name="participants",
+        help_text="Their first, if they take all.",
+    )
+    condition_order = models.PositiveSmallIntegerField(default=0, help_text="If they take all.")
+    order = models.PositiveSmallIntegerField(help_text="Which order of the parts, from 0.")
+    number = models.PositiveIntegerField(
+        default=0, help_text="Their turn in their condition, by which stimuli are dealt evenly."
+    )
     seed = models.PositiveIntegerField(default=new_seed)
     consented_at = models.DateTimeField("consented", default=timezone.now)
     consent_version = models.CharField(max_length=12)
-    background = models.JSONField(default=dict, help_text="By the protocol's question keys.")
+    responses = models.JSONField(
+        default=dict, help_text='By question key, as "q1", or with the round, as "q3.2".'
+    )
     route = models.JSONField(default=list, help_text="All their stops, laid out at consent.")
     step = models.CharField(max_length=20, default="practice")
     practised = models.PositiveSmallIntegerField(default=0)
@@ -129,8 +144,10 @@ class Participant(models.Model):
         may have gone on. This copy is then up to date either way.
         """
         rows = Participant.objects.filter(pk=self.pk, step=origin, position=self.position)
-        moved = rows.update(**changes)
-        self.refresh_from_db(fields=["step", "position", *changes])
+        if moved := rows.update(**changes):
+            vars(self).update(changes)
+        else:
+            self.refresh_from_db(fields=["step", "position", *changes])
         return bool(moved)
 
 

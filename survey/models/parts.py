@@ -12,38 +12,11 @@ from mlpie.preference.settings import ESTIMATORS, PAIR_CHOICES, EstimatorSetting
 from mlpie.regression.settings import SearchSettings
 from mlpie.runs.models import Dataset, Run
 from mlpie.runs.spec import RunSpec
-from survey.models.study import Study, between
-from survey.models.subjects import SUBJECTS, Subject
+from survey.models.study import MARKDOWN, Rival, Study, between
+from survey.models.subjects import SUBJECTS, SearchedSubject, Subject
 
 # With these, an answer releases about 25 ms of search, and the finish takes a second or two.
 USUAL_BUDGETS = {"default": 60_000, "thesis": 10_000}
-
-
-class Rival(models.TextChoices):
-    """The fixed measures of readability. The values name estimators."""
-
-    SIZE = "size", "size"
-    PHI = "phi", "φ"
-
-
-class Question(models.Model):
-    """A background question. A participant may always leave it unanswered."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="questions")
-    text = models.CharField("question", max_length=300)
-    options = models.TextField(
-        max_length=4000, blank=True, help_text="One on each line. With none, the answer is typed."
-    )
-
-    class Meta:
-        ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return self.text
-
-    @property
-    def option_list(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(str.strip, self.options.splitlines()))))
 
 
 class StudyPart(models.Model):
@@ -55,10 +28,12 @@ class StudyPart(models.Model):
     dataset = models.ForeignKey(Dataset, models.PROTECT, null=True, related_name="study_parts")
     name = models.CharField(max_length=255, help_text="Participants see it.")
     introduction = models.TextField(
-        max_length=5000, blank=True, help_text="What participants read before this part."
+        max_length=5000, blank=True, help_text=f"What participants read first. {MARKDOWN}"
     )
     meanings = models.JSONField(default=dict, help_text="What each column means.")
     legend = models.JSONField(default=dict, help_text="What each variable means; set on opening.")
+    outputs = models.JSONField(default=list, help_text="What a table's formulas give, if not it.")
+    grids = models.JSONField(default=dict, help_text="The values that tasks give each variable.")
     fixed_pairs = models.JSONField(
         null=True, help_text="For attention checks and validation, once the baselines are found."
     )
@@ -79,18 +54,32 @@ class StudyPart(models.Model):
         owners = ", ".join(sorted(owner.username for owner in self.study.owners.all()))
         return f"the study “{self.study}” of {owners or 'a deleted account'}"
 
+    @property
+    def searched(self) -> bool:
+        return issubclass(SUBJECTS[self.problem], SearchedSubject)
+
     @cached_property
     def subject(self) -> Subject:
         return SUBJECTS[self.problem](self)
+
+    @property
+    def searched_subject(self) -> SearchedSubject:
+        assert isinstance(self.subject, SearchedSubject)
+        return self.subject
 
     def search(self, condition: "Condition", seed: int, rival: str = "") -> RunSpec:
         """For a participant's run or, with a ``rival``, a baseline: only the estimator differs."""
         stored = {"name": rival} if rival else condition.estimator
         estimator = EstimatorSettings.from_json(stored, stored=True)
-        return self.subject.search(estimator, condition, seed, asking=not rival)
+        return self.searched_subject.search(estimator, condition, seed, asking=not rival)
 
     def describe(self) -> dict[str, Any]:
-        return {"name": self.name, "introduction": self.introduction, **self.subject.describe()}
+        return {
+            "name": self.name,
+            "introduction": self.introduction,
+            "problem": self.problem,
+            **self.subject.describe(),
+        }
 
 
 class Condition(models.Model):
@@ -145,22 +134,29 @@ class Condition(models.Model):
             "name": self.name,
             "estimator": {**vars(estimator), "prior": prior},
             "search": SearchSettings.from_json(self.search, stored=True).to_json(),
+            "budget": self.budget,
             "pacing": asdict(self.pacing),
         }
 
 
 class Baseline(models.Model):
-    """A search without a person. Conditions that search alike share one run."""
+    """A search without a person. Conditions that search alike share one run.
+
+    The one with no ``rival`` gives the pairs for checks and validation, and meets nobody's model.
+    """
 
     part = models.ForeignKey(StudyPart, models.CASCADE, related_name="baselines")
     condition = models.ForeignKey(Condition, models.CASCADE, related_name="baselines")
-    rival = models.CharField(max_length=10, choices=Rival)
+    rival = models.CharField(max_length=10, choices=Rival, blank=True)
+    seed = models.PositiveSmallIntegerField(default=0, help_text="Its place in the pool.")
     run = models.ForeignKey(Run, models.CASCADE, related_name="baselines")
 
     class Meta:
         ordering = ["pk"]
         constraints = [
-            models.UniqueConstraint(fields=["part", "condition", "rival"], name="one_baseline")
+            models.UniqueConstraint(
+                fields=["part", "condition", "rival", "seed"], name="one_baseline"
+            )
         ]
 
     def __str__(self) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import html
+import json
 import random
 import re
 import time
@@ -22,7 +23,7 @@ ARRIVALS = 20  # In the time that one answer takes.
 
 @dataclass
 class Tally:
-    """What the bots saw. An answer is its page's path and its pair's id; practice is not one."""
+    """What the bots saw. An answer goes by its page's path and its id. Practice has none."""
 
     tokens: list[str] = field(default_factory=list)
     completed: int = 0
@@ -43,7 +44,10 @@ def _ms_since(start: float) -> float:
 
 
 class Bot:
-    """Has a hidden taste, follows instructions, and stops at the least number of answers."""
+    """Has a hidden taste, follows instructions, and stops at the least number of answers.
+
+    It guesses at tasks, and answers questions at random but for those that screen.
+    """
 
     def __init__(self, link: str, number: int, think: float, tally: Tally) -> None:
         self.link, self.think, self.tally = link, think, tally
@@ -81,9 +85,18 @@ class Bot:
             return await self.browser.open(page.url)
         if "step" not in page.hidden:
             raise Stuck("A page had no way forward.")
+        shown = time.monotonic()
         await self._pause()
         filled = {name: self.rng.choice(options) for name, options in page.options.items()}
-        return await self.browser.submit(page, filled)
+        filled |= json.loads(page.texts.get("eligible", "{}"))
+        if "task" not in page.hidden:
+            return await self.browser.open(await self.browser.post(page, filled))
+        filled["think_ms"], clicked = str(round(_ms_since(shown))), time.monotonic()
+        onward = await self.browser.post(page, filled)
+        self.tally.ack_ms.append(_ms_since(clicked))
+        where = f"{page.url.path}#{page.hidden['position']}"
+        self.tally.acknowledged[where, int(page.hidden["task"])] = filled["response"]
+        return await self.browser.open(onward)
 
     async def _wait_for_seat(self, page: Page) -> None:
         start = moved = time.monotonic()
@@ -141,8 +154,8 @@ class Bot:
         return clicked
 
     def choose(self, pair: Message) -> str:
-        if told := re.search(r"choose formula ([AB])\b", pair["instruction"]):
-            return "left" if told[1] == "A" else "right"
+        if told := re.findall(r"\b[AB]\b", pair["instruction"]):  # In any language.
+            return "left" if told[-1] == "A" else "right"
         names = [name for name, _ in pair["legend"]]
         sides = [
             tuple(

@@ -34,11 +34,14 @@ class Page(HTMLParser):
         given = {name: value or "" for name, value in attrs}
         self._inside = given.get("id", "")
         self.texts[self._inside] = ""
-        if tag == "input" and "name" in given:
-            if given.get("type") == "hidden":
-                self.hidden[given["name"]] = given.get("value", "")
-            else:
-                self.options.setdefault(given["name"], []).append(given.get("value", "simulated"))
+        if tag not in ("input", "textarea") or "name" not in given:
+            return
+        if given.get("type") == "hidden":
+            self.hidden[given["name"]] = given.get("value", "")
+        else:
+            number = given.get("min") or given.get("max") or "1"
+            typed = number if given.get("type") == "number" else "simulated"
+            self.options.setdefault(given["name"], []).append(given.get("value", typed))
 
     def handle_data(self, data: str) -> None:
         self.texts[self._inside] = self.texts.get(self._inside, "") + data
@@ -85,6 +88,13 @@ class Browser:
     async def submit(self, page: Page, fields: dict[str, str]) -> Page:
         return Page(await self.request(page.url, data=page.hidden | fields))
 
+    async def post(self, page: Page, fields: dict[str, str]) -> str:
+        """Return once the form is acknowledged, with the address to which the server sends on."""
+        sent = await self.request(page.url, data=page.hidden | fields, follow_redirects=False)
+        if not sent.is_redirect:
+            raise Stuck("A form was refused.")
+        return sent.headers["Location"]
+
     async def attempt(
         self, url: httpx.URL | str, accept: str = "text/html", **content: Any
     ) -> httpx.Response | None:
@@ -101,7 +111,7 @@ class Browser:
                 pause = float(response.headers.get("Retry-After", 1))
             elif response.is_client_error:
                 raise Stuck(f"The server answered {response.status_code} {response.reason_phrase}.")
-            elif response.is_success:
+            elif response.is_success or response.is_redirect:
                 return response
         await asyncio.sleep(pause)
         return None

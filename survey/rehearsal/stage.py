@@ -33,10 +33,14 @@ class Stage:
     origin: str
 
     def new_study(self, answers: int, budget: int | None = None) -> Study:
-        """The short preset, opened, with one extra pair of each kind."""
-        study = PRESETS["short"].create(User.objects.earliest("pk"))
+        """The comprehension study, opened, with one extra pair of each kind and one set of tasks.
+
+        Its pool of baselines is small, since that is searched before anyone joins.
+        """
+        study = PRESETS["comprehension"].create(User.objects.earliest("pk"))
         study.min_answers = study.max_answers = answers
-        study.repeated_pairs = study.validation_pairs = 1
+        study.attention_checks = study.repeated_pairs = study.validation_pairs = 1
+        study.task_sets, study.baseline_seeds = 1, 2
         study.save()
         if budget:
             study.conditions.update(budget=budget)
@@ -69,7 +73,7 @@ def staged() -> Iterator[Stage]:
 
 
 def exported(tokens: list[str]) -> list[tuple[str, int, str]] | None:
-    """Those participants' answers in the real export, as (path of the page, pair id, choice).
+    """Those participants' answers in the real export, as (path of the page, id, choice).
 
     None if their study is not in this database.
     """
@@ -78,11 +82,18 @@ def exported(tokens: list[str]) -> list[tuple[str, int, str]] | None:
     people = {each.code: each for each in Participant.objects.filter(token__in=tokens)}
     if not people:
         return None
-    study = next(iter(people.values())).study
+    export = Export(Records(next(iter(people.values())).study, simulated=True))
     answers = []
-    for table, page, key in (("answers", "comparing", "pair_id"), ("survey", "survey", "position")):
-        for row in Export(Records(study, simulated=True)).table(table):
-            if row["participant"] in people and row["choice"]:
-                path = reverse(page, args=[people[row["participant"]].token, row["round"]])
-                answers.append((path, row[key], row["choice"]))
+    for table, step in (
+        ("answers", "comparing"),
+        ("survey", "survey"),
+        ("pairs", "listed"),
+        ("tasks", ""),
+    ):
+        for row in export.table(table):
+            if (who := people.get(row["participant"])) and row["answered_at"]:
+                place = row["round"]
+                path = reverse(step, args=[who.token, place]) if step else f"{who.link}#{place}"
+                key = row["pair_id" if table == "answers" else "position"]
+                answers.append((path, key, str(row["choice" if step else "response"])))
     return answers

@@ -10,17 +10,25 @@ from typing import Any
 import numpy as np
 
 from mlpie.formula.operators import Array
-from survey.models.parts import Rival
-from survey.models.study import TAUS
-from survey.review.charts import chart
-from survey.review.groups import Mask, bin_width, columns, contrasts, corrected, person_means, share
+from survey.models.study import Rival
+from survey.review.charts import Chart, chart
+from survey.review.groups import (
+    Mask,
+    PerPerson,
+    bin_width,
+    columns,
+    contrasts,
+    corrected,
+    person_means,
+    share,
+)
 from survey.review.records import Records
 from survey.review.rows import outcome
 from survey.review.statistics import Estimate, trend
+from survey.stimuli.matching import TAUS
 
 SCORES = {"own": 1.0, "equal": 0.5, "other": 0.0, "identical": -1.0}
-VERDICTS = {"own": "Their own", "equal": "Equal", "other": "The other"}
-PREFERENCE, ANSWERS = "Preference for their own", "Answers given on the table"
+PREFERENCE, ANSWERS = "Preference for their own", "Answers given in the search"
 
 
 class BlindSurvey:
@@ -34,22 +42,28 @@ class BlindSurvey:
             .order_by()
             .values_list(
                 *("identical", "choice", "own_side", "rival", "tau", "round__run__answered"),
-                *("round__participant", "round__participant__condition", "round__part"),
+                *("round__participant", "round__participant__number", "round__condition"),
+                "round__part",
             )
         )
-        self.score, rival, tau, self.answers, self.person, condition, on_table = columns(
-            ((SCORES[outcome(*row[:3])], row[3] == Rival.PHI, *row[4:]) for row in rows), 7
+        self.score, rival, tau, self.answers, self.person, number, condition, part = columns(
+            ((SCORES[outcome(*row[:3])], Rival.values.index(row[3]), *row[4:]) for row in rows), 8
         )
-        self.asked = self.score >= 0
+        self.seed, self.asked = number % self.study.pool, self.score >= 0
         self.everyone = np.ones(len(self.score), dtype=bool)
-        self.rivals = {"Against size": rival == 0, "Against φ": rival == 1}
+        self.baselines = rival != Rival.values.index(Rival.YOKED)
+        self.rivals = {
+            f"Against {each.label}": rival == place
+            for place, each in enumerate(Rival)
+            if each in self.study.rivals
+        }
         self.taus = {f"τ = {each}": tau == each for each in TAUS}
         self.conditions = {c.name: condition == c.pk for c in self.study.conditions.all()}
-        self.tables = {t.name: on_table == t.pk for t in self.study.parts.all()}
+        self.parts = {each.name: part == each.pk for each in self.study.parts.all()}
 
-    def means(self, among: Mask, values: Array | None = None) -> Array:
+    def means(self, among: Mask, values: Array | None = None) -> PerPerson:
         scores = self.score if values is None else values
-        return person_means(self.person, scores, self.asked.astype(np.float64), among)
+        return person_means(self.person, scores, 1.0 * self.asked, among, self.seed)
 
     def rows(self, groups: Mapping[str, Mask]) -> list[dict[str, Any]]:
         """A table's rows: for each group, the count of each outcome and the preference."""
@@ -71,44 +85,52 @@ class BlindSurvey:
             for start in range(int(starts.min()), int(starts.max()) + 1, width)
         }
 
-    def slope(self) -> Estimate | None:
+    def slope(self, among: Mask) -> Estimate | None:
         """The change in a person's preference for each ten answers more."""
-        return trend(self.means(self.everyone, self.answers) / 10, self.means(self.everyone))
+        return trend(self.means(among, self.answers).values / 10, self.means(among).values)
 
     def summary(self) -> dict[str, Any] | None:
-        """All that the page shows. None until there is an accepted pair."""
+        """All that the page shows. None until there is an accepted pair.
+
+        Nothing is pooled over conditions, and the yoked rival is kept apart from the baselines.
+        """
         if not len(self.score):
             return None
-        bins = self.bins()
-        present = {name: among for name, among in self.tables.items() if among.any()}
-        parts = {
-            "Condition": self.conditions,
-            "Rival": self.rivals,
-            "Percentile": self.taus,
-            "Table": present,
-        }
-        overall = self.rows({"Everyone": self.everyone})
-        counted = {
-            label: [
-                Estimate(int((self.score[among] == SCORES[key]).sum()), len(self.means(among)))
-                for among in bins.values()
-            ]
-            for key, label in VERDICTS.items()
-        }
+        bins, conditions = self.bins(), self.conditions
+        main = self.baselines if self.baselines.any() else self.everyone
+        parts = {name: among for name, among in self.parts.items() if among.any()}
+
+        def breakdown(among: Mask) -> list[dict[str, Any]]:
+            rows = self.rows({label: among & each for label, each in self.rivals.items()})
+            for groups in (self.taus, parts if len(parts) > 1 else {}):
+                rows += self.rows({label: among & main & each for label, each in groups.items()})
+            return rows
+
         return {
-            "overall": overall[0]["estimate"],
-            "parts": [("", overall), *((k, self.rows(g)) for k, g in parts.items() if len(g) > 1)],
-            "contrasts": contrasts({name: self.means(c) for name, c in self.conditions.items()}),
-            "bins": [("", self.rows(bins))],
-            "slope": self.slope(),
-            "by_condition": self._chart("Condition", self.conditions),
-            "by_answers": self._chart(ANSWERS, bins),
-            "verdicts": chart("bars", ANSWERS, "Pairs", list(bins), counted),
+            "findings": [
+                {
+                    "condition": name,
+                    "baselines": share(self.means(among & self.baselines)),
+                    "yoked": share(self.means(among & ~self.baselines)),
+                    "slope": self.slope(among & main),
+                }
+                for name, among in conditions.items()
+            ],
+            "parts": [(name, breakdown(among)) for name, among in conditions.items()],
+            "contrasts": contrasts(
+                {name: self.means(c & main) for name, c in conditions.items()}, self.study.within
+            ),
+            "bins": [
+                (name, self.rows({label: among & main & each for label, each in bins.items()}))
+                for name, among in conditions.items()
+            ],
+            "by_condition": self._chart("Condition", conditions, self.rivals),
+            "by_answers": self._chart(ANSWERS, bins, {k: c & main for k, c in conditions.items()}),
         }
 
-    def _chart(self, title: str, groups: Mapping[str, Mask]) -> dict[str, Any]:
-        series = {
-            name: [share(self.means(rival & among)) for among in groups.values()]
-            for name, rival in self.rivals.items()
+    def _chart(self, title: str, groups: Mapping[str, Mask], series: Mapping[str, Mask]) -> Chart:
+        points = {
+            name: [share(self.means(each & among)) for among in groups.values()]
+            for name, each in series.items()
         }
-        return chart("points", title, PREFERENCE, list(groups), series, percent=True, reference=0.5)
+        return chart("points", title, PREFERENCE, list(groups), points, percent=True, reference=0.5)

@@ -15,7 +15,7 @@ Series = Mapping[str, Sequence[Estimate | None]]  # For each name, a point or a 
 def chart(
     kind: str, x_title: str, y_title: str, labels: Sequence[str], series: Series, **options: Any
 ) -> Chart:
-    """``kind`` is points, lines, bars, or rows for points that lie on their side.
+    """``kind`` is points, lines, or rows for points that lie on their side.
 
     The options are ``percent``, a ``reference`` value, and ``dots``: values to strew at each label.
     """

@@ -18,10 +18,10 @@ from survey.review.records import Records
 from survey.review.rows import Row
 
 FILES = {"csv": ("study.zip", "application/zip"), "json": ("study.json", "application/json")}
-EXPORT = Format("study's export", 1, "mlpie-study")
+EXPORT = Format("study's export", 2, "mlpie-study")
 
 # With these, anyone who reads a published export could claim payment or course credit.
-_SECRETS = ("completion_code", "completion_url")
+_SECRETS = ("completion_code", "completion_url", "screened_code", "screened_url")
 
 
 class Export:
@@ -40,20 +40,22 @@ class Export:
     def about(self) -> dict[str, Any]:
         study = self.records.study
         protocol = study.protocol or study.describe()
-        hidden = {} if self.identified else dict.fromkeys(_SECRETS)
+        hidden = {} if self.identified else {name: None for name in _SECRETS if name in protocol}
         removed = study.conditions.exclude(prior_removed_at=None)
         return {
             **EXPORT.stamp({}),
             "notes": NOTES,
             "opened_at": _plain(study.opened_at),
             "withdrawals": study.withdrawals,
+            "quota_changes": study.quota_changes,
+            "baseline_seeds": study.pool,
             "priors_removed_at": {each.name: _plain(each.prior_removed_at) for each in removed},
             "includes_simulated": self.records.simulated,
             "protocol": protocol | hidden,
         }
 
     def write_csv(self, path: Path) -> None:
-        """A ZIP archive with a CSV file for each table, codebook.csv and protocol.json."""
+        """A ZIP archive with a CSV file for each table, the codebook, the protocol and a script."""
         entries = (
             {"table": name, "column": column, "meaning": meaning}
             for name, columns in self.codebook.items()
@@ -61,6 +63,9 @@ class Export:
         )
         with ZipFile(path, "w", ZIP_DEFLATED) as archive:
             archive.writestr("protocol.json", json.dumps(self.about(), indent=2))
+            here = Path(__file__).parent
+            archive.write(here / "reproduce.py", "reproduce.py")
+            archive.write(here / "statistics.py", "intervals.py")
             _add_csv(archive, "codebook", ["table", "column", "meaning"], entries)
             for name, columns in self.codebook.items():
                 _add_csv(archive, name, columns, self.table(name))

@@ -2,22 +2,43 @@
 
 The estimator is wrong if, before an answer, it favoured the side that was not chosen. It is half
 wrong if it favoured neither. "Can't tell" has no side, and is not counted.
+
+Pairs get easier as a search goes on, for any estimator. So learning is measured as the lead over
+size and φ, which learn nothing, on the very same pairs.
 """
 
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Case, Count, F, Q, Sum, When
 
-from mlpie.formula.operators import Array
-from mlpie.runs.models import LEARN
+from mlpie.runs.models import LEARN, Pair
 from survey.models import VALIDATION
+from survey.models.study import Rival
 from survey.review.charts import chart
-from survey.review.groups import Mask, bin_width, columns, contrasts, person_means, share
+from survey.review.groups import (
+    Mask,
+    PerPerson,
+    bin_width,
+    columns,
+    contrasts,
+    differences,
+    mean,
+    person_means,
+    share,
+)
 from survey.review.records import ANSWER, PERSON_OF, Records
-from survey.review.statistics import Estimate, mean_of
+from survey.review.statistics import Estimate
+from survey.taking.fixed_estimators import predict_fixed
 
-NUMBER = "Pair's number on the table"
+NUMBER = "Pair's number in the search"
+FIXED = ("size", "phi")
+
+
+def _wrong_by(name: str) -> Sum:
+    for_left = F(f"pair__fixed__{name}")
+    wrong = Case(When(choice="left", then=1 - for_left), When(choice="right", then=for_left))
+    return Sum(wrong, filter=Q(pair__prediction__isnull=False), default=0.0)
 
 
 class Mispredictions:
@@ -25,6 +46,8 @@ class Mispredictions:
 
     def __init__(self, records: Records, table: int | None = None) -> None:
         self.width = bin_width(records.study)
+        predict_fixed(Pair.objects.filter(run__round__participant__study=records.study))
+        self.within = records.study.within
         answers = records.answers().filter(accepted=True, pair__purpose__in=(LEARN, VALIDATION))
         sided = ~Q(choice="tie")
         wrong = Q(choice="left", pair__prediction__lt=0.5) | Q(
@@ -34,6 +57,7 @@ class Mispredictions:
             "person": F(PERSON_OF[ANSWER]),
             "bin": (F("pair__number") - 1) / self.width,
             "learn": Q(pair__purpose=LEARN),
+            "condition": F("run__round__condition"),
         }
         sums = {
             "predicted": Count("pair__prediction", filter=sided),
@@ -41,31 +65,38 @@ class Mispredictions:
             "even": Count("pk", filter=sided & Q(pair__prediction=0.5)),
             "timed": Count("think_ms"),
             "thought": Sum("think_ms", default=0),
+            **{f"by_{name}": _wrong_by(name) for name in FIXED},
         }
         rows = (answers.filter(run__round__part=table) if table else answers).values(**groups)
-        self.person, self.bin, learn, self.predicted, missed, even, self.timed, self.thought = (
-            columns(rows.annotate(**sums).values_list(*groups, *sums), 8)
-        )
+        found = columns(rows.annotate(**sums).values_list(*groups, *sums), len(groups) + len(sums))
+        self.person, self.bin, learn, condition = found[:4]
+        self.predicted, missed, even, self.timed, self.thought = found[4:9]
         self.learn, self.wrong = learn == 1, missed + even / 2
-        people = records.people().values_list("pk", flat=True)
+        self.fixed = dict(zip(FIXED, found[9:], strict=True))
         self.conditions = {
-            each.name: np.isin(self.person, list(people.filter(condition=each)))
-            for each in records.study.conditions.all()
+            each.name: condition == each.pk for each in records.study.conditions.all()
         }
 
-    def misses(self, among: Mask) -> Array:
+    def misses(self, among: Mask) -> PerPerson:
         return person_means(self.person, self.wrong, self.predicted, among)
 
-    def change(self, among: Mask) -> Estimate | None:
-        """Each person's misprediction after the first bin, less that in it."""
-        counted = among & self.learn & (self.predicted > 0)
-        early, late = counted & (self.bin == 0), counted & (self.bin > 0)
-        both = np.isin(self.person, np.intersect1d(self.person[early], self.person[late]))
-        return mean_of(self.misses(late & both) - self.misses(early & both)) if both.any() else None
+    def lead(self, name: str, among: Mask) -> PerPerson:
+        """How much less often the estimator was wrong than that fixed one."""
+        return person_means(self.person, self.fixed[name] - self.wrong, self.predicted, among)
+
+    def against(self, name: str, among: Mask) -> dict[str, Any]:
+        """The lead, and by how much it was greater after the first bin than in it."""
+        early, late = (self.lead(name, among & when) for when in (self.bin == 0, self.bin > 0))
+        return {
+            "name": Rival(name).label,
+            "misses": share(person_means(self.person, self.fixed[name], self.predicted, among)),
+            "lead": mean(self.lead(name, among)),
+            "growth": mean(differences(late, early), (-2, 2)),
+        }
 
     def seconds(self, among: Mask) -> Estimate | None:
         """The median and the quartiles of people's mean thinking times."""
-        means = person_means(self.person, self.thought / 1000, self.timed, among)
+        means = person_means(self.person, self.thought / 1000, self.timed, among).values
         if not len(means):
             return None
         low, median, high = np.percentile(means, [25, 50, 75]).tolist()
@@ -98,14 +129,20 @@ class Mispredictions:
                 {
                     "label": name,
                     "learn": share(self.misses(among & self.learn)),
-                    "change": self.change(among),
+                    "fixed": [self.against(name, among & self.learn) for name in FIXED],
                     "validation": share(validation[name]),
                 }
                 for name, among in self.conditions.items()
             ],
-            "contrasts": contrasts(validation),
+            "contrasts": contrasts(validation, self.within),
             "misprediction": lines(
                 "Mispredicted", lambda among: share(self.misses(among)), percent=True, reference=0.5
+            ),
+            "lead": lines(
+                "Lead over φ",
+                lambda among: mean(self.lead("phi", among)),
+                percent=True,
+                reference=0,
             ),
             "thinking": lines("Seconds for a pair", self.seconds),
             "reached": lines("People", self.reached),

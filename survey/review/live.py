@@ -11,9 +11,9 @@ from django.utils import timezone
 from mlpie.runs.models import BackgroundTask, Run
 from mlpie.work.leases import BACKGROUND, INTERACTIVE
 from mlpie.work.models import Worker
-from survey.models.participant import DROPPED_OUT, IN_PROGRESS, STATUSES
+from survey.models.participant import DONE, DROPPED_OUT, IN_PROGRESS, SCREENED, STATUSES
 from survey.review.records import Records
-from survey.taking.flow import FLOW
+from survey.taking.flow import FLOW, routes
 
 LATEST_ANSWERS = 500
 LISTED_PEOPLE = 50
@@ -31,6 +31,8 @@ def progress(records: Records) -> dict[str, Any]:
     at_step = Counter((person.step, person.status) for person in people)
     in_condition = Counter((person.condition_id, person.status) for person in people)
     present = [person for person in people if person.status == IN_PROGRESS][:LISTED_PEOPLE]
+    asked = {stop.step for route in routes(records.study).values() for stop in route[1:]}
+    asked -= {DONE, SCREENED}
     rounds = records.rounds().filter(participant__in=present)
     about = ("participant", "position", "part__name", "run__answered", "run__status")
     reached = {(row["participant"], row["position"]): row for row in rounds.values(*about)}
@@ -38,7 +40,8 @@ def progress(records: Records) -> dict[str, Any]:
         **records.statuses(),
         "steps": [
             (step.label, at_step[step.name, IN_PROGRESS], at_step[step.name, DROPPED_OUT])
-            for step in FLOW[1:-1]
+            for step in FLOW
+            if step.name in asked
         ],
         "conditions": [
             (name, [in_condition[pk, status] for status in STATUSES])

@@ -21,10 +21,12 @@ class Decision(models.Model):
         PERSON = "person"
         ANSWER = "answer"
         SURVEY = "survey", "Survey answer"
+        PAIR = "pair", "Answer to your own pair"
+        TASK = "task"
 
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="decisions")
     subject = models.CharField(max_length=10, choices=Subject)
-    item = models.PositiveBigIntegerField(help_text="The Participant's, Answer's or BlindItem's id")
+    item = models.PositiveBigIntegerField(help_text="The id of that kind of row.")
     excludes = models.BooleanField(help_text="Otherwise it restores.")
     reason = models.CharField(max_length=MAX_REASON)
     researcher = models.CharField(max_length=150, help_text="A name, which outlives the account.")

@@ -12,15 +12,16 @@ from mlpie.errors import InputError
 from mlpie.regression.portable.cells import tidy
 from mlpie.runs.models import Answer, BackgroundTask
 from mlpie.work.registry import TaskArguments
-from survey.models import BlindItem, Round, Study
+from survey.models import BlindItem, ComprehensionTask, ListedPair, Round, Study
 from survey.models.participant import STATUSES, Participants
 from survey.review.models import MAX_REASON, Decision, ReviewJob
 
 Rows = QuerySet[Any, Any]
 
-PERSON, ANSWER, SURVEY = Decision.Subject.values
+PERSON, ANSWER, SURVEY, PAIR, TASK = Decision.Subject.values
 # From each kind of row to its participant's id.
-PERSON_OF = {PERSON: "pk", ANSWER: "run__round__participant", SURVEY: "round__participant"}
+PERSON_OF = {PERSON: "pk", ANSWER: "run__round__participant"}
+PERSON_OF |= dict.fromkeys((SURVEY, PAIR, TASK), "round__participant")
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Records:
         return self._members().with_status(self.study).annotate(excluded=_excluded(PERSON))
 
     def statuses(self) -> dict[str, int]:
-        """How many have "completed", are "in_progress" and have "dropped_out"."""
+        """How many have "completed", are "in_progress", and so on for each of STATUSES."""
         counts = {each.replace(" ", "_"): Count("pk", filter=Q(status=each)) for each in STATUSES}
         return self.people().aggregate(**counts)
 
@@ -59,15 +60,29 @@ class Records:
         rows = BlindItem.objects.filter(round__participant__in=self._members())
         return _judged(rows, SURVEY, ~Q(choice="") | Q(identical=True))
 
+    def listed_pairs(self) -> Rows:
+        rows = ListedPair.objects.filter(round__participant__in=self._members())
+        return _judged(rows, PAIR, Q(answered_at__isnull=False))
+
+    def tasks(self) -> Rows:
+        rows = ComprehensionTask.objects.filter(round__participant__in=self._members())
+        return _judged(rows, TASK, Q(answered_at__isnull=False))
+
+    def trials(self) -> dict[str, Rows]:
+        """All that is answered besides the comparisons, by a decision's subject."""
+        return {SURVEY: self.items(), PAIR: self.listed_pairs(), TASK: self.tasks()}
+
     def decisions(self) -> Rows:
         return Decision.objects.filter(participant__in=self._members())
 
     def counts(self) -> dict[str, dict[str, int]]:
-        """The rows of the export's three main tables, and how many of them are accepted."""
+        """The rows of the export's main tables, and how many of them are accepted."""
         tables = {
             "participants": (self.people(), Q(excluded=False)),
             "answers": (self.answers(), Q(accepted=True)),
             "survey": (self.items(), Q(accepted=True)),
+            "pairs": (self.listed_pairs(), Q(accepted=True)),
+            "tasks": (self.tasks(), Q(accepted=True)),
         }
         return {
             name: rows.aggregate(rows=Count("pk"), counted=Count("pk", filter=accepted))
@@ -84,9 +99,9 @@ class Records:
                 .annotate(Count("pk"))
             ),
             self.answers().aggregate(Count("pk"), Count("retracted_at")),
-            self.items().aggregate(Count("pk"), Count("answered_at")),
+            [rows.aggregate(Count("pk"), Count("answered_at")) for rows in self.trials().values()],
             self.decisions().aggregate(Count("pk")),
-            self.study.withdrawals,
+            (self.study.withdrawals, self.study.quota),
         ]
         return hashlib.sha256(repr(state).encode()).hexdigest()
 
@@ -96,7 +111,7 @@ class Records:
         """Exclude or restore this study's rows with those ids, and return how many that changed."""
         if not 0 < len(reason := tidy(reason)) <= MAX_REASON:
             raise InputError(f"Give a reason, of at most {MAX_REASON} characters.")
-        rows = {PERSON: self.people, ANSWER: self.answers, SURVEY: self.items}[subject]()
+        rows = {PERSON: self.people(), ANSWER: self.answers(), **self.trials()}[subject]
         entry = {"excludes": excludes, "reason": reason, "researcher": researcher}
         with transaction.atomic():
             self.study.lock()  # Or a double click would be logged twice.

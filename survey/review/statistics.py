@@ -1,7 +1,10 @@
 """Intervals and tests in which the unit is the person, since one person's answers go together.
 
-Each person's answers are first reduced to their mean, so everyone counts once. Every interval is
-at 95% and agrees with its two-sided p.
+Each person's answers are first reduced to their mean, so everyone counts once. People who met the
+same baseline search go together too: given their ``seeds``, the variance is cluster-robust and
+each seed brings one degree of freedom. Every interval is at 95% and agrees with its two-sided p.
+
+An export holds a copy of this file, so it needs nothing but NumPy and SciPy.
 """
 
 from collections.abc import Sequence
@@ -26,28 +29,47 @@ class Estimate:
     p: float | None = None
 
 
+class _Scatter:
+    """How figures lie around their mean, in clusters of people. Without seeds, each is alone."""
+
+    def __init__(self, values: np.ndarray, seeds: ArrayLike | None) -> None:
+        people = len(values)
+        index = np.arange(people) if seeds is None else np.unique(seeds, return_inverse=True)[1]
+        self.clustered = 1 < len(np.unique(index)) < people
+        index = index if self.clustered else np.arange(people)
+        self.sizes = np.bincount(index)
+        self.squares = np.bincount(index, values - values.mean()) ** 2  # Of each cluster's sum.
+
+    @property
+    def unbiased(self) -> float:
+        """The variance of the sum of all the figures, with Bell and McCaffrey's correction."""
+        return float(np.sum(self.squares / (1 - self.sizes / self.sizes.sum())))
+
+
 class Shares:
     """For each of one or more people, a mean of answers that each score from 0 to 1."""
 
-    def __init__(self, values: ArrayLike) -> None:
+    def __init__(self, values: ArrayLike, seeds: ArrayLike | None = None) -> None:
         self.values = np.asarray(values, dtype=np.float64)
         self.people = len(self.values)
         self.mean = float(self.values.mean())
-        widest = self.mean * (1 - self.mean)
-        seen = self.people * self.values.var() / widest if widest else self.people
+        scatter, widest = _Scatter(self.values, seeds), self.mean * (1 - self.mean)
+        self.freedom = len(scatter.sizes) - scatter.clustered
+        most = float(scatter.sizes @ scatter.sizes)
+        seen = scatter.unbiased if scatter.clustered else float(scatter.squares.sum())
         # A few people may happen to agree. One more, who varies as much as anyone can, keeps
-        # the variance from vanishing, and brings a degree of freedom.
-        dispersion = min(1.0, (seen + 1) / self.people)
-        self.effective = float(self.people / dispersion)  # So many coin flips would tell as much.
+        # the variance from vanishing.
+        dispersion = min(most, seen / widest + 1) if widest else most
+        self.effective = self.people**2 / dispersion  # So many coin flips would tell as much.
 
     def estimate(self) -> Estimate:
         """Wilson's score interval on the effective sample size, and the test against one half."""
         if self.people < 2:
             return Estimate(self.mean, self.people)
-        pull = _critical(self.people) ** 2 / self.effective
+        pull = _critical(self.freedom) ** 2 / self.effective
         centre = (self.mean + pull / 2) / (1 + pull)
         reach = (pull * self.mean * (1 - self.mean) + pull**2 / 4) ** 0.5 / (1 + pull)
-        p = _p((2 * self.mean - 1) * self.effective**0.5, self.people)
+        p = _p((2 * self.mean - 1) * self.effective**0.5, self.freedom)
         return Estimate(self.mean, self.people, max(centre - reach, 0), min(centre + reach, 1), p)
 
     @property
@@ -63,22 +85,24 @@ def difference(first: Shares, second: Shares) -> Estimate:
     if min(first.people, second.people) < 2:
         return Estimate(gap, people)
     variance = first.variance + second.variance
-    freedom = variance**2 / sum(group.variance**2 / group.people for group in (first, second))
+    freedom = variance**2 / sum(group.variance**2 / group.freedom for group in (first, second))
     reach = _critical(freedom) * variance**0.5
     low, high = max(gap - reach, -1), min(gap + reach, 1)
     return Estimate(gap, people, low, high, _p(gap / variance**0.5, freedom))
 
 
-def mean_of(values: ArrayLike, within: tuple[float, float] = (-1, 1)) -> Estimate:
+def mean_of(
+    values: ArrayLike, within: tuple[float, float] = (-1, 1), seeds: ArrayLike | None = None
+) -> Estimate:
     """Student's interval and test against 0, for a finely graded figure from each person."""
     each = np.asarray(values, dtype=np.float64)
-    mean, people = float(each.mean()), len(each)
-    if np.ptp(each) < 1e-12:
+    mean, people, scatter = float(each.mean()), len(each), _Scatter(each, seeds)
+    if scatter.squares.max() < 1e-24:
         return Estimate(mean, people)
-    error = float(each.std(ddof=1)) / people**0.5
-    reach = _critical(people - 1) * error
+    error, freedom = scatter.unbiased**0.5 / people, len(scatter.sizes) - 1
+    reach = _critical(freedom) * error
     low, high = max(mean - reach, within[0]), min(mean + reach, within[1])
-    return Estimate(mean, people, low, high, _p(mean / error, people - 1))
+    return Estimate(mean, people, low, high, _p(mean / error, freedom))
 
 
 def trend(x: ArrayLike, y: ArrayLike) -> Estimate | None:

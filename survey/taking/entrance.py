@@ -10,10 +10,13 @@ from mlpie.runs import throttle
 from survey.models import Study
 from survey.taking import flow, joining
 from survey.taking.forms import RECRUITER_ID, ConsentForm
-from survey.taking.public import forget_browser, participant_page, remember, remembered_token
-
-# For each study and network. A whole class may be behind one address, but few of them come back.
-LOOK_UPS = throttle.Limit("look-up", 30, 600)
+from survey.taking.public import (
+    forget_browser,
+    participant_page,
+    remember,
+    remembered_token,
+    too_many,
+)
 
 
 @participant_page
@@ -23,7 +26,7 @@ def entrance(request: HttpRequest, key: str) -> HttpResponse:
     recruiter_id = request.GET.get(study.id_parameter, "").strip() if study.id_parameter else ""
     recruiter_id = recruiter_id if RECRUITER_ID.match(recruiter_id) else ""
     by_id = bool(study.id_parameter) and not simulated
-    form = ConsentForm(request.POST if posted else None, recruiter_id, by_id)
+    form = ConsentForm(study, request.POST if posted else None, recruiter_id, by_id)
     if form.is_valid():
         recruiter_id = form.cleaned_data.get("recruiter_id", recruiter_id)
     context = {"study": study, "simulated": simulated, "form": form}
@@ -52,16 +55,11 @@ def _enter(
     request: HttpRequest, study: Study, simulated: bool, recruiter_id: str, form: Any
 ) -> HttpResponse | None:
     token, consents = form.cleaned_data["token"], form.cleaned_data.get("agree", False)
-    if not simulated and not joining.proven(study, simulated, recruiter_id, token):
-        looks = recruiter_id and (
-            not consents
-            or joining.holder_of(study, simulated, recruiter_id)
-            or joining.obstacle(study, simulated)
-        )
-        limit = LOOK_UPS if looks else throttle.JOINING
-        if wait := limit.take(study.pk, throttle.network_of(request)):
-            return throttle.too_many(request, wait)
-    who = joining.join(study, simulated, recruiter_id, token, consents)
+    try:
+        network = throttle.network_of(request)
+        who = joining.join(study, simulated, recruiter_id, token, consents, network)
+    except joining.TooManyAttempts as refusal:
+        return too_many(request, study, refusal.wait)
     if who is None:
         return None
     if who.guest and who.finished_at and who.finished_with != who.key:

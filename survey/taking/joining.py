@@ -2,37 +2,38 @@
 
 import random
 from collections import Counter
-from itertools import product
+from collections.abc import Iterable
+from functools import lru_cache
 from uuid import UUID, uuid4
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Count, F, Max, Q, QuerySet
 
+from mlpie.runs import throttle
 from mlpie.runs.models import Run
 from survey.erasure import erase_traces
 from survey.models import Participant, Study
+from survey.models.participant import COMPLETED, IN_PROGRESS, Stop
 from survey.taking import flow
 from survey.taking.baselines import ready
 
-PREPARING = "This study is being prepared. Please try again in a minute."
-
-
-def balanced_orders(count: int) -> list[list[int]]:
-    """A Williams design: each item takes each place, and follows each other, equally often."""
-    first = [(step + 1) // 2 if step % 2 else -step // 2 for step in range(count)]
-    orders = [[(index + shift) % count for index in first] for shift in range(count)]
-    return orders + [order[::-1] for order in orders if count % 2 and count > 1]
+PREPARING = "preparing"
+# For each study and network. A whole class may be behind one address, but few of them come back.
+LOOK_UPS = throttle.Limit("look-up", 30, 600)
 
 
 def obstacle(study: Study, simulated: bool) -> str:
-    """Why a newcomer cannot join now, or "". The test link knows no quota and no closing."""
+    """The key of the text that says why a newcomer cannot join now, or "".
+
+    The test link knows no quota and no closing.
+    """
     if study.draft:
-        return "This study has not opened yet."
+        return "not_opened"
     if not simulated and study.status == Study.Status.CLOSED:
-        return "This study is closed. Thank you for your interest."
+        return "closed"
     real = study.participants.filter(simulated=False)
     if not simulated and real.holding_a_place(study).count() >= study.quota:
-        return "This study has all the participants it needs. Thank you for your interest."
+        return "full"
     return "" if ready(study) else PREPARING
 
 
@@ -52,12 +53,18 @@ def proven(
     return peers.with_token(key).first() if key else None
 
 
+class TooManyAttempts(Exception):
+    def __init__(self, wait: float) -> None:
+        self.wait = wait  # In seconds.
+
+
 def join(
-    study: Study, simulated: bool, recruiter_id: str, token: UUID, consents: bool
+    study: Study, simulated: bool, recruiter_id: str, token: UUID, consents: bool, network: str
 ) -> Participant | None:
     """Record a consent, or let the holder of that id go on as a guest. None if neither can be.
 
     ``token`` becomes the visitor's key, so sending the same form twice does no more than once.
+    Raises TooManyAttempts, but never for the test link.
     """
     with transaction.atomic():
         study.lock()  # Or two people could take the last place, or the same one in the balance.
@@ -65,44 +72,61 @@ def join(
             if participant := proven(study, simulated, recruiter_id, token):
                 return participant
             token = uuid4()  # They went back, and typed another id.
-        if participant := holder_of(study, simulated, recruiter_id):
+        participant = holder_of(study, simulated, recruiter_id)
+        joins = consents and not participant and not obstacle(study, simulated)
+        limit = throttle.JOINING if joins else LOOK_UPS
+        if not simulated and (joins or recruiter_id) and (wait := limit.take(study.pk, network)):
+            raise TooManyAttempts(wait)
+        if participant:
             participant.key = token
             if not participant.finished_at:
                 participant.guest_links.create(token=token)
+        if not joins:
             return participant
-        if not consents or obstacle(study, simulated):
-            return None
-        condition, order = _emptiest_cell(study, simulated)
-        parts = list(study.parts.all())
-        route = flow.route(study, [parts[i] for i in balanced_orders(len(parts))[order]])
+        routes = _routes(study.pk)
+        cell, number = _emptiest_cell(study, simulated, routes)
         return study.participants.create(
             token=token,
             recruiter_id=recruiter_id,
             simulated=simulated,
-            condition_id=condition,
-            order=order,
+            condition_id=cell.condition,
+            condition_order=cell.condition_order,
+            order=cell.order,
+            number=number,
             consent_version=study.consent_version,
-            route=route,
-            step=route[1].step,
+            route=routes[cell],
+            step=routes[cell][1].step,
         )
 
 
-def _emptiest_cell(study: Study, simulated: bool) -> tuple[int, int]:
-    """The rarest condition, in the order that is rarest within it. Ties are drawn by lot."""
-    holders = study.participants.filter(simulated=simulated).holding_a_place(study)
-    taken = list(holders.values_list("condition_id", "order"))
-    cells = Counter(taken)
-    conditions = Counter(condition for condition, _ in taken)
-    orders = Counter(order for _, order in taken)
-    every = product(
-        study.conditions.values_list("pk", flat=True),
-        range(len(balanced_orders(study.parts.count()))),
-    )
-    return min(every, key=lambda c: (conditions[c[0]], cells[c], orders[c[1]], random.random()))
+@lru_cache(maxsize=32)
+def _routes(study_id: UUID) -> dict[flow.Cell, list[Stop]]:
+    """Those of an opened study, which never change."""
+    return flow.routes(Study.objects.get(pk=study_id))
+
+
+def _emptiest_cell(
+    study: Study, simulated: bool, every: Iterable[flow.Cell]
+) -> tuple[flow.Cell, int]:
+    """The rarest condition, in the orders that are rarest within it, and the next number in that
+    condition. Ties are drawn by lot.
+    """
+    people = study.participants.filter(simulated=simulated).with_status(study).order_by()
+    holding = Count("pk", filter=Q(status__in=(COMPLETED, IN_PROGRESS)))
+    counts: Counter[object] = Counter()
+    numbers: Counter[int] = Counter()
+    for *key, held, last in people.values_list(*flow.Cell._fields).annotate(
+        n=holding, last=Max("number")
+    ):
+        cell = flow.Cell(*key)
+        counts.update(dict.fromkeys([cell[:2], cell, cell.order], held))
+        numbers[cell.condition] = max(numbers[cell.condition], last + 1)
+    cell = min(every, key=lambda c: (counts[c[:2]], counts[c], counts[c.order], random.random()))
+    return cell, numbers[cell.condition]
 
 
 def withdraw(participant: Participant) -> None:
-    """Delete the person's consent, answers and runs, and every taste that was learnt from them."""
+    """Delete the person's consent, answers and runs, and the tastes and rivals made of them."""
     with transaction.atomic():
         participant.study.lock()
         erase_traces(participant)

@@ -1,5 +1,6 @@
 """What every page for participants has in common."""
 
+import math
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +15,7 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import get_language_from_request
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
@@ -37,9 +39,17 @@ def participant_page(view: View) -> View:
     def in_turn(request: HttpRequest, **route: Any) -> HttpResponse:
         with _turns, suppress(Http404, ObjectDoesNotExist):
             return view(request, **route)
-        return render(request, "studies/take/gone.html", status=404)
+        language = get_language_from_request(request)  # The study's is no longer known.
+        return render(request, "studies/take/gone.html", {"language": language}, status=404)
 
     return login_not_required(never_cache(require_http_methods(["GET", "HEAD", "POST"])(in_turn)))
+
+
+def too_many(request: HttpRequest, study: Study, wait: float) -> HttpResponse:
+    context = {"study": study, "minutes": math.ceil(wait / 60)}
+    response = render(request, "studies/take/too_many.html", context, status=429)
+    response["Retry-After"] = math.ceil(wait)
+    return response
 
 
 def link_of(study: Study, simulated: bool) -> str:

@@ -5,6 +5,7 @@ silent loses it, and gets the next free one on coming back.
 """
 
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -13,7 +14,7 @@ from django.utils import timezone
 
 from mlpie.runs.models import Run
 from survey.models import Participant, Round, Study, StudyPart
-from survey.models.participant import COMPARING, DONE, WAITING
+from survey.models.participant import COMPARING, DONE, SCREENED, SURVEY, WAITING
 from survey.models.subjects import SUBJECTS
 
 SEAT_PATIENCE = timedelta(minutes=3)
@@ -31,15 +32,18 @@ def touch(participant: Participant) -> None:
     participant.refresh_from_db(fields=["seen_at", "seated", "step", "position"])
 
 
-def advance(participant: Participant, origin: str, **changes: object) -> None:
-    """Go on to the next stop of their route, if they are still at the step ``origin``."""
+def advance(participant: Participant, origin: str, to: str = "", **changes: Any) -> None:
+    """Go on to their next stop, or ``to`` a later step, if they are still at ``origin``."""
     if participant.step != origin:
         return
-    step, position, _ = participant.stops[1]
-    if step == DONE:
+    ahead = participant.stops[1:]
+    stop = next(each for each in ahead if to in ("", each.step))
+    if stop.step in (DONE, SCREENED):
         changes |= dict.fromkeys(["seen_at", "finished_at"], timezone.now())
-        changes |= {"seated": False, "finished_with": participant.key}
-    participant.move(origin, step=step, position=position, queued_at=None, **changes)
+        changes["finished_with"] = participant.key
+    if not any(each.step == SURVEY for each in ahead):
+        changes["seated"] = False
+    participant.move(origin, step=stop.step, position=stop.position, queued_at=None, **changes)
     admit(participant)
 
 
@@ -68,7 +72,7 @@ def admit(participant: Participant) -> None:
         waited = (now - (participant.queued_at or now)) // timedelta(milliseconds=1)
         begun = participant.rounds.filter(position=participant.position).exists()
         if not begun:
-            _start_round(participant)
+            start_round(participant)
         participant.move(
             WAITING,
             step=COMPARING if begun else participant.stops[1].step,
@@ -108,9 +112,13 @@ def _taken(now: datetime) -> int:
     return seated.aggregate(taken=Sum(seats, default=0))["taken"]
 
 
-def _start_round(participant: Participant) -> None:
-    """The search begins at once, so its head start passes while they read the introduction."""
-    part = participant.study.parts.select_related("dataset").get(pk=participant.stops[0].part or 0)
-    spec = part.search(participant.condition, (participant.seed + participant.position) % 2**31)
-    run = Run.start(spec, dataset=part.dataset, title=f"{participant.code} on {part.name}")
-    participant.rounds.create(position=participant.position, part=part, run=run)
+def start_round(participant: Participant) -> Round:
+    """A search begins at once, so its head start passes while they read the introduction."""
+    study, stop, run = participant.study, participant.stops[0], None
+    part = study.parts.select_related("dataset").get(pk=stop.part or 0)
+    condition = study.conditions.get(pk=stop.condition or participant.condition_id)
+    if part.searched:
+        spec = part.search(condition, (participant.seed + stop.position) % 2**31)
+        run = Run.start(spec, dataset=part.dataset, title=f"{participant.code} on {part.name}")
+    about = {"part": part, "condition": condition, "run": run}
+    return participant.rounds.get_or_create(position=stop.position, defaults=about)[0]

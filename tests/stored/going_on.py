@@ -22,6 +22,7 @@ from django.contrib.auth.models import User  # noqa: E402
 
 from mlpie.formula.tree import shown_from_json  # noqa: E402
 from mlpie.runs.models import BackgroundTask, Dataset, Job, Run, SavedTaste  # noqa: E402
+from survey.design.protocols import import_protocol  # noqa: E402
 from survey.models import Study  # noqa: E402
 from tests.runs.tools import answer, as_file, caught_up, drain  # noqa: E402
 from tests.survey.reviewing import exported_json, url  # noqa: E402
@@ -139,12 +140,21 @@ def unfinished_runs_finish():
         assert max(model["quality"] for model in run.checkpoint.front) >= best - 1e-6
 
 
-def studies_go_on():
+def studies_go_on(client):
     study = Study.objects.get(title="Cars")
+    assert "This study had one baseline" in page(client, url(study, "results")).text
     under_way = study.participants.exclude(step="done").get()
     assert "C0DE42" in Visitor(study).open(under_way.link).complete().text
     newcomer = Visitor(study, "?sona_id=104").consent().submit(step="questions", q1="Art")
     assert "C0DE42" in newcomer.complete().text
+    for each in newcomer.participant.rounds.all():
+        assert sorted(each.items.values_list("rival", flat=True)) == ["phi", "phi", "size", "size"]
+        assert not each.tasks.exists()
+    imported = import_protocol(json.dumps(study.protocol), study.owners.get())
+    assert (imported.consent, imported.conditions.count()) == (
+        study.consent,
+        study.conditions.count(),
+    )
     assert "C0DE42" in Visitor(Study.objects.get(title="Robots")).begin().complete().text
 
 
@@ -158,4 +168,4 @@ if __name__ == "__main__":
     the_study_exports_what_it_exported(alice)
     every_page_opens(alice)
     unfinished_runs_finish()
-    studies_go_on()
+    studies_go_on(alice)

@@ -9,6 +9,7 @@ from django.db.models import F
 from django.test import Client
 
 from mlpie.problems.tables.spec import TableSpec
+from mlpie.runs.models import Checkpoint
 from survey.design.launch import open_study
 from survey.models import Participant, Study
 from survey.review.export import Export
@@ -23,6 +24,8 @@ SMALL = {
     "repeated_pairs": 0,
     "validation_pairs": 0,
     "completion_code": "C0DE42",
+    "rivals": ["size", "phi"],
+    "baseline_seeds": 1,
 }
 
 
@@ -31,7 +34,7 @@ def make_draft(owner, tables=1, conditions=("size",), **fields):
     texts = {"title": "Cars", "instructions": "Choose.", "consent": "I agree."}
     study = Study.objects.create(**texts | SMALL | fields)
     study.owners.add(owner)
-    dataset = make_dataset(owner)
+    dataset = make_dataset(owner) if tables else None
     for number in range(tables):
         features = list(FEATURES[: len(FEATURES) - number % 2])
         spec = TableSpec("use", features).to_json()
@@ -42,8 +45,14 @@ def make_draft(owner, tables=1, conditions=("size",), **fields):
 
 
 def opened(study):
+    """Searches this small often agree, so the baselines' formulas are made to read differently."""
     open_study(study)
     drain()
+    rivals = Checkpoint.objects.filter(run__baselines__part__study=study)
+    for checkpoint in rivals.exclude(run__baselines__rival="").defer("state"):
+        for model in checkpoint.front:
+            model["formulas"] = [["max", formula, -1e9] for formula in model["formulas"]]
+        checkpoint.save(update_fields=["front"])
     return study
 
 
@@ -124,10 +133,24 @@ class Visitor:
         """From the link to the first table's pairs."""
         return self.consent().answer_all().start_table()
 
-    def complete(self):
-        while self.participant.step != "done":
-            self.answer_all() if self.state else self.start_table()
+    def work(self, response=0, **fields):
+        """Answer the task on the page."""
+        task = {"step": "tasks", "task": self.page.context["task_position"], "confidence": 3}
+        return self.submit(**task | {"response": response, "think_ms": 4000} | fields)
+
+    def step_on(self):
+        step = self.participant.step
+        if self.state:
+            return self.answer_all()
+        return self.work() if step == "tasks" else self.submit(step=step)
+
+    def reach(self, step):
+        while self.participant.step != step:
+            self.step_on()
         return self
+
+    def complete(self):
+        return self.reach("done")
 
 
 def export_rows(study, table, simulated=False):

@@ -1,12 +1,13 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 
 from mlpie.formula import Formula
 from mlpie.runs.models import Answer, BackgroundTask, Pair
-from survey.models import BlindItem, Participant
+from survey.models import BlindItem, Participant, Round
 from survey.review import export, rows
 from survey.review.codebook import codebook
 from survey.review.models import Decision
@@ -27,7 +28,11 @@ from tests.survey.studies import Visitor, export_rows, make_study
 
 @pytest.fixture
 def study(alice, signed_in):
-    study = filled_study(alice, people=3)
+    study = filled_study(alice, people=3, task_sets=1)
+    for each in Round.objects.all():
+        each.listed_pairs.create(
+            position=1, left=["x"], right=["y"], choice="left", answered_at=each.started_at
+        )
     decide(signed_in, study, person=study.participants.first().pk)
     return study
 
@@ -78,7 +83,7 @@ def test_simulated_participants_are_left_out_unless_asked_for(study, signed_in):
 
 def test_no_cell_is_a_formula_to_a_spreadsheet(study, signed_in):
     typed = '=1+1;=2+2;"@SUM(1)\n+A1\t-A1, and more'
-    study.participants.update(background={"q1": typed})
+    study.participants.update(responses={"q1": typed})
     study.participants.filter(pk=study.participants.last().pk).update(recruiter_id="@SUM(1)")
     study.conditions.filter(name="Bayesian").update(name="+A1")
     Decision.objects.update(reason=typed, researcher="-A1")
@@ -87,12 +92,11 @@ def test_no_cell_is_a_formula_to_a_spreadsheet(study, signed_in):
     BlindItem.objects.update(own=negative, own_test_r2=-0.25)
 
     files = exported_files(signed_in, study, identified="on")
-    del files["protocol.json"]
-    for text in files.values():
+    for text in (text for name, text in files.items() if name.endswith(".csv")):
         for separator in ",;\t":
             lines = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
             risky = {c for line in lines for c in line if c.lstrip().startswith(tuple("=+-@"))}
-            assert risky <= {"-0.25"}
+            assert all(re.fullmatch(r"-[\d.]+", cell) for cell in risky)
     assert rows_of(files["survey.csv"])[0]["own_test_r2"] == "-0.25"
     assert exported_json(signed_in, study)["participants"][0]["q1"] == typed
 

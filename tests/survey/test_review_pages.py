@@ -93,7 +93,7 @@ def test_text_stays_text_and_tokens_stay_secret(study, signed_in):
     study.conditions.filter(name="Bayesian").update(name=markup)
     study.parts.filter(name="Boston").update(name=markup)
     study.questions.update(text=markup)
-    study.participants.update(background={"q1": markup}, step="comparing")
+    study.participants.update(responses={"q1": markup}, step="comparing")
     person = study.participants.first()
     Participant.objects.filter(pk=person.pk).update(recruiter_id=markup)
     person.rounds.first().run.pairs.update(left=[markup])
@@ -120,7 +120,7 @@ def test_the_live_view_says_who_is_where(alice, signed_in):
     listed = signed_in.get(url(study, "people")).context["page"]
     assert sum(each.conduct.answers for each in listed) == page.context["answers"]
     assert ("Comparisons", 1, 1) in page.context["steps"]
-    assert page.context["conditions"][0] == ("Bayesian", [1, 1, 1])
+    assert page.context["conditions"][0] == ("Bayesian", [1, 1, 1, 0])
     assert [person for person, _ in page.context["present"]] == [here]
     assert "1 search has failed" in page.text
     assert "Out of memory." in signed_in.get(url(study, "person", here.code)).text

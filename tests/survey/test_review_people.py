@@ -1,9 +1,12 @@
+from datetime import timedelta
+from itertools import cycle
+
 import pytest
 from django.utils import timezone
 
-from benchmarks.simulated_study import empty_study
+from benchmarks.simulated_study import empty_study, fill_study
 from mlpie.runs.models import Answer, Pair
-from survey.models import BlindItem, Participant
+from survey.models import BlindItem, ComprehensionTask, Participant
 from survey.review.conduct import conduct_by_person
 from survey.review.models import Decision
 from survey.review.records import Records
@@ -33,7 +36,40 @@ VARIED = ["left", "right"] * 5
 def test_flags(alice, choices, details, flags):
     study = empty_study(alice)
     person = add_person(study, choices, **details)
-    assert conduct_by_person(Records(study).answers())[person.pk].flags == flags
+    raised = conduct_by_person(Records(study))[person.pk].flags
+    assert [flag for flag in raised if flag not in ("untimed", "regular", "overclaimed")] == flags
+
+
+@pytest.mark.parametrize(
+    ("times", "minutes", "flags"),
+    [
+        ([2000, 6000], 1, []),
+        ([None, None, 3000], 1, ["untimed"]),
+        ([3000, 3200], 1, ["regular"]),
+        ([2000, 6000], 0, ["overclaimed"]),
+    ],
+)
+def test_answers_that_look_scripted_are_flagged_and_still_count(alice, times, minutes, flags):
+    study = empty_study(alice)
+    person = add_person(study, VARIED * 2)
+    study.participants.update(consented_at=timezone.now() - timedelta(minutes=minutes))
+    for answer, think_ms in zip(Answer.objects.all(), cycle(times)):
+        Answer.objects.filter(pk=answer.pk).update(think_ms=think_ms)
+    assert conduct_by_person(Records(study))[person.pk].flags == flags
+    assert Records(study).counts()["answers"] == {"rows": 20, "counted": 20}
+
+
+def test_hasty_tasks_and_straight_lines_are_flagged(alice):
+    study = empty_study(alice)
+    study.task_sets = 1
+    fill_study(study, 1, 8)
+    for _ in range(3):
+        study.questions.create(text="Well?", kind="scale", when="after")
+    assert conduct_by_person(Records(study))[study.participants.get().pk].flags == []
+    ComprehensionTask.objects.filter(position__gt=2).update(think_ms=1500)
+    study.participants.update(responses={f"q{n}.{at}": 3 for n in (2, 3, 4) for at in (1, 2)})
+    flags = conduct_by_person(Records(study))[study.participants.get().pk].flags
+    assert {"hasty", "straight"} <= set(flags)
 
 
 def test_people_can_be_found_by_flag_and_by_id(alice, signed_in):
@@ -48,8 +84,13 @@ def test_a_record_shows_the_formulas_and_the_prediction(alice, signed_in):
     person = add_person(study, ["left", "right"], blurs=2, think_ms=1500)
     Pair.objects.update(prediction=0.2, left=[["sqrt", "x"]])
     text = signed_in.get(url(study, "person", person.code)).text
-    assert text.count("<msqrt>") == text.count("Right 80%") == text.count("Lost focus ×2") == 2
-    assert text.count("Right 80%, wrong") == 1
+    assert (
+        text.count("sqrt(abs(x))")
+        == text.count("80% for the right")
+        == text.count("Lost focus ×2")
+        == 2
+    )
+    assert text.count("80% for the right (they chose the other)") == 1
     assert "Median 1.5 s" in text
 
 
@@ -63,7 +104,7 @@ def test_decisions_change_what_is_accepted_and_never_the_record(alice, signed_in
         return [list(model.objects.values()) for model in (Participant, Pair, Answer, BlindItem)]
 
     def accepted():
-        return [count["counted"] for count in Records(study).counts().values()]
+        return [count["counted"] for count in Records(study).counts().values()][:3]
 
     before = record()
     assert accepted() == [2, 48, 16]

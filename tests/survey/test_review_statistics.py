@@ -77,3 +77,18 @@ def test_intervals_cover_the_truth_where_ignoring_people_does_not(people):
     held = coverage(people, share=0.7, alike=0.6, studies=300)
     assert min(held["share"], held["difference"], held["trend"]) > 0.92
     assert held["unclustered"] < 0.8
+
+
+def test_people_who_share_a_seed_count_as_one_cluster():
+    rng, seeds = np.random.default_rng(0), np.arange(120) % 12
+    gains = rng.normal(0, 0.1, 12)[seeds] + rng.normal(0.05, 0.1, 120)
+    truth = stats.ttest_1samp(np.bincount(seeds, gains) / 10, 0)
+    estimate = mean_of(gains, seeds=seeds)
+    expected = (*truth.confidence_interval(), truth.pvalue)
+    assert (estimate.low, estimate.high, estimate.p) == pytest.approx(expected)
+
+    rejected = np.zeros(2)
+    for _ in range(1000):
+        shares = rng.binomial(4, rng.uniform(0.3, 0.7, 12)[seeds]) / 4
+        rejected += [Shares(shares, each).estimate().p < 0.05 for each in (seeds, None)]
+    assert 30 <= rejected[0] <= 70 < 150 < rejected[1]

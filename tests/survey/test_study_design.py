@@ -60,7 +60,7 @@ def test_the_thesis_protocol_is_a_template_to_which_a_table_is_added(signed_in, 
         "prior": None,
     }
     assert (condition["search"]["preset"], condition["pacing"]["budget"]) == ("thesis", 10_000)
-    assert (protocol["version"], protocol["taus"], Run.objects.count()) == (1, [5, 25], 4)
+    assert (protocol["version"], protocol["taus"], Run.objects.count()) == (2, [5, 25], 2 * 21)
 
 
 def test_settings_that_cannot_work_are_refused(signed_in, alice):
@@ -125,7 +125,7 @@ def pages_of(study):
 
 def test_opening_freezes_the_protocol_and_a_copy_can_be_changed(signed_in, alice):
     study = make_draft(alice)
-    study.questions.create(text="Age?")
+    study.questions.create(text="Age?", kind="text")
     Visitor(opened(study)).consent()
     table = study.parts.get()
     fields = {name: getattr(study, name) for name in PROTOCOL_FIELDS} | {"title": "Changed"}
@@ -148,7 +148,7 @@ def test_opening_freezes_the_protocol_and_a_copy_can_be_changed(signed_in, alice
 
 def test_only_owners_reach_a_study(signed_in, outsider, alice):
     study = make_draft(alice)
-    study.questions.create(text="Age?")
+    study.questions.create(text="Age?", kind="text")
     names = ("study", "study-act", "study-delete")
     paths = [*pages_of(study), *(reverse(name, args=[study.pk]) for name in names)]
     for path in [*paths, reverse("study-preview", args=[study.pk, 1])]:
@@ -207,7 +207,7 @@ def test_closing_clearing_and_deleting(signed_in, alice):
     study = make_study(alice)
     real, _ = Visitor(study).begin(), Visitor(study, simulated=True).begin()
     assert "1 under way" in act(signed_in, study, "clear-simulated")
-    assert (list(study.participants.all()), Run.objects.count()) == ([real.participant], 3)
+    assert (list(study.participants.all()), Run.objects.count()) == ([real.participant], 4)
     delete = reverse("study-delete", args=[study.pk])
     assert "Close the study before" in signed_in.post(delete, follow=True).content.decode()
     act(signed_in, study, "close")

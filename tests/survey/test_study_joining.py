@@ -11,8 +11,8 @@ from django.test import Client
 from mlpie.runs import throttle
 from survey.design.launch import delete_study, open_study, set_open
 from survey.models import Participant, Study
-from survey.taking import entrance, joining
-from survey.taking.joining import balanced_orders
+from survey.stimuli.orders import balanced_orders
+from survey.taking import joining
 from tests.runs.tools import drain
 from tests.survey.reviewing import url
 from tests.survey.studies import Visitor, age, everything, make_draft, make_study
@@ -106,7 +106,7 @@ def test_a_study_that_is_deleted_during_a_join_keeps_nobody(alice, monkeypatch):
 def test_an_unfilled_placeholder_is_nobodys_id(alice, unfilled):
     study = make_study(alice, id_parameter="id")
     assert (
-        "Your participant id: This field is required"
+        "Your participant id: Please answer this"
         in Visitor(study, f"?id={unfilled}").consent().text
     )
     assert not study.participants.exists()
@@ -177,7 +177,7 @@ def test_each_table_takes_each_place_and_follows_each_other_equally_often(count)
 
 def test_joining_and_looking_up_are_limited_but_the_first_device_is_not(alice, monkeypatch):
     monkeypatch.setattr(throttle, "JOINING", throttle.Limit("join", 1, 600))
-    monkeypatch.setattr(entrance, "LOOK_UPS", throttle.Limit("look-up", 2, 600))
+    monkeypatch.setattr(joining, "LOOK_UPS", throttle.Limit("look-up", 2, 600))
     study = make_study(alice, id_parameter="id")
     first = Visitor(study, "?id=1").consent()
     assert Visitor(study, "?id=2").consent().page.status_code == 429
@@ -199,7 +199,7 @@ def test_past_capacity_people_wait_in_order_and_no_search_starts(alice, settings
     study = make_study(alice, tables=2)
     seated = Visitor(study).begin()
     second, third = (Visitor(study).consent().answer_all() for _ in range(2))
-    assert 'number <strong id="place">2<' in third.text
+    assert '<strong id="place">2<' in third.text
     assert not second.participant.rounds.exists()
     assert seated.answer_all().answer_all().participant.step == "introduction"
     seated.complete()

@@ -60,7 +60,7 @@ def test_reload_back_and_a_second_tab_resume_the_current_step(alice):
     study.questions.create(text="Field?", options="Art\nLaw")
     visitor = Visitor(opened(study)).consent()
     home = visitor.path
-    assert "not one of the available" in visitor.submit(step="questions", q1="Other").text
+    assert "choose one of the given" in visitor.submit(step="questions", q1="Other").text
     visitor.submit(step="questions", q1="Law")
     visited = {home}
     while visitor.participant.step != "done":
@@ -76,7 +76,7 @@ def test_reload_back_and_a_second_tab_resume_the_current_step(alice):
         assert stale.submit(step="questions", q1="Art").path == visitor.path
         visitor.answer() if visitor.state else visitor.start_table()
     person = visitor.participant
-    assert person.background == {"q1": "Law"}
+    assert person.responses == {"q1": "Law"}
     assert {each.part for each in person.rounds.all()} == set(study.parts.all())
     assert [each.run.answered for each in person.rounds.all()] == [4, 4]
 
@@ -132,7 +132,7 @@ def test_finishing_waits_for_the_least_and_the_budget_is_the_same_either_way(stu
     assert [run.answered for run in runs] == [3, 4]
     assert runs[0].spec.seed != runs[1].spec.seed
     runs += [baseline.run for baseline in study.parts.get().baselines.all()]
-    assert [run.spec.estimator.name for run in runs[2:]] == ["size", "phi"]
+    assert [run.spec.estimator.name for run in runs[2:]] == ["phi", "size", "phi"]
     assert {(run.evaluations, json.dumps(run.spec.task)) for run in runs} == {
         (2000, json.dumps(runs[0].spec.task))
     }
@@ -208,10 +208,10 @@ def test_the_blind_survey_matches_accuracy_and_never_tells_whose_formula_is_whos
         visitor.answer("tie")
     items = list(BlindItem.objects.all())
     assert {(i.tau, i.rival) for i in items} == {(t, r) for t in (5, 25) for r in ("size", "phi")}
-    own = sorted(visitor.run.checkpoint.candidates, key=lambda model: -model.quality)
+    own = visitor.run.checkpoint.candidates
     for item in items:
         rivals = item.round.part.baselines.get(rival=item.rival).run.checkpoint.candidates
-        assert item.own_r2 == own[int(item.tau / 100 * (len(own) - 1) + 0.5)].quality
+        assert abs(item.other_r2 - item.own_r2) == min(abs(m.quality - item.other_r2) for m in own)
         assert abs(item.other_r2 - item.own_r2) == min(abs(m.quality - item.own_r2) for m in rivals)
         assert abs(item.own_test_r2 - item.own_r2) < 0.2
         assert all(f == f.rounded(3) for f in shown_from_json(item.own + item.other))

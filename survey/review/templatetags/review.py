@@ -38,6 +38,11 @@ def points(estimate: Estimate | None) -> str:
 
 
 @register.filter
+def seconds(estimate: Estimate | None, sign: str = "") -> str:
+    return _interval(estimate, f"{sign}z.1f", " s", scale=1)
+
+
+@register.filter
 def p_value(estimate: Estimate | None) -> str:
     if not estimate or estimate.p is None:
         return NOTHING
@@ -64,11 +69,11 @@ def foreseen(answer: Any) -> str:
     return f"{max(left, 1 - left):.0%} for the {side}{missed}"
 
 
-def _interval(estimate: Estimate | None, form: str, unit: str) -> str:
+def _interval(estimate: Estimate | None, form: str, unit: str, scale: int = 100) -> str:
     if not estimate:
         return NOTHING
     value, low, high = (
-        None if each is None else format(100 * each, form).replace("-", "−")
+        None if each is None else format(scale * each, form).replace("-", "−")
         for each in (estimate.value, estimate.low, estimate.high)
     )
     if low is None:

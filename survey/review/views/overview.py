@@ -7,7 +7,9 @@ from django.views.decorators.http import require_GET
 from survey.review import live
 from survey.review.blind import BlindSurvey
 from survey.review.learning import Mispredictions
+from survey.review.listed import choices
 from survey.review.records import Records
+from survey.review.understanding import Understanding
 from survey.review.views.common import show, whole_number
 
 
@@ -42,5 +44,8 @@ def results(request: HttpRequest, records: Records) -> HttpResponse:
         table=table,
         excluded=records.people().filter(excluded=True).count(),
         survey=BlindSurvey(records, table).summary(),
+        understanding=Understanding(records, table).summary(),
+        listed=choices(records, table),
+        searched=any(part.searched for part in records.study.parts.all()),
         learning=Mispredictions(records, table).summary(),
     )

@@ -17,12 +17,18 @@ from mlpie.runs.views.common import user_of
 from survey.models.participant import STATUSES
 from survey.review.conduct import FLAGS, conduct_by_person
 from survey.review.models import MAX_REASON
-from survey.review.records import ANSWER, PERSON, SURVEY, Records
-from survey.review.rows import outcome
+from survey.review.records import ANSWER, PAIR, PERSON, SURVEY, TASK, Records
+from survey.review.rows import outcome, responses
 from survey.review.views.common import PAGE_SIZE, address, show, whole_number
 from survey.taking import joining
 
-NOUNS = {PERSON: "participant", ANSWER: "answer", SURVEY: "survey answer"}
+NOUNS = {
+    PERSON: "participant",
+    ANSWER: "answer",
+    SURVEY: "survey answer",
+    PAIR: "pair",
+    TASK: "task",
+}
 FILTERS = {
     "all": "Everyone",
     **{status: status.capitalize() for status in STATUSES},
@@ -39,7 +45,7 @@ def people(request: HttpRequest, records: Records) -> HttpResponse:
     rows = records.people().prefetch_related("condition")
     if sought := tidy(request.GET.get("q", "")):
         rows = rows.filter(Q(code__icontains=sought) | Q(recruiter_id__icontains=sought))
-    conduct = conduct_by_person(records.answers())
+    conduct = conduct_by_person(records)
     everyone = list(rows)
     for each in everyone:
         each.conduct = conduct[each.pk]
@@ -80,7 +86,7 @@ def person(request: HttpRequest, records: Records, code: str) -> HttpResponse:
     if not number and (sought := whole_number(request.GET.get("answer"))):
         number = str(answers.filter(pk__lt=sought).count() // PAGE_SIZE + 1)
     page = Paginator(answers.select_related("pair"), PAGE_SIZE).get_page(number)
-    rounds = {each.run_id: each for each in own.rounds().select_related("part", "run")}
+    rounds = {each.run_id or each.pk: each for each in own.rounds().select_related("part", "run")}
     for answer in page:
         answer.round = rounds[answer.run_id]
     items = list(own.items().select_related("round__part"))
@@ -93,15 +99,15 @@ def person(request: HttpRequest, records: Records, code: str) -> HttpResponse:
         "review_people",
         "person",
         person=who,
-        conduct=conduct_by_person(answers.order_by())[who.pk],
+        conduct=conduct_by_person(own)[who.pk],
         thinking=median(times.values_list("think_ms", flat=True)) if times.exists() else None,
-        background=[
-            (question.text, who.background.get(key, ""))
-            for key, question in records.study.keyed_questions().items()
-        ],
+        responses=list(responses(own)),
         rounds=rounds.values(),
         page=page,
         items=items,
+        pairs=own.listed_pairs().select_related("round__part"),
+        tasks=own.tasks().select_related("round__part"),
+        resumed=who.guest_links.exists(),
         decisions=own.decisions().select_related("participant")[:PAGE_SIZE],
         max_reason=MAX_REASON,
     )
@@ -134,7 +140,7 @@ def log(request: HttpRequest, records: Records) -> HttpResponse:
 
 
 def _decide(request: HttpRequest, records: Records) -> HttpResponse:
-    """The form names rows in its fields person, answer and survey."""
+    """The form names rows in one field for each subject of a decision."""
     form = request.POST
     action, researcher = form.get("action"), user_of(request).get_username()
     chosen = {

@@ -1,63 +1,72 @@
 """A participant at the comparison page, answering the pairs that steer their search."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import Any, Self
 
+import numpy as np
 from django.db import transaction
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from mlpie.errors import InputError
 from mlpie.runs.models import LEARN, Pair, Run
-from survey.comparison.dialogue import Message, describe_pair, page_state
-from survey.comparison.session import RunSession
-from survey.models import ATTENTION, Participant, Round
+from survey.comparison.dialogue import Message, page_state
+from survey.models import ATTENTION, Participant, Round, Study, StudyPart
+from survey.models.participant import COMPARING
 from survey.taking import extras, seats
-from survey.taking.steps.base import PairsStep, Visit
+from survey.taking.baselines import random_model
+from survey.taking.steps.base import PairsStep, ParticipantDialogue, Sample, Visit
 
-STALE = "That pair is no longer the one being asked."
 SIDES = {"left": "A", "right": "B"}
 
 
-def instruction_for(side: str) -> str:
+def instruction_for(study: Study, side: str) -> str:
     """What an attention check says. It is an explicit instruction, never a test of memory."""
-    return side and f"To show that you are reading, choose formula {SIDES[side]} this time."
+    return side and study.say("check", side=SIDES[side])
 
 
-class RoundSession(RunSession):
+class RoundDialogue(ParticipantDialogue):
     """Its address names the round, so that a message sent again never reaches the next one."""
 
     step: str
-    by_account = False
 
     def __init__(self, round: Round) -> None:
-        super().__init__(round.run)
-        self.round, self.position = round, round.position
-        self.part = round.part
-        self.participant = round.participant
+        self.round, self.part, self.participant = round, round.part, round.participant
         self.study = round.participant.study
+        self.watched = round.run_id is not None
+        self.key = round.run_id or self.participant.token
 
     @classmethod
     def open(cls, user: Any, session: Any, **route: Any) -> Self:
         who = get_object_or_404(Participant.objects.with_token(route["token"]))
+        if (cls.step, route["position"]) not in (tuple(stop[:2]) for stop in who.route):
+            raise Http404
         rounds = who.rounds.select_related("run", "part")
         return cls(get_object_or_404(rounds, position=route["position"]))
 
     @property
+    def run(self) -> Run:
+        assert self.round.run
+        return self.round.run
+
+    @property
     def here(self) -> bool:
-        return (self.participant.step, self.participant.position) == (self.step, self.position)
+        who = self.participant
+        return (who.step, who.position) == (self.step, self.round.position)
+
+    def refresh(self) -> None:
+        self.run.refresh_from_db()
 
     def rests(self, state: Message) -> bool:
         return state["pair"] is not None
 
-    def next_url(self) -> str:
-        return self.participant.link
-
-    def _shown(self, pair_id: int, left: Any, right: Any, instruction: str = "") -> Message:
-        part = self.part
-        return describe_pair(pair_id, left, right, part.legend, instruction, part.subject.wiring)
+    def pair(self, pair_id: int, sides: Iterable[Any], instruction: str = "") -> Message:
+        return self.shown(pair_id, sides, self.part.legend, self.part.subject.wiring, instruction)
 
 
-class Comparisons(RoundSession):
-    step = "comparing"
+class Comparisons(RoundDialogue):
+    step = COMPARING
 
     def __init__(self, round: Round) -> None:
         super().__init__(round)
@@ -69,7 +78,7 @@ class Comparisons(RoundSession):
     def answer(self, pair_id: int, choice: str, **timing: int | None) -> None:
         run = self.run
         if not self.here and not run.answers.filter(pair_id=pair_id).exists():
-            raise InputError(STALE)
+            raise InputError("They have left this step.")
         with transaction.atomic():
             run.answer(pair_id, choice, **timing)
             extras.follow_answer(run, self.part, self.extras)
@@ -107,7 +116,7 @@ class Comparisons(RoundSession):
         if not self.here or not run.asking:
             self.participant.refresh_from_db(fields=["step", "position"])
         if not self.here:
-            return page_state(version=run.version, next=self.next_url())
+            return page_state(version=run.version, next=self.participant.link)
         pair = run.current_pair() if run.listening else None
         last = run.last_answer() if run.listening else None
         # The count includes the extra pairs, or its standing still would give them away.
@@ -124,23 +133,32 @@ class Comparisons(RoundSession):
         )
 
     def describe(self, pair: Pair) -> Message:
-        instruction = instruction_for(pair.expected if pair.purpose == ATTENTION else "")
-        return self._shown(pair.pk, pair.left, pair.right, instruction)
+        wanted = pair.expected if pair.purpose == ATTENTION else ""
+        return self.pair(pair.pk, (pair.left, pair.right), instruction_for(self.study, wanted))
 
     def notice(self) -> str:
         if not self.run.listening:
-            return "Something went wrong on our side. Your answers are stored. End this part."
+            return self.study.say("failed")
         if not self.run.busy:
-            return "There are no more pairs. Please end this part."
-        return "Finding the next pair…" if self.run.slices else "Finding the first formulas…"
+            return self.study.say("no_more_pairs")
+        return self.study.say("finding_next" if self.run.slices else "finding_first")
 
 
 class ComparingStep(PairsStep):
     path, dialogue = "<int:position>/pairs/", Comparisons
 
-    def outline(self, visit: Visit) -> tuple[list[str], int]:
+    def applies(self, study: Study, part: StudyPart | None) -> bool:
+        return bool(part and part.searched)
+
+    def samples(self, visit: Visit, rng: np.random.Generator) -> tuple[list[Sample], int]:
         study, hints = visit.study, []
         planned = extras.plan(study, 1, "preview")
         for number in range(1, study.max_answers + 1):
-            hints += [instruction_for(planned[number].wanted), ""] if number in planned else [""]
-        return hints, study.min_answers + study.extra_pairs
+            hints += [instruction_for(study, planned[number].wanted)] if number in planned else []
+            hints.append("")
+        return random_pairs(visit, hints, rng), study.min_answers + study.extra_pairs
+
+
+def random_pairs(visit: Visit, hints: list[str], rng: np.random.Generator) -> list[Sample]:
+    draw = partial(random_model, visit.part, visit.part.subject.legend(), rng)
+    return [(draw(), draw(), hint) for hint in hints]

@@ -6,10 +6,11 @@ from urllib.parse import quote
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
-from survey.models import Participant, Study, StudyPart
+from survey.models import Participant, Question, Study, StudyPart
 from survey.models.addresses import mended
 from survey.taking import seats
-from survey.taking.forms import BackgroundForm, ConsentForm
+from survey.taking.dealing import deal
+from survey.taking.forms import ConsentForm
 from survey.taking.public import forget_browser
 from survey.taking.steps.base import StudyStep, Visit
 
@@ -18,26 +19,15 @@ class Consent(StudyStep):
     """Nobody is stored before it, so the entrance serves it."""
 
     def context(self, visit: Visit) -> dict[str, Any]:
-        return {"form": ConsentForm(None, "", ask_id=bool(visit.study.id_parameter))}
-
-
-class Questionnaire(StudyStep):
-    def applies(self, study: Study, part: StudyPart | None) -> bool:
-        return study.questions.exists()
-
-    def context(self, visit: Visit) -> dict[str, Any]:
-        return {"form": BackgroundForm(visit.study)}
-
-    def submit(self, request: HttpRequest, visit: Visit, who: Participant) -> HttpResponse | None:
-        form = BackgroundForm(visit.study, request.POST)
-        if not form.is_valid():
-            return self.show(request, visit, form=form)
-        seats.advance(who, self.name, background=form.cleaned_data)
-        return None
+        return {"form": ConsentForm(visit.study, None, "", bool(visit.study.id_parameter))}
 
 
 class WaitingRoom(StudyStep):
-    previewed = False
+    def applies(self, study: Study, part: StudyPart | None) -> bool:
+        return bool(part and part.searched)
+
+    def previewed(self, study: Study) -> bool:
+        return False
 
     def context(self, visit: Visit) -> dict[str, Any]:
         """Those far back ask seldom, so that a long line costs the server little."""
@@ -56,27 +46,49 @@ class Introduction(StudyStep):
     def context(self, visit: Visit) -> dict[str, Any]:
         part, wiring = visit.part, visit.part.subject.wiring
         legend = part.legend if visit.participant else part.subject.legend()
-        names = wiring.examples(legend) if wiring.outputs else sorted(legend)
+        names = part.subject.examples(legend)
+        target, meaning = part.spec.get("target"), part.meanings.get(part.spec.get("target"))
         return {
             "part": part,
-            "parts": visit.study.parts.count(),
-            "target_meaning": part.meanings.get(part.spec.get("target")),
-            "legend": [(name, legend[name]) for name in names],
+            "target": f"{target} ({meaning})" if meaning else target,
+            "legend": [(name, legend[name]) for name in names if legend[name] or part.searched],
             "diagram": wiring.diagram(names),
         }
 
     def submit(self, request: HttpRequest, visit: Visit, who: Participant) -> None:
-        (seats.advance if who.seated else seats.queue)(who, self.name)
+        if not visit.part.searched:
+            deal(seats.start_round(who))
+        elif not who.seated:
+            seats.queue(who, self.name)
+            return
+        seats.advance(who, self.name)
 
 
 class Done(StudyStep):
+    template = "done"
+
+    def reward(self, study: Study) -> tuple[str, str]:
+        """The code and the address."""
+        return study.completion_code, study.completion_url
+
     def context(self, visit: Visit) -> dict[str, Any]:
         who, study = visit.participant, visit.study
         if who and who.guest and who.finished_with != who.key:
             return {"elsewhere": True}
-        url = mended(study.completion_url)  # It may have been frozen with SONA's placeholder.
+        code, url = self.reward(study)
+        url = mended(url)  # It may have been frozen with SONA's placeholder.
         recruiter_id = quote(who.recruiter_id if who else "ID", safe="")
-        return {"code": study.completion_code, "url": url.replace("{id}", recruiter_id)}
+        return {"code": code, "url": url.replace("{id}", recruiter_id)}
 
     def submit(self, request: HttpRequest, visit: Visit, who: Participant) -> HttpResponse:
         return forget_browser(render(request, "studies/take/left.html", vars(visit)), who)
+
+
+class ScreenedOut(Done):
+    """The other end of a route, to which only the screening questions lead."""
+
+    def applies(self, study: Study, part: StudyPart | None) -> bool:
+        return any(each.when == Question.When.SCREENING for each in study.questions.all())
+
+    def reward(self, study: Study) -> tuple[str, str]:
+        return study.screened_code, study.screened_url

@@ -3,42 +3,54 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 from django.shortcuts import get_object_or_404
 
 from mlpie.errors import InputError
-from mlpie.formula import Formula, Shown
+from mlpie.formula import Formula
 from mlpie.formula.tree import shown_to_json
 from mlpie.runs.wiring import Wiring
-from survey.comparison.dialogue import Dialogue, Message, describe_pair, page_state
-from survey.models import Participant
+from survey.comparison.dialogue import Message, page_state
+from survey.models import Participant, Study, StudyPart
 from survey.taking import seats
-from survey.taking.steps.base import PairsStep
+from survey.taking.steps.base import PairsStep, ParticipantDialogue, Sample, Visit
 
 # The two sides of each are of about one size, so that the practice suggests no right answer.
-PRACTICE = (
-    ("width * height + 2", "(width + height) / 2", "Choose the one that is easier for you."),
-    ("max(width, height) - 1", "width^2 / height", "There is no right or wrong answer."),
-    ("log(width) + height", "sqrt(width) + height", "If you cannot decide, choose “Can’t tell”."),
-)
-PRACTICE_LEGEND = {"width": "the width of a box", "height": "the height of a box"}
-
-Sample = tuple[Shown, Shown, str]
-
-
-def practice_pairs() -> list[Sample]:
-    return [((Formula.parse(a),), (Formula.parse(b),), hint) for a, b, hint in PRACTICE]
+PRACTICE = [
+    (Formula.parse(left), Formula.parse(right))
+    for left, right in (
+        ("width * height + 2", "(width + height) / 2"),
+        ("max(width, height) - 1", "width^2 / height"),
+        ("log(width) + height", "sqrt(width) + height"),
+    )
+]
+NAMES = ("width", "height")
 
 
-class Samples(Dialogue):
+def practice_pairs(study: Study) -> list[Sample]:
+    say = study.say
+    names = {name: say(name) for name in NAMES}
+    return [
+        ((a.renamed(names),), (b.renamed(names),), say(f"practice_{number}", tie=say("tie")))
+        for number, (a, b) in enumerate(PRACTICE, 1)
+    ]
+
+
+def practice_legend(study: Study) -> dict[str, str]:
+    return {study.say(name): study.say(f"{name}_meaning") for name in NAMES}
+
+
+class Samples(ParticipantDialogue):
     """Asks a list of pairs, whose ids count from 1, and then goes on to ``onward``."""
 
     wiring = Wiring()
 
-    def __init__(self, pairs: Sequence[Sample], legend: dict[str, str], onward: str) -> None:
-        self.pairs, self.legend, self.onward = pairs, legend, onward
-        self.answered = 0
-        self.least = len(pairs)
-        self.version = 0
+    def __init__(
+        self, study: Study, pairs: Sequence[Sample], legend: dict[str, str], onward: str
+    ) -> None:
+        self.study, self.pairs, self.legend, self.onward = study, pairs, legend, onward
+        self.answered = self.version = 0
+        self.least = self.most = len(pairs)
 
     def reach(self, answered: int) -> None:
         self.answered = answered
@@ -62,7 +74,7 @@ class Samples(Dialogue):
         sides = shown_to_json(left), shown_to_json(right)
         return page_state(
             version=self.version,
-            pair=describe_pair(self.answered + 1, *sides, self.legend, hint, self.wiring),
+            pair=self.shown(self.answered + 1, sides, self.legend, self.wiring, hint),
             answered=self.answered,
             goal=self.least,
             undo=self.answered or None,
@@ -73,12 +85,10 @@ class Samples(Dialogue):
 class Practice(Samples):
     """Only how far they have come is stored."""
 
-    by_account = False
-
     def __init__(self, participant: Participant) -> None:
-        super().__init__(practice_pairs(), PRACTICE_LEGEND, participant.link)
+        study = participant.study
+        super().__init__(study, practice_pairs(study), practice_legend(study), participant.link)
         self.participant = participant
-        self.study = participant.study
         self.key = participant.token
         self._catch_up()
 
@@ -108,3 +118,12 @@ class Practice(Samples):
 
 class PracticeStep(PairsStep):
     path, dialogue = "practice/", Practice
+
+    def applies(self, study: Study, part: StudyPart | None) -> bool:
+        return any(each.searched or each.spec["pairs"] for each in study.parts.all())
+
+    def samples(self, visit: Visit, rng: np.random.Generator) -> tuple[list[Sample], int]:
+        return practice_pairs(visit.study), len(PRACTICE)
+
+    def legend(self, visit: Visit) -> dict[str, str]:
+        return practice_legend(visit.study)

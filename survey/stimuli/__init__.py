@@ -1,0 +1,1 @@
+"""What participants are shown, made from formulas alone: matched pairs, and tasks."""

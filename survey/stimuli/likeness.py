@@ -1,0 +1,53 @@
+"""When two models are the same to a reader."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from mlpie.formula import Formula, Shown
+
+_UNORDERED = ("max", "min")
+
+
+@lru_cache(maxsize=16_384)
+def shape(model: Shown) -> str:
+    """Equal for models that differ only in their numbers, or in the order of terms and factors.
+
+    The sign of each term counts, and so does an exponent that is a whole or a half.
+    """
+    return "; ".join(map(_sum, model))
+
+
+def _sum(formula: Formula) -> str:
+    terms = []
+    for term, negative in _parts(formula, "add", ("sub",)):
+        factors, weighted = [], False
+        for factor, below in _parts(term, "mul", ("div", "pdiv")):
+            if factor.op == "const":
+                negative ^= factor.value < 0
+                weighted |= abs(factor.value) != 1
+            else:
+                factors.append("/" * below + _factor(factor))
+        sign = "-" * (negative and bool(factors))
+        terms.append(sign + "*".join(["c"] * (weighted or not factors) + sorted(factors)))
+    return "+".join(sorted(terms))
+
+
+def _factor(formula: Formula) -> str:
+    if not formula.args:
+        return repr(formula.name)
+    inner = [_sum(arg) for arg in (formula.args if formula.op not in ("add", "sub") else [formula])]
+    if formula.op == "pow" and (2 * formula.args[1].value).is_integer():
+        inner[1] = repr(formula.args[1].value)
+    name = "" if formula.op in ("add", "sub") else formula.op
+    return f"{name}({','.join(sorted(inner) if name in _UNORDERED else inner)})"
+
+
+def _parts(
+    formula: Formula, joining: str, inverting: tuple[str, ...], inverted: bool = False
+) -> Iterator[tuple[Formula, bool]]:
+    """The terms of a sum or the factors of a product, and whether each is subtracted or divides."""
+    if formula.op != joining and formula.op not in inverting:
+        yield formula, inverted
+        return
+    yield from _parts(formula.args[0], joining, inverting, inverted)
+    yield from _parts(formula.args[1], joining, inverting, inverted ^ (formula.op in inverting))

@@ -1,0 +1,1 @@
+"""What participants read: the pages' texts in each language, and researchers' Markdown."""
