@@ -44,16 +44,16 @@ def main() -> None:
         runs.append(
             [
                 (
-                    each.checked,
-                    each.checked / results[0].checked,
+                    each.fresh.mean,
+                    each.fresh.mean / results[0].fresh.mean,
                     each.error,
                     each.own_error,
-                    each.solution.agent.controller.size,
+                    each.to_json()["size"],
                 )
                 for each in results
             ]
         )
-        print(f"Seed {seed}:", *(f"{each.checked:.2f}" for each in results), flush=True)
+        print(f"Seed {seed}:", *(f"{each.fresh.mean:.2f}" for each in results), flush=True)
 
     print(f"\nMedians. Distilling took {np.median(seconds):.0f} CPU-seconds.\n")
     print(f"| Stage | Reward | Share kept (range) | Error | Own error | Size |\n{'|---' * 6}|")

@@ -28,7 +28,7 @@ class Terrain(Analysis):
         speed, _ = _walk(own, agent)
         walks = {
             name: _walk(task, agent)
-            for name, task in own.transfers().items()
+            for name, task in own.variants("transfer").items()
             if isinstance(task, Voxels) and task.world in simulator.TERRAINS
         }
         if len(walks) < len(UNSEEN):  # A mean over fewer could not be compared.

@@ -59,11 +59,11 @@ class JobForm(EstimatorForm):
         """Offer that job's repeats, first seed and taste, which stays as it was then."""
         first = job.runs.earliest("created_at").spec
         estimator, self._earlier_taste = first.estimator, first.task.get("taste")
-        self.initial |= {"seeds": job.runs.count(), "seed": first.seed, "taste": ""}
+        self.initial.update(seeds=job.runs.count(), seed=first.seed, taste="")
         self.initial["gpu"] = first.task["gpu"] and self.gpu_offered
         if first.asking or estimator.name != "size":
             names = ("pair_choice", "encoding", "warm_up")
-            self.initial |= {name: getattr(estimator, name) for name in names}
+            self.initial.update({name: getattr(estimator, name) for name in names})
             self.initial["estimator"] = estimator.name
         kept = self._earlier_taste[0] in self.tastes if self._earlier_taste else bool(self.tastes)
         self.taste_forgotten = bool(estimator.prior) and not kept
