@@ -12,6 +12,7 @@ import argparse
 import ast
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,7 +50,7 @@ def read(node: ast.expr) -> Formula:
 
 
 def people_in(path: Path) -> list[Choices]:
-    table = pd.read_csv(path)
+    table: Any = pd.read_csv(path)
     table["ease"] = table.is_correct * table.confidence
     table["tree"] = [read(ast.parse(text, mode="eval").body) for text in table.formula]
     people = [

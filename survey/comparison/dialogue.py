@@ -132,7 +132,7 @@ def describe_pair(
     sides = shown_from_json(left), shown_from_json(right)
     wiring = wiring or Wiring()
     # In alphabetical order, which favours neither side.
-    names = sorted({name for side in sides for f in side for name in f.variables})
+    names = sorted({name for side in sides for f in side for name in f.names})
     meanings = [[name, legend.get(name, "")] for name in (*wiring.outputs, *names)]
     symbols = [[note.typeset, note.meaning] for note in notes(sides[0] + sides[1])]
     return {

@@ -1,4 +1,4 @@
-"""Messages speak of operators and sensors in a reader's words."""
+"""Messages and legends speak of operators, sensors and categories in a reader's words."""
 
 import pytest
 
@@ -7,6 +7,7 @@ from mlpie.control.solution import read_formulas
 from mlpie.errors import InputError
 from mlpie.formula import Formula
 from mlpie.regression.settings import SearchSettings
+from survey.comparison.dialogue import describe_pair
 
 
 def test_an_operator_that_a_search_lacks_is_named_in_words():
@@ -25,3 +26,10 @@ def test_bars_may_stand_for_the_root_of_a_square():
 def test_a_typed_controller_is_told_of_sensors_and_its_own_powers(text, cause):
     with pytest.raises(InputError, match=cause):
         read_formulas(read_spec({"preset": "cart-pole"}), text)
+
+
+def test_a_pair_shows_a_categorys_table_and_explains_its_one_name():
+    sides = ([Formula.parse(text).to_json()] for text in ("fuel{lpg: 2, `<b>`: 3} * a", "a"))
+    pair = describe_pair(1, *sides, {"fuel": "what it burns"})
+    assert pair["legend"] == [["a", ""], ["fuel", "what it burns"]]
+    assert "<dt>&lt;b&gt;</dt>" in pair["left"] and "<dl>" not in pair["right"]

@@ -70,7 +70,7 @@ def _model(run: Run, key: str) -> Any:
 
 
 def _legend(run: Run, model: ScoredModel) -> list[tuple[str, str]]:
-    names = dict.fromkeys(name for f in shown_from_json(model.formulas) for name in f.variables)
+    names = dict.fromkeys(name for f in shown_from_json(model.formulas) for name in f.names)
     outputs = run.problem.wiring.outputs[: len(model.formulas)]
     return [(name, run.setup.legend.get(name, "")) for name in (*outputs, *names)]
 

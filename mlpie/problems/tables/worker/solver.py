@@ -41,6 +41,9 @@ class TableSolver(TableProblem, Solver):
         for variable, values in zip(self.train.variables, self.train.x, strict=True):
             line = explain(variable, self.dataset.meanings.get(variable.column, ""))
             legend[variable.name] = line or f"a column, from {values.min():g} to {values.max():g}"
+        for category in self.train.categories:
+            meaning = self.dataset.meanings.get(category.name) or "a category"
+            legend[category.name] = f"{meaning}: each level stands for the number in its table"
         return legend
 
     def score(self, formulas: Shown, found: Candidate | None) -> ScoredFormula:
