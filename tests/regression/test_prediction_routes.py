@@ -135,6 +135,21 @@ def test_every_route_agrees_row_by_row_and_in_a_batch(tmp_path, seed):
         np.testing.assert_allclose(alone, case.expected[:4], err_msg=name)
 
 
+def test_a_new_file_may_be_saved_in_another_way(tmp_path):
+    case = make_case(tmp_path, 0)
+    path = save(tmp_path, as_csv([HEADER, *case.rows], "\t"), "other.csv")
+    np.testing.assert_allclose(by_file(case.model, case.data.variables, path), case.expected)
+    np.testing.assert_allclose(downloaded(case.model, case.data)(path), case.expected)
+
+
+def test_semicolons_leave_a_mark_open_that_the_fit_did_not_show(tmp_path):
+    data, model = beside_y(tmp_path, range(900, 1300, 40)).prepare("y"), Model(var("x"))
+    path = save(tmp_path, "x;other\n1.250;a\n", "new.csv")
+    for route in (downloaded(model, data), lambda path: by_file(model, data.variables, path)):
+        with pytest.raises(ValueError, match="decimal mark or a thousands separator"):
+            route(path)
+
+
 def test_no_route_has_a_number_for_an_unknown_level(tmp_path):
     case = make_case(tmp_path, 0)
     rows = [HEADER, case.rows[0], [case.rows[1][0], "Kölm", *case.rows[1][2:]]]

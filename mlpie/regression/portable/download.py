@@ -1,10 +1,12 @@
 """The way from a user's DataFrame, dict or text file to the inputs of a downloaded model."""
 
 import csv
+import io
 import os
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +30,13 @@ def inputs_from(
 ) -> Inputs:
     """``saved`` is how the fitted file was saved. Whatever is doubtful becomes a warning."""
     if isinstance(table, str | os.PathLike):
-        table = read_columns(Path(table), inputs, {**saved, **options})
+        told = options.get("encoding")
+        text = _read_text(Path(table), [told] if told else ["utf-8", saved["encoding"] or "utf-8"])
+        names, usual = [needed.column for needed in inputs], saved["separator"] or ","
+        starts = {separator: _split(text[:20_000], separator) for separator in usual + "\t;|, "}
+        fitting = (s for s, rows in starts.items() if any(has_names(r, names) for _, r in rows))
+        options = {"separator": next(fitting, usual), **options}
+        table = read_columns(text, inputs, options["separator"], saved["comment"])
     keys = {tidy(key): key for key in table.keys()}  # noqa: SIM118  (A Series has keys too.)
 
     def column(name: str) -> Any:
@@ -41,7 +49,7 @@ def inputs_from(
     def read(needed: InputColumn) -> tuple[Readout, list[Cell]]:
         values, notation = column(needed.column), needed.notation
         plain = isinstance(notation, ColumnNotation) and notation.kind == "number"
-        if plain and values.dtype.kind in "fiu" and notation.read(2.0) == 2:
+        if plain and values.dtype.kind in "fiub" and notation.read(2.0) == 2:
             return Readout(np.where(np.isinf(values), np.nan, values.astype(float)), []), []
         places: dict[Cell, int] = {}
         codes = [places.setdefault(as_cell(value), len(places)) for value in values]
@@ -57,21 +65,25 @@ def inputs_from(
     return result
 
 
+def _read_text(path: Path, encodings: Iterable[str]) -> str:
+    """As in ML-PIE, the fitted file's encoding is the answer where a file is not UTF-8."""
+    for encoding in encodings:
+        with suppress(UnicodeError):
+            return path.read_bytes().decode(encoding).removeprefix("\ufeff")
+    raise ValueError("The file is not such text. Pass encoding= or, for a workbook, a DataFrame.")
+
+
+def _split(text: str, separator: str) -> list[Row]:
+    lines = (line.strip(" ") for line in io.StringIO(text, newline=""))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return [(reader.line_num, cells) for cells in reader if filled(cells)]
+
+
 def read_columns(
-    path: Path, inputs: Sequence[InputColumn], saved: Mapping[str, str]
+    text: str, inputs: Sequence[InputColumn], separator: str, comment: str
 ) -> dict[str, Any]:
     """The columns of a text file, without its titles, comments, units and totals."""
-    separator, encoding = saved.get("separator") or ",", saved.get("encoding") or "utf-8"
-    names = [needed.column for needed in inputs]
-    try:
-        with path.open(encoding=encoding.replace("utf-8", "utf-8-sig"), newline="") as file:
-            lines = (line.strip(" ") for line in file)
-            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            rows: list[Row] = [(reader.line_num, cells) for cells in reader if filled(cells)]
-    except UnicodeError:
-        raise ValueError(
-            f"The file is not text in {encoding}. Pass encoding= or, for a workbook, a DataFrame."
-        ) from None
+    names, rows = [needed.column for needed in inputs], _split(text, separator)
     top = next((i for i, (_, cells) in enumerate(rows) if has_names(cells, names)), None)
     if top is None and names:
         raise ValueError(f"No line has the columns {names}, separated by {separator!r}.")
@@ -82,7 +94,7 @@ def read_columns(
         (line, cells)
         for line, cells in rows[(top or 0) + 1 :]
         if cells != rows[top or 0][1] and not is_subtotal(cells)
-        if cells[0] in levels or not re.match(saved.get("comment") or "(?!)", tidy(cells[0]))
+        if cells[0] in levels or not re.match(comment or "(?!)", tidy(cells[0]))
     ]
     numbers = [needed.column for needed in inputs if isinstance(needed.notation, ColumnNotation)]
     numeric = {header.index(find_name(name, header) or name) for name in numbers}

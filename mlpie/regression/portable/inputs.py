@@ -47,6 +47,8 @@ class InputColumn:
             return self
         given = {key: options[key] for key in _CONVENTIONS if key in options}
         doubtful = "" if "decimal" in given else self.notation.doubtful
+        if doubtful and options.get("separator") == ";":  # Such files often have decimal commas.
+            doubtful = ",."
         return replace(self, notation=replace(self.notation, **given, doubtful=doubtful))
 
 

@@ -57,13 +57,12 @@ def read_inputs(
             if fitted and (unit := stated and unit_for(name, stated)) and not unit.same(fitted):
                 needs = f"but the model needs {quoted(fitted.symbol)}"
                 raise InputError(f"“{name}” is in {quoted(stated)}, {needs}.")
-            if notation.doubtful and grid.source.separator == ";":
-                notation = replace(notation, doubtful=",.")
         cells = grid.column(position)
         return cells.read(notation), cells.sample
 
     lines = np.arange(len(grid.lines)) + 1 if by_row else grid.lines
     given = {name: value for name, value in asdict(options).items() if value is not None}
+    given["separator"] = grid.source.separator
     try:
         return gather_inputs(inputs_of(variables), read, lines, "row" if by_row else "line", given)
     except OpenQuestion as question:
