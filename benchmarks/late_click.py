@@ -43,7 +43,8 @@ def clicks(answers: int, example: str) -> list[tuple[float, float]]:
         dataset=dataset,
         title=target,
     )
-    session, times = RunSession(run), []
+    session = RunSession(run)
+    times: list[tuple[float, float]] = []
     drain()
     while len(times) < answers and (pair := session.look()["state"]["pair"]):
         choice = "left" if len(pair["left"]) < len(pair["right"]) else "right"

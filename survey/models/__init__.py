@@ -13,21 +13,3 @@ from survey.models.rounds import (
     Round,
 )
 from survey.models.study import Study
-
-__all__ = [
-    "ATTENTION",
-    "REPEAT",
-    "VALIDATION",
-    "Baseline",
-    "BlindItem",
-    "ComprehensionTask",
-    "Condition",
-    "FixedPrediction",
-    "Influence",
-    "ListedPair",
-    "Participant",
-    "Question",
-    "Round",
-    "Study",
-    "StudyPart",
-]

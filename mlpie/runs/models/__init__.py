@@ -6,22 +6,3 @@ from mlpie.runs.models.log import LEARN, Answer, Entry, Pair
 from mlpie.runs.models.results import Checkpoint, Report, Scorecard, StatePart
 from mlpie.runs.models.run import Run, Setup
 from mlpie.runs.models.taste import SavedTaste
-
-__all__ = [
-    "LEARN",
-    "Answer",
-    "BackgroundTask",
-    "Checkpoint",
-    "Dataset",
-    "Entry",
-    "Job",
-    "Pair",
-    "Report",
-    "Run",
-    "SavedTaste",
-    "Scorecard",
-    "Setup",
-    "StatePart",
-    "Submission",
-    "TurnCount",
-]
