@@ -28,7 +28,7 @@ from mlpie.regression.data import Data
 
 ANSWERS = 20
 VARIABLES = [f"x{i}" for i in range(6)]
-OPERATORS = ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "max")
+OPERATORS = ("add", "sub", "mul", "div", "square", "pow", "sqrt", "exp", "log", "max")
 
 Rule = Callable[[Formula], float]
 

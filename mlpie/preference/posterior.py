@@ -83,7 +83,8 @@ class Posterior:
         fits = chance_of_answer(tried, doubt[:, None], threshold(ties, blur)[:, None], ties)
         merit = chances.log() + fits.log().sum(dim=2).logsumexp(dim=1)
         best = merit.argsort(descending=True, stable=True)[: max(4, 300 // len(ties))]
-        return torch.cat([kinds[~quirky], kinds[quirky][best]])
+        screened = torch.from_numpy(quirky)
+        return torch.cat([kinds[~screened], kinds[screened][best]])
 
     def _fit(self, kinds: Tensor, gaps: Design, ties: Tensor, rounds: int) -> None:
         self._keep(kinds)

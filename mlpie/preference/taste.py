@@ -135,7 +135,7 @@ class Taste:
 
 def _completed(order: Sequence[str], mean: Array, covariance: Array) -> tuple[Array, Array]:
     """Over all TRAITS. Those that are not in ``order`` get the prior, given those that are."""
-    known = [TRAITS.index(name) for name in order]
+    known = np.array([TRAITS.index(name) for name in order])
     new = np.setdiff1d(range(len(TRAITS)), known)
     usual, spread = population()
     gain = np.eye(len(TRAITS))[:, known]

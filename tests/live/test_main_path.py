@@ -11,6 +11,7 @@ from sklearn.metrics import r2_score
 
 from mlpie import Formula
 from mlpie.preference.people import Person
+from tests.programs import until
 from tests.runs.tools import cars
 
 
@@ -79,7 +80,7 @@ def test_upload_answer_and_download_a_model_with_the_stated_score(page, server):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.get_by_role("button", name="Copy Text").click()
     formula = page.locator("#model .math").get_attribute("aria-label")
-    assert page.evaluate("navigator.clipboard.readText()") == formula
+    assert until(lambda: page.evaluate("navigator.clipboard.readText()")) == formula
     fits_a_phone(page)
 
     page.get_by_label("Formula", exact=True).fill("power + 100 * [fuel = petrol]")
