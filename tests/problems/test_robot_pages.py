@@ -259,7 +259,9 @@ def test_a_pair_names_its_outputs_and_shows_where_its_sensors_are(alice, signed_
     task = {"steps": 20, "architecture": "messaging"}
     run = caught_up(make_run(alice, asking=True, task=task))
     pair = signed_in.get(f"/runs/{run.pk}/compare/").context["state"]["pair"]
-    outputs = re.findall('<mrow><mi class="var">(\\w+)</mi></mrow><mrow><mo[^>]*>=', pair["left"])
+    outputs = re.findall(
+        r"(\w+) *=", re.sub("<[^>]*>", "", pair["left"].replace('<div class="math"', " <div"))
+    )
     assert outputs == [name for name, _ in pair["legend"][:2]] == ["action", "message1"]
     assert all(meaning for _, meaning in pair["legend"])
     sensors = [name for name, _ in pair["legend"][2:] if name.isidentifier()]

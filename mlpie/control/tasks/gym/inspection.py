@@ -76,7 +76,7 @@ def _inspect(recipe: Recipe, to_the_end: bool) -> Description:
         steps = limit or (_length(env, moment) if to_the_end else 0)
         if not recipe.local:
             env.close()
-    more = {"layout": layout, "size": size, "limited": bool(limit), "feet": feet}
+    more: dict[str, Any] = {"layout": layout, "size": size, "limited": bool(limit), "feet": feet}
     return Description(observations, outputs, actions, steps, seconds, 1.0, parameters, **more)
 
 
