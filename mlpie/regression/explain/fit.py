@@ -124,9 +124,7 @@ class Fit:
     @property
     def labels(self) -> list[str]:
         """What each formula gives."""
-        if self.outcome.kind != "class":
-            return self.outcome.labels(self.target)
-        return [f"log-odds of {name}" for name in self.outcome.classes[:-1]]
+        return self.outcome.labels(self.target)
 
     @property
     def reading(self) -> str:

@@ -23,10 +23,9 @@ STAND_IN = 0.85  # A rank correlation.
 
 @dataclass(frozen=True)
 class Leak:
-    """``columns``, one or two, account for the share ``explained`` of the target's variance."""
+    """One or two ``columns`` that account for nearly all of the target's variance."""
 
     columns: tuple[str, ...]
-    explained: float
     text: str
 
 
@@ -125,4 +124,4 @@ def _leak(columns: list[str], explained: float, target: str) -> Leak:
         f"worked out from {quoted(target)}, or is known only afterwards, leave it out: "
         "the score will not hold on new cases."
     )
-    return Leak((*suspects, *helpers), explained, text)
+    return Leak((*suspects, *helpers), text)
