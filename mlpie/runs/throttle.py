@@ -13,6 +13,7 @@ from django.shortcuts import render
 from django.utils.crypto import salted_hmac
 
 from mlpie.runs.models import TurnCount
+from mlpie.work.storage import unsynced
 
 local_counts = LocMemCache(__name__, {"OPTIONS": {"MAX_ENTRIES": 100_000}})
 _lock = threading.Lock()
@@ -43,7 +44,7 @@ class Limit:
         full = TurnCount.objects.filter(label=label, turns__gte=self.amount, ends__gt=now)
         if count := full.first():  # A flood writes nothing.
             return count.turns + 1, count.ends
-        with transaction.atomic():
+        with unsynced(), transaction.atomic():
             TurnCount.objects.filter(ends__lte=now).delete()
             counts = TurnCount.objects.select_for_update()
             count, _ = counts.get_or_create({"ends": now + self.seconds}, label=label)

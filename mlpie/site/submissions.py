@@ -18,6 +18,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
 
 from mlpie.runs.models import Submission
+from mlpie.work.storage import unsynced
 
 REPEAT_WINDOW = timedelta(seconds=10)
 LONGEST_VIEW = timedelta(seconds=60)  # By then, the process that took the first has died.
@@ -46,7 +47,7 @@ class SubmitOnce(MiddlewareMixin):
 
     def process_response(self, request: HttpRequest, response: Any) -> Any:
         if (submission := getattr(request, "submission", None)) is not None:
-            with suppress(OperationalError):  # The view's own outcome matters more.
+            with suppress(OperationalError), unsynced():  # The view's own outcome matters more.
                 if isinstance(response, HttpResponseRedirect):
                     ends = timezone.now() + REPEAT_WINDOW
                     submission.update(location=response.url, expires_at=ends)
@@ -59,7 +60,7 @@ def _earlier(page: str, content: str) -> Submission | None:
     """The submission that this one repeats. If there is none, this one is noted."""
     now = timezone.now()
     own = {"content": content, "location": "", "expires_at": now + LONGEST_VIEW}
-    with transaction.atomic():
+    with unsynced(), transaction.atomic():
         Submission.objects.filter(expires_at__lt=now).delete()
         latest, new = Submission.objects.select_for_update().get_or_create(own, page=page)
         if not new and latest.content == content:

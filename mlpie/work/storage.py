@@ -1,9 +1,11 @@
-"""When storage fails: a full disk, or a database out of reach."""
+"""Which commits are synced, and what to do on a full disk or with a database out of reach."""
 
 import errno
 import logging
 import shutil
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -40,6 +42,21 @@ def sit_out(error: Exception) -> None:
         logger.warning(DISK_FULL if disk_is_full(error) else f"The database fails: {error}")
     connection.close()
     time.sleep(PAUSE_SECONDS)
+
+
+@contextmanager
+def unsynced() -> Iterator[None]:
+    """For writes that a power cut may take. SQLite keeps all other writers out while it syncs."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    with connection.cursor() as cursor:
+        (level,) = cursor.execute("PRAGMA synchronous").fetchone()
+        cursor.execute(f"PRAGMA synchronous={min(level, 1)}")  # At most NORMAL.
+        try:
+            yield
+        finally:
+            cursor.execute(f"PRAGMA synchronous={level}")
 
 
 def commit_without_syncing() -> None:

@@ -13,6 +13,7 @@ from django.db.models import Case, F, Q, Sum, When
 from django.utils import timezone
 
 from mlpie.runs.models import Run
+from mlpie.work.storage import unsynced
 from survey.models import Participant, Round, Study, StudyPart
 from survey.models.participant import COMPARING, DONE, SCREENED, SURVEY, WAITING
 from survey.models.subjects import SUBJECTS
@@ -28,7 +29,8 @@ def touch(participant: Participant) -> None:
     if now - participant.seen_at < SIGN_OF_LIFE:
         return
     kept = Case(When(seen_at__gt=now - SEAT_PATIENCE, then=F("seated")), default=False)
-    Participant.objects.filter(pk=participant.pk).update(seen_at=now, seated=kept)
+    with unsynced():
+        Participant.objects.filter(pk=participant.pk).update(seen_at=now, seated=kept)
     participant.refresh_from_db(fields=["seen_at", "seated", "step", "position"])
 
 

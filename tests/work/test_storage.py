@@ -186,3 +186,13 @@ def test_the_drafts_of_a_killed_process_go_and_no_others(dataset, monkeypatch):
     with files.drafting(dataset.folder) as living:
         files.tidy()
         assert living.exists()
+
+
+def test_only_what_may_be_lost_goes_unsynced(transactional_db):
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA synchronous=FULL")
+        with storage.unsynced():
+            inside = cursor.execute("PRAGMA synchronous").fetchone()
+        after = cursor.execute("PRAGMA synchronous").fetchone()
+    connection.close()
+    assert (inside, after) == ((1,), (2,))
