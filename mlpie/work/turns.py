@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -109,8 +108,11 @@ def _settle(row: Leased, error: Exception) -> None:
             time.sleep(0.5)  # Another worker is at it.
         row.release()
     else:
-        with suppress(LeaseLost), row.committing() as fresh:  # The cause may be that it is gone.
-            fresh.fail(_cause(error))
+        try:
+            with row.committing() as fresh:
+                fresh.fail(_cause(error))
+        except LeaseLost:  # The cause may be that it is gone.
+            row.release()
 
 
 def _cause(error: Exception) -> str:

@@ -42,6 +42,7 @@ def test_it_is_gone_from_the_database_s_files_the_exports_and_the_app_s_archives
     back_up(archive := home / f"{BEFORE_RESTORE}1.zip")
     assert holders(home, LEAVING) == {"database", "study.json", archive.name}
     withdraw(people[0])
+    assert holders(home, LEAVING) == {archive.name}
     drain()
     assert holders(home, LEAVING) == set()
     assert holders(home, STAYING) == {"database", archive.name}

@@ -5,7 +5,7 @@ from django.db import models, transaction
 from django.db.models.signals import post_delete
 from django.utils import timezone
 
-from mlpie.runs.models.files import folder_of, remove_folder, sync
+from mlpie.runs.models.files import folder_of, remove, remove_folder, sync
 from mlpie.runs.models.run import Run
 from mlpie.work.leases import BACKGROUND, Leased
 from mlpie.work.registry import KINDS, TaskArguments, perform
@@ -93,6 +93,11 @@ class BackgroundTask(Leased):
         if self.run_id and not self.urgent:  # The run has had its turn, for all its tasks.
             waiting = self.unclaimed().filter(run=self.run_id, urgent=False)
             waiting.update(due_at=timezone.now())
+
+    def release(self, attempts: int = 0) -> None:
+        super().release(attempts)
+        if not BackgroundTask.objects.filter(pk=self.pk).exists():  # It may have written since.
+            remove(self.folder)
 
     def fail(self, cause: str) -> None:
         self.error = cause

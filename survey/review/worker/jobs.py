@@ -1,6 +1,5 @@
 """Writing a study's export, and fitting its group's taste."""
 
-import shutil
 from collections import defaultdict
 from typing import Any
 
@@ -22,12 +21,8 @@ def write_export(wanted: WriteExport, task: BackgroundTask) -> dict[str, int]:
     write = {"csv": export.write_csv, "json": export.write_json}[wanted.form]
     task.folder.mkdir(parents=True, exist_ok=True)
     draft = task.folder / f"draft-{task.lease}"
-    try:
-        write(draft)
-        draft.replace(export_path(task))
-    finally:
-        if not BackgroundTask.objects.filter(pk=task.pk).exists():  # Someone withdrew meanwhile.
-            shutil.rmtree(task.folder, ignore_errors=True)
+    write(draft)
+    draft.replace(export_path(task))
     return export.written
 
 
