@@ -18,7 +18,7 @@ from simulator.architectures import MOORE
 
 HEAD_START_SECONDS, ANSWER_SECONDS = 6.0, 0.7  # Of CPU time, which a person may wait for.
 MOST_SEEDS = 50
-FIXED_TASTES = {"size": "None: shorter is better", "phi": "φ, a standard score"}
+FIXED_TASTES = {"size": "none, so shorter is better", "phi": "φ, a standard score"}
 OPAQUE = "Only a search for formulas can be steered. Choose a brain that is made of them."
 
 
@@ -70,11 +70,11 @@ class RobotSpec:
 
 def taste_of(spec: RunSpec) -> str:
     """Which taste ranked a run's controllers, in words."""
-    estimator, (_, name) = spec.estimator, spec.task.get("taste") or ("", "A saved taste")
+    estimator, (_, name) = spec.estimator, spec.task.get("taste") or ("", "a saved one")
     if estimator.prior:
         saved = f"{name} ({estimator.prior.answers:,} answer{'s' * (estimator.prior.answers != 1)})"
         return saved + ", and your answers" * spec.asking
-    return "Your answers" if estimator.learns else FIXED_TASTES[estimator.name]
+    return "your answers" if estimator.learns else FIXED_TASTES[estimator.name]
 
 
 def start_job(owner: Any, title: str, spec: RunSpec, seeds: int) -> Job:
