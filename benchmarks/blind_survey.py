@@ -34,7 +34,7 @@ from mlpie.regression.engine import RegressionEngine
 from mlpie.regression.example_tables import read_example
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.settings import SearchSettings
-from survey.review.statistics import ALPHA, Estimate, Shares
+from survey.review.statistics import ALPHA, IntervalEstimate, Shares
 from survey.stimuli.matching import Front, Matcher
 
 SCORES = {"left": 1.0, "tie": 0.5, "right": 0.0}
@@ -84,7 +84,9 @@ def verdicts(
     return found
 
 
-def preference(people: Sequence[Sequence[Verdict]], seeds: Sequence[int]) -> Estimate | None:
+def preference(
+    people: Sequence[Sequence[Verdict]], seeds: Sequence[int]
+) -> IntervalEstimate | None:
     """As on Results: each person's mean score, in clusters by their baselines' seed."""
     scores = [[each.score for each in person if each.score is not None] for person in people]
     asked = [(np.mean(own), seed) for own, seed in zip(scores, seeds, strict=True) if own]
@@ -103,7 +105,7 @@ def null(train: Data, arguments: argparse.Namespace) -> None:
         ("One baseline, as in 0.1", 1, False),
     ):
         rng, pairs = random.Random(0), Counter[str]()
-        estimates: list[Estimate] = []
+        estimates: list[IntervalEstimate] = []
         for _ in range(arguments.studies if fair else arguments.studies // 5):
             rivals = [{name: rng.choice(baselines).front for name in "ab"} for _ in range(pool)]
             seeds = [number % pool for number in range(people)]

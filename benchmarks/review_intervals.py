@@ -7,7 +7,7 @@ import argparse
 
 import numpy as np
 
-from survey.review.statistics import Estimate, Shares, difference, trend
+from survey.review.statistics import IntervalEstimate, Shares, difference, trend
 
 PEOPLE = (3, 5, 10, 40, 200)
 SHARES = (0.5, 0.7, 0.9)
@@ -22,7 +22,7 @@ def simulate(rng: np.random.Generator, people: int, share: float, alike: float) 
     return np.array([rng.binomial(counts, rates), counts])
 
 
-def holds(estimate: Estimate | None, truth: float) -> bool:
+def holds(estimate: IntervalEstimate | None, truth: float) -> bool:
     if estimate is None or estimate.low is None or estimate.high is None:
         return True
     return estimate.low <= truth <= estimate.high

@@ -21,21 +21,21 @@ import psutil
 
 from mlpie.cli.site import open_site
 from survey.rehearsal.bots import ARRIVALS, Tally, await_study, percentile, rehearse
-from survey.rehearsal.sandbox import sandbox
+from survey.rehearsal.sandbox import allow_sockets, sandbox
 from tests.programs import Postgres, Redis
 
 if TYPE_CHECKING:
     from survey.models import Study
-    from survey.rehearsal.stage import Stage
+    from survey.rehearsal.stage import ThrowawayServer
 
 THINK_SECONDS = 4.0
-PRACTICE_SECONDS = 12
+PRACTICE_SECONDS = 20  # With the questions and the introduction.
 LEAST_BUDGET = 2000
 
 Figures = dict[str, Any]
 
 
-def processes(stage: "Stage", word: str) -> list[psutil.Process]:
+def processes(stage: "ThrowawayServer", word: str) -> list[psutil.Process]:
     """The server's processes that were started with ``word``, such as "web"."""
     found = []
     for child in psutil.Process(stage.process.pid).children(recursive=True):
@@ -48,8 +48,11 @@ def cpu_seconds(some: list[psutil.Process]) -> float:
     return sum(sum(process.cpu_times()[:2]) for process in some)
 
 
-async def steady(stage: "Stage", link: str, bots: int, seconds: float) -> Figures:
-    """Latency from the first arrival on, and CPU once all are in. Then the bots leave."""
+async def steady(stage: "ThrowawayServer", link: str, bots: int, seconds: float | None) -> Figures:
+    """Latency from the first arrival on, and CPU once all are in.
+
+    The bots leave that many ``seconds`` later or, with None, complete the study.
+    """
     tally = Tally()
     groups = {name: processes(stage, name) for name in ("web", "interactive", "background")}
     await await_study(link)
@@ -57,7 +60,9 @@ async def steady(stage: "Stage", link: str, bots: int, seconds: float) -> Figure
     await asyncio.sleep(bots * THINK_SECONDS / ARRIVALS + PRACTICE_SECONDS)
     before = {name: cpu_seconds(group) for name, group in groups.items()}
     early = len(tally.ack_ms)
-    await asyncio.sleep(seconds)
+    begun = time.monotonic()
+    await asyncio.wait([crowd], timeout=seconds)
+    seconds = time.monotonic() - begun
     answers = max(len(tally.ack_ms) - early, 1)
     spent = {name: cpu_seconds(group) - before[name] for name, group in groups.items()}
     crowd.cancel()
@@ -66,6 +71,7 @@ async def steady(stage: "Stage", link: str, bots: int, seconds: float) -> Figure
         pass
     return {
         "joined": len(tally.tokens),
+        "completed": tally.completed,
         "stuck": tally.failures.total(),
         "answers": len(tally.ack_ms),
         "answers_a_second": round(answers / seconds, 1),
@@ -75,24 +81,25 @@ async def steady(stage: "Stage", link: str, bots: int, seconds: float) -> Figure
         "survey_wait_p95_ms": percentile(tally.survey_wait_ms, 95),
         "web_cpu_ms_an_answer": round(1000 * spent["web"] / answers, 1),
         "worker_cpu_ms_an_answer": round(1000 * spent["interactive"] / answers, 1),
+        "web_mb_each": round(max(each.memory_info().rss for each in groups["web"]) / 1e6),
         "background_cores": round(spent["background"] / seconds, 2),
     }
 
 
-def connected(stage: "Stage", bots: int | None, _: Redis | None) -> Figures:
-    """Those who get a seat answer. The search is the smallest, so that pairs keep coming."""
-    study = stage.new_study(answers=100, budget=LEAST_BUDGET)
-    figures = asyncio.run(steady(stage, stage.link(study), bots or 200, 15))
+def connected(stage: "ThrowawayServer", bots: int | None, _: Redis | None) -> Figures:
+    """Those who get a seat answer, with the default search. The rest are in the waiting room."""
+    study = stage.new_study(answers=100)
+    figures = asyncio.run(steady(stage, stage.link(study), bots or 1000, 20))
     study.delete()
     return figures
 
 
-def searching(stage: "Stage", bots: int | None, _: Redis | None) -> Figures:
-    """The default search, beside a background run. The first bots reach their final search."""
-    study = stage.new_study(answers=6)
+def searching(stage: "ThrowawayServer", bots: int | None, _: Redis | None) -> Figures:
+    """All have a seat and the default search, beside a background run, and go on to the end."""
+    study = stage.new_study(answers=20)
     asyncio.run(await_study(stage.link(study)))
     job = start_background_job(study)
-    figures = asyncio.run(steady(stage, stage.link(study), bots or 50, 35))
+    figures = asyncio.run(steady(stage, stage.link(study), bots or 100, None))
     job.delete()
     study.delete()
     return figures
@@ -106,7 +113,7 @@ def start_background_job(study: "Study") -> Any:
     return Run.start(spec, dataset=baseline.dataset, title="A long background job")
 
 
-def crashes(stage: "Stage", bots: int | None, redis: Redis | None) -> Figures:
+def crashes(stage: "ThrowawayServer", bots: int | None, redis: Redis | None) -> Figures:
     """Each part is killed with SIGKILL while answers are coming in."""
     from survey.rehearsal.stage import exported
 
@@ -156,11 +163,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--celery", action="store_true", help="on PostgreSQL, Redis and Celery")
     parser.add_argument("--only", choices=phases, action="append", help="may be given again")
-    parser.add_argument("--bots", type=int, help="instead of 200, 50 and 12")
-    parser.add_argument("--seats", type=int, default=50, help="50 is the default on two cores")
+    parser.add_argument("--bots", type=int, help="instead of 1,000, 100 and 12")
+    parser.add_argument("--seats", type=int, default=100, help="on the server (100)")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
 
+    allow_sockets()
     os.environ["MLPIE_SEATS"] = str(args.seats)
     for name in ("DATABASE_URL", "REDIS_URL"):
         os.environ.pop(name, None)

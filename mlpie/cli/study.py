@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import json
 import os
-import resource
 import signal
 import sys
 from contextlib import suppress
@@ -15,11 +14,10 @@ import httpx
 from mlpie.cli.site import open_site
 from mlpie.errors import InputError
 from survey.rehearsal.bots import Tally, percentile, rehearse
-from survey.rehearsal.sandbox import sandbox
+from survey.rehearsal.sandbox import allow_sockets, sandbox
 
 LIMITS = {"bots": (1, 2000), "think": (0, 60), "answers": (5, 300), "seats": (1, 2000)}
 USUAL_ANSWERS = 12
-MOST_FILES = 10_000
 PROGRESS_SECONDS = 10
 
 
@@ -37,20 +35,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     _check(args)
-    _allow_sockets()
+    allow_sockets()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that all is cleared away.
     figures = _rehearsal(args)
     print(json.dumps(figures) if args.json else _in_words(figures))
     agrees = figures["exported"] in (None, figures["acknowledged"])
     if figures["completed"] < args.bots or not agrees:
         raise SystemExit(1)
-
-
-def _allow_sockets() -> None:
-    """Each bot has two, and so has the throwaway server, which inherits the limit."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, MOST_FILES)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _check(args: argparse.Namespace) -> None:

@@ -54,7 +54,7 @@ function paint(element, chart) {
     },
     [up]: { title: chart.y, rangemode: "tozero", tickformat: chart.percent ? ".0%" : "" },
   };
-  if (chart.kind === "points") axes.y.range = [0, 1];
+  if (chart.kind === "points" && chart.percent) axes.y.range = [0, 1];
   const reference = {
     type: "line",
     layer: "below",

@@ -9,7 +9,7 @@ from django.utils import timezone
 from mlpie.errors import InputError
 from mlpie.regression.settings import SearchSettings
 from survey.models import Condition, Question, Study, StudyPart
-from survey.models.study import MOST_PEOPLE, PROTOCOL_FIELDS, every_rival
+from survey.models.study import MOST_PEOPLE, PROTOCOL_FIELDS, every_rival, usual_pool
 from survey.taking.baselines import start_baselines
 from survey.taking.joining import erase
 
@@ -76,6 +76,8 @@ def copy_study(study: Study, owner: Any) -> Study:
     fields = {name: getattr(study, name) for name in PROTOCOL_FIELDS}
     if study.version == 1:  # Its one baseline is not to be inherited.
         fields |= {"baseline_seeds": None, "rivals": every_rival()}
+    elif study.protocol and study.baseline_seeds == usual_pool(study.protocol["quota"]):
+        fields["baseline_seeds"] = None  # It follows the copy's quota.
     with transaction.atomic():
         copy = Study.objects.create(**fields | {"title": f"{study.title[:193]} (copy)"})
         copy.owners.add(owner)

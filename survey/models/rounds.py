@@ -45,7 +45,7 @@ class Round(models.Model):
         return f"{self.participant} on {self.part}"
 
 
-class Trial(models.Model):
+class DealtItem(models.Model):
     """Something that is made before it is asked, and answered at most once."""
 
     position = models.PositiveSmallIntegerField(help_text="In the order of asking, from 1.")
@@ -58,7 +58,7 @@ class Trial(models.Model):
         abstract = True
 
 
-class BlindItem(Trial):
+class BlindItem(DealtItem):
     """A person's own model against a rival's of about the same quality, stored as shown.
 
     A round whose search failed has no items.
@@ -99,7 +99,7 @@ class BlindItem(Trial):
         return (self.own, self.other) if self.own_side == "left" else (self.other, self.own)
 
 
-class ListedPair(Trial):
+class ListedPair(DealtItem):
     """Two of the researcher's own formulas, as they were shown."""
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="listed_pairs")
@@ -123,7 +123,7 @@ class ListedPair(Trial):
         return self.left, self.right
 
 
-class ComprehensionTask(Trial):
+class ComprehensionTask(DealtItem):
     """A question about one formula, which the server marks. No page is told the ``solution``."""
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="tasks")

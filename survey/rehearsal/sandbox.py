@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,6 +13,19 @@ import redis
 from psycopg import sql
 
 from mlpie.errors import InputError
+
+if sys.platform != "win32":
+    import resource
+
+MOST_FILES = 10_000
+
+
+def allow_sockets() -> None:
+    """Each bot has two, and so has a throwaway server, which inherits the limit."""
+    if sys.platform != "win32":
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, MOST_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 @contextmanager

@@ -26,7 +26,7 @@ START_SECONDS = 600  # The first start compiles the search.
 
 
 @dataclass(frozen=True)
-class Stage:
+class ThrowawayServer:
     """`mlpie serve` on loopback, on this process's own home and database."""
 
     process: subprocess.Popen[str]
@@ -57,7 +57,7 @@ class Stage:
 
 
 @contextmanager
-def staged() -> Iterator[Stage]:
+def staged() -> Iterator[ThrowawayServer]:
     command = [sys.executable, "-P", "-m", "mlpie", "serve", "--no-browser", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout is not None
@@ -65,7 +65,7 @@ def staged() -> Iterator[Stage]:
             addresses = (re.search("http://[^/]+", line) for line in process.stdout)
             if not (found := next(filter(None, addresses), None)):
                 raise InputError("The rehearsal's server did not start.")
-            yield Stage(process, found[0])
+            yield ThrowawayServer(process, found[0])
         finally:
             process.terminate()
             process.communicate()

@@ -24,7 +24,7 @@ from survey.review.groups import (
 )
 from survey.review.records import Records
 from survey.review.rows import outcome
-from survey.review.statistics import Estimate, trend
+from survey.review.statistics import IntervalEstimate, trend
 from survey.stimuli.matching import TAUS
 
 SCORES = {"own": 1.0, "equal": 0.5, "other": 0.0, "identical": -1.0}
@@ -85,7 +85,7 @@ class BlindSurvey:
             for start in range(int(starts.min()), int(starts.max()) + 1, width)
         }
 
-    def slope(self, among: Mask) -> Estimate | None:
+    def slope(self, among: Mask) -> IntervalEstimate | None:
         """The change in a person's preference for each ten answers more."""
         return trend(self.means(among, self.answers).values / 10, self.means(among).values)
 

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
-from survey.review.statistics import Estimate
+from survey.review.statistics import IntervalEstimate
 
 LONGEST = 36
 
 Chart = dict[str, Any]
-Series = Mapping[str, Sequence[Estimate | None]]  # For each name, a point or a gap at each label.
+Series = Mapping[
+    str, Sequence[IntervalEstimate | None]
+]  # For each name, a point or a gap at each label.
 
 
 def chart(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mlpie.formula.operators import Array
 from survey.models import Study
-from survey.review.statistics import Estimate, Shares, difference, holm, mean_of
+from survey.review.statistics import IntervalEstimate, Shares, difference, holm, mean_of
 
 Mask = NDArray[np.bool_]
 
@@ -55,11 +55,11 @@ def differences(first: PerPerson, second: PerPerson) -> PerPerson:
     return PerPerson(people, first.values[here] - second.values[there], first.seeds[here])
 
 
-def share(means: PerPerson) -> Estimate | None:
+def share(means: PerPerson) -> IntervalEstimate | None:
     return Shares(means.values, means.seeds).estimate() if len(means.values) else None
 
 
-def mean(figures: PerPerson, within: tuple[float, float] = (-1, 1)) -> Estimate | None:
+def mean(figures: PerPerson, within: tuple[float, float] = (-1, 1)) -> IntervalEstimate | None:
     return mean_of(figures.values, within, figures.seeds) if len(figures.values) else None
 
 
@@ -68,7 +68,7 @@ def bin_width(study: Study) -> int:
     return 5 * -(-study.max_answers // (5 * MOST_BINS))
 
 
-def corrected(estimates: list[Estimate | None]) -> list[Estimate | None]:
+def corrected(estimates: list[IntervalEstimate | None]) -> list[IntervalEstimate | None]:
     """The same, with their p values corrected for being tested together."""
     values = iter(holm([each.p for each in estimates if each and each.p is not None]))
     return [replace(e, p=next(values)) if e and e.p is not None else e for e in estimates]
@@ -76,13 +76,13 @@ def corrected(estimates: list[Estimate | None]) -> list[Estimate | None]:
 
 def contrasts(
     groups: Mapping[str, PerPerson], within: bool
-) -> list[tuple[str, str, Estimate | None]]:
+) -> list[tuple[str, str, IntervalEstimate | None]]:
     """The difference between every two groups of shares that have people.
 
     ``within`` says that the same people are in each, so that each is compared with themselves.
     """
 
-    def gap(first: PerPerson, second: PerPerson) -> Estimate | None:
+    def gap(first: PerPerson, second: PerPerson) -> IntervalEstimate | None:
         if within:
             return mean(differences(first, second))
         return difference(Shares(*first[1:]), Shares(*second[1:]))

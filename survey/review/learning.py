@@ -28,7 +28,7 @@ from survey.review.groups import (
     share,
 )
 from survey.review.records import ANSWER, PERSON_OF, Records
-from survey.review.statistics import Estimate
+from survey.review.statistics import IntervalEstimate
 from survey.taking.fixed_estimators import predict_fixed
 
 NUMBER = "Pair's number in the search"
@@ -94,17 +94,17 @@ class Mispredictions:
             "growth": mean(differences(late, early), (-2, 2)),
         }
 
-    def seconds(self, among: Mask) -> Estimate | None:
+    def seconds(self, among: Mask) -> IntervalEstimate | None:
         """The median and the quartiles of people's mean thinking times."""
         means = person_means(self.person, self.thought / 1000, self.timed, among).values
         if not len(means):
             return None
         low, median, high = np.percentile(means, [25, 50, 75]).tolist()
-        return Estimate(median, len(means), low, high)
+        return IntervalEstimate(median, len(means), low, high)
 
-    def reached(self, among: Mask) -> Estimate:
+    def reached(self, among: Mask) -> IntervalEstimate:
         people = len(np.unique(self.person[among]))
-        return Estimate(people, people)
+        return IntervalEstimate(people, people)
 
     def summary(self) -> dict[str, Any] | None:
         """All that the page shows. None until there is an accepted answer."""

@@ -8,7 +8,7 @@ from mlpie.runs.models import LEARN
 from survey.models import VALIDATION
 from survey.review.charts import Chart, chart
 from survey.review.records import Records, Rows
-from survey.review.statistics import Estimate, mean_of
+from survey.review.statistics import IntervalEstimate, mean_of
 
 PREDICTORS = {
     "pooled": "The others' pooled taste",
@@ -47,7 +47,7 @@ def accuracy_rows(accuracy: list[dict[str, float]]) -> list[dict[str, Any]]:
 
 def trait_chart(traits: list[dict[str, Any]]) -> Chart:
     """The group's mean for each trait, over a dot for each person."""
-    means = [Estimate(t["mean"], len(t["people"]), t["low"], t["high"]) for t in traits]
+    means = [IntervalEstimate(t["mean"], len(t["people"]), t["low"], t["high"]) for t in traits]
     return chart(
         "rows",
         "",

@@ -28,14 +28,14 @@ EASE, ABILITY, DIFFICULTY = 1.55, 0.9, 0.9 / 2**0.5
 LIKING, LUCK = 0.8, 0.5
 
 
-class Variation(NamedTuple):
+class VarianceComponents(NamedTuple):
     """The variance of one person's figure, and that which all who meet a baseline's seed share."""
 
     person: float
     seed: float
 
 
-def needed(effect: float, variation: Variation, pool: Callable[[int], int]) -> int | None:
+def needed(effect: float, variation: VarianceComponents, pool: Callable[[int], int]) -> int | None:
     """People in one condition, given the size of the pool for so many. None if none suffice."""
 
     def enough(people: int) -> bool:
@@ -51,7 +51,7 @@ def needed(effect: float, variation: Variation, pool: Callable[[int], int]) -> i
     return counts[place] if place < len(counts) else None
 
 
-def simulated(study: Study, measure: str, searches: int) -> Variation:
+def simulated(study: Study, measure: str, searches: int) -> VarianceComponents:
     """From 4,000 simulated people, who do as many tasks or pairs as the study gives them."""
     rng, shape = np.random.default_rng(0), (400, 10)  # Seeds, and people for each.
     baselines = [rival for rival in study.rivals if rival != Rival.YOKED]
@@ -76,7 +76,7 @@ def simulated(study: Study, measure: str, searches: int) -> Variation:
     return _components(figures.ravel(), seeds)
 
 
-def in_pilot(records: Records, measure: str, usual: Variation) -> Variation:
+def in_pilot(records: Records, measure: str, usual: VarianceComponents) -> VarianceComponents:
     """Raises InputError. A pilot too small to show the seeds' part takes it from ``usual``."""
     groups: list[PerPerson]
     if measure == "accuracy":
@@ -100,14 +100,14 @@ def in_pilot(records: Records, measure: str, usual: Variation) -> Variation:
     if FEWEST <= len(np.unique(seeds)) <= people / 2:
         return _components(figures, seeds)
     total, share = float(figures.var(ddof=1)), usual.seed / sum(usual)
-    return Variation(total * (1 - share), total * share)
+    return VarianceComponents(total * (1 - share), total * share)
 
 
-def _components(figures: np.ndarray, seeds: np.ndarray) -> Variation:
+def _components(figures: np.ndarray, seeds: np.ndarray) -> VarianceComponents:
     """By one-way analysis of variance."""
     _, index, sizes = np.unique(seeds, return_inverse=True, return_counts=True)
     means, people, count = np.bincount(index, figures) / sizes, len(figures), len(sizes)
     within = float(np.sum((figures - means[index]) ** 2)) / (people - count)
     between = float(sizes @ (means - figures.mean()) ** 2) / (count - 1)
     typical = (people - sizes @ sizes / people) / (count - 1)
-    return Variation(within, max(between - within, 0) / typical)
+    return VarianceComponents(within, max(between - within, 0) / typical)

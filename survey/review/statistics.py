@@ -19,7 +19,7 @@ FEWEST_FOR_A_TREND = 10
 
 
 @dataclass(frozen=True)
-class Estimate:
+class IntervalEstimate:
     """With too few people for an interval, ``low``, ``high`` and ``p`` are None."""
 
     value: float
@@ -62,15 +62,17 @@ class Shares:
         dispersion = min(most, seen / widest + 1) if widest else most
         self.effective = self.people**2 / dispersion  # So many coin flips would tell as much.
 
-    def estimate(self) -> Estimate:
+    def estimate(self) -> IntervalEstimate:
         """Wilson's score interval on the effective sample size, and the test against one half."""
         if self.people < 2:
-            return Estimate(self.mean, self.people)
+            return IntervalEstimate(self.mean, self.people)
         pull = _critical(self.freedom) ** 2 / self.effective
         centre = (self.mean + pull / 2) / (1 + pull)
         reach = (pull * self.mean * (1 - self.mean) + pull**2 / 4) ** 0.5 / (1 + pull)
         p = _p((2 * self.mean - 1) * self.effective**0.5, self.freedom)
-        return Estimate(self.mean, self.people, max(centre - reach, 0), min(centre + reach, 1), p)
+        return IntervalEstimate(
+            self.mean, self.people, max(centre - reach, 0), min(centre + reach, 1), p
+        )
 
     @property
     def variance(self) -> float:
@@ -79,33 +81,33 @@ class Shares:
         return centre * (1 - centre) / self.effective
 
 
-def difference(first: Shares, second: Shares) -> Estimate:
+def difference(first: Shares, second: Shares) -> IntervalEstimate:
     """Welch's comparison of two groups that have nobody in common: first minus second."""
     gap, people = first.mean - second.mean, first.people + second.people
     if min(first.people, second.people) < 2:
-        return Estimate(gap, people)
+        return IntervalEstimate(gap, people)
     variance = first.variance + second.variance
     freedom = variance**2 / sum(group.variance**2 / group.freedom for group in (first, second))
     reach = _critical(freedom) * variance**0.5
     low, high = max(gap - reach, -1), min(gap + reach, 1)
-    return Estimate(gap, people, low, high, _p(gap / variance**0.5, freedom))
+    return IntervalEstimate(gap, people, low, high, _p(gap / variance**0.5, freedom))
 
 
 def mean_of(
     values: ArrayLike, within: tuple[float, float] = (-1, 1), seeds: ArrayLike | None = None
-) -> Estimate:
+) -> IntervalEstimate:
     """Student's interval and test against 0, for a finely graded figure from each person."""
     each = np.asarray(values, dtype=np.float64)
     mean, people, scatter = float(each.mean()), len(each), _Scatter(each, seeds)
     if scatter.squares.max() < 1e-24:
-        return Estimate(mean, people)
+        return IntervalEstimate(mean, people)
     error, freedom = scatter.unbiased**0.5 / people, len(scatter.sizes) - 1
     reach = _critical(freedom) * error
     low, high = max(mean - reach, within[0]), min(mean + reach, within[1])
-    return Estimate(mean, people, low, high, _p(mean / error, freedom))
+    return IntervalEstimate(mean, people, low, high, _p(mean / error, freedom))
 
 
-def trend(x: ArrayLike, y: ArrayLike) -> Estimate | None:
+def trend(x: ArrayLike, y: ArrayLike) -> IntervalEstimate | None:
     """The least-squares slope over people, with the HC3 standard error.
 
     None with few people, where the slope would rest on one of them, or where y does not vary.
@@ -125,7 +127,9 @@ def trend(x: ArrayLike, y: ArrayLike) -> Estimate | None:
     if error < 1e-12:
         return None
     reach = _critical(people - 2) * error
-    return Estimate(slope, people, slope - reach, slope + reach, _p(slope / error, people - 2))
+    return IntervalEstimate(
+        slope, people, slope - reach, slope + reach, _p(slope / error, people - 2)
+    )
 
 
 def holm(values: Sequence[float]) -> list[float]:

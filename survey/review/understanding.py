@@ -22,7 +22,7 @@ from survey.review.groups import (
     share,
 )
 from survey.review.records import Records
-from survey.review.statistics import Estimate
+from survey.review.statistics import IntervalEstimate
 from survey.stimuli.comprehension import KINDS
 
 OWN_MODELS, RIVALS = "Their own model", "Any rival"
@@ -60,7 +60,7 @@ class Understanding:
     def time(self, among: Mask) -> PerPerson:
         return person_medians(self.person, self.seconds, among, self.seed)
 
-    def gains(self, among: Mask) -> dict[str, Estimate | None]:
+    def gains(self, among: Mask) -> dict[str, IntervalEstimate | None]:
         """Own models less rivals, for each person."""
         own, rivals = among & self.own, among & self.rivals
         return {

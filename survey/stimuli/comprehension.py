@@ -14,7 +14,7 @@ import numpy as np
 
 from mlpie.formula import Formula
 from mlpie.formula.operators import Array
-from survey.stimuli.inputs import Grids, Inputs, Point, round_step, written
+from survey.stimuli.inputs import Grids, Point, TaskInputs, round_step, written
 
 KINDS = {
     "value": "Work out a value",
@@ -46,13 +46,13 @@ Made = tuple[TaskContent, int]  # With the index of the right option.
 
 def make_task(kind: str, formula: Formula, grids: Grids, rng: random.Random) -> Made | None:
     """None if the formula has no clear task of that kind, as a constant has no graph."""
-    inputs = Inputs(formula, grids)
+    inputs = TaskInputs(formula, grids)
     with np.errstate(all="ignore"):
         tries = (_MAKERS[kind](inputs, inputs.draw(rng), rng) for _ in range(TRIES))
         return next(filter(None, tries), None)
 
 
-def _value(inputs: Inputs, point: Point, rng: random.Random) -> Made | None:
+def _value(inputs: TaskInputs, point: Point, rng: random.Random) -> Made | None:
     """The options are evenly spaced, and the right one is equally often in each place."""
     value = float(inputs.result(point))
     others = np.array([inputs.result(inputs.draw(rng)) for _ in range(12)])
@@ -64,7 +64,7 @@ def _value(inputs: Inputs, point: Point, rng: random.Random) -> Made | None:
     return TaskContent(_given(point), list(map(written, options))), right
 
 
-def _direction(inputs: Inputs, point: Point, rng: random.Random) -> Made | None:
+def _direction(inputs: TaskInputs, point: Point, rng: random.Random) -> Made | None:
     """Only over a stretch on which the result never turns."""
     if not (names := [name for name in inputs.numbers if len(inputs.grids[name]) > 1]):
         return None
@@ -79,7 +79,7 @@ def _direction(inputs: Inputs, point: Point, rng: random.Random) -> Made | None:
     return TaskContent(_given(point, name), DIRECTIONS, varied), DIRECTIONS.index(right)
 
 
-def _graph(inputs: Inputs, point: Point, rng: random.Random) -> Made | None:
+def _graph(inputs: TaskInputs, point: Point, rng: random.Random) -> Made | None:
     """Two curves, and each upside down, all between the same least and greatest result."""
     if not (names := [name for name in inputs.numbers if len(inputs.grids[name]) > 2]):
         return None
@@ -107,7 +107,7 @@ def _graph(inputs: Inputs, point: Point, rng: random.Random) -> Made | None:
     return content, order.index(0)
 
 
-def _importance(inputs: Inputs, point: Point, rng: random.Random) -> Made | None:
+def _importance(inputs: TaskInputs, point: Point, rng: random.Random) -> Made | None:
     """Inputs that the formula lacks fill up the options, so that a guess is worth the same."""
     own = [name for name in inputs.formula.names if len(inputs.values(name)) > 1]
     spare = [name for name, values in inputs.grids.items() if len(values) > 2 and name not in own]
@@ -131,7 +131,7 @@ def _importance(inputs: Inputs, point: Point, rng: random.Random) -> Made | None
     return TaskContent(_given(point) if len(point) > 1 else [], options), right
 
 
-_MAKERS: dict[str, Callable[[Inputs, Point, random.Random], Made | None]] = {
+_MAKERS: dict[str, Callable[[TaskInputs, Point, random.Random], Made | None]] = {
     "value": _value,
     "direction": _direction,
     "graph": _graph,

@@ -43,7 +43,7 @@ def written(value: float | str) -> str:
     return value if isinstance(value, str) else f"{value:z.10g}".replace("-", "−")
 
 
-class Inputs:
+class TaskInputs:
     """A formula's numbers and categories, by the names that a reader sees."""
 
     def __init__(self, formula: Formula, grids: Grids) -> None:

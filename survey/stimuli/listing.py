@@ -31,7 +31,7 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Listing:
+class FormulaList:
     """``pairs`` index ``formulas``: those of the file or, if it has none, all across groups."""
 
     formulas: tuple[Listed, ...]
@@ -44,7 +44,7 @@ class Listing:
 
 
 @lru_cache(maxsize=32)
-def read_listing(text: str) -> Listing:
+def read_listing(text: str) -> FormulaList:
     """Raises InputError, with the number of the first bad line."""
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"The list may have at most {MOST_CHARACTERS:,} characters.")
@@ -66,10 +66,10 @@ def read_listing(text: str) -> Listing:
         raise InputError("There is no formula. Give one on each line, such as 2 * x + 1.")
     formulas = tuple(places)
     if len(rows[0]) == 2:
-        return Listing(formulas, tuple(dict.fromkeys((a, b) for a, b in rows)))
+        return FormulaList(formulas, tuple(dict.fromkeys((a, b) for a, b in rows)))
     every = list(combinations(range(len(formulas)), 2))
     across = [(a, b) for a, b in every if formulas[a].group != formulas[b].group]
-    return Listing(formulas, tuple(across or every))
+    return FormulaList(formulas, tuple(across or every))
 
 
 def _listed(text: str, group: str) -> Listed:

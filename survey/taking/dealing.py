@@ -17,7 +17,7 @@ from mlpie.formula.tree import shown_from_json, shown_to_json
 from mlpie.runs.models import Pair, Run
 from mlpie.search.engine import Candidate
 from survey.models import BlindItem, ComprehensionTask, ListedPair, Round, StudyPart
-from survey.models.rounds import OWN, Trial
+from survey.models.rounds import OWN, DealtItem
 from survey.models.study import TASK_TAU, Rival
 from survey.models.subjects import ListedSubject
 from survey.stimuli.comprehension import make_task
@@ -40,7 +40,7 @@ def deal(round: Round) -> None:
     """Call this once its search, if any, has ended. A failed search has nothing to ask about."""
     while not round.prepared:
         rng = random.Random(f"survey {round.participant.seed} {round.position}")
-        trials: list[Trial] = []
+        trials: list[DealtItem] = []
         if round.run is None:
             trials = _from_listing(round, rng)
         elif round.run.status == Run.Status.DONE:
@@ -63,13 +63,13 @@ def _store(round: Round, trials: list[Any]) -> None:
     round.prepared = True
 
 
-def _from_fronts(round: Round, run: Run, rng: random.Random) -> list[Trial]:
+def _from_fronts(round: Round, run: Run, rng: random.Random) -> list[DealtItem]:
     study, own = round.participant.study, front_of(run)
     predict_fixed(run.pairs.all())
     rivals = _rival_fronts(round) if own and (study.blind_survey or study.task_sets) else {}
     matcher = Matcher(_shown_before(round))
     asked = matcher.survey(own, rivals if study.blind_survey else {}, rng, fair=study.version > 1)
-    trials: list[Trial] = []
+    trials: list[DealtItem] = []
     for position, (rival, tau, match) in enumerate(asked, 1):
         item = BlindItem(round=round, position=position, rival=rival, tau=tau)
         item.own_side = rng.choice(["left", "right"])
@@ -137,7 +137,7 @@ def _filled(item: BlindItem, run: Run, match: Match) -> BlindItem:
     return item
 
 
-def _from_listing(round: Round, rng: random.Random) -> list[Trial]:
+def _from_listing(round: Round, rng: random.Random) -> list[DealtItem]:
     """People take the pairs in turn from one shuffled list, so each is asked about as often."""
     subject, who = round.part.subject, round.participant
     assert isinstance(subject, ListedSubject)
@@ -154,7 +154,7 @@ def _from_listing(round: Round, rng: random.Random) -> list[Trial]:
     worked = dealt(sets, len(every) // 2)
     used = {index for pair in (*asked, *worked) for index in pair}
     models = {index: listed_model(round.part, formulas[index].formula) for index in used}
-    trials: list[Trial] = [
+    trials: list[DealtItem] = [
         ListedPair(
             round=round,
             position=position,

@@ -92,7 +92,7 @@ def _numbered(labels: list[tuple[int, str]], **common: Any) -> forms.Field:
     )
 
 
-class Measurement(forms.Field):
+class BrowserMeasurement(forms.Field):
     """What the page's script measured. A senseless value is dropped, and the answer kept."""
 
     widget = forms.HiddenInput
@@ -104,8 +104,8 @@ class Measurement(forms.Field):
 class TaskForm(forms.Form):
     """Its names are those of a ComprehensionTask's fields."""
 
-    think_ms = Measurement()
-    blurs = Measurement(initial=0)
+    think_ms = BrowserMeasurement()
+    blurs = BrowserMeasurement(initial=0)
 
     def __init__(self, study: Study, options: int, data: Any = None) -> None:
         super().__init__(data)

@@ -15,7 +15,6 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.translation import get_language_from_request
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
@@ -39,8 +38,7 @@ def participant_page(view: View) -> View:
     def in_turn(request: HttpRequest, **route: Any) -> HttpResponse:
         with _turns, suppress(Http404, ObjectDoesNotExist):
             return view(request, **route)
-        language = get_language_from_request(request)  # The study's is no longer known.
-        return render(request, "studies/take/gone.html", {"language": language}, status=404)
+        return render(request, "studies/take/gone.html", status=404)
 
     return login_not_required(never_cache(require_http_methods(["GET", "HEAD", "POST"])(in_turn)))
 

@@ -5,6 +5,7 @@ from typing import Any
 from django import template
 from django.template.defaultfilters import linebreaks_filter
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language_from_request
 
 from survey.models import Study
 from survey.wording.markdown import from_markdown
@@ -15,7 +16,13 @@ register = template.Library()
 
 def _wording(context: template.Context) -> Wording:
     study = context.get("study") or getattr(context.get("dialogue"), "study", None)
-    return study.say if study else Wording(context.get("language") or "en")
+    if study:
+        return study.say
+    # A participant whose study is not known, or is gone, reads their browser's language.
+    request = context.get("request")
+    if request and request.path.startswith(("/join/", "/take/")):
+        return Wording(get_language_from_request(request))
+    return Wording()
 
 
 @register.simple_tag(takes_context=True)

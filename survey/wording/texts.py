@@ -17,6 +17,10 @@ TEXTS: dict[str, dict[str, str]] = {
         "too_many": _(
             "There have been too many attempts from your network. Try again in {minutes} min."
         ),
+        "form_refused": _(
+            "This form is out of date, or your browser refuses this site's cookies. Go back, "
+            "reload the page and try again."
+        ),
     },
     "Joining": {
         "consent": _("Your consent"),

@@ -1,6 +1,8 @@
 """A study is designed and taken in Chromium, on a real server."""
 
+import csv
 import json
+import shutil
 import subprocess
 import sys
 
@@ -12,28 +14,35 @@ from tests.programs import ROOT
 def design(page, server):
     page.goto(server.link)
     page.get_by_role("link", name="Studies").click()
-    page.get_by_role("button", name="A short study").click()
+    page.get_by_label("Participants read").select_option("de")
+    page.get_by_role("button", name="understand their own model").click()
     page.get_by_role("link", name="Edit the texts and rules").click()
     for label, value in [
         ("Least answers", "4"),
         ("Most answers", "9"),
+        ("Attention checks", "1"),
         ("Repeated pairs", "1"),
         ("Validation pairs", "0"),
+        ("Sets of tasks", "1"),
+        ("Searches for each baseline", "2"),
         ("Quota", "1"),
         ("Completion code", "PHONE1"),
     ]:
-        page.get_by_label(label).fill(value)
+        page.get_by_label(label, exact=True).fill(value)
     page.get_by_role("button", name="Save").click()
     page.get_by_role("link", name="Edit ML-PIE").click()
     page.get_by_label("Formulas to try").fill("3000")
     page.get_by_role("button", name="Save").click()
     page.get_by_role("link", name="Add a question").click()
-    page.get_by_label("Question", exact=True).fill("Do you like algebra?")
-    page.get_by_label("Options").fill("Yes\nNo")
+    page.get_by_label("Question", exact=True).fill("Sind Sie volljährig?")
+    page.get_by_label("Options", exact=True).fill("Ja\nNein")
+    page.get_by_label("Asked").select_option("screening")
+    page.get_by_label("Eligible options").fill("Ja")
     page.get_by_role("button", name="Save").click()
     page.get_by_role("link", name="Edit Auto MPG").click()
-    page.get_by_label("Introduction").fill("These formulas are about cars.")
+    page.get_by_label("Introduction").fill("# Autos\n\n- Es geht um Verbrauch.")
     page.get_by_role("button", name="Save").click()
+    expect(page.locator("#needed")).to_contain_text("participants")
     page.get_by_role("button", name="Open the study").click()
     expect(page.get_by_text("0 of 1 completed")).to_be_visible()
 
@@ -68,7 +77,26 @@ def rehearse(server, link):
     )
 
 
-def test_a_study_is_designed_rehearsed_and_taken_by_keyboard_on_a_phone(page, server):
+def reproduce(page, folder):
+    """The export's script gives the accuracy and the time that Results shows."""
+    for link in ("Review and export", "Include them", "Results"):
+        page.get_by_role("link", name=link, exact=True).click()
+    headline = page.locator(".finding").first.inner_text()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.get_by_role("link", name="Export", exact=True).click()
+    page.get_by_role("button", name="Prepare the export").click()
+    with page.expect_download() as download:
+        page.locator("#download").click()
+    shutil.unpack_archive(download.value.path(), folder, "zip")
+    printed = subprocess.check_output([sys.executable, "reproduce.py"], cwd=folder, text=True)
+    figures = {row["figure"]: float(row["value"]) for row in csv.DictReader(printed.splitlines())}
+    assert f"got {figures['accuracy on own models']:.0%} (" in headline
+    assert f"took {figures['time on own models']:.1f} s (" in headline
+
+
+def test_a_study_is_designed_rehearsed_taken_on_a_phone_in_german_and_reproduced(
+    page, server, tmp_path
+):
     design(page, server)
     overview, link = page.url, page.get_by_label("Link for participants").input_value()
     refused = rehearse(server, link)
@@ -81,35 +109,44 @@ def test_a_study_is_designed_rehearsed_and_taken_by_keyboard_on_a_phone(page, se
     # As a proxy might: the table's pairs get no websocket, and the other pages do.
     page.route_web_socket("**/pairs/", lambda socket: socket.close())
     page.goto(link)
-    press_on(page, page.get_by_label("I agree"), "Space")
-    press_on(page, page.get_by_role("button", name="Begin"))
-    press_on(page, page.get_by_label("Yes"), "Space")
-    press_on(page, page.get_by_role("button", name="Continue"))
-    expect(page.locator("#count")).to_have_text("0 of 3 answered")
+    press_on(page, page.get_by_label("Ich habe dies gelesen"), "Space")
+    press_on(page, page.get_by_role("button", name="Beginnen"))
+    for option in ("Ja", "1 Nie"):
+        press_on(page, page.get_by_label(option, exact=True), "Space")
+        press_on(page, page.get_by_role("button", name="Weiter"))
+    expect(page.locator("#count")).to_have_text("0 von 3 beantwortet")
     for key in ("ArrowLeft", "ArrowRight", "ArrowDown"):
         answer(page, key)
-    expect(page.get_by_text("These formulas are about cars.")).to_be_visible()
-    press_on(page, page.get_by_role("button", name="Start"))
+    expect(page.get_by_role("heading", name="Autos")).to_be_visible()
+    press_on(page, page.get_by_role("button", name="Starten"))
     for count in range(6):
-        expect(page.locator("#count")).to_have_text(f"{count} of at least 6 answered")
+        expect(page.locator("#count")).to_have_text(f"{count} von mindestens 6 beantwortet")
         expect(page.locator("#finish")).to_have_attribute("aria-disabled", "true")
         answer(page, "ArrowLeft")
         if count == 2:
             page.reload()
-    press_on(page, page.get_by_role("button", name="End this part", disabled=False))
+    press_on(page, page.get_by_role("button", name="Diesen Teil beenden", disabled=False))
     page.wait_for_url(lambda url: not url.endswith("/pairs/"))
-    code = page.get_by_label("Your completion code")
-    while page.locator("#pair[data-id]").or_(code).get_attribute("id") == "pair":
+    while page.locator("#pair[data-id], #task").get_attribute("id") == "pair":
         answer(page, "ArrowRight")
-    expect(code).to_have_value("PHONE1")
+    count = int(page.get_by_text("Aufgabe 1 von").inner_text().split()[3].strip("."))
+    for number in range(1, count + 1):
+        expect(page.get_by_text(f"Aufgabe {number} von")).to_be_visible()
+        press_on(page, page.locator("[name=response]").first, "Space")
+        press_on(page, page.get_by_label("Geraten"), "Space")
+        press_on(page, page.get_by_role("button", name="Weiter"))
+    press_on(page, page.get_by_label("Nein"), "Space")
+    press_on(page, page.get_by_role("button", name="Weiter"))
+    expect(page.get_by_label("Ihr Abschlusscode")).to_have_value("PHONE1")
     personal = page.url
 
     page.goto(server.link)
     page.goto(overview)
     expect(page.get_by_text("1 of 1 completed")).to_be_visible()
+    reproduce(page, tmp_path)
     page.goto(personal)
-    press_on(page, page.get_by_role("link", name="Withdraw from the study"))
-    press_on(page, page.get_by_role("button", name="Withdraw and delete my data"))
-    expect(page.get_by_role("heading", name="You have withdrawn")).to_be_visible()
+    press_on(page, page.get_by_role("link", name="Von der Studie zurücktreten"))
+    press_on(page, page.get_by_role("button", name="Zurücktreten und meine Daten löschen"))
+    expect(page.get_by_role("heading", name="Sie sind zurückgetreten")).to_be_visible()
     page.goto(overview)
     expect(page.get_by_text("1 withdrew")).to_be_visible()

@@ -351,7 +351,7 @@ def test_no_value_in_a_protocol_gives_a_server_error(elaborate, alice):
 
 
 def test_the_stated_number_of_people_finds_the_effect_four_times_in_five():
-    variation, rng = power.Variation(0.08, 0.004), np.random.default_rng(0)
+    variation, rng = power.VarianceComponents(0.08, 0.004), np.random.default_rng(0)
     seeds = np.arange(power.needed(0.1, variation, lambda people: 20)) % 20
     found = 0
     for _ in range(500):
@@ -360,7 +360,7 @@ def test_the_stated_number_of_people_finds_the_effect_four_times_in_five():
     assert 380 < found < 430
     assert power.needed(0.02, variation, lambda people: 5) is None
     # The textbook's one-sample t test needs 34 people for half a standard deviation.
-    assert power.needed(5, power.Variation(100, 0), lambda people: people) == 34
+    assert power.needed(5, power.VarianceComponents(100, 0), lambda people: people) == 34
 
 
 def test_the_design_page_says_how_many_people_an_effect_needs(alice, signed_in):

@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 from django.utils.html import format_html
 
-from survey.review.statistics import Estimate
+from survey.review.statistics import IntervalEstimate
 from survey.review.views.common import address
 from survey.taking.flow import STEPS
 
@@ -26,24 +26,24 @@ def percent(value: float | None) -> str:
 
 
 @register.filter
-def share(estimate: Estimate | None) -> str:
+def share(estimate: IntervalEstimate | None) -> str:
     """As "62% (51 to 72)"."""
     return _interval(estimate, "z.0f", "%")
 
 
 @register.filter
-def points(estimate: Estimate | None) -> str:
+def points(estimate: IntervalEstimate | None) -> str:
     """A difference between shares, in percentage points."""
     return _interval(estimate, "+z.1f", "")
 
 
 @register.filter
-def seconds(estimate: Estimate | None, sign: str = "") -> str:
+def seconds(estimate: IntervalEstimate | None, sign: str = "") -> str:
     return _interval(estimate, f"{sign}z.1f", " s", scale=1)
 
 
 @register.filter
-def p_value(estimate: Estimate | None) -> str:
+def p_value(estimate: IntervalEstimate | None) -> str:
     if not estimate or estimate.p is None:
         return NOTHING
     return "< 0.001" if estimate.p < 0.001 else f"{estimate.p:.3f}"
@@ -69,7 +69,7 @@ def foreseen(answer: Any) -> str:
     return f"{max(left, 1 - left):.0%} for the {side}{missed}"
 
 
-def _interval(estimate: Estimate | None, form: str, unit: str, scale: int = 100) -> str:
+def _interval(estimate: IntervalEstimate | None, form: str, unit: str, scale: int = 100) -> str:
     if not estimate:
         return NOTHING
     value, low, high = (
