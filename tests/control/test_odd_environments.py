@@ -11,6 +11,7 @@ from mlpie.control.interruption import watched
 from mlpie.control.presets import read_spec
 from mlpie.control.solution import Solution
 from mlpie.control.tasks.gym import faults, inspection
+from mlpie.control.tasks.gym.episodes import Total
 from mlpie.errors import InputError
 from mlpie.stored import unpack
 from tests.control import odd_environments
@@ -123,10 +124,12 @@ def test_a_readings_last_value_and_its_change_are_on_offer():
     assert solution.fresh.mean == pytest.approx(plain_reward(solution, "Unbounded-v0"))
 
 
-def test_practice_leaves_out_a_walkers_bonus_for_staying_alive_and_a_trial_does_not():
+def test_in_practice_a_walker_earns_nothing_by_standing_and_less_by_diving():
     solution = typed("0", **odd("Walker"))
     task, agents = solution.spec.task, [solution.agent]
-    assert (task.practise(agents, 0, 2), task.evaluate(agents, 0)[0].reward) == ([1.25], 6.25)
+    assert (task.practise(agents, 0, 2), task.evaluate(agents, 0)[0].reward) == ([2.5], 6.25)
+    stands, dives, walks = Total(1000, 1000, ()), Total(300, 100, ()), Total(1200, 1000, ())
+    assert 0 == stands.practice < dives.practice < walks.practice
 
 
 def test_noise_delay_and_a_changed_parameter_cost_what_they_should():

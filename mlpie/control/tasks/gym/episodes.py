@@ -1,5 +1,6 @@
 """One episode of a controller in an environment."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
@@ -59,6 +60,16 @@ class Total(NamedTuple):
     reward: float
     bonus: float  # The part of it that a walker was paid for staying alive.
     contacts: tuple[float, ...]  # For each foot, the share of the steps in which it touched.
+
+    @property
+    def practice(self) -> float:
+        """The reward without the bonus, so that standing still earns nothing.
+
+        That alone leads a walker to dive forwards. So where there is a bonus, this is the
+        geometric mean of the two, which is still nothing without progress.
+        """
+        progress = self.reward - self.bonus
+        return math.sqrt(progress * self.bonus) if min(progress, self.bonus) > 0 else progress
 
 
 # The environment, the controller's inputs, the reward of the action that led here, and the info.

@@ -190,7 +190,7 @@ class Gym(ControlTask):
 
     def practise(self, agents: Sequence[Agent], seed: int, episodes: int) -> list[float]:
         rows = self._totals(agents, _seeds(seed, episodes), self._limit, self.conditions)
-        return [float(np.mean([each.reward - each.bonus for each in row])) for row in rows]
+        return [float(np.mean([each.practice for each in row])) for row in rows]
 
     def fresh(self, agent: Agent) -> FreshRewards:
         [row] = self._totals([agent], FRESH_SEEDS, self._limit, self.conditions)
