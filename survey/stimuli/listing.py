@@ -21,6 +21,8 @@ MOST_CHARACTERS = 200_000
 LONGEST_GROUP = 100
 
 _SEPARATORS = ",;\t"
+# What word processors make of them. A raised digit would otherwise be part of a name.
+_AS_TYPED = str.maketrans({"²": "^2", "³": "^3", "–": "-", "—": "-"})
 _NAMES = {"formulas": "formula", "label": "group"}
 
 
@@ -49,8 +51,10 @@ def read_listing(text: str) -> FormulaList:
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"The list may have at most {MOST_CHARACTERS:,} characters.")
     places: dict[Listed, int] = {}
+    groups: dict[str, str] = {}  # In any letter case, as each was first spelt.
     rows: list[tuple[int, ...]] = []
     for number, cells in _rows(text):
+        cells = [(each, groups.setdefault(group.casefold(), group)) for each, group in cells]
         try:
             row = tuple(places.setdefault(_listed(*cell), len(places)) for cell in cells)
             if len(row) > 2 or (rows and len(row) != len(rows[0])):
@@ -76,7 +80,7 @@ def _listed(text: str, group: str) -> Listed:
     if not text:
         raise InputError("A formula is missing.")
     # As papers write it, "y = ...". A spreadsheet's text may start with an apostrophe.
-    text = text.replace("²", "^2").replace("³", "^3")  # Or they would be part of a name.
+    text = text.translate(_AS_TYPED)
     formula = Formula.parse(re.sub(r"^'?(?:\w+(?:\([\w, ]*\))?\s*)?=|^'", "", text))
     if formula.size > MOST_NODES:
         raise InputError(f"A formula may have at most {MOST_NODES} symbols.")

@@ -174,7 +174,7 @@ def test_a_file_of_pairs_as_people_save_it(text):
 
 def test_formulas_are_paired_across_their_groups():
     assert read_listing("formula\nx\nmax(x, y)\ny").pairs == ((0, 1), (0, 2), (1, 2))
-    assert read_listing("formula,group\nx,short\ny,short\nx*y,long").pairs == ((0, 2), (1, 2))
+    assert read_listing("formula,group\nx,short\ny,Short\nx – y,long").pairs == ((0, 2), (1, 2))
 
 
 @pytest.mark.parametrize(
