@@ -94,7 +94,7 @@ class RobotJob(Subject):
 
 class Study(Subject):
     moves = ["Answer$"] * 6 + ["Undo", "Undo", "Finish", "Close", "Open again", WORK, WORK]
-    ends = ["Withdraw", "Answer$", "Delete"]
+    ends = ["Withdraw", "Answer$", "Close", "Delete"]
 
     def begin(self, owner):
         self.study = make_study(owner)
