@@ -88,7 +88,7 @@ class RobotJob(Subject):
         rows = csv.DictReader(io.StringIO(self.text(f"{reverse('jobs-file')}?job={self.job.pk}")))
         exported = {int(row["seed"]): float(row["best"]) for row in rows}
         seeds = tabs[0].page.context["standing"].seeds
-        assert {run.spec.seed: latest["best"] for run, latest in seeds if latest} == exported
+        assert {s.run.spec.seed: s.latest["best"] for s in seeds if s.latest} == exported
         assert len(re.findall(r">Seed \d+</a>", tabs[0].page.text)) == self.job.runs.count()
 
 
@@ -103,21 +103,20 @@ class Study(Subject):
         drain()
 
     def pages(self):
-        pages = [(self.client, url(self.study, name)) for name in ("live", "export", "people")]
-        pages += [(self.client, url(self.study, "results"))]
-        pages += [
-            (self.client, reverse(name, args=[self.study.pk])) for name in ("study", "study-delete")
+        """The participants' come first, since loading one may deal their blind survey."""
+        theirs = [
+            (visitor.client, reverse(name, args=[token]))
+            for visitor, token in zip(self.people, self.tokens, strict=True)
+            for name in ("take", "withdraw")
         ]
-        for visitor, token in zip(self.people, self.tokens, strict=True):
-            pages += [
-                (visitor.client, reverse(name, args=[token])) for name in ("take", "withdraw")
-            ]
-        return pages
+        own = [reverse(name, args=[self.study.pk]) for name in ("study", "study-delete")]
+        own += [url(self.study, name) for name in ("results", "live", "export", "people")]
+        return theirs + [(self.client, path) for path in own]
 
     def check_counts(self, tabs):
-        if tabs[0].page.status_code == 404:
+        if tabs[-1].page.status_code == 404:
             return
-        live, export, people = (tab.page.context for tab in tabs[:3])
+        live, export, people = (tab.page.context for tab in tabs[-3:])
         with undone():
             exported = exported_json(self.client, self.study)
         standing = [row for row in exported["answers"] if row["accepted"]]

@@ -20,6 +20,7 @@ from mlpie.preference.settings import EstimatorSettings
 from mlpie.problems.tables.spec import TableSpec
 from mlpie.problems.tables.worker.solver import TableSolver
 from mlpie.runs.models import Dataset, Run, files
+from mlpie.runs.scrubbing import empty_log, shrink_database
 from mlpie.work import storage
 from mlpie.work.leases import INTERACTIVE, MAX_ATTEMPTS
 from mlpie.work.turns import work
@@ -196,3 +197,12 @@ def test_only_what_may_be_lost_goes_unsynced(transactional_db):
         after = cursor.execute("PRAGMA synchronous").fetchone()
     connection.close()
     assert (inside, after) == ((1,), (2,))
+
+
+def test_a_database_that_is_mostly_free_shrinks(transactional_db, alice):
+    file = Path(connection.settings_dict["NAME"])
+    alice.tastes.create(name="Large", data="x" * 12_000_000).delete()
+    empty_log()
+    before = file.stat().st_size
+    shrink_database()
+    assert file.stat().st_size < before - 10_000_000
