@@ -113,7 +113,7 @@ def null(train: Data, arguments: argparse.Namespace) -> None:
                 verdicts(
                     Person(rng.choice(KINDS), rng.randrange(50)), mine, rivals[seed], rng, fair
                 )
-                for mine, seed in zip(rng.sample(own, people), seeds, strict=True)
+                for mine, seed in zip(rng.choices(own, k=people), seeds, strict=True)
             ]
             estimates += filter(None, [preference(given, seeds)])
             for each in (each for person in given for each in person):

@@ -156,10 +156,9 @@ class Bot:
     def choose(self, pair: Message) -> str:
         if told := re.findall(r"\b[AB]\b", pair["instruction"]):  # In any language.
             return "left" if told[-1] == "A" else "right"
-        names = [name for name, _ in pair["legend"]]
         sides = [
             tuple(
-                Formula.parse(html.unescape(text), names)
+                Formula.parse(html.unescape(text))
                 for text in re.findall('role="math" aria-label="([^"]*)"', pair[side])
             )
             for side in ("left", "right")

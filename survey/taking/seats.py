@@ -114,8 +114,11 @@ def _taken(now: datetime) -> int:
     return seated.aggregate(taken=Sum(seats, default=0))["taken"]
 
 
+@transaction.atomic
 def start_round(participant: Participant) -> Round:
     """A search begins at once, so its head start passes while they read the introduction."""
+    # A deletion then waits for the new round and takes it too, or has gone before and this raises.
+    Participant.objects.select_for_update(no_key=True).values("pk").get(pk=participant.pk)
     study, stop, run = participant.study, participant.stops[0], None
     part = study.parts.select_related("dataset").get(pk=stop.part or 0)
     condition = study.conditions.get(pk=stop.condition or participant.condition_id)
