@@ -14,7 +14,7 @@ from rich.console import Console
 
 import simulator
 from mlpie.control.analyses import ANALYSES
-from mlpie.control.analyses.base import Measurement
+from mlpie.control.analyses.base import Measured
 from mlpie.control.analyses.pictures import picture_of
 from mlpie.control.bodies.fixed import Drawn
 from mlpie.control.evaluation import warm_up
@@ -140,7 +140,7 @@ def _analyse(search: FolderSearch, seed: int, console: Console) -> dict[str, dic
         if analysis.fits(search.engine.spec):
             console.print(f"Analysing: {analysis.title}")
             found[name] = analysis.measure(search.engine)
-            if picture := picture_of(analysis, [Measurement("", seed, found[name])]):
+            if picture := picture_of(analysis, [Measured("", seed, found[name])]):
                 search.write(f"{name}.png", picture)
     search.write("analyses.json", json.dumps(found).encode())
     return {
@@ -183,7 +183,7 @@ def _as_text(result: dict[str, Any]) -> str:
     for name, values in result.get("analyses", {}).items():
         analysis = ANALYSES[name]
         cells = zip(
-            analysis.columns.values(), analysis.cells([Measurement("", 0, values)]), strict=True
+            analysis.columns.values(), analysis.cells([Measured("", 0, values)]), strict=True
         )
         lines += ["", analysis.title, *(f"  {head:20}{cell:>12}" for (head, _), cell in cells)]
     return "\n".join([*lines, "", f"The policy and the results are in {result['folder']}"])

@@ -10,7 +10,7 @@ import numpy as np
 from mlpie.control.descriptors import DESCRIPTORS
 from mlpie.control.solution import Solution, spec_of
 from mlpie.control.spec import Spec
-from mlpie.control.tasks.base import Agent, Purpose, Trial
+from mlpie.control.tasks.base import Agent, AgentTrial, Purpose
 from mlpie.formula.tree import shown_to_json
 from mlpie.search.algorithms.population import Member
 from mlpie.search.genomes.base import Genes
@@ -55,15 +55,15 @@ def evaluate(batch: TrialBatch) -> list[Outcome]:
 
 def _trials(
     spec: Spec, agents: list[Agent], batch: TrialBatch
-) -> tuple[list[Trial], dict[str, Any]]:
+) -> tuple[list[AgentTrial], dict[str, Any]]:
     """With the measures by name, each with a row for each agent."""
     task, seed, share = spec.task, batch["seed"], batch["share"]
     if batch.get("purpose") == "practice":
-        return list(map(Trial, task.practise(agents, seed, round(share)))), {}
+        return list(map(AgentTrial, task.practise(agents, seed, round(share)))), {}
     if batch.get("purpose") == "observation":
         seen = [np.nan_to_num(task.observed(agent, seed), posinf=0, neginf=0) for agent in agents]
         rows = [np.random.default_rng(seed).permutation(each)[:OBSERVED_ROWS] for each in seen]
-        return [Trial(0.0)] * len(agents), {
+        return [AgentTrial(0.0)] * len(agents), {
             "inputs": [each.ravel() for each in rows],
             "decisions": np.array([[len(each)] for each in seen]),
         }

@@ -14,7 +14,7 @@ from sklearn.preprocessing import scale
 import simulator
 from mlpie.cli import main
 from mlpie.control.analyses import ANALYSES
-from mlpie.control.analyses.base import Measurement
+from mlpie.control.analyses.base import Measured
 from mlpie.control.analyses.gaits import principal, spectra
 from mlpie.control.analyses.learning import Learner
 from mlpie.control.analyses.pictures import picture_of
@@ -66,7 +66,7 @@ def test_generations_to_80_percent(best, cells):
     rows = [{"evaluations": 33 + 32 * k, "best": each} for k, each in enumerate(best)]
     engine = SimpleNamespace(history=lambda: rows, spec=read_spec({"preset": "rnn"}))
     analysis = ANALYSES["efficiency"]
-    assert analysis.cells([Measurement("", 0, analysis.measure(engine))]) == cells
+    assert analysis.cells([Measured("", 0, analysis.measure(engine))]) == cells
 
 
 def test_the_speed_kept_is_that_of_the_transfer_tests_episodes(taichi):
@@ -136,7 +136,7 @@ def test_voxels_start_alike_and_specialise(hebbian):
 @pytest.mark.parametrize("name", ["gaits", "specialisation"])
 def test_many_searches_make_one_picture(name, hebbian):
     values = ANALYSES[name].measure(hebbian)
-    entries = [Measurement(letter, seed, values) for letter in "AB" for seed in range(5)]
+    entries = [Measured(letter, seed, values) for letter in "AB" for seed in range(5)]
     assert imread(io.BytesIO(picture_of(ANALYSES[name], entries))).std() > 0.01
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from mlpie.control.presets import read_spec
 from mlpie.control.solution import Solution, read_formulas
-from mlpie.control.tasks.base import ControlTask, FreshRewards, Port, Trial
+from mlpie.control.tasks.base import AgentTrial, ControlTask, FreshRewards, Port
 from mlpie.search.genomes.base import Ports
 
 SMALL = {
@@ -57,7 +57,7 @@ class Mimic(ControlTask):
         return inputs, np.broadcast_to(out, cases)[:, None]
 
     def evaluate(self, agents, seed, share=1.0):
-        return [Trial(self.reward(agent, round(20 * share))) for agent in agents]
+        return [AgentTrial(self.reward(agent, round(20 * share))) for agent in agents]
 
     def reward(self, agent, cases=40):
         inputs, outputs = self.demonstrate(agent, cases=cases)

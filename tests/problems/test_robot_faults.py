@@ -8,7 +8,7 @@ from mlpie.control.imitation import distillation
 from mlpie.errors import InputError
 from mlpie.preference.bayes import Estimator
 from mlpie.problems.robots import tasks
-from mlpie.problems.robots.comparison import Standing
+from mlpie.problems.robots.comparison import JobStanding
 from mlpie.problems.robots.worker import sharing
 from mlpie.runs.models import Job, Run, SavedTaste
 from mlpie.work.leases import BACKGROUND
@@ -45,7 +45,7 @@ def test_one_set_of_seeds_counts_and_other_tasks_get_no_verdict(alice, signed_in
     extended.extend()
     extended.cancel()
     Run.objects.filter(pk=cut.pk).update(status="cancelled", evaluations=5)
-    standing = Standing(job)
+    standing = JobStanding(job)
     assert [seed.counts for seed in standing.seeds] == [True, False, True]
     assert len(standing.compared) == len(standing.rewards) == 2 and standing.is_fresh
     page = compared(signed_in, job, twin, other)

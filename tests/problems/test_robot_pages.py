@@ -16,7 +16,7 @@ from mlpie import Estimator, Formula
 from mlpie.control.solution import Solution
 from mlpie.preference.phi import phi
 from mlpie.problems.robots import tasks
-from mlpie.problems.robots.comparison import Standing
+from mlpie.problems.robots.comparison import JobStanding
 from mlpie.problems.robots.spec import RobotSpec
 from mlpie.problems.robots.worker import results, sharing
 from mlpie.runs.models import Checkpoint, Job, Run
@@ -209,9 +209,9 @@ def test_a_cancelled_seed_does_not_hold_the_others_back(alice):
     job = make_job(alice, seeds=2, evaluations=32)
     drain()
     Run.objects.filter(pk=job.runs.first().pk).update(status="cancelled", evaluations=16)
-    assert len(Standing(job).compared) == 1
+    assert len(JobStanding(job).compared) == 1
     job.runs.update(status="cancelled", evaluations=16)
-    assert len(Standing(job).compared) == 2
+    assert len(JobStanding(job).compared) == 2
 
 
 def test_a_job_is_paused_resumed_repeated_cancelled_and_deleted_as_one(alice, signed_in):
@@ -252,7 +252,7 @@ def test_watching_a_long_job_gathers_only_so_many_cards_and_recordings(
     assert len(models) > 2
     for model in models:
         result(signed_in, robot, f"?model={model.key}")
-    assert robot.tasks.of(tasks.Record).count() == 2
+    assert robot.tasks.of(tasks.RecordEpisode).count() == 2
 
 
 def test_a_pair_names_its_outputs_and_shows_where_its_sensors_are(alice, signed_in):

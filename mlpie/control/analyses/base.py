@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Values = dict[str, Any]
 
 
-class Measurement(NamedTuple):
+class Measured(NamedTuple):
     """What was measured of one search. A ``group`` is the searches that differ only in seed."""
 
     group: str
@@ -26,7 +26,7 @@ class Measurement(NamedTuple):
     values: Values
 
 
-class Analysis(ABC):
+class SearchAnalysis(ABC):
     title: ClassVar[str]
     note: ClassVar[str]  # How to read it.
     columns: ClassVar[dict[str, tuple[str, str]]]  # The heading and the format of some values.
@@ -38,11 +38,11 @@ class Analysis(ABC):
     def measure(self, engine: ControlEngine) -> Values:
         """JSON, with a number or None for each column. The search must have a result."""
 
-    def draw(self, figure: Figure, entries: Sequence[Measurement]) -> None:
+    def draw(self, figure: Figure, entries: Sequence[Measured]) -> None:
         """Fill the figure, if there is something to see."""
         return
 
-    def cells(self, entries: Sequence[Measurement]) -> list[str]:
+    def cells(self, entries: Sequence[Measured]) -> list[str]:
         """Each column's median over the entries that have a value, as text."""
         texts = []
         for name, (_, form) in self.columns.items():
@@ -51,8 +51,8 @@ class Analysis(ABC):
         return texts
 
 
-def grouped(entries: Sequence[Measurement]) -> dict[str, list[Measurement]]:
-    groups: dict[str, list[Measurement]] = {}
+def grouped(entries: Sequence[Measured]) -> dict[str, list[Measured]]:
+    groups: dict[str, list[Measured]] = {}
     for entry in entries:
         groups.setdefault(entry.group, []).append(entry)
     return groups

@@ -2,14 +2,14 @@
 
 import math
 
-from mlpie.control.analyses.base import Analysis, Values
+from mlpie.control.analyses.base import SearchAnalysis, Values
 from mlpie.control.engine import ControlEngine
 from mlpie.control.spec import Spec
 
 SHARE = 0.8
 
 
-class Efficiency(Analysis):
+class Efficiency(SearchAnalysis):
     title = "Time to 80% of the final reward"
     note = "The first generation counts as 1. A reward of 0 or less has no 80%."
     columns = {

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import simulator
-from mlpie.control.analyses.base import Analysis, Measurement, Values, champion, grouped
+from mlpie.control.analyses.base import Measured, SearchAnalysis, Values, champion, grouped
 from mlpie.control.engine import ControlEngine
 from mlpie.control.evaluation import PACK
 from mlpie.search.algorithms.base import fittest
@@ -27,7 +27,7 @@ MOST_WITH_RIVALS = 8  # With more searches than this, the map has only the best 
 MARKERS = "osD^v"
 
 
-class Gaits(Analysis):
+class Gaits(SearchAnalysis):
     title = "Map of gaits"
     note = (
         "Robots that move alike lie close together. Large marks are each search’s best, and small "
@@ -51,7 +51,7 @@ class Gaits(Analysis):
             "spectra": np.reshape(gaits, (len(gaits), -1)).tolist(),
         }
 
-    def draw(self, figure: Figure, entries: Sequence[Measurement]) -> None:
+    def draw(self, figure: Figure, entries: Sequence[Measured]) -> None:
         most = PACK if len(entries) <= MOST_WITH_RIVALS else 1
         groups = grouped(entries)
         points = [

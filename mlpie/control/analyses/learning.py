@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import simulator
-from mlpie.control.analyses.base import Analysis, Values, champion
+from mlpie.control.analyses.base import SearchAnalysis, Values, champion
 from mlpie.control.brains.hebbian import HebbianBrain
 from mlpie.control.engine import ControlEngine
 from mlpie.control.spec import Spec
@@ -47,7 +47,7 @@ class Learner:
         return [episode.reward for episode in episodes]
 
 
-class LearntWeights(Analysis):
+class LearntWeights(SearchAnalysis):
     title = "What the voxels learnt"
     note = (
         "Rewards of the best robot in a second life, which starts with the weights that it learnt "

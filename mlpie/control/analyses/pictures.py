@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from mlpie.control.analyses.base import Analysis, Measurement
+from mlpie.control.analyses.base import Measured, SearchAnalysis
 
 
-def picture_of(analysis: Analysis, entries: Sequence[Measurement]) -> bytes | None:
+def picture_of(analysis: SearchAnalysis, entries: Sequence[Measured]) -> bytes | None:
     figure, file = Figure(dpi=110, layout="constrained"), io.BytesIO()
     analysis.draw(figure, entries)
     if not figure.axes:

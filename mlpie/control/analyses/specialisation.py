@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans2
 
-from mlpie.control.analyses.base import Analysis, Measurement, Values, grouped
+from mlpie.control.analyses.base import Measured, SearchAnalysis, Values, grouped
 from mlpie.control.analyses.learning import Learner, learns
 from mlpie.control.brains.mlp import layers_of
 from mlpie.control.engine import ControlEngine
@@ -29,7 +29,7 @@ MOST_DRAWN = 8
 GRAY_CODE = [number ^ number >> 1 for number in range(16)]  # Neighbours differ in one side.
 
 
-class Specialisation(Analysis):
+class Specialisation(SearchAnalysis):
     title = "Specialisation of the voxels"
     note = (
         "Each square compares every voxel of the best robot with every other; lighter is more "
@@ -67,7 +67,7 @@ class Specialisation(Analysis):
             "matrices": np.array(answered).tolist(),
         }
 
-    def draw(self, figure: Figure, entries: Sequence[Measurement]) -> None:
+    def draw(self, figure: Figure, entries: Sequence[Measured]) -> None:
         # Each group's first seed is drawn before any group's second.
         turns = [pair for group in grouped(entries).values() for pair in enumerate(group)]
         shown = [entry for _, entry in sorted(turns, key=lambda pair: pair[0])[:MOST_DRAWN]]

@@ -3,14 +3,14 @@
 from statistics import mean
 
 import simulator
-from mlpie.control.analyses.base import Analysis, Values, champion
+from mlpie.control.analyses.base import SearchAnalysis, Values, champion
 from mlpie.control.engine import ControlEngine
 from mlpie.control.tasks.base import Agent, ControlTask
 from mlpie.control.tasks.voxels.task import UNSEEN, Voxels
 from simulator.constants import STEPS_PER_SECOND
 
 
-class Terrain(Analysis):
+class Terrain(SearchAnalysis):
     title = "Speed kept on unseen terrain"
     note = (
         "The best robot’s voxels a second where it evolved, and its mean over 16 hilly, stepped "

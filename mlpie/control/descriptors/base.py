@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
-from mlpie.control.tasks.base import Agent, ControlTask, Trial
+from mlpie.control.tasks.base import Agent, AgentTrial, ControlTask
 from mlpie.search.genomes.base import FunctionGenome
 
 
@@ -21,5 +21,5 @@ class Descriptor(ABC):
         """A label for each measure."""
 
     @abstractmethod
-    def measure(self, agents: Sequence[Agent], trials: Sequence[Trial]) -> ArrayLike:
+    def measure(self, agents: Sequence[Agent], trials: Sequence[AgentTrial]) -> ArrayLike:
         """Shape (agents, axes), within [0, 1]. No row depends on the other agents."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mlpie.control.descriptors.base import Descriptor
-from mlpie.control.tasks.base import Agent, ControlTask, Trial
+from mlpie.control.tasks.base import Agent, AgentTrial, ControlTask
 from mlpie.control.tasks.voxels.task import Voxels
 from mlpie.search.genomes.base import FunctionGenome
 
@@ -19,7 +19,7 @@ class Build(Descriptor):
     def axes(self, task: ControlTask, brain: FunctionGenome) -> tuple[str, ...]:
         return "share of actuators", "elongation"
 
-    def measure(self, agents: Sequence[Agent], trials: Sequence[Trial]) -> ArrayLike:
+    def measure(self, agents: Sequence[Agent], trials: Sequence[AgentTrial]) -> ArrayLike:
         active = [agent.body.actuators.sum() / agent.body.filled.sum() for agent in agents]
         return np.c_[active, elongation(np.array([agent.body.filled for agent in agents]))]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from numpy.typing import ArrayLike
 
 from mlpie.control.descriptors.base import Descriptor
-from mlpie.control.tasks.base import Agent, ControlTask, Trial
+from mlpie.control.tasks.base import Agent, AgentTrial, ControlTask
 from mlpie.search.genomes.base import FunctionGenome
 
 
@@ -15,5 +15,5 @@ class Structure(Descriptor):
     def axes(self, task: ControlTask, brain: FunctionGenome) -> tuple[str, ...]:
         return brain.structure_axes
 
-    def measure(self, agents: Sequence[Agent], trials: Sequence[Trial]) -> ArrayLike:
+    def measure(self, agents: Sequence[Agent], trials: Sequence[AgentTrial]) -> ArrayLike:
         return [agent.structure() for agent in agents]

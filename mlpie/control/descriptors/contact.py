@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from numpy.typing import ArrayLike
 
 from mlpie.control.descriptors.base import Descriptor
-from mlpie.control.tasks.base import Agent, ControlTask, Trial
+from mlpie.control.tasks.base import Agent, AgentTrial, ControlTask
 from mlpie.control.tasks.gym.task import Gym
 from mlpie.search.genomes.base import FunctionGenome
 
@@ -21,5 +21,5 @@ class Contact(Descriptor):
         feet = ("the foot",) if len(task.description.feet) == 1 else ("one foot", "the other")
         return tuple(f"share of time with {foot} on the ground" for foot in feet)
 
-    def measure(self, agents: Sequence[Agent], trials: Sequence[Trial]) -> ArrayLike:
+    def measure(self, agents: Sequence[Agent], trials: Sequence[AgentTrial]) -> ArrayLike:
         return [trial.episode for trial in trials]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mlpie.control.descriptors.base import Descriptor
-from mlpie.control.tasks.base import Agent, ControlTask, Trial
+from mlpie.control.tasks.base import Agent, AgentTrial, ControlTask
 from mlpie.control.tasks.voxels.task import Voxels
 from mlpie.search.genomes.base import FunctionGenome
 
@@ -19,7 +19,7 @@ class Gait(Descriptor):
     def axes(self, task: ControlTask, brain: FunctionGenome) -> tuple[str, ...]:
         return "frequency of bobbing", "share of time on the ground"
 
-    def measure(self, agents: Sequence[Agent], trials: Sequence[Trial]) -> ArrayLike:
+    def measure(self, agents: Sequence[Agent], trials: Sequence[AgentTrial]) -> ArrayLike:
         episodes = [trial.episode for trial in trials]
         return [(bobbing(np.diff(each.com[:, 1])), each.touching[1:].mean()) for each in episodes]
 

@@ -51,7 +51,7 @@ class DistilSettings(Part):
     seed: int = option(0, "Chooses the episodes and the course of the search.", Whole(0, 2**31))
 
 
-class Stage(NamedTuple):
+class DistilStage(NamedTuple):
     stage: str  # One of STAGES.
     solution: Solution | None  # A teacher from outside has none.
     reward: float  # In the trial by which it was chosen.
@@ -97,13 +97,13 @@ class Distillation:
         self._task, self._rng = self.spec.task, np.random.default_rng(plan.seed)
         self._unseen = self._seeds()
 
-    def results(self) -> Iterator[Stage]:
+    def results(self) -> Iterator[DistilStage]:
         """One for each of the STAGES, as soon as it is known."""
         if isinstance(teacher := self.teacher, Solution):
             [own] = evaluation.tried(self._evaluate, teacher.spec, [teacher.genes], seed=0)
-            yield Stage("teacher", teacher, own.reward, teacher.fresh, 0.0, 0.0)
+            yield DistilStage("teacher", teacher, own.reward, teacher.fresh, 0.0, 0.0)
         else:
-            yield Stage("teacher", None, (fresh := teacher.fresh()).mean, fresh, 0.0, 0.0)
+            yield DistilStage("teacher", None, (fresh := teacher.fresh()).mean, fresh, 0.0, 0.0)
 
         examples = [self._examples(None, self._seeds())]
         pupils = self._fitted(examples)
@@ -118,7 +118,7 @@ class Distillation:
         yield self._result("corrected", pupils[0])
         yield self.evolved([each.shown for each in pupils[: 2 if self.spec.tuned else 32]])
 
-    def evolved(self, starts: Sequence[Shown]) -> Stage:
+    def evolved(self, starts: Sequence[Shown]) -> DistilStage:
         """Direct evolution, with these formulas in its population."""
         engine = ControlEngine(self.spec, self.plan.seed, self._on_the_body)
         for formulas in dict.fromkeys(starts):
@@ -165,7 +165,7 @@ class Distillation:
         genes = [self._pupil(formulas).genes for formulas in spaced]
         return evaluation.tried(self._evaluate, self.spec, genes, seed=0)
 
-    def _result(self, stage: str, member: Member) -> Stage:
+    def _result(self, stage: str, member: Member) -> DistilStage:
         pupil = self._pupil(member.shown)
         errors = (
             fitting.error(
@@ -176,4 +176,4 @@ class Distillation:
             )
             for driver in (None, pupil)
         )
-        return Stage(stage, pupil, member.reward, pupil.fresh, *errors)
+        return DistilStage(stage, pupil, member.reward, pupil.fresh, *errors)

@@ -26,7 +26,7 @@ class Agent:
     structure: Callable[[], tuple[float, float]] = lambda: (0.0, 0.0)  # Of its brain's genes.
 
 
-class Trial(NamedTuple):
+class AgentTrial(NamedTuple):
     reward: float  # Finite.
     episode: Any = None  # Of the task's own type, for descriptors to measure.
 
@@ -85,7 +85,7 @@ class ControlTask(Part, ABC):
         """Roughly the CPU time of one agent in ``evaluate``."""
 
     @abstractmethod
-    def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[Trial]:
+    def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[AgentTrial]:
         """An agent's trial depends on that agent and the seed alone, never on the others.
 
         A ``share`` below 1 asks for a brief trial: about that share of one episode. One above 1

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from mlpie.control.analyses import ANALYSES
 from mlpie.errors import InputError
-from mlpie.problems.robots.comparison import Standing
+from mlpie.problems.robots.comparison import JobStanding
 from mlpie.problems.robots.problem import RobotProblem
 from mlpie.problems.robots.tasks import simulating_queue
 from mlpie.runs.models import BackgroundTask, Run
@@ -25,7 +25,7 @@ class Analyse(TaskArguments, name="robots.analyse", urgent=False):
     runs: list[list[Any]]  # Each is [its job's letter, its id, its evaluations so far].
 
 
-def start_analyses(standings: list[Standing]) -> None:
+def start_analyses(standings: list[JobStanding]) -> None:
     """In place of the last of these jobs. Raises InputError if they have no result."""
     if not (wanted := _wanted(standings)):
         raise InputError("There is no result to analyse yet.")
@@ -36,7 +36,7 @@ def start_analyses(standings: list[Standing]) -> None:
             BackgroundTask(run=run).start(analysis, simulating_queue(run))
 
 
-def analyses_of(standings: list[Standing]) -> dict[str, Any]:
+def analyses_of(standings: list[JobStanding]) -> dict[str, Any]:
     """Each analysis with its task, how many are "left", and whether new ones would differ."""
     tasks = list(_tasks(standings))
     changed = [Analyse(**task.arguments) for task in tasks] != _wanted(standings)
@@ -48,15 +48,15 @@ def analyses_of(standings: list[Standing]) -> dict[str, Any]:
     }
 
 
-def _jobs(standings: list[Standing]) -> str:
+def _jobs(standings: list[JobStanding]) -> str:
     return " ".join(str(standing.job.pk) for standing in standings)
 
 
-def _tasks(standings: list[Standing]) -> QuerySet[BackgroundTask]:
+def _tasks(standings: list[JobStanding]) -> QuerySet[BackgroundTask]:
     return standings[0].runs[0].tasks.of(Analyse, jobs=_jobs(standings))
 
 
-def _wanted(standings: list[Standing]) -> list[Analyse]:
+def _wanted(standings: list[JobStanding]) -> list[Analyse]:
     """Each analysis that fits one of the jobs."""
     searches = {each: RobotProblem(each.runs[0]).search for each in standings}
     wanted = []

@@ -28,7 +28,7 @@ class SeedResult(NamedTuple):
     counts: bool
 
 
-class Standing:
+class JobStanding:
     """How far a job's runs have come. Charts name it by its letter, never by a user's text."""
 
     def __init__(self, job: Job, index: int = 0) -> None:
@@ -113,7 +113,7 @@ class Standing:
         return {"run": run, "card": best and best.card.model, "fresh": fresh, "coming": coming}
 
 
-def differences(standings: list[Standing]) -> tuple[int, list[Difference], bool]:
+def differences(standings: list[JobStanding]) -> tuple[int, list[Difference], bool]:
     """The most evaluations that all seeds reached, the tests by then of each two jobs on the same
     task, and whether there are different tasks.
     """

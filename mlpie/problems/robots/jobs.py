@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from mlpie.control.presets import grouped, presets
 from mlpie.errors import InputError
-from mlpie.problems.robots.comparison import Standing
+from mlpie.problems.robots.comparison import JobStanding
 from mlpie.problems.robots.forms import JobForm
 from mlpie.problems.robots.problem import RobotProblem
 from mlpie.problems.robots.spec import repeat_job
@@ -37,7 +37,7 @@ def own_job(request: HttpRequest, job_id: UUID | str) -> Job:
 @require_GET
 def robots(request: HttpRequest) -> HttpResponse:
     page = Paginator(user_of(request).jobs.all(), JOBS_A_PAGE).get_page(request.GET.get("page"))
-    standings = [Standing(job) for job in page]
+    standings = [JobStanding(job) for job in page]
     context = {
         "featured": {name: presets()[name] for name in FEATURED},
         "groups": grouped(),

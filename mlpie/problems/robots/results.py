@@ -17,7 +17,7 @@ from mlpie.csv_files import csv_line
 from mlpie.errors import InputError
 from mlpie.problems.robots import tasks
 from mlpie.problems.robots.analyses import PICTURE, Analyse, analyses_of, start_analyses
-from mlpie.problems.robots.comparison import MOST_JOBS, Standing, differences
+from mlpie.problems.robots.comparison import MOST_JOBS, JobStanding, differences
 from mlpie.problems.robots.jobs import own_job
 from mlpie.problems.robots.problem import stored_overview
 from mlpie.runs.models import BackgroundTask, Run
@@ -31,15 +31,15 @@ def _own_search(request: HttpRequest, run_id: UUID) -> Run:
     return get_object_or_404(Run, pk=run_id, owner=user_of(request), job__isnull=False)
 
 
-def _ticked(request: HttpRequest) -> list[Standing]:
+def _ticked(request: HttpRequest) -> list[JobStanding]:
     """Raises InputError."""
     ids = list(dict.fromkeys(request.GET.getlist("job")))
     if not 1 <= len(ids) <= MOST_JOBS:
         raise InputError(f"Tick the jobs to compare, at most {MOST_JOBS} of them.")
-    return [Standing(own_job(request, pk), index) for index, pk in enumerate(ids)]
+    return [JobStanding(own_job(request, pk), index) for index, pk in enumerate(ids)]
 
 
-def _context(standings: list[Standing]) -> dict[str, Any]:
+def _context(standings: list[JobStanding]) -> dict[str, Any]:
     budget, tested, mixed = differences(standings)
     return {
         "standings": standings,
@@ -57,7 +57,7 @@ def _context(standings: list[Standing]) -> dict[str, Any]:
 @never_cache
 @require_GET
 def job(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    standing = Standing(own_job(request, job_id))
+    standing = JobStanding(own_job(request, job_id))
     return render(request, "robots/job.html", {"standing": standing, **_context([standing])})
 
 

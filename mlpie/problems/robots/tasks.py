@@ -16,7 +16,7 @@ RECORDING = "recording.json.gz"
 KEPT_RECORDINGS = 30  # For each run. An older one is made again when it is wanted.
 
 
-class Record(TaskArguments, name="robots.record"):
+class RecordEpisode(TaskArguments, name="robots.record"):
     key: str  # Of a scorecard, here and below.
 
 
@@ -53,9 +53,11 @@ def simulating_queue(run: Run) -> str:
 
 def recording_of(run: Run, key: str) -> BackgroundTask:
     """The task that records this card's robot. Its result is of the fresh episodes."""
-    run.tasks.of(Record, key=key).filter(result__has_key="checked").delete()  # 0.1 gave a median.
-    task = BackgroundTask.latest_or_start(Record(key), run, simulating_queue(run), key=key)
-    for old in run.tasks.of(Record).exclude(pk=task.pk).reverse()[KEPT_RECORDINGS - 1 :]:
+    run.tasks.of(RecordEpisode, key=key).filter(
+        result__has_key="checked"
+    ).delete()  # 0.1 gave a median.
+    task = BackgroundTask.latest_or_start(RecordEpisode(key), run, simulating_queue(run), key=key)
+    for old in run.tasks.of(RecordEpisode).exclude(pk=task.pk).reverse()[KEPT_RECORDINGS - 1 :]:
         old.delete()
     return task
 

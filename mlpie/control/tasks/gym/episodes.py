@@ -25,7 +25,7 @@ CHECK_STEPS = 64  # Between two chances to be stopped.
 MODEL = {"mass": ("body_mass", "body_inertia"), "friction": ("geom_friction",)}
 
 
-class Reading(NamedTuple):
+class ReaderSettings(NamedTuple):
     """The arguments of the policy's ``reader``."""
 
     layout: Layout
@@ -39,7 +39,7 @@ class Conditions(NamedTuple):
 
     recipe: Recipe
     size: int  # Of its flattened observation.
-    reading: Reading
+    reading: ReaderSettings
     actions: Actions
     noise: float = 0.0
     delay: int = 0

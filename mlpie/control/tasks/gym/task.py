@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.control.c_source import CFrame
-from mlpie.control.tasks.base import Agent, ControlTask, FreshRewards, Port, Trial
+from mlpie.control.tasks.base import Agent, AgentTrial, ControlTask, FreshRewards, Port
 from mlpie.control.tasks.gym import export, recipes, replay
 from mlpie.control.tasks.gym.actions import Discrete
 from mlpie.control.tasks.gym.catalogue import Description, as_in_first_release
-from mlpie.control.tasks.gym.episodes import Conditions, Reading, Rollout, Total, steps_of
+from mlpie.control.tasks.gym.episodes import Conditions, ReaderSettings, Rollout, Total, steps_of
 from mlpie.control.tasks.gym.inspection import MOST_OBSERVATIONS, MOST_STEPS, NAME, describe
 from mlpie.control.tasks.gym.runner import RUNNER
 from mlpie.options import ByName, Choice, Domain, Flag, OptionError, Real, Several, Whole, option
@@ -142,7 +142,7 @@ class Gym(ControlTask):
     def conditions(self) -> Conditions:
         described, names = self.description, list(self._readings)
         disabled = tuple(map(names.index, self.disabled))
-        reading = Reading(described.layout, len(names), disabled, self.history)
+        reading = ReaderSettings(described.layout, len(names), disabled, self.history)
         disturbances = self.noise, self.delay, self.changes
         size = described.size or len(names)
         return Conditions(self.recipe, size, reading, described.actions, *disturbances)
@@ -177,7 +177,7 @@ class Gym(ControlTask):
     def warm_up(self, threads: int | None) -> None:
         RUNNER.start(self.recipe, threads)
 
-    def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[Trial]:
+    def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[AgentTrial]:
         """A trial's episode is the share of the steps in which each foot touched the ground."""
         count = round(self.episodes * share) if share >= 1 else 1
         steps = self._limit if share >= 1 else max(1, round(share * self.ports.steps))
@@ -185,7 +185,8 @@ class Gym(ControlTask):
         rows = self._totals(agents, _seeds(seed * self.resample, count), steps, conditions)
         average = np.mean if self.rules > 1 else np.median
         return [
-            Trial(float(average([each.reward for each in row])), row[0].contacts) for row in rows
+            AgentTrial(float(average([each.reward for each in row])), row[0].contacts)
+            for row in rows
         ]
 
     def practise(self, agents: Sequence[Agent], seed: int, episodes: int) -> list[float]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from mlpie.control.download import main, printed, script
 from mlpie.control.policy import maze, point_maze, robot_maze
-from mlpie.control.tasks.base import Agent, ControlTask, FreshRewards, Port, Trial
+from mlpie.control.tasks.base import Agent, AgentTrial, ControlTask, FreshRewards, Port
 from mlpie.formula.operators import Array
 from mlpie.options import Choice, Several, Whole, option
 from mlpie.search.genomes.base import Ports
@@ -95,11 +95,13 @@ class Maze(ControlTask):
     def warm_up(self, threads: int | None) -> None:
         self._run([], self.places)
 
-    def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[Trial]:
+    def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[AgentTrial]:
         """The seed has no effect, as an archive would fill with those that started well."""
         return self.trials(agents, self.places if share == 1 else self.places[:1], share)
 
-    def trials(self, agents: Sequence[Agent], starts: Array, share: float = 1.0) -> list[Trial]:
+    def trials(
+        self, agents: Sequence[Agent], starts: Array, share: float = 1.0
+    ) -> list[AgentTrial]:
         ended, world = self._run(agents, starts, share), self.world
         ends = (ended.poses[:: len(starts), :2] - world.LOW) / (world.HIGH - world.LOW)
         rewards, arrivals = (
@@ -107,7 +109,7 @@ class Maze(ControlTask):
             for each in (ended.rewards, ended.arrived)
         )
         rows = zip(rewards, ends.tolist(), arrivals, strict=True)
-        return [Trial(reward, Journey((x, y), arrived)) for reward, (x, y), arrived in rows]
+        return [AgentTrial(reward, Journey((x, y), arrived)) for reward, (x, y), arrived in rows]
 
     def fresh(self, agent: Agent) -> FreshRewards:
         """From random places in the starting area."""

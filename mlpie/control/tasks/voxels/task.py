@@ -14,7 +14,7 @@ from mlpie.control import interruption
 from mlpie.control.bodies import BODIES
 from mlpie.control.bodies.base import BodyPlan, Phenotype
 from mlpie.control.bodies.fixed import Biped
-from mlpie.control.tasks.base import Agent, ControlTask, FreshRewards, Port, Trial
+from mlpie.control.tasks.base import Agent, AgentTrial, ControlTask, FreshRewards, Port
 from mlpie.control.tasks.voxels import export, legend, replay
 from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
 from mlpie.errors import InputError
@@ -183,12 +183,12 @@ class Voxels(ControlTask):
             raise InputError(str(error)) from error
         simulator.run(self.course, [self._example], [simulator.Phases(0.0)], steps=1)
 
-    def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[Trial]:
+    def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[AgentTrial]:
         """The first start is the world's own, and is the one that is measured and replayed."""
         shifts = [0.0, *_shifts(seed, self.starts - 1 if share == 1 else 0)]
         runs = self._run(agents, shifts, share)
         return [
-            Trial(min(episode.reward for episode in episodes), episodes[0])
+            AgentTrial(min(episode.reward for episode in episodes), episodes[0])
             for episodes in zip(*runs, strict=True)
         ]
 

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from mlpie.control import retests
 from mlpie.control.analyses import ANALYSES
-from mlpie.control.analyses.base import Measurement, grouped
+from mlpie.control.analyses.base import Measured, grouped
 from mlpie.control.analyses.pictures import picture_of
 from mlpie.control.archives import heat_maps
 from mlpie.control.engine import ControlEngine
@@ -31,7 +31,7 @@ from mlpie.work.turns import give_way
 
 
 @perform.register
-def record(wanted: tasks.Record, task: BackgroundTask) -> dict[str, float]:
+def record(wanted: tasks.RecordEpisode, task: BackgroundTask) -> dict[str, float]:
     solution = task.own_run.scorecards.get(key=wanted.key).model.solution
     with simulating(task, solution.spec.task):
         recording, fresh = solution.record(), solution.fresh
@@ -102,7 +102,7 @@ def analyse(wanted: Analyse, task: BackgroundTask) -> dict[str, Any]:
             raise InputError("A run was deleted before it was analysed.")
         engine = _engine(run)
         with simulating(task, engine.spec.task):
-            entries.append(Measurement(letter, run.spec.seed, analysis.measure(engine)))
+            entries.append(Measured(letter, run.spec.seed, analysis.measure(engine)))
     rows: list[dict[str, Any]] = []
     for letter, group in grouped(entries).items():
         parts = {each.seed: [each] for each in group} | ({None: group} if group[1:] else {})
