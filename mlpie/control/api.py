@@ -21,7 +21,6 @@ from mlpie.control.result import Evolved
 from mlpie.control.solution import Solution, forget_specs
 from mlpie.control.spec import Spec
 from mlpie.control.tasks.gym import inspection
-from mlpie.control.tasks.gym.catalogue import CATALOGUE
 from mlpie.control.tasks.gym.faults import blaming
 from mlpie.control.tasks.gym.recipes import ID, OWN, Recipe, allow, make, trusting
 from mlpie.control.tasks.gym.runner import RUNNER
@@ -124,11 +123,7 @@ def _name(environment: Environment) -> str:
     inspection.inspect.cache_clear()
     forget_specs()
     if isinstance(environment, str):
-        if environment in CATALOGUE or environment not in gymnasium.registry:
-            return environment
-        # The other cores would not know what this process registered.
-        registered = gymnasium.spec(environment)
-        return _passed_in(lambda: gymnasium.make(registered, disable_env_checker=True))
+        return environment
     if isinstance(environment, gymnasium.Env):
         return _passed_in(lambda: environment)
     if not callable(environment):

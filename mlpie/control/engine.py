@@ -121,9 +121,8 @@ class ControlEngine:
     def finish(self, readability: Readability = by_size) -> None:
         """Try the weighted sums that are being tuned. This changes nothing of what follows."""
         if isinstance(algorithm := self.spec.algorithm, Tuning):
-            space, known = self._space(readability), [member.genes for member in self._record]
-            genes = [g for g in algorithm.unfinished(space, self.population) if g not in known]
-            self._record += self._finalists(genes) if genes else []
+            space = self._space(readability)
+            self._record += algorithm.unfinished(space, self.population, self._finalists)
 
     def _finalists(self, genes: list[Genes]) -> list[Member]:
         return evaluation.tried(self._evaluate, self.spec, genes, 0, self.spec.final_share)

@@ -41,6 +41,15 @@ def test_a_function_that_makes_an_environment_gives_the_same_policy_on_one_core_
     assert {"policy.py", "policy.c", "controller.json"} < {path.name for path in tmp_path.iterdir()}
 
 
+def test_an_id_that_only_this_process_registered_works_on_two_cores(monkeypatch):
+    own = gymnasium.envs.registration.EnvSpec(
+        "Mine-v0", lambda scale: Copy(scale=scale), max_episode_steps=3
+    )
+    monkeypatch.setitem(gymnasium.registry, "Mine-v0", own)
+    task = {"arguments": {"scale": 0.0}}
+    assert mlpie.evolve("Mine-v0", evaluations=1, task=task, threads=2, progress=False).reward == 0
+
+
 def test_an_environment_that_a_copy_would_change_is_used_as_it_is():
     heavy = gymnasium.make("InvertedPendulum-v5", max_episode_steps=30)
     heavy.unwrapped.model.opt.gravity[2] = 0

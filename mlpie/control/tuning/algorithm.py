@@ -1,6 +1,6 @@
 """The search for weighted sums, as an algorithm of the engine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from mlpie.control.tasks.base import Purpose
 from mlpie.control.tuning.search import TuningSearch
@@ -67,10 +67,15 @@ class Tuning(Algorithm):
         starts = [*population.memory.get("starts", []), sums_of(formulas)]
         population.memory = population.memory | {"starts": starts}
 
-    def unfinished(self, space: Space, population: Population) -> list[Genes]:
-        """The controller that is being tuned, cut down to the size limit, if there is one."""
+    def unfinished(
+        self, space: Space, population: Population, judge: Callable[[list[Genes]], list[Member]]
+    ) -> list[Member]:
+        """The controller that is being tuned, if any: cut to the size limit, rounded and judged."""
         search = self._search(space, population)
-        return [_genes(search, sums)] if (sums := search.best_within_size()) else []
+        if not (sums := search.best_within_size()):
+            return []
+        members = judge([_genes(search, each) for each in search.roundings(sums, 2, 3)])
+        return [members[search.rounder(members)]]
 
     def _search(self, space: Space, population: Population) -> TuningSearch:
         assert isinstance(space.genome, Joined)

@@ -61,8 +61,17 @@ class TuningSearch:
         now = self.now
         if now.rows is None or not (sums := now.cut or now.sums):
             return []
-        sums = self._basis(sums).shrunk(sums, self.outputs, self.brain.max_size)
-        return sums and self._basis(sums).rounded(sums, 3)
+        return self._basis(sums).shrunk(sums, self.outputs, self.brain.max_size)
+
+    def roundings(self, sums: Sums, *digits: int) -> list[Sums]:
+        basis = self._basis(sums)
+        return [basis.rounded(sums, each) for each in digits]
+
+    def rounder(self, members: list[Member]) -> int:
+        """The place of the first of two roundings, unless it earns clearly less than the other."""
+        rewards = [each.reward for each in self.now.finalists] + [m.reward for m in members]
+        loss = members[-1].reward - members[0].reward
+        return 0 if loss <= SAME / 2 * (max(rewards) - min(rewards)) else -1
 
     def _begun(self, race: Race, members: list[Member]) -> None:
         self._accept([], members[0])
@@ -217,8 +226,7 @@ class TuningSearch:
         if not sums or size > self.brain.max_size:
             return self._go_on()
         *_, rival = (each.sums for each in now.finalists if each.size <= size)
-        basis = self._basis(sums)
-        roundings = [basis.rounded(sums, digits) for digits in (1, 2, 3)]
+        roundings = self.roundings(sums, 1, 2, 3)
         return self._start("rounded", [rival, *roundings], [2 + 2 * now.episodes])
 
     def _rounded(self, race: Race, members: list[Member]) -> None:
@@ -231,10 +239,7 @@ class TuningSearch:
         return self._start("judged", new[:2], purpose="trial") if new else self._go_on()
 
     def _judged(self, race: Race, members: list[Member]) -> None:
-        """The rounder one stays, unless it earns clearly less."""
-        rewards = [each.reward for each in self.now.finalists] + [m.reward for m in members]
-        loss = members[-1].reward - members[0].reward
-        chosen = 0 if loss <= SAME / 2 * (max(rewards) - min(rewards)) else -1
+        chosen = self.rounder(members)
         self._accept(race.candidates[chosen], members[chosen])
         self._go_on()
 

@@ -34,7 +34,8 @@ class Recipe(NamedTuple):
     name: str
     arguments: str = "{}"  # A JSON object for ``gymnasium.make``.
     folder: str = ""  # Where its module may lie.
-    maker: bytes = b""  # A program's own function, pickled for the other cores and never stored.
+    registration: bytes = b""  # This process's, pickled for the other cores and never stored.
+    maker: bytes = b""  # A program's own function, pickled likewise.
     local: Callable[[], Any] | None = None  # One that works in this process alone.
 
 
@@ -85,7 +86,7 @@ def recipe_of(name: str, arguments: str) -> Recipe:
     """Raises OptionError for one that nobody has allowed."""
     for folder, only in _trust:
         if only in (None, name) and not name.startswith(OWN):
-            allow(Recipe(name, arguments, str(folder) if ":" in name else ""))
+            allow(Recipe(name, arguments, str(folder) if ":" in name else "", _registration(name)))
     if recipe := _named.get((name, arguments)):
         return recipe
     if name.startswith(OWN):
@@ -99,6 +100,11 @@ def recipe_of(name: str, arguments: str) -> Recipe:
             f"must be listed in MLPIE_ENVIRONMENTS, or be {naming}, as it names code to import.",
         )
     return Recipe(name)
+
+
+def _registration(name: str) -> bytes:
+    known = name in gymnasium.registry and name not in CATALOGUE
+    return cloudpickle.dumps(gymnasium.spec(name)) if known else b""
 
 
 def missing(name: str) -> str:
@@ -125,4 +131,5 @@ def make(recipe: Recipe, limited: bool = False) -> Any:
         import_module("mujoco").set_mju_user_warning(lambda text: None)
     arguments = json.loads(recipe.arguments)
     steps = None if limited else -1
-    return gymnasium.make(recipe.name, steps, disable_env_checker=True, **arguments)
+    which = cloudpickle.loads(recipe.registration) if recipe.registration else recipe.name
+    return gymnasium.make(which, steps, disable_env_checker=True, **arguments)
