@@ -171,7 +171,8 @@ class RobotSubject(SearchedSubject):
     seats = 5
 
     def __init__(self, part: Any) -> None:
-        self.part, self.spec = part, RobotSpec.from_json(part.spec)
+        stored = RobotSpec.from_json(part.spec)  # Baselines get the search that people steer.
+        self.part, self.spec = part, replace(stored, search=stored.search.for_steering())
         self.wiring = self.spec.wiring
 
     def summary(self) -> str:
