@@ -7,39 +7,52 @@ from dataclasses import replace
 import numpy as np
 
 from mlpie.errors import InputError
-from mlpie.formula import Shown
-from mlpie.formula.compiled.fitting import EXACT
-from mlpie.formula.operators import Array
+from mlpie.formula import Shown, const
 from mlpie.regression.data import Data
-from mlpie.regression.found import Found, Search, costs_of
-from mlpie.regression.methods.grammar.forms import FormBreeder
+from mlpie.regression.error_choice import choose_errors, first_errors
+from mlpie.regression.fitting.fitter import Fitter
+from mlpie.regression.fitting.sample import Errors, Sample
+from mlpie.regression.found import Found
 from mlpie.regression.methods.grammar.search import GrammarSearch
-from mlpie.regression.methods.memetic.breeder import Breeder
-from mlpie.regression.methods.memetic.probes import box_of
 from mlpie.regression.methods.memetic.search import MemeticSearch
+from mlpie.regression.methods.memetic.stored import archived_trees
+from mlpie.regression.methods.method import Method
 from mlpie.regression.methods.thesis import ThesisSearch
-from mlpie.regression.polish import Polisher
+from mlpie.regression.model import Model
+from mlpie.regression.nearby import box_of
+from mlpie.regression.polish import Polisher, has_idle_part
 from mlpie.regression.settings import SearchSettings, sources_of
+from mlpie.regression.suggestion import (
+    beats_mean,
+    costs,
+    most_accurate,
+    suggested,
+    without_poles,
+    worthy,
+)
 from mlpie.search.engine import Candidate, Readability
-from mlpie.search.nsga2 import staircase, survive
+from mlpie.search.nsga2 import survive
+from mlpie.search.readability import by_size
 from mlpie.stored import State
 
-SEARCH_ROWS = 4000  # On a longer table, the search sees a random sample,
-REFIT_ROWS = 40_000  # and ``finish`` fits the constants again on a larger one.
+METHODS: dict[str, type[Method]] = {
+    "default": MemeticSearch,
+    "grammar": GrammarSearch,
+    "thesis": ThesisSearch,
+}
+SEARCH_ROWS = 2560  # On a longer table, the search sees a random sample,
+REFIT_ROWS = 40_000  # and ``finish`` fits the numbers again on a larger one.
+REVIEWS = (0, 8192, 32_768, 114_688)  # After so many evaluations, the errors are chosen anew.
 POOL = 60
 
 _WIDE = 100  # With more variables than this, both samples shrink, to a quarter at the least.
-_SAME_SCORE = 1e-6
-# A suggestion may give up this much R², but no less than 1.5% and no more than 10% of the error.
-_SPARE_R2, _SPARE_ERROR = 0.01, (0.015, 0.1)
-_REAL_POLE = math.log(100)
 
 
 class RegressionEngine:
-    """An ``Engine`` whose quality is the training R², with ``intercept`` and ``slope`` as detail.
+    """An ``Engine`` whose quality is the share of the training rows' deviance that is explained.
 
-    On a table of more than ``SEARCH_ROWS``, that is the R² of a sample until ``finish``.
-    Raises InputError if the settings do not suit the table.
+    For absolute errors that is R². On a table of more than ``SEARCH_ROWS``, it is a sample's until
+    ``finish``. Raises InputError if the settings do not suit the table.
     """
 
     def __init__(
@@ -50,34 +63,30 @@ class RegressionEngine:
         threads: int = 1,
         state: State | None = None,
     ) -> None:
-        self.train = train
-        self.settings = settings
-        self.seed = seed
+        self.train, self.settings, self.seed, self._threads = train, settings, seed, threads
         self._sources = sources_of(train.variables)
         self.variables: Sequence[str] = settings.usable(self._sources)
         self.operators: Sequence[str] = (
             settings.language(self._sources).operators if settings.grammar else settings.operators
         )
-        self.evaluations: int = state["evaluations"] if state else 0
-        self._finished: bool = state["finished"] if state else False
+        stored = state or {}
+        self.evaluations: int = stored.get("evaluations", 0)
+        self._finished: bool = stored.get("finished", False)
         # Typed formulas and the front of the last ``finish`` are lost only when they are beaten.
-        self._typed = [Found.from_json(each) for each in state["typed"]] if state else []
-        self._kept = [Found.from_json(each) for each in state["kept"]] if state else []
+        self._typed = [*map(Found.from_json, stored.get("typed", ()))]
+        self._kept = [*map(Found.from_json, stored.get("kept", ()))]
         self._places = np.flatnonzero(np.isin(train.names, self.variables))
-        self._box: Array = state["box"] if state else box_of(train.x)[self._places]
-        self._thesis = settings.preset == "thesis"
-        self._polisher = Polisher(train, settings)
-        kind = FormBreeder if settings.grammar else Breeder
-        self._breeder = kind(self._sample(SEARCH_ROWS), self._box, settings, threads)
-        stored = state["search"] if state else None
-        self._search: Search = (
-            ThesisSearch(self._breeder.rows, settings, seed, stored)
-            if self._thesis
-            else GrammarSearch(self._breeder, settings, seed, stored)
-            if isinstance(self._breeder, FormBreeder)
-            else MemeticSearch(self._breeder, settings, seed, stored)
-        )
-        self._contenders: list[Found] | None = None
+        self._box = stored["box"] if state else box_of(train)[self._places]
+        self._ranges = dict(zip(self.variables, map(tuple, self._box.tolist()), strict=True))
+        self._polisher = Polisher(train, settings, self._ranges)
+        errors = Errors.from_json(stored["errors"]) if "errors" in stored else None
+        self._sample = self._drawn(SEARCH_ROWS, errors or first_errors(train, settings.errors))
+        trees = archived_trees(stored.get("search", {}), self.variables)
+        self._begin(self._sample.errors, stored.get("search") if trees is None else None)
+        if trees:
+            archive = self._polisher.surviving([Found(Model(f), 0.0, math.inf) for f in trees])
+            self._search.add([found.model for found in archive])
+            self._kept += [] if self._finished else archive
         for text in () if state else settings.start:
             self.add((settings.read(text, self._sources),))
 
@@ -88,144 +97,207 @@ class RegressionEngine:
             "typed": [found.to_json() for found in self._typed],
             "kept": [found.to_json() for found in self._kept],
             "box": self._box,
+            "errors": self._sample.errors.to_json(),
             "search": self._search.state(),
         }
 
     def advance(self, evaluations: int, readability: Readability) -> None:
-        self._search.advance(self.evaluations, evaluations, readability)
-        self.evaluations += evaluations
-        self._finished, self._contenders = False, None
+        end = self.evaluations + evaluations
+        for stop in (
+            *(at for at in REVIEWS if self.evaluations < at < end and self._choosing),
+            end,
+        ):
+            if self.evaluations in REVIEWS:
+                self._review(self._sample, early=self.evaluations < REVIEWS[2])
+            self._search.advance(self.evaluations, stop - self.evaluations, readability)
+            self.evaluations, self._finished, self._contenders = stop, False, None
 
     def add(self, formulas: Shown) -> None:
-        """Raises InputError if the settings rule the formula out, or it is not finite on a row."""
+        """Raises InputError if the settings rule the formula out, or it is not finite on a row.
+
+        One that breaks a promise is searched on from, but stays off the front.
+        """
         found = self._fitted(formulas)
-        if found not in self._typed:
+        if found not in self._typed and self._polisher.keeps_promises(found.model):
             self._typed.append(found)
-        self._search.add([self._polisher.simplified(found.model.formula)])
+        self._search.add([found.model])
         self._contenders = None
 
+    def steered(self, settings: SearchSettings, models: Sequence[Model] = ()) -> "RegressionEngine":
+        """The search under other settings, going on from ``models`` and from all it has found.
+
+        What the new settings rule out is dropped, or searched on from in a form that they allow.
+        """
+        engine = RegressionEngine(self.train, replace(settings, start=()), self.seed, self._threads)
+        engine.settings, engine.evaluations = settings, self.evaluations
+        if settings.errors == self.settings.errors:
+            engine._begin(self._sample.errors, None)
+        given = [*models, *(found.model for found in self._typed)]
+        known = [*given, *(found.model for found in (*self._kept, *self._searched()))]
+        usable = set(engine.variables).issuperset
+        engine._search.add([model for model in known if usable(model.formula.variables)])
+        fits = engine._fitter.refit([model for model in given if usable(model.formula.variables)])
+        engine._typed = engine._polisher.surviving([fit.found for fit in fits])
+        return engine
+
     def assess(self, formulas: Shown, readability: Readability) -> Candidate:
-        """A typed formula with its constants fitted as ``add`` fits them. It changes nothing."""
-        found = self._fitted(formulas)
-        return _candidate(found, _costs([found], readability)[0])
+        """A typed formula with its numbers fitted as ``add`` fits them. It changes nothing."""
+        return _candidates([self._fitted(formulas)], readability)[0]
 
     def finish(self, readability: Readability) -> None:
-        """Simplify the front, fit it thoroughly, and check it on all the training rows."""
-        everyone = self._searched()
+        """Fit the front thoroughly, simplify its numbers, and check it on all the training rows."""
+        larger = self._drawn(REFIT_ROWS, self._sample.errors)
+        self._review(larger, early=False)
+        everyone = without_poles(self._searched())
         # Rivals come along, as polishing can lift them, and a row not yet seen can fell others.
-        chosen, ranks = survive(_scores(everyone), _costs(everyone, readability), 2 * POOL)
-        best = [everyone[i] for i in chosen[ranks <= 2]]
-        if not self._thesis:
-            breeder = self._breeder
-            if breeder.rows.rows < self.train.rows:
-                breeder = type(breeder)(self._sample(REFIT_ROWS), self._box, self.settings)
-            best = self._polisher.polished(best, breeder, readability)
+        chosen, ranks = survive([f.score for f in everyone], costs(everyone, readability), 2 * POOL)
+        best = without_poles(self._search.finalists([everyone[i] for i in chosen[ranks <= 2]]))
+        fitter = Fitter(larger.under(self._sample.errors))
         checked: list[Found] = []
-        while unchecked := [f for f in _worthy(checked + best, readability) if f in best]:
-            best = [found for found in best if found not in unchecked]
-            checked += self._polisher.surviving(unchecked)
-        self._kept = _most_accurate(self._kept + _worthy(checked, readability), readability)
+        while fresh := [f for f in worthy(checked + best, readability) if f in best]:
+            best = [found for found in best if found not in fresh]
+            if self.settings.method != "thesis":
+                fresh = self._polisher.polished(fresh, fitter, readability)
+            checked += self._polisher.surviving(fresh)
+        self._kept = most_accurate(self._kept, worthy(checked, readability), readability)
         self._finished = True
 
     def front(self, readability: Readability) -> list[Candidate]:
-        """A model is left out if a more readable one is expected to do as well on unseen rows."""
+        """A model is left out if a more readable one is expected to do as well on unseen rows.
+
+        The first is a constant if nothing beats that.
+        """
         return _candidates(self._front(readability), readability)
 
     def pool(self, readability: Readability) -> list[Candidate]:
-        front, everyone = self._front(readability), self._searched()
-        r2s = np.array([found.r2 for found in everyone])
-        chosen = survive(-r2s, _costs(everyone, readability), POOL + len(front)).indices
+        front = [found for found in self._front(readability) if found.model.formula.variables]
+        everyone = without_poles(self._searched())
+        losses = [-found.quality for found in everyone]
+        chosen = survive(losses, costs(everyone, readability), POOL + len(front)).indices
         known = {found.score for found in front}
-        rivals = [self._shown(everyone[i]) for i in chosen if everyone[i].score not in known]
+        rivals = self._shown([everyone[i] for i in chosen if everyone[i].score not in known])
         models = front + rivals[: max(POOL - len(front), POOL // 3)]
-        candidates = _candidates(models, readability)
-        best = candidates[: len(front)]
-        dead = self._breeder.facts([found.model.formula for found in models])["dead"]
+        candidates, columns = (
+            _candidates(models, readability),
+            self._sample.rows.sample(400).columns,
+        )
+        best, pruned = candidates[: len(front)], self.settings.method == "default"
         pool: dict[Shown, Candidate] = {}
-        for candidate, has_dead_part in zip(candidates, dead, strict=True):
-            # An overfitted model that would beat the front in R² is no rival.
-            if not has_dead_part and any(_covers(member, candidate) for member in best):
-                pool.setdefault(candidate.formulas, candidate)
+        for each in candidates:
+            # An overfitted model that would beat the front in accuracy is no rival.
+            beaten = any(
+                b.quality >= each.quality and b.readability >= each.readability for b in best
+            )
+            if beaten and (pruned or not has_idle_part(each.formulas[0], columns)):
+                pool.setdefault(each.formulas, each)
         return list(pool.values())
 
     def suggest(self, front: Sequence[Candidate]) -> int:
-        """The most readable model that is about as good as the best on unseen rows; 0 if none.
+        """The most readable model that the data cannot tell from the best; 0 if there is none."""
+        constants = [k for k, each in enumerate(front) if not each.formulas[0].variables]
+        if constants or not front:
+            return min(constants, default=0)
+        known = {f.model: f for f in (*self._shown(self._searched()), *self._kept, *self._typed)}
+        models = [known.get(m := Model.of(c)) or Found(m, c.quality, math.inf) for c in front]
+        return suggested(self._judged(models), self._independent_rows, self.settings)
 
-        A model that may have a pole within the ranges of the variables is passed over, unless it
-        has less than a tenth of the error of all the others: then the pole is real.
-        """
-        if not front:
-            return 0
-        facts = self._breeder.facts([candidate.formulas[0] for candidate in front])
-        scores = facts["score"] + _REAL_POLE * facts["pole"]
-        error = max(1 - front[int(scores.argmin())].quality, _SPARE_R2)
-        spare = np.clip(_SPARE_R2 / error, *_SPARE_ERROR)
-        return int(np.argmax(scores <= scores.min() + math.log1p(spare)))
+    @property
+    def _choosing(self) -> bool:
+        """Whether the data may still change how errors count. A finished front has settled that."""
+        return not (self._kept or self.settings.scaled)
 
-    def _sample(self, most: int) -> Data:
+    @property
+    def _independent_rows(self) -> float:
+        return self._sample.rows.rows / math.sqrt(self._sample.errors.design_effect)
+
+    def _begin(self, errors: Errors, state: State | None) -> None:
+        self._sample = self._sample.under(errors)
+        self._fitter = Fitter(self._sample)
+        method = METHODS[self.settings.method]
+        self._search = method(self._sample, self.settings, self.seed, self._threads, state)
+        self._contenders: list[Found] | None = None
+
+    def _review(self, sample: Sample, early: bool) -> None:
+        """Choose how errors count by the best models so far. A grammar's are fitted as given."""
+        wanted = self.settings.errors
+        wanted = "absolute" if wanted == "auto" and self.settings.grammar else wanted
+        independent = self.train.groups is None and self.train.times is None
+        if not self._choosing or (wanted in ("absolute", "relative") and independent):
+            return
+        pilots = [found.model for found in worthy(self._searched(), by_size)]
+        pilots += self._search.starts() if not self.evaluations else []
+        errors = choose_errors(sample, pilots, wanted, early)
+        if errors != self._sample.errors:
+            self._begin(errors, self._search.state())
+            self._search.rescore()
+            fits = self._fitter.refit([found.model for found in self._typed])
+            self._typed = self._polisher.surviving([fit.found for fit in fits])
+
+    def _drawn(self, most: int, errors: Errors) -> Sample:
         """At most ``most`` rows in random order, with the variables that may be used."""
         train, places = self.train, self._places
         count = min(train.rows, most, max(most // 4, most * _WIDE // len(places)))
-        sample = train.take(np.random.default_rng(self.seed).choice(train.rows, count, False))
-        variables = tuple(train.variables[place] for place in places)
-        return replace(sample, variables=variables, x=sample.x[places])
+        rows = np.random.default_rng(self.seed).choice(train.rows, count, False)
+        drawn, variables = train.take(rows), tuple(train.variables[place] for place in places)
+        return Sample(
+            replace(drawn, variables=variables, x=drawn.x[places]), rows, self._ranges, errors
+        )
 
     def _searched(self) -> list[Found]:
         if self._contenders is None:
             self._contenders = self._search.contenders()
+            if self.settings.method != "default":  # Which proves its promises as it goes.
+                keeps = self._polisher.keeps_promises
+                self._contenders = [found for found in self._contenders if keeps(found.model)]
         return self._contenders
 
-    def _shown(self, found: Found) -> Found:
-        return found if self._thesis else self._polisher.neatened(found)
+    def _shown(self, models: Sequence[Found]) -> list[Found]:
+        if self.settings.method != "default" or not self.settings.scaled:
+            return list(models)
+        return [f for f in map(self._polisher.shown, models) if self._polisher.allows(f.model)]
+
+    def _judged(self, models: Sequence[Found]) -> list[Found]:
+        """With a score, a length and a verdict on poles for those that lack them."""
+        fits = iter(self._fitter.refit([f.model for f in models if f.length is None], steps=0))
+        return [
+            next(fits).found._replace(model=f.model, quality=f.quality) if f.length is None else f
+            for f in models
+        ]
 
     def _front(self, readability: Readability) -> list[Found]:
-        live = [] if self._finished else _worthy(self._searched(), readability)
-        return _most_accurate([*self._typed, *self._kept, *map(self._shown, live)], readability)
+        live = [] if self._finished else worthy(without_poles(self._searched()), readability)
+        front = most_accurate([*self._typed, *self._kept], self._shown(live), readability)
+        front = [found for found in front if found.quality > 0 or found in self._typed] or front
+        settings = self.settings
+        if settings.scaled or settings.grammar or settings.required or settings.kept:
+            return front
+        if not (front or self.evaluations):
+            return front
+        rows, loss = self._sample.rows, self._sample.errors.loss
+        mean = self._fitter.refit([Model(const(loss.centre(rows)))])[0].found._replace(quality=0.0)
+        if front and beats_mean(self._judged(front), mean, self._independent_rows):
+            return front
+        if not self._polisher.keeps_promises(mean.model):
+            return front
+        bar = costs([mean], readability)[0]
+        rest = zip(front, costs(front, readability), strict=True)
+        return [mean, *(found for found, cost in rest if cost > bar and found.quality > 0)]
 
     def _fitted(self, formulas: Shown) -> Found:
         if len(formulas) != 1:
             raise InputError("A model of a table is one formula.")
         self.settings.check_formula(formulas[0], self._sources)
-        trees, facts = self._breeder.fit(formulas)
-        fitted = self._breeder.formula(trees[0])
-        return self._polisher.checked(fitted, float(facts["score"][0]))
+        return self._polisher.typed(formulas[0], self._fitter)
 
 
 def warm_up() -> None:
     """Compile the kernels, or load them from the user's cache."""
     data = Data.from_arrays([[1.0], [2.0], [4.0]], [1.0, 2.0, 3.0])
-    breeder = Breeder(data, box_of(data.x), SearchSettings())
-    breeder.fit(breeder.leaves)
-    FormBreeder(data, breeder.box, SearchSettings(grammar="<f> ::= <var>")).fit(breeder.leaves)
-
-
-def _costs(models: Sequence[Found], readability: Readability) -> Array:
-    return costs_of([found.model.formula for found in models], readability)
-
-
-def _scores(models: Sequence[Found]) -> list[float]:
-    return [found.score for found in models]
-
-
-def _worthy(models: Sequence[Found], readability: Readability) -> list[Found]:
-    """The front in readability and in the error to expect on unseen rows."""
-    return [models[i] for i in staircase(_scores(models), _costs(models, readability), _SAME_SCORE)]
-
-
-def _most_accurate(models: Sequence[Found], readability: Readability) -> list[Found]:
-    """The front in readability and training R². Of equals, the first one stays."""
-    losses = np.rint([(1 - found.r2) / EXACT for found in models])
-    return [models[i] for i in staircase(losses, _costs(models, readability))]
-
-
-def _covers(one: Candidate, other: Candidate) -> bool:
-    return one.quality >= other.quality and one.readability >= other.readability
-
-
-def _candidate(found: Found, cost: float) -> Candidate:
-    model = found.model
-    return Candidate((model.formula,), found.r2, 0.0 - float(cost), model.detail())
+    RegressionEngine(data, SearchSettings(start=("x0",)), 0)
 
 
 def _candidates(models: Sequence[Found], readability: Readability) -> list[Candidate]:
-    return list(map(_candidate, models, _costs(models, readability)))
+    return [
+        Candidate((found.model.formula,), found.quality, 0.0 - float(cost), found.model.detail())
+        for found, cost in zip(models, costs(models, readability), strict=True)
+    ]

@@ -217,7 +217,8 @@ class SymbolicEstimator(BaseEstimator, ABC):
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def _settings(self) -> SearchSettings:
-        return SearchSettings.from_attributes(self, grammar=text_of(self.grammar))
+        units = self.units if isinstance(self.units, str) else "on"
+        return SearchSettings.from_attributes(self, grammar=text_of(self.grammar), units=units)
 
     def _entry(self, index: int | None) -> FrontEntry:
         check_is_fitted(self)

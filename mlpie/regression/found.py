@@ -1,7 +1,7 @@
-"""What a search reports of a formula, whichever preset it follows."""
+"""What a method reports of a model."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,33 +9,26 @@ from mlpie.formula import Formula
 from mlpie.formula.operators import Array
 from mlpie.regression.model import Model
 from mlpie.search.engine import Readability
-from mlpie.stored import State
 
 
 class Found(NamedTuple):
+    """``score``, ``length`` and ``pole`` are as in ``fitting.judge``.
+
+    With no ``length`` the model was not judged, and its score is the logarithm of its loss.
+    """
+
     model: Model
-    r2: float
-    score: float  # Like the log of 1 − R² on unseen rows. Lower is better.
+    quality: float  # The share of the deviance that it explains; for absolute errors, R².
+    score: float
+    length: float | None = None
+    pole: bool = False
 
     def to_json(self) -> list[Any]:
-        return [self.model.to_json(), self.r2, self.score]
+        return [self.model.to_json(), *self[1:]]
 
     @staticmethod
     def from_json(data: Sequence[Any]) -> "Found":
         return Found(Model.from_json(data[0]), *data[1:])
-
-
-class Search(Protocol):
-    """A preset's way of searching. ``start`` is the number of evaluations spent so far."""
-
-    def advance(self, start: int, evaluations: int, readability: Readability) -> None: ...
-
-    def add(self, formulas: Sequence[Formula]) -> None: ...
-
-    def contenders(self) -> list[Found]:
-        """All that it holds on to."""
-
-    def state(self) -> State: ...
 
 
 def costs_of(formulas: Sequence[Formula], readability: Readability) -> Array:

@@ -16,7 +16,7 @@ from mlpie.regression.classes import (
     steps_of,
 )
 from mlpie.regression.data import Data
-from mlpie.regression.methods.memetic.probes import NEARBY_ROWS, nearby_rows
+from mlpie.regression.nearby import NEARBY_ROWS, nearby_rows
 from mlpie.regression.report import Scores
 from mlpie.regression.settings import SearchSettings
 

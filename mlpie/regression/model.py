@@ -58,12 +58,7 @@ class Model:
     @staticmethod
     def fit(formula: Formula, data: Data) -> Model:
         """Weighted least squares. Raises InputError if the formula is not finite on some row."""
-        outputs = np.broadcast_to(formula.evaluate(data.columns), data.rows)
-        if bad := np.count_nonzero(~np.isfinite(outputs)):
-            raise InputError(
-                f"The formula has no finite value on {bad:,} of {data.rows:,} rows: "
-                "it divides by zero, takes the logarithm of zero or overflows."
-            )
+        outputs = require_finite(formula, data)
         flat = Model(formula, mean(data.y, data.weights), 0.0)
         if outputs.min() == outputs.max():
             return flat
@@ -252,6 +247,17 @@ def _times(factor: float, formula: Formula) -> Formula:
     if formula.op == "div" and formula.args[0] == const(1):
         return formula.with_args([const(factor), formula.args[1]])
     return Formula("mul", (const(factor), formula))
+
+
+def require_finite(formula: Formula, data: Data) -> Array:
+    """The formula's value on each row, or InputError."""
+    outputs = np.broadcast_to(formula.evaluate(data.columns), data.rows)
+    if bad := np.count_nonzero(~np.isfinite(outputs)):
+        raise InputError(
+            f"The formula has no finite value on {bad:,} of {data.rows:,} rows: "
+            "it divides by zero, takes the logarithm of zero or overflows."
+        )
+    return outputs
 
 
 def numbers_of(formula: Formula) -> list[float]:

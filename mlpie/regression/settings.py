@@ -1,10 +1,11 @@
 """What a search for formulas may and may not do. Light enough for the web process."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mlpie.errors import InputError
-from mlpie.formula import OPERATORS, Formula
+from mlpie.formula import OPERATORS, Formula, const
 from mlpie.formula.operators import (
     PLAIN_OPERATORS,
     TABLE_OPERATORS,
@@ -12,17 +13,36 @@ from mlpie.formula.operators import (
     check_operators,
     describe,
 )
-from mlpie.options import NAME, Choice, Domain, OrNone, Part, Several, Text, Whole, option
-from mlpie.regression.methods.grammar.tables import check_form, in_form, language_of
-from mlpie.regression.model import Model
+from mlpie.options import (
+    NAME,
+    Choice,
+    Domain,
+    Flag,
+    OrNone,
+    Part,
+    Real,
+    Several,
+    Text,
+    Whole,
+    option,
+)
+from mlpie.regression.data import Variable
+from mlpie.regression.languages import check_form, in_form, language_of
 from mlpie.search.grammar.bnf import read_rules
 from mlpie.search.grammar.language import Language
 
-if TYPE_CHECKING:
-    from mlpie.regression.data import Data, Variable
-
 PRESETS = {"default": "ML-PIE's own", "thesis": "The thesis's: NSGA-II without fitted numbers"}
-DEFAULT_OPERATORS = ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "max", "min")
+ERRORS = {
+    "auto": "As the data suggest",
+    "absolute": "Absolute: least squares",
+    "relative": "Relative: in proportion to the value",
+    "robust": "Robust: far-off rows count less",
+}
+UNITS = {"on": "Unlike quantities meet only through a weight", "off": "Any sum is allowed"}
+DEFAULT_OPERATORS = (
+    *("add", "sub", "mul", "div", "square", "cube", "pow", "sqrt"),
+    *("exp", "log", "sin", "cos", "max", "min"),
+)
 FUNCTIONS = tuple(name for name in TABLE_OPERATORS if not OPERATORS[name].arithmetic)
 MAX_SIZE = 60
 MAX_STARTS = 20
@@ -30,6 +50,8 @@ THESIS_DEPTH = 4
 POPULATIONS = {"default": 100, "thesis": 200}
 COLUMNS = Several(NAME, most=100_000)
 
+_MOST_TOGETHER = 6  # Required columns that a grammar is checked for at once.
+_BOUND = OrNone(Real(-1e300, 1e300))
 _PROTECTED = {"div": "pdiv", "log": "plog"}
 
 
@@ -76,8 +98,8 @@ class SearchSettings(Part, kw_only=False):
         flag="A,B",
     )
     max_size: int = option(
-        31,
-        "The most columns, numbers and operators in one formula.",
+        40,
+        "The most columns, numbers and operators in the whole formula.",
         Whole(1, MAX_SIZE),
         label="Size limit",
     )
@@ -115,6 +137,55 @@ class SearchSettings(Part, kw_only=False):
         label="Fix the form of the formula",
         flag="FILE",
     )
+    units: str = option(
+        "on",
+        "With off, quantities of different units may be added with no weight between them.",
+        Choice.labelled(UNITS),
+        label="Units",
+        flag="on|off",
+        before="off",
+    )
+    errors: str = option(
+        "auto",
+        "How the errors of a number count.",
+        Choice.labelled(ERRORS),
+        label="Errors",
+        flag="KIND",
+        before="absolute",
+    )
+    increasing: tuple[str, ...] = option(
+        (), "The prediction never falls as this column rises.", COLUMNS, flag="COLUMN"
+    )
+    decreasing: tuple[str, ...] = option(
+        (), "The prediction never rises as this column rises.", COLUMNS, flag="COLUMN"
+    )
+    lowest: float | None = option(None, "No prediction is below this.", _BOUND, flag="X")
+    highest: float | None = option(None, "No prediction is above this.", _BOUND, flag="X")
+    kept: tuple[str, ...] = option(
+        (),
+        "A term that every formula has. Its weight is fitted, unless it begins with one.",
+        Several(Text(100_000), most=MAX_STARTS),
+        flag="--keep TERM",
+    )
+    within: float | None = option(
+        None,
+        "Suggest the most readable model whose R² is within this share of the best, such as 0.02.",
+        OrNone(Real()),
+        flag="SHARE",
+    )
+    least_quality: float | None = option(
+        None,
+        "Suggest the most readable model with at least this R².",
+        OrNone(Real()),
+        label="Least R²",
+        flag="--least-r2 X",
+    )
+    scaled: bool = option(
+        False,
+        "Show and limit only the f of a model a + b · f, as the thesis preset does.",
+        Flag(),
+        before=True,
+    )
 
     def check(self) -> None:
         thesis = self.preset == "thesis"
@@ -134,7 +205,31 @@ class SearchSettings(Part, kw_only=False):
             self._check_grammar()
         else:
             self.settle("operators", check_operators(operators))
+        self.settle("scaled", (self.scaled or thesis) and not self.grammar)
+        if self.scaled and self.errors not in ("auto", "absolute"):
+            raise InputError("A model a + b · f, as the thesis's, is fitted by least squares only.")
         self._check_required()
+        self._check_promises()
+
+    @property
+    def method(self) -> str:
+        """The key of the method that searches."""
+        return "grammar" if self.grammar else self.preset
+
+    @property
+    def survivors(self) -> int:
+        return self.population or POPULATIONS[self.preset]
+
+    def _check_promises(self) -> None:
+        if both := [name for name in self.increasing if name in self.decreasing]:
+            raise InputError(
+                f"The prediction cannot both rise and fall with {both[0]!r}. "
+                "To leave the column out, forbid it."
+            )
+        if self.lowest is not None and self.highest is not None and self.lowest >= self.highest:
+            raise InputError("The lowest prediction must be below the highest.")
+        if self.kept and self.method != "default":
+            raise InputError("Only ML-PIE's own method can keep a term. Put it in a grammar.")
 
     def _check_grammar(self) -> None:
         if self.preset == "thesis":
@@ -147,8 +242,9 @@ class SearchSettings(Part, kw_only=False):
         if both := [name for name in self.required if name in self.forbidden]:
             raise InputError(f"The column {both[0]!r} is both required and forbidden.")
         count = len(self.required)
-        if 2 * count - 1 > self.max_size:
-            raise InputError(f"{count} required columns need a size of at least {2 * count - 1}.")
+        weighted = not (self.scaled or self.grammar)
+        if count and (least := 2 * (count + weighted) - 1) > self.max_size:
+            raise InputError(f"{count} required columns need a size of at least {least}.")
         if self.max_depth is not None and count > 2**self.max_depth:
             raise InputError(f"{count} required columns do not fit in a depth of {self.max_depth}.")
         if count > 1 and self.operators and all(OPERATORS[op].arity == 1 for op in self.operators):
@@ -166,6 +262,12 @@ class SearchSettings(Part, kw_only=False):
         for name in self.forbidden:
             if name not in known:
                 raise InputError(f"The forbidden column {name!r} is not among the inputs.")
+        for name in (*self.increasing, *self.decreasing):
+            if name not in known:
+                raise InputError(f"The column {name!r} has a direction, but is not an input.")
+            if len(members(name, sources)) > 1:
+                raise InputError(f"The column {name!r} is a category, so it has no direction.")
+        self.kept_terms(sources)
         usable = {v: c for v, c in sources.items() if not {v, c} & set(self.forbidden)}
         if not usable:
             raise InputError("Every column is forbidden, so there is nothing to search with.")
@@ -176,18 +278,28 @@ class SearchSettings(Part, kw_only=False):
             for name in self.required:
                 if language.variables.isdisjoint(members(name, usable)):
                     raise InputError(f"The grammar never uses the required column {name!r}.")
+            together = self.required[:_MOST_TOGETHER]
+            least = language.least_using(language.starts[0], [members(n, usable) for n in together])
+            if least > self.max_size:
+                limit = f" within the size limit of {self.max_size}" * (least < math.inf)
+                listed = ", ".join(map(repr, together))
+                raise InputError(f"No formula of the grammar can hold all of {listed}{limit}.")
         return tuple(usable)
 
     def language(self, sources: Mapping[str, str]) -> Language:
         """The formulas of the grammar. Raises InputError if it does not suit the table."""
         return language_of(self.grammar, tuple(sources.items()), self.forbidden, self.max_size)
 
-    def model(self, formula: Formula, train: "Data") -> Model:
-        """a + b · f, or under a grammar the formula alone. Raises InputError if not finite."""
-        scaled = Model.fit(formula, train)
-        if not self.grammar:
-            return scaled
-        return Model(formula, fixed=self.language(sources_of(train.variables)).numbers)
+    def kept_terms(self, sources: Mapping[str, str]) -> dict[Formula, float]:
+        """Each kept term without its weight, and that weight, or NaN if it is to be fitted."""
+        terms = dict(map(split_weight, (Formula.parse(text, sources) for text in self.kept)))
+        for term in terms:
+            if not term.variables or term.levels:
+                raise InputError(f"“{term}” cannot be kept as a term. Require its column instead.")
+            self._check_parts(term, sources)
+        if (least := sum(term.size + 3 for term in terms) - 1) > self.max_size:
+            raise InputError(f"The kept terms need a size of at least {least}.")
+        return terms
 
     def read(self, text: str, sources: Mapping[str, str]) -> Formula:
         """Parse a typed formula and check it."""
@@ -204,18 +316,10 @@ class SearchSettings(Part, kw_only=False):
         used = set(formula.variables)
         if not used:
             raise InputError("The formula uses no column.")
-        for name in sorted(used):
-            if name not in sources or not {name, sources[name]}.isdisjoint(self.forbidden):
-                raise InputError(f"The column {name!r} is not one that this search may use.")
+        self._check_parts(formula, sources)
         for name in self.required:
             if used.isdisjoint(members(name, sources)):
                 raise InputError(f"The formula lacks the required column {name!r}.")
-        for node in () if self.grammar else formula.walk():
-            # |u| is the plain spelling of √(u²).
-            free = node.op == "abs" and {"square", "sqrt"} <= set(self.operators)
-            if node.args and node.op not in self.operators and not free:
-                what, chosen = describe([node.op]), describe(self.operators)
-                raise InputError(f"The formula uses {what}, but this search has only {chosen}.")
         if formula.size > self.max_size:
             raise InputError(f"The formula has {formula.size} nodes; the limit is {self.max_size}.")
         if self.max_depth is not None and formula.depth > self.max_depth:
@@ -230,6 +334,26 @@ class SearchSettings(Part, kw_only=False):
         if self.grammar:
             check_form(self.language(sources), formula)
 
+    def _check_parts(self, formula: Formula, sources: Mapping[str, str]) -> None:
+        for name in sorted(formula.variables):
+            if name not in sources or not {name, sources[name]}.isdisjoint(self.forbidden):
+                raise InputError(f"The column {name!r} is not one that this search may use.")
+        for node in () if self.grammar else formula.walk():
+            if node.args and node.op not in self.operators and not self._is_free(node):
+                what, chosen = describe([node.op]), describe(self.operators)
+                raise InputError(f"The formula uses {what}, but this search has only {chosen}.")
+
+    def _is_free(self, node: Formula) -> bool:
+        """A weight and an added constant need no operator, and + stands for − too."""
+        if node.op == "abs":  # |u| is the plain spelling of √(u²).
+            return {"square", "sqrt"} <= set(self.operators)
+        if self.preset == "thesis":
+            return False
+        sums, numeric = {"add", "sub"}, any(arg.op == "const" for arg in node.args)
+        if node.op in sums:
+            return numeric or not sums.isdisjoint(self.operators)
+        return numeric and node.op == "mul"
+
     def allows(self, formula: Formula, sources: Mapping[str, str]) -> bool:
         try:
             self.check_formula(formula, sources)
@@ -238,13 +362,24 @@ class SearchSettings(Part, kw_only=False):
         return True
 
 
-def sources_of(variables: Iterable["Variable"]) -> dict[str, str]:
+def sources_of(variables: Iterable[Variable]) -> dict[str, str]:
     return {variable.name: variable.column for variable in variables}
 
 
 def members(name: str, sources: Mapping[str, str]) -> list[str]:
     """The variables that ``name``, a column or a variable, stands for."""
     return [variable for variable, column in sources.items() if name in (variable, column)]
+
+
+def split_weight(term: Formula) -> tuple[Formula, float]:
+    """A term without the number that it begins with, and that number; NaN if there is none."""
+    if term.op not in ("mul", "div"):
+        return term, math.nan
+    first, last = term.args
+    if first.op == "const":
+        return (last if term.op == "mul" else term.with_args([const(1), last])), first.value
+    rest, weight = split_weight(first)
+    return term.with_args([rest, last]), weight
 
 
 def _chain(formula: Formula, operators: Collection[str]) -> int:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from mlpie.errors import InputError
+from mlpie.formula import Formula
 from mlpie.options import (
     NAME,
     REQUIRED,
@@ -23,6 +24,7 @@ from mlpie.regression import hold_out
 from mlpie.regression.classes import in_chain_order
 from mlpie.regression.data import Data, Variable
 from mlpie.regression.hold_out import HoldOut, HoldOuts, suggest_hold_out
+from mlpie.regression.model import require_finite
 from mlpie.regression.outcome import KINDS
 from mlpie.regression.settings import COLUMNS, SearchSettings
 from mlpie.regression.tables.table import Table
@@ -105,6 +107,12 @@ class FitSpec(Part, kw_only=False):
         target = self._target(table)
         require_learnable(target.outcome, target.values, target.name)
         return target.table.check(target.name, self._features(target), self.weights)
+
+    def check_finite(self, table: Table, formula: Formula) -> None:
+        """Raise InputError unless the formula has a value on every row, in little memory."""
+        columns = {v.column: 0 for v in self.variables(table) if v.name in formula.variables}
+        target = self._target(table)
+        require_finite(formula, target.table.prepare(target.name, list(columns), self.weights))
 
     def rows(self, table: Table) -> Data:
         """All the complete rows, with their outcome and any groups or times."""

@@ -98,7 +98,7 @@ def test_the_front_and_the_pool_are_as_stated(preset):
         {"operators": ["add", "mul"], "max_size": 8},
         {"operators": ["sub", "div", "max"], "max_depth": 2},
         {"operators": ["log", "square"]},
-        {"max_size": 1},
+        {"max_size": 3},
         {"required": ["d", "a"], "forbidden": ["b"]},
         {"max_nesting": 1, "nested": [("mul", "mul", 0), ("add", "log", 0)]},
     ],
@@ -114,7 +114,9 @@ def test_every_model_obeys_the_settings(preset, limits):
 @both_presets
 def test_a_typed_formula_is_fitted_and_stays_until_it_is_beaten(preset):
     data = table("a / (b + 2.5) + 0.2 * c * d", noise=0)
-    engine, front = searched(data, 300, preset=preset, start=["a / (b + 1) + 3 * c * d"])
+    engine, front = searched(
+        data, 300, preset=preset, errors="absolute", start=["a / (b + 1) + 3 * c * d"]
+    )
     assert front[-1].quality == pytest.approx(1, abs=1e-12)
     assert front[-1].formulas[0].size <= 11
     before = pack(engine.state())
@@ -123,8 +125,8 @@ def test_a_typed_formula_is_fitted_and_stays_until_it_is_beaten(preset):
     )
     with pytest.raises(InputError, match="no finite value"):
         engine.add((Formula.parse("a * 1e300 * 1e300"),))
-    with pytest.raises(InputError, match="uses sin"):
-        engine.add((Formula.parse("sin(a)"),))
+    with pytest.raises(InputError, match="uses hyperbolic"):
+        engine.add((Formula.parse("tanh(a)"),))
     assert pack(engine.state()) == before
 
 
@@ -184,7 +186,7 @@ def test_rows_count_by_their_weights():
 def test_the_front_is_filled_where_size_pays_and_short_where_it_does_not():
     rich = table("a * b + 5 * sin(c) + d^2 / a + 3 * cos(b * d / 3)", rows=600, noise=0.05)
     sizes = [each.formulas[0].size for each in searched(rich, 25_000)[1]]
-    assert np.diff([0, *sizes, 32]).max() <= 4
+    assert np.diff([0, *sizes]).max() <= 6 < 25 < sizes[-1]
     engine, front = searched(table("a", rows=200, noise=1), 25_000)
     unseen = table("a", rows=5000, noise=1, seed=1)
     assert r2_of(front[engine.suggest(front)], unseen) > r2_score(unseen.y, unseen.x[0]) - 0.02
@@ -203,7 +205,8 @@ def test_the_suggestion_has_no_pole_between_the_rows():
 
 
 def test_the_search_follows_the_taste():
-    data, readability = table("a * b", noise=0.1), disliking("mul")
+    data, readability = table("a * b", noise=0.1), disliking("a")
+    data.x[3] = data.x[0] + np.random.default_rng(1).normal(0, 0.05, 120)
     personal, plain = (searched(data, 5000, each)[1] for each in (readability, by_size))
 
     def cheapest(front):

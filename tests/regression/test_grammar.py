@@ -112,7 +112,7 @@ def test_a_warm_start_loses_nothing():
     [
         ("<f> ::= <const>", {}, "uses no column"),
         ("<f> ::= (t < 1)", {}, "comparisons"),
-        ("<f> ::= log(t - t)", {}, "finite on every row"),
+        ("<f> ::= log(t - t)", {}, "No formula was found"),
         ("<f> ::= t + T + dose", {"max_size": 3}, "has 5 nodes"),
         ("<f> ::= t", {"required": ["T"]}, "never uses the required column"),
         (SUMS, {"start": ["t * T"]}, "grammar's form"),

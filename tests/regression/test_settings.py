@@ -28,7 +28,7 @@ def test_json_gives_the_same_settings():
         ({"population": 10**6}, "population"),
         ({"nested": [["exp", "exp"]]}, "like exp:exp:0"),
         ({"required": ["a"], "forbidden": ["a"]}, "both required and forbidden"),
-        ({"required": ["a", "b"], "max_size": 2}, "at least 3"),
+        ({"required": ["a", "b"], "max_size": 2}, "at least 5"),
         ({"required": ["a", "b"], "operators": ["log"]}, "joins two"),
         ({"colour": 1}, "colour: no such option"),
     ],
@@ -51,7 +51,7 @@ def test_a_text_column_stands_for_its_indicators():
     ("values", "allowed", "refused", "cause"),
     [
         ({}, "a", "2 + 3", "no column"),
-        ({}, "log(a)", "sin(a)", "uses sin"),
+        ({}, "log(a)", "tanh(a)", "uses hyperbolic"),
         ({"forbidden": ["fuel"]}, "a", "[fuel = diesel]", "may use"),
         ({"required": ["b"]}, "a * b", "a", "lacks"),
         ({"max_size": 3}, "a + b", "a + b^2", "4 nodes"),

@@ -1,7 +1,5 @@
 """Arithmetic on vectors of equal length, without temporary arrays."""
 
-import math
-
 from mlpie.formula.compiled.jit import kernel, summing
 from mlpie.formula.operators import Array
 
@@ -15,41 +13,12 @@ def dot(a: Array, b: Array) -> float:
 
 
 @summing
-def moments(values: Array, weights: Array) -> tuple[float, float]:
-    """The mean and the mean magnitude. The squares of ``weights`` sum to one."""
-    mean = magnitude = 0.0
-    for i in range(len(values)):
-        share = weights[i] * weights[i] * values[i]
-        mean += share
-        magnitude += abs(share)
-    return mean, magnitude
-
-
-@summing
-def centre(out: Array, values: Array, weights: Array, mean: float, factor: float) -> float:
-    """Write ``factor * weights * (values - mean)``, and return its squared length."""
+def magnitude(values: Array) -> float:
+    """The mean magnitude. Unlike a sum of squares, it neither overflows nor vanishes."""
     total = 0.0
-    for i in range(len(out)):
-        out[i] = (values[i] - mean) * weights[i]
-    for i in range(len(out)):
-        out[i] *= factor
-        total += out[i] * out[i]
-    return total
-
-
-@kernel
-def standardise(out: Array, values: Array, weights: Array) -> tuple[float, float]:
-    """Write the weighted values with mean 0 and length 1. Return their mean and deviation.
-
-    The deviation is 0 if the values are not finite, or vary only in their last digits. No square
-    of a raw value is taken, as it could overflow.
-    """
-    mean, magnitude = moments(values, weights)
-    length = math.sqrt(centre(out, values, weights, mean, 1 / magnitude))
-    if not 1e-10 < length < math.inf:
-        return mean, 0.0
-    scale(out, out, 1 / length)
-    return mean, length * magnitude
+    for i in range(len(values)):
+        total += abs(values[i])
+    return total / len(values)
 
 
 @kernel

@@ -18,6 +18,7 @@ from mlpie.problems.tables.advice import (
 from mlpie.problems.tables.spec import PACINGS, TableSpec
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.hold_out import HoldOut, HoldOuts, distinct
+from mlpie.regression.model import numbers_of, with_numbers
 from mlpie.regression.outcome import KINDS
 from mlpie.regression.settings import DEFAULT_OPERATORS, SearchSettings, sources_of
 from mlpie.regression.tables.column import Column
@@ -204,8 +205,13 @@ class TableRunForm(EstimatorForm):
         sources = sources_of(task.variables(dataset.table))
         task.search.usable(sources)
         typed: list[Shown] = [(task.search.read(data["start"], sources),)] if data["start"] else []
-        if task.search.grammar and task.search.language(sources).has_one_shape:
+        for (formula,) in typed:
+            task.check_finite(dataset.table, formula)
+        if task.search.grammar and (language := task.search.language(sources)).has_one_shape:
             asking = False  # There would be no pair to ask about.
+            only = language.shortest[language.starts[0]]
+            small = (x if x != 1 else 1.1e-20 for x in numbers_of(only))  # A free number is 1.
+            task.check_finite(dataset.table, with_numbers(only, small))
         pacing = PACINGS["grammar" if task.search.grammar else data["preset"]]
         pacing = replace(pacing, budget=pacing.budget * data["effort"])
         spec = task.spec(self.estimator_settings(), pacing, data["seed"], asking)

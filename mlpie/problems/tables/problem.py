@@ -26,7 +26,7 @@ from mlpie.regression.explain.evidence import RESAMPLES
 from mlpie.regression.explain.explanation import Explanation
 from mlpie.regression.explain.settings import setting_rows
 from mlpie.regression.exports import FORMS, to_json
-from mlpie.regression.model import Model
+from mlpie.regression.model import require_finite
 from mlpie.regression.outcome import NUMBER, Outcome
 from mlpie.regression.portable.cells import counted
 from mlpie.regression.spreadsheet import spreadsheet_key
@@ -128,7 +128,7 @@ class TableProblem(Problem, name="table"):
             tuple(self.spec.search.read(t, sources) for t in texts), len(steps)
         )
         for formula, rows in zip(formulas, steps, strict=True):
-            Model.fit(formula, rows)
+            require_finite(formula, rows)
         return formulas
 
     def downloads(self, card: ScoredFormula) -> dict[str, Download]:

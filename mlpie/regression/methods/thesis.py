@@ -1,4 +1,4 @@
-"""The thesis's search (8.4.1): NSGA-II over trees with random constants and linear scaling."""
+"""The thesis's search: NSGA-II over trees with random constants and linear scaling."""
 
 import hashlib
 import math
@@ -7,12 +7,12 @@ from collections.abc import Container, Hashable, Sequence
 import numpy as np
 
 from mlpie.formula import Formula
-from mlpie.formula.compiled.fitting import EXACT
-from mlpie.regression.data import Data
 from mlpie.regression.found import Found, costs_of
+from mlpie.regression.loss import EXACT
 from mlpie.regression.measures import r2
+from mlpie.regression.methods.method import Method
 from mlpie.regression.model import Model
-from mlpie.regression.settings import POPULATIONS, THESIS_DEPTH, SearchSettings, sources_of
+from mlpie.regression.settings import THESIS_DEPTH, sources_of
 from mlpie.search.engine import Readability
 from mlpie.search.nsga2 import Individual, parents, select_cheapest
 from mlpie.search.trees import TreeVariation
@@ -21,22 +21,19 @@ from mlpie.stored import State
 _ATTEMPTS = 5
 
 
-class ThesisSearch:
+class ThesisSearch(Method):
     """A child that is useless or has the outputs of another is made again, a few times."""
 
-    def __init__(
-        self, rows: Data, settings: SearchSettings, seed: int, state: State | None
-    ) -> None:
-        self.rows = rows
-        self.settings = settings
-        self.seed = seed
+    def restore(self, state: State | None) -> None:
+        self.rows = rows = self.sample.rows
+        settings = self.settings
         self._columns = rows.columns
         self._trees = TreeVariation(
             rows.names, settings.operators, settings.max_depth or THESIS_DEPTH, self._allows
         )
         self._sources = sources_of(rows.variables)
         stored = state["population"] if state else []
-        self._size = settings.population or POPULATIONS["thesis"]
+        self._size = settings.survivors
         self._population = [Individual(Model.from_json(model), *rest) for model, *rest in stored]
 
     def state(self) -> State:
@@ -48,8 +45,8 @@ class ThesisSearch:
             for each in self._population
         ]
 
-    def add(self, formulas: Sequence[Formula]) -> None:
-        new = [self._evaluate(formula, ()) for formula in formulas]
+    def add(self, models: Sequence[Model]) -> None:
+        new = [self._evaluate(model.formula, ()) for model in models]
         self._population[:0] = [each for each in new if each]
 
     def advance(self, start: int, evaluations: int, readability: Readability) -> None:

@@ -1,7 +1,7 @@
 """The formulas that a grammar allows: derive one from codons, or find how one is derived."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, repeat
@@ -104,6 +104,25 @@ class Language:
     def least(self, option: Production) -> int:
         """The nodes of the shortest formula that it leads to."""
         return option.own + sum(self.shortest[hole].size for hole in option.holes)
+
+    def least_using(self, rule: str, groups: Sequence[Collection[str]]) -> float:
+        """The nodes of its shortest formula that has a variable of each group; inf if none has."""
+        least: dict[str, dict[int, int]] = {name: {} for name in self.options}
+        changed = True
+        while changed:  # The fewest nodes with which each rule meets each set of groups.
+            changed = False
+            for name, option in ((n, o) for n, options in self.options.items() for o in options):
+                own = set(option.formula.variables)
+                sizes = {sum(1 << k for k, g in enumerate(groups) if own & set(g)): option.own}
+                for hole in option.holes:
+                    pairs = [
+                        (a | b, m + n) for a, m in sizes.items() for b, n in least[hole].items()
+                    ]
+                    sizes = dict(sorted(pairs, key=lambda pair: -pair[1]))
+                for met, size in sizes.items():
+                    if size < least[name].get(met, math.inf):
+                        least[name][met], changed = size, True
+        return least[rule].get(2 ** len(groups) - 1, math.inf)
 
     def derive(self, rule: str, codons: Sequence[int], wraps: int, most: int) -> Formula:
         """Grammatical evolution's mapping: each choice is the next codon modulo their number.

@@ -3,7 +3,6 @@
 import numpy as np
 
 from mlpie.formula import OPERATORS, Formula, const, var
-from mlpie.formula.compiled.fitting import make_workspace
 from mlpie.formula.compiled.nodes import decode, encode
 from mlpie.formula.operators import TABLE_OPERATORS
 
@@ -43,8 +42,3 @@ def as_tree(formula):
 
 def as_formula(tree):
     return decode(tree, [var(name) for name in NAMES])
-
-
-def workspace_for(y):
-    weights = np.full(len(y), len(y) ** -0.5)
-    return make_workspace(X, weights * (y - y.mean()) / y.std(), weights)

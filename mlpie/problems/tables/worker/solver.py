@@ -1,6 +1,7 @@
 """The search on a table, and the scores of its formulas."""
 
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any
 
 from django.dispatch import receiver
@@ -22,12 +23,14 @@ from mlpie.regression.data import Data
 from mlpie.regression.engine import warm_up
 from mlpie.regression.portable.cells import counted
 from mlpie.regression.report import Scores
-from mlpie.regression.searching import engine_for, refit
+from mlpie.regression.searching import TableEngine, engine_for, refit
 from mlpie.runs.models import BackgroundTask
 from mlpie.runs.worker.scoring import store_card
 from mlpie.runs.worker.solver import Solver
+from mlpie.runs.worker.states import stored_state
 from mlpie.search.engine import Candidate, Engine
-from mlpie.stored import State
+from mlpie.search.readability import by_size
+from mlpie.stored import State, unpack
 from mlpie.work.process import warming_up
 from mlpie.work.registry import perform
 
@@ -48,10 +51,15 @@ class TableSolver(TableProblem, Solver):
 
     def score(self, formulas: Shown, found: Candidate | None) -> ScoredFormula:
         train = self.train
-        if found:
-            return self.scored(model_of(found, train.outcome), train)
-        typed = map(self.spec.search.model, formulas, step_rows(train))
-        return self.scored(from_steps(list(typed), train.outcome), train)
+        found = found or self._typist.assess(formulas, by_size)
+        return self.scored(model_of(found, train.outcome), train)
+
+    @cached_property
+    def _typist(self) -> TableEngine:
+        """The run's own engine, which fits a typed formula as it fits the others."""
+        stored = stored_state(self.run)
+        state = unpack(stored)["engine"] if stored else None
+        return engine_for(self.train, self.spec.search, self.run.spec.seed, 1, state)
 
     def scored(self, exact: AnyModel, fitted: Data) -> ScoredFormula:
         """The model as it is shown and downloaded, rounded, with its scores.

@@ -7,8 +7,10 @@ import numpy as np
 
 from mlpie.formula import Formula
 from mlpie.regression.found import Found, costs_of
-from mlpie.regression.methods.grammar.forms import FormBreeder
-from mlpie.regression.settings import POPULATIONS, SearchSettings, sources_of
+from mlpie.regression.methods.grammar.forms import FormFitter
+from mlpie.regression.methods.method import Method
+from mlpie.regression.model import Model
+from mlpie.regression.settings import sources_of
 from mlpie.search.engine import Readability
 from mlpie.search.genomes.base import Rng, pick
 from mlpie.search.genomes.derivations import Variation
@@ -16,26 +18,23 @@ from mlpie.search.nsga2 import Individual, parents, select_cheapest, staircase
 from mlpie.stored import State
 
 GENERATION = 128
-STEPS = 10  # Of fitting a child's numbers.
+STEPS = 12  # Of fitting a child's numbers.
 FIRST_SPARE = 12  # The nodes beyond the least that a new formula may have.
 NEWCOMERS = 0.05  # The share of children that have no parent.
 SECOND_EDIT = 0.3
 _ATTEMPTS = 8
 
 
-class GrammarSearch:
+class GrammarSearch(Method):
     """The archive keeps the best formula of each size, in case the person's taste changes."""
 
-    def __init__(
-        self, breeder: FormBreeder, settings: SearchSettings, seed: int, state: State | None
-    ) -> None:
-        self.breeder = breeder
-        self.settings = settings
-        self.seed = seed
-        rows = breeder.rows
+    def restore(self, state: State | None) -> None:
+        rows = self.sample.rows
         self._sources = sources_of(rows.variables)
-        self._rule = breeder.language.starts[0]
-        self._variation = Variation(breeder.language, self._number)
+        self._language = language = self.settings.language(self._sources)
+        self._rule = language.starts[0]
+        self._variation = Variation(language, self._number)
+        self._fitter = FormFitter(self.sample, language)
         self._scales = [float(np.median(np.abs(values))) or 1.0 for values in rows.x]
         stored = state or {"population": [], "archive": []}
         self.archive = [*map(Found.from_json, stored["archive"])]
@@ -50,10 +49,10 @@ class GrammarSearch:
     def contenders(self) -> list[Found]:
         """Without a slope, a short formula can do worse than the mean. It is then a last resort."""
         everyone = dict.fromkeys([*self.archive, *(each.genome for each in self._population)])
-        return [found for found in everyone if found.r2 > 0] or list(everyone)
+        return [found for found in everyone if found.quality > 0] or list(everyone)
 
-    def add(self, formulas: Sequence[Formula]) -> None:
-        self._population[:0] = map(_individual, self._evaluate(formulas))
+    def add(self, models: Sequence[Model]) -> None:
+        self._population[:0] = map(_individual, self._evaluate([m.formula for m in models]))
 
     def advance(self, start: int, evaluations: int, readability: Readability) -> None:
         end = start + evaluations
@@ -69,8 +68,7 @@ class GrammarSearch:
     def _select(self, offspring: list[Found], readability: Readability) -> None:
         everyone = [*self._population, *map(_individual, offspring)]
         costs = costs_of([each.genome.model.formula for each in everyone], readability)
-        size = self.settings.population or POPULATIONS["default"]
-        self._population = select_cheapest(everyone, costs, size)
+        self._population = select_cheapest(everyone, costs, self.settings.survivors)
 
     def _child(self, rng: Rng, newcomers: float) -> Formula | None:
         for _ in range(_ATTEMPTS):
@@ -81,7 +79,7 @@ class GrammarSearch:
         return None
 
     def _create(self, rng: Rng) -> Formula:
-        least = self.breeder.language.shortest[self._rule].size
+        least = self._language.shortest[self._rule].size
         spare = FIRST_SPARE + 4 * len(self.settings.required)
         most = min(least + int(rng.random() * (spare + 1)), self.settings.max_size)
         return self._variation.grown(rng, self._rule, most)
@@ -98,10 +96,7 @@ class GrammarSearch:
         return pick(rng, (1, 1, -1)) * scale * math.exp(rng.normal())
 
     def _evaluate(self, formulas: Sequence[Formula]) -> list[Found]:
-        breeder = self.breeder
-        trees, facts = breeder.fit(formulas, STEPS)
-        kept = np.flatnonzero(facts["score"] < np.inf)
-        found = breeder.found([breeder.formula(trees[k]) for k in kept], facts[kept])
+        found = [each for each in self._fitter.fit(formulas, STEPS) if each.score < math.inf]
         everyone = self.archive + found
         sizes = [each.model.formula.size for each in everyone]
         self.archive = [everyone[k] for k in staircase([e.score for e in everyone], sizes, 1e-6)]
@@ -110,5 +105,5 @@ class GrammarSearch:
 
 def _individual(found: Found) -> Individual[Found]:
     """Formulas that fit equally well are taken for one, whatever their spelling."""
-    key: Hashable = f"{1 - found.r2:.4g}"
+    key: Hashable = f"{1 - found.quality:.4g}"
     return Individual(found, found.score, key)

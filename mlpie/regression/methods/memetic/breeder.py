@@ -1,129 +1,145 @@
-"""Lends the compiled loop its rows and its room, on one thread or several."""
+"""Runs the compiled loop on a sample, on one thread or several."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mlpie.formula import Formula, var
-from mlpie.formula.compiled.fitting import make_workspace
+from mlpie.formula import Formula
+from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.jit import compiled
-from mlpie.formula.compiled.nodes import NODE, Tree, decode, encode
 from mlpie.formula.operators import Array
-from mlpie.regression.data import Data
+from mlpie.formula.rewrite.neaten import tidy
+from mlpie.regression.fitting.evaluation import WEIGHT
+from mlpie.regression.fitting.fitter import found_of, free_places
+from mlpie.regression.fitting.genes import GENE, TERM, WIDTH
+from mlpie.regression.fitting.judge import Standard, make_scratch, make_work
+from mlpie.regression.fitting.sample import Sample
+from mlpie.regression.fitting.space import Space, input_of
 from mlpie.regression.found import Found
-from mlpie.regression.measures import mean, spread
-from mlpie.regression.methods.memetic.brood import BROOD, Rows, Stock, breed
-from mlpie.regression.methods.memetic.judge import FACTS, Facts
-from mlpie.regression.methods.memetic.pieces import Urns
-from mlpie.regression.methods.memetic.probes import NEARBY_ROWS, make_probes
+from mlpie.regression.methods.memetic import prices
+from mlpie.regression.methods.memetic.chance import Samplers
+from mlpie.regression.methods.memetic.grafts import Site
+from mlpie.regression.methods.memetic.inputs import leaves_of, unit_products
+from mlpie.regression.methods.memetic.members import Members
+from mlpie.regression.methods.memetic.offspring import FAMILY, SIBLINGS, Nursery, Parents, breed
 from mlpie.regression.methods.memetic.rules import make_rules
-from mlpie.regression.methods.memetic.variation import Room, make_room
 from mlpie.regression.model import Model
 from mlpie.regression.settings import SearchSettings, sources_of
 
-HEAD_ROWS = 400  # On a table of more than twice as many rows, a child is first tried on these.
-THOROUGH = 60  # Steps of fitting for a formula that is given.
+HEAD_ROWS = 256  # On a table of at least twice as many rows, a child is first tried on so many.
+_THOROUGH = 30  # Steps of fitting for a formula that is given.
 
 
 class Breeder:
-    """``rows`` must be in random order, and ``box`` is as from ``box_of``."""
+    """Its members' genes are fitted to normalised columns. Their trees are in the table's units."""
 
-    def __init__(self, rows: Data, box: Array, settings: SearchSettings, threads: int = 1) -> None:
-        self.rows = rows
-        self.box = box
-        self.threads = threads
-        self.width = settings.max_size
-        self.rules = make_rules(settings, sources_of(rows.variables))
-        self.leaves = [var(name) for name in rows.names]
-        self._places = {name: place for place, name in enumerate(rows.names)}
-        self._mean, self._spread = mean(rows.y, rows.weights), spread(rows.y, rows.weights)
+    def __init__(self, sample: Sample, settings: SearchSettings, threads: int) -> None:
+        self.settings, self.threads = settings, threads
+        kept = settings.kept_terms(sources_of(sample.drawn.variables))
+        leaves = leaves_of(sample.drawn, not settings.scaled)
+        # A term that is kept may be a bare column, which other terms can still use.
+        self.space = space = Space(sample, [*leaves, *kept], normalised=True)
+        for source, weight in zip(space.inputs[len(leaves) :], kept.values(), strict=False):
+            source["kept"], source["weight"], source["affine"] = True, weight, False
+        if settings.units == "off":
+            space.inputs["affine"] = False
+        self.rules = make_rules(settings, space)
+        self.products = unit_products(space.data, space.leaves, of_target=False)
 
     @cached_property
-    def _workplaces(self) -> list[tuple[Room, Rows]]:
-        count = self.rows.rows
-        whole = _standardised(self.rows)
-        head = whole
-        if count > 2 * HEAD_ROWS:
-            first = self.rows.take(np.arange(HEAD_ROWS))
-            head = _standardised(first) if spread(first.y) else whole
-        probes = make_probes(self.rows.x[:, :NEARBY_ROWS], whole[1] / whole[2], self.box)
-        workplaces = []
+    def _standard(self) -> Standard:
+        return self.space.standard._replace(operators=self.rules.operators)
+
+    @cached_property
+    def _nurseries(self) -> list[Nursery]:
+        rows = self._standard.rows
+        count = rows.shape[1] // HEAD_ROWS
+        heads = np.stack(np.split(rows[:, : count * HEAD_ROWS], count, 1) if count > 1 else [rows])
+        heads[:, WEIGHT] /= np.linalg.norm(heads[:, WEIGHT], axis=1, keepdims=True)
+        nurseries = []
         for _ in range(self.threads):
-            own = probes._replace(nearby=probes.nearby.copy())
-            rows = Rows(make_workspace(*whole), make_workspace(*head), make_workspace(*head), own)
-            workplaces.append((make_room(), rows))
-        return workplaces
-
-    def breed(
-        self,
-        trees: Tree,
-        given: int,
-        seeds: NDArray[np.uint64],
-        stock: Stock,
-        urns: Sequence[NDArray[np.int64]],
-        steps: int = THOROUGH,
-    ) -> Facts:
-        """Run ``brood.breed`` on ``trees`` (children, width), with the broods shared out."""
-        facts = np.zeros(len(trees), FACTS)
-        kernel, workplaces = compiled(breed), self._workplaces
-        shares = min(self.threads, len(seeds))
-
-        def work(share: int) -> None:
-            first, end = len(seeds) * share // shares, len(seeds) * (share + 1) // shares
-            slots = slice(first * BROOD, end * BROOD)
-            own = Urns(np.zeros(1, np.uint64), *urns)
-            arguments = (given - slots.start, steps, stock, self.rules, own)
-            kernel(trees[slots], facts[slots], seeds[first:end], *arguments, *workplaces[share])
-
-        if shares == 1:
-            work(0)
-        elif shares:
-            list(self._pool.map(work, range(shares)))
-        return facts
+            scratch, genes = make_scratch(self._standard), np.zeros((5, WIDTH), GENE)
+            works, stream = (make_work(heads), make_work(heads)), np.zeros(1, np.uint64)
+            site = Site(heads[0], *works, scratch.algebra, genes[2:], stream)
+            nurseries.append(Nursery(genes[:2], scratch, site, heads))
+        return nurseries
 
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self.threads)
 
-    def fit(self, formulas: Sequence[Formula], steps: int = THOROUGH) -> tuple[Tree, Facts]:
-        """Fit the constants of formulas, and leave their shapes as they are."""
-        trees = self.encoded(formulas)
-        return trees, self.fit_trees(trees, steps)
+    def samplers(self, guess: prices.Prices, used: Array, lawlike: bool) -> Samplers:
+        operators, any_sums, inputs = (
+            self.settings.operators,
+            self.rules.any_sums,
+            self.space.inputs,
+        )
+        return prices.make_samplers(
+            operators, any_sums, lawlike, inputs, self.products, guess, used
+        )
 
-    def encoded(self, formulas: Sequence[Formula]) -> Tree:
-        trees = np.zeros((len(formulas), self.width), NODE)
-        for place, formula in enumerate(formulas):
-            trees[place] = encode(formula, self._places, self.width)
-        return trees
+    def breed(
+        self, evaluations: int, rng: np.random.Generator, parents: Parents, samplers: Samplers
+    ) -> Members:
+        """The children that are worth keeping. The families are shared out among the threads."""
+        seeds = rng.integers(2**64, size=-(-evaluations // FAMILY), dtype=np.uint64)
+        children, shares = Members.blank(len(seeds) * SIBLINGS), min(self.threads, len(seeds))
+        kernel, nurseries = compiled(breed), self._nurseries
 
-    def fit_trees(self, trees: Tree, steps: int) -> Facts:
-        none, nothing = np.empty(0, np.int64), np.empty(0)
-        stock = Stock(trees[:0], np.empty(0, FACTS), nothing, nothing, np.empty((0, 2)), none)
-        seeds = np.zeros(-(-len(trees) // BROOD), np.uint64)
-        return self.breed(trees, len(trees), seeds, stock, [none] * 3, steps)
+        def work(share: int) -> None:
+            first, end = len(seeds) * share // shares, len(seeds) * (share + 1) // shares
+            slots = slice(first * SIBLINGS, end * SIBLINGS)
+            arrays = children.genes[slots], children.trees[slots], children.metrics[slots]
+            left = evaluations - first * FAMILY
+            common = parents, self.rules, samplers, self._standard
+            kernel(*arrays, seeds[first:end], left, *common, nurseries[share])
 
-    def facts(self, formulas: Sequence[Formula]) -> Facts:
-        """Judge formulas with their constants as they are."""
-        return self.fit(formulas, steps=0)[1]
+        list((map if shares == 1 else self._pool.map)(work, range(shares)))
+        return children.usable
 
-    def formula(self, tree: Tree) -> Formula:
-        return decode(tree, self.leaves)
+    def refit(self, members: Members, steps: int = _THOROUGH) -> Members:
+        """Settle, fit, prune and judge them in place. With no steps, only write their trees."""
+        none, nothing = Members.blank(0), np.empty(0)
+        parents = Parents(none.genes, none.metrics, nothing, nothing, nothing, np.empty((0, 2)))
+        whole, seeds = np.empty(0, np.int64), np.empty(0, np.uint64)
+        samplers = Samplers(whole, whole, whole, whole, nothing, self.products)
+        arrays, common = (members.genes, members.trees, members.metrics), (self.rules, samplers)
+        compiled(breed)(*arrays, seeds, steps, parents, *common, self._standard, self._nurseries[0])
+        members.found[:] = None
+        return members
 
-    def found(self, formulas: Sequence[Formula], facts: Facts) -> list[Found]:
-        """The formulas as models of the target in its own units."""
-        numbers = facts[["intercept", "slope", "loss", "score"]].tolist()
-        return [
-            Found(Model(formula, self._mean + self._spread * a, self._spread * b), 1 - loss, score)
-            for formula, (a, b, loss, score) in zip(formulas, numbers, strict=True)
-        ]
+    def members_of(self, models: Sequence[Model], normalised: bool = False) -> Members:
+        """Whole models as members, not yet fitted. ``normalised`` ones are in the space's units."""
+        members, scales = Members.blank(len(models)), self.space.inputs["scale"]
+        for slot, model in zip(members.genes, models, strict=True):
+            whole = self.space.sample.model(self._in_leaves(model.whole), tuple(model.fixed))
+            genes = self.space.encode(whole.formula, free_places(whole)).genes[:WIDTH]
+            with np.errstate(all="ignore"):
+                for gene in () if normalised else genes[genes["op"] == nodes.VAR]:
+                    genes["value"][gene["parent"]] *= scales[gene["column"]] ** gene["value"]
+                if not normalised:
+                    genes["value"][(genes["op"] == TERM) & (genes["parent"] == 0)] /= scales[-1]
+            slot[: len(genes)] = genes
+        return members
 
+    def found(self, members: Members) -> list[Found]:
+        for place in np.flatnonzero(np.equal(members.found, None)):
+            formula, fixed = self.space.decode(members.trees[place])
+            formula = tidy(formula, self.settings.operators) if self.settings.kept else formula
+            model = self.space.sample.model(formula, fixed)
+            members.found[place] = found_of(model, members.metrics[place])
+        return members.found.tolist()
 
-def _standardised(data: Data) -> tuple[Array, Array, Array]:
-    """The x, y and weights of a ``Workspace``."""
-    shares = np.ones(data.rows) if data.weights is None else data.weights / data.weights.max()
-    weights = np.sqrt(shares / shares.sum())
-    y = (data.y - mean(data.y, data.weights)) / (spread(data.y, data.weights) or 1.0)
-    return data.x, y * weights, weights
+    def _in_leaves(self, node: Formula) -> Formula:
+        """With each indicator and table as the search's own table of that category."""
+        if not node.name:
+            return node.with_args([self._in_leaves(arg) for arg in node.args])
+        if input_of(node) in self.space.places:
+            return node
+        leaf = next(each for each in self.space.leaves if node.variables[0] in each.variables)
+        given = {level.indicator: level.value for level in node.levels} or {node.name: 1.0}
+        values = {code: given.get(name, 0.0) for _, code, name in reversed(leaf.levels)}
+        reach = max(map(abs, values.values())) or 1.0  # Equal values would make levels one.
+        return leaf.with_values([values[c] + 1e-9 * reach * (c + 1) for _, c, _ in leaf.levels])

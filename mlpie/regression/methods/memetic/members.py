@@ -1,4 +1,4 @@
-"""A set of judged trees, kept as arrays."""
+"""A set of judged formulas, kept as arrays."""
 
 from __future__ import annotations
 
@@ -9,37 +9,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.formula.compiled import nodes
-from mlpie.formula.compiled.nodes import NODE, Tree
+from mlpie.formula.compiled.nodes import MOST_NODES, NODE, Tree
 from mlpie.formula.operators import Array
-from mlpie.regression.methods.memetic.judge import FACTS, Facts
+from mlpie.regression.fitting.genes import GENE, WIDTH, Genes
+from mlpie.regression.fitting.judge import METRICS, Metrics
+from mlpie.regression.fitting.writing import TREE_WIDTH
 from mlpie.stored import State
 
-# The order of the opcodes in a checkpoint of release 0.1, which does not name them.
-_SYMBOLS_0_1 = (
-    *("add", "sub", "mul", "div", "pdiv", "max", "min", "square", "cube"),
-    *("sqrt", "exp", "log", "plog", "abs", "sin", "cos", "const", "var"),
-)
+_STORED = ("op", "span", "parent", "state", "depth", "moving", "column", "key", "value")
 
 
 @dataclass(frozen=True)
 class Members:
-    """``formulas`` holds None until a tree is decoded. ``costs`` are under the present taste."""
+    """``found`` holds None until a tree is decoded. ``costs`` are under the present taste."""
 
-    trees: Tree  # (members, nodes)
-    facts: Facts
-    formulas: NDArray[np.object_]
+    genes: Genes  # (members, WIDTH)
+    trees: Tree  # (members, TREE_WIDTH)
+    metrics: Metrics
+    found: NDArray[np.object_]
     costs: Array
 
     @staticmethod
-    def of(trees: Tree, facts: Facts) -> Members:
-        return Members(trees, facts, np.full(len(trees), None), np.zeros(len(trees)))
-
-    @staticmethod
-    def none(width: int) -> Members:
-        return Members.of(np.zeros((0, width), NODE), np.zeros(0, FACTS))
+    def blank(count: int) -> Members:
+        arrays = np.zeros((count, WIDTH), GENE), np.zeros((count, TREE_WIDTH), NODE)
+        return Members(*arrays, np.zeros(count, METRICS), np.full(count, None), np.zeros(count))
 
     def __len__(self) -> int:
-        return len(self.trees)
+        return len(self.genes)
 
     def __getitem__(self, index: NDArray[np.intp]) -> Members:
         return Members(*(array.take(index, axis=0) for array in vars(self).values()))
@@ -49,47 +45,48 @@ class Members:
 
     @property
     def scores(self) -> Array:
-        return self.facts["score"]
+        return self.metrics["score"]
 
     @property
     def sizes(self) -> NDArray[np.int16]:
         return self.trees["span"][:, 0]
 
-    def counts(self, variables: int) -> Array:
-        """(members, kinds): how many of each operator, of constants, then of each variable."""
-        kinds = nodes.VAR + variables
-        kind = self.trees["op"] + self.trees["column"] + kinds * np.arange(len(self))[:, None]
-        counts = np.bincount(kind[self._used()], minlength=len(self) * kinds)
+    @property
+    def usable(self) -> Members:
+        return self[np.flatnonzero(self.scores < np.inf)]
+
+    def counts(self, inputs: int) -> Array:
+        """(members, kinds): how many of each operator, of constants, then of each input."""
+        kinds, trees = nodes.VAR + inputs, self.trees[:, :MOST_NODES]
+        kind = trees["op"] + trees["column"] * (trees["op"] == nodes.VAR)
+        kind = kind + kinds * np.arange(len(self))[:, None]
+        used = np.arange(MOST_NODES) < self.sizes[:, None]
+        counts = np.bincount(kind[used], minlength=len(self) * kinds)
         return counts.reshape(len(self), kinds).astype(np.float64)
 
-    def _used(self) -> NDArray[np.bool_]:
-        return np.arange(self.trees.shape[1]) < self.sizes[:, None]
-
     def state(self) -> State:
-        used = self.trees[self._used()]
+        """Without the trees, which follow from the genes."""
+        sizes = self.genes["span"][:, 0]
+        used = self.genes[np.arange(WIDTH) < sizes[:, None]]
         return {
-            "sizes": self.sizes.copy(),
             "symbols": list(nodes.NAMES),
-            "ops": used["op"].astype(np.int8),
-            "spans": used["span"].astype(np.int8),
-            "columns": used["column"][used["op"] == nodes.VAR],
-            "values": used["value"][used["op"] == nodes.CONST],
-            "facts": {name: self.facts[name].copy() for name in FACTS.names or ()},
+            "sizes": sizes.copy(),
+            "genes": {name: used[name].copy() for name in _STORED},
+            "metrics": {name: self.metrics[name].copy() for name in METRICS.names or ()},
         }
 
     @staticmethod
-    def from_state(state: State, width: int) -> Members:
-        used = np.zeros(len(state["ops"]), NODE)
-        codes = np.array([nodes.NAMES.index(name) for name in state.get("symbols", _SYMBOLS_0_1)])
-        used["op"], used["span"] = codes[state["ops"]], state["spans"]
-        used["column"][used["op"] == nodes.VAR] = state["columns"]
-        used["value"][used["op"] == nodes.CONST] = state["values"]
-        trees = np.zeros((len(state["sizes"]), width), NODE)
-        trees[np.arange(width) < state["sizes"][:, None]] = used
-        facts = np.zeros(len(trees), FACTS)
-        for name, values in state["facts"].items():
-            facts[name] = values
-        return Members.of(trees, facts)
+    def from_state(state: State) -> Members:
+        members = Members.blank(len(state["sizes"]))
+        used = np.zeros(state["sizes"].sum(), GENE)
+        for name, values in state["genes"].items():
+            used[name] = values
+        codes = np.array([nodes.NAMES.index(name) for name in state["symbols"]])
+        used["op"] = np.where(used["op"] < 0, used["op"], codes[used["op"].clip(0)])
+        members.genes[np.arange(WIDTH) < state["sizes"][:, None]] = used
+        for name, values in state["metrics"].items():
+            members.metrics[name] = values
+        return members
 
 
 def _join(first: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:

@@ -1,18 +1,48 @@
-"""A stand-in for readability that compiled code can use: a price for each kind of node."""
+"""A stand-in for readability that compiled code can use, and what variation then draws from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mlpie.formula import OPERATORS, Formula, const
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.nodes import NAMES
 from mlpie.formula.operators import Array
+from mlpie.regression.fitting.genes import BRACKET
+from mlpie.regression.fitting.writing import Inputs
+from mlpie.regression.methods.memetic import edits, grafts
+from mlpie.regression.methods.memetic.chance import Sampler, Samplers
 
+# Each move's chance, roughly in hundredths.
+MOVES = {
+    grafts.ADD: 16,
+    grafts.REPLACE: 15,
+    grafts.MODULATE: 9,
+    grafts.EXPONENTIATE: 3,
+    grafts.DEEPEN: 9,
+    edits.DROP_TERM: 7,
+    edits.DROP_FACTOR: 7,
+    edits.STEP: 7,
+    edits.RELAX: 4,
+    edits.ROUND: 3,
+    edits.WRAP: 8,
+    edits.SWAP: 4,
+    edits.RENAME: 3,
+    edits.LEVELS: 5,
+    edits.COLLECT: 4,
+    edits.EXPAND: 2,
+    edits.THROUGH: 2,
+    edits.PIN: 1,
+    edits.SHAKE: 1,
+    edits.REBUILD: 3,
+    edits.RESHAPE: 1,
+    edits.HOIST: 1,
+}
+FOR_LAWS = {edits.REBUILD: 22, edits.RESHAPE: 16, edits.HOIST: 5}  # Once the fit is close.
+_PINS = 14  # The chance of that move where any sum is allowed.
 _TICKETS = 128
-_APPEAL = {"add": 3, "sub": 3, "mul": 4, "div": 4, "square": 2, "log": 2}  # The others have 1.
+_APPEAL = {"add": 4.0, "log": 2.0, "exp": 1.5}  # Of a shape; "add" is a bracket. The others have 1.
 
 
 class Prices(NamedTuple):
@@ -20,10 +50,18 @@ class Prices(NamedTuple):
     error: float  # How far the sum over a formula's nodes typically is from its cost.
 
 
-def probes(operators: Sequence[str], leaves: Sequence[Formula]) -> list[Formula]:
-    """Tiny formulas that reveal the price of nodes which the population may lack."""
-    args = {op: (leaves[0], const(1.5) if op == "pow" else leaves[0]) for op in operators}
-    return [*leaves, *(Formula(op, args[op][: OPERATORS[op].arity]) for op in operators)]
+def probes(operators: Sequence[str], leaves: Sequence[Formula]) -> tuple[list[Formula], Array]:
+    """Tiny formulas that reveal the price of nodes which the population may lack, and counts."""
+    formulas, counts = (
+        list(leaves),
+        np.zeros((len(leaves) + len(operators), nodes.VAR + len(leaves))),
+    )
+    counts[: len(leaves), nodes.VAR :] = np.eye(len(leaves))
+    for row, op in zip(counts[len(leaves) :], operators, strict=True):
+        args = (leaves[0], const(1.5) if op == "pow" else leaves[0])[: OPERATORS[op].arity]
+        formulas.append(Formula(op, args))
+        row[[NAMES.index(op), nodes.CONST, nodes.VAR]] = 1, op == "pow", len(args) - (op == "pow")
+    return formulas, counts
 
 
 def estimate(counts: Array, costs: Array) -> Prices:
@@ -40,25 +78,43 @@ def estimate(counts: Array, costs: Array) -> Prices:
     return Prices(each, float(np.std(costs - counts @ each)))
 
 
-def urns(operators: Sequence[str], prices: Prices, used: Array) -> list[NDArray[np.int64]]:
-    """The binary operators, unary operators and variables of ``Urns``.
+def make_samplers(
+    operators: Collection[str],
+    any_sums: bool,
+    lawlike: bool,
+    inputs: Inputs,
+    products: Array,
+    prices: Prices,
+    used: Array,
+) -> Samplers:
+    """A cheap node is drawn more often, as is an input that the population has ``used`` much."""
+    codes = [NAMES.index(name) for name in operators]
+    typical = np.abs(prices.each[codes]).mean() + np.abs(prices.each[nodes.VAR :]).mean() + 1e-300
+    cheapness = 1 / (0.5 + np.maximum(prices.each / typical, 0))
+    names = [n for n in operators if OPERATORS[n].family in ("function", "choice") or n == "abs"]
+    shapes = np.array([BRACKET, *map(NAMES.index, names)])
+    appeal = np.array([_APPEAL.get(n, 1) * cheapness[NAMES.index(n)] for n in ("add", *names)])
+    popularity = (1 / len(used) + used / max(used.sum(), 1)) * cheapness[nodes.VAR :]
+    tables = np.flatnonzero(inputs["levels"][:-1] > 1)
+    numbers = np.flatnonzero((inputs["levels"] == 0)[:-1] & ~inputs["kept"][:-1])
 
-    A cheap node is drawn more often, as is a variable that the population has ``used`` much.
-    """
-    codes = np.array([NAMES.index(name) for name in operators])
-    variables = np.arange(nodes.VAR, len(prices.each))
-    typical = np.abs(prices.each[codes]).mean() + np.abs(prices.each[variables]).mean() + 1e-300
-    thrift = 1 / (0.5 + np.maximum(prices.each / typical, 0))
-    appeal = np.array([_APPEAL.get(name, 1) for name in operators]) * thrift[codes]
-    binary = nodes.ARITY[codes] == 2
-    fame = (1 / len(used) + used / max(used.sum(), 1)) * thrift[variables]
-    return [
-        _urn(codes[binary], appeal[binary]),
-        _urn(codes[~binary], appeal[~binary]),
-        _urn(variables - nodes.VAR, fame),
-    ]
+    moves = MOVES | ({edits.PIN: _PINS} if any_sums else {}) | (FOR_LAWS if lawlike else {})
+    moves[grafts.EXPONENTIATE] *= "exp" in operators
+    moves[edits.RENAME] *= len(numbers) > 1
+    moves[edits.LEVELS] *= (len(tables) > 0) * (1 + 3 * len(tables) // len(used))
+    steps = [1.0, -1.0, 2.0, -2.0] if "div" in operators else [1.0, 2.0]
+    if "sqrt" in operators or "pow" in operators:
+        steps += [0.5, -0.5][: len(steps) // 2]
+    return Samplers(
+        np.repeat(list(moves), list(moves.values())).astype(np.int64),
+        _sampler(shapes, appeal),
+        _sampler(numbers, popularity[numbers]),
+        _sampler(tables, popularity[tables]),
+        np.array(steps),
+        products,
+    )
 
 
-def _urn(entries: NDArray[np.int64], chances: Array) -> NDArray[np.int64]:
+def _sampler(entries: Sampler, chances: Array) -> Sampler:
     tickets = np.ceil(chances / chances.sum() * max(_TICKETS, 4 * len(entries)))
     return np.repeat(entries, tickets.astype(np.intp)).astype(np.int64)

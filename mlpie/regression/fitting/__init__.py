@@ -1,0 +1,1 @@
+"""Fit a formula's constants under any loss, and judge the result. Every method uses this."""

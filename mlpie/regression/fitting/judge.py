@@ -1,0 +1,358 @@
+"""How well a fitted formula may be expected to do on rows that it has not seen.
+
+Its score is a description length (Rissanen, 1978), in units of half the number of rows: what it
+takes to state the leave-one-out residuals, the fitted numbers and the formula's form. A constant
+scores about 0, and lower is better.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlpie.formula.compiled import nodes
+from mlpie.formula.compiled.intervals import poles
+from mlpie.formula.compiled.jit import kernel, summing
+from mlpie.formula.compiled.nodes import Tree
+from mlpie.formula.compiled.proofs import VALUE as ITSELF
+from mlpie.formula.compiled.proofs import ProofScratch, make_proof_scratch, proves
+from mlpie.formula.compiled.vectors import dot
+from mlpie.formula.operators import Array
+from mlpie.regression.fitting import least_squares
+from mlpie.regression.fitting.evaluation import (
+    BASE,
+    COLUMN,
+    INNER,
+    INPUTS,
+    LAYERS,
+    NOISE,
+    SLOPE,
+    VALUE,
+    forward,
+)
+from mlpie.regression.fitting.genes import (
+    BRACKET,
+    CATEGORY,
+    FREE,
+    GENE,
+    LEVEL,
+    PINNED,
+    TERM,
+    WIDTH,
+    Genes,
+    children,
+    is_choice,
+    is_sum,
+)
+from mlpie.regression.fitting.least_squares import ALGEBRA, FACTOR, RESIDUAL, Objective
+from mlpie.regression.fitting.writing import DIMENSION, UNITS, Inputs, survey, write
+from mlpie.regression.loss import EXACT
+
+SKETCH = 16
+LAWLIKE = 0.005  # A loss below this is taken for that of a law, and not of a rule of thumb.
+PERIODIC = nodes.by_opcode(lambda operator: operator.periodic)
+
+_HANDFUL, _FEW = 5, 0.04  # Each side of a max or min serves at least so many rows, and this share.
+_HIGHEST_POWER = 13
+_EACH_TURN = 5  # Values for each turn of a sine. Through fewer, it would only pick out levels.
+_PROOF_BOXES = 24
+
+Metrics = Any  # One record of METRICS, or an array of them.
+METRICS = np.dtype(
+    [
+        ("score", "f8"),
+        ("loss", "f8"),
+        ("expected", "f8"),  # The loss if each row is predicted by a fit without it.
+        ("length", "f8"),  # The part of the score that describes the form.
+        ("pole", "?"),  # Whether it may have a pole within the ranges of the inputs.
+        ("flawed", "?"),  # Whether some part is idle, serves few rows, or needs bars around it.
+        ("sketch", "f4", (SKETCH,)),  # Close for models with nearly the same residuals.
+    ],
+    align=True,
+)
+
+
+class Lengths(NamedTuple):
+    """What it takes to state each part of a formula, in nats."""
+
+    number: float  # A fitted one, beside what its precision takes.
+    variable: float
+    dimensional: float = 0.0  # More for a weight that needs a unit, where units are declared.
+    term: float = 0.5
+    power: float = 0.8  # A square. Other exponents take multiples of this.
+    inner: float = 1.0  # More for an exponent inside a bracket or a function,
+    outer: float = 2.0  # and for one on it, but for the square or the reciprocal of a bracket.
+    repeat: float = 0.5  # More for a variable that an earlier term of the whole has used.
+    bracket: float = 0.8
+    function: float = 1.6
+    periodic: float = 5.0
+    nesting: float = 1.0  # For each bracket or function around another.
+    pole: float = 3.0
+    sign: float = 2.5  # If the target keeps its sign, and the formula loses it beyond the rows.
+    level: float = 0.8  # The share of ``number`` that a category's level takes.
+    wave: float = 0.06  # The share of its loss that a rule of thumb pays for a sine or a cosine.
+    # A rule of thumb is judged as on at most so many rows, as more would buy any ornament.
+    most_rows: float = 1500.0
+    overshoot: float = 3.0  # The weight of predictions beyond the target's range.
+
+
+class Standard(NamedTuple):
+    """All that a formula is judged by."""
+
+    objective: Objective
+    lengths: Lengths
+    inputs: Inputs
+    rows: Array
+    nearby: Array  # Rows near the real ones.
+    low: float  # The values that a formula may take there, and the unit of going beyond.
+    high: float
+    spread: float
+    sign: float  # That of the target, if no row has another; else 0.
+    operators: int  # The set that it is written with.
+
+
+class Scratch(NamedTuple):
+    """Where one thread fits and judges. It is touched only as far as it is used."""
+
+    work: Array
+    nearby: Array
+    algebra: Array
+    units: Array
+    spares: Genes
+    box: Array
+    proof: ProofScratch
+
+
+def make_work(rows: Array) -> Array:
+    return np.empty((LAYERS, WIDTH, rows.shape[-1]))
+
+
+def make_scratch(standard: Standard) -> Scratch:
+    return Scratch(
+        make_work(standard.rows),
+        make_work(standard.nearby),
+        np.empty((ALGEBRA, WIDTH, WIDTH)),
+        np.empty((WIDTH, UNITS)),
+        np.zeros((2, WIDTH), GENE),
+        np.empty((len(standard.inputs), 2)),
+        make_proof_scratch(len(standard.inputs)),
+    )
+
+
+@kernel
+def exponent_length(exponent: float, lengths: Lengths) -> float:
+    """For a whole number or a simple fraction."""
+    size = abs(exponent)
+    parts = 0.0 if size == 1 else 1.0 if size == 2 else 1.25 if size == 0.5 else 0.7 * size
+    if size % 1 and size != 0.5:
+        parts += 1.5 if 2 * size % 1 == 0 else 3.0
+    return lengths.power * (parts + 0.5 * (exponent < 0))
+
+
+@kernel
+def gene_length(genes: Genes, i: int, lengths: Lengths) -> float:
+    gene = genes[i]
+    length = lengths.number * (gene.state == FREE)
+    if gene.op == LEVEL:
+        return length * lengths.level
+    if gene.op == TERM:
+        # a + b · log(x) is the usual way to write b · log(c · x).
+        inside = gene.state == FREE and genes[gene.parent].op == nodes.LOG
+        return length + lengths.term * ((gene.span > 1) + inside + (gene.state == PINNED) / 2)
+    if gene.state == FREE:
+        length += lengths.power * (2 + 0.7 * abs(gene.value))
+    else:
+        length += exponent_length(gene.value, lengths)
+    if not is_sum(gene.op):
+        first, term = i, i
+        for j in range(i - 1, 0, -1):
+            first = j if genes[j].op == gene.op and genes[j].column == gene.column else first
+        while genes[term].parent:
+            term = genes[term].parent
+        if term < first < i:  # As in x / (x + 2).
+            return length + lengths.term
+        odd = gene.depth > 2 and gene.value != 1 and gene.value != 2
+        return length + lengths.variable + lengths.repeat * (first < i) + lengths.inner * odd
+    if gene.op == BRACKET and children(genes, i) < 2:
+        return length
+    plain = gene.value == 1 or (gene.op == BRACKET and (gene.value == -1 or gene.value == 2))
+    length += lengths.outer * (not plain)
+    length += lengths.nesting * (gene.depth // 2 - 1)
+    if gene.op == BRACKET:
+        return length + lengths.bracket
+    if PERIODIC[gene.op]:
+        return length + lengths.periodic
+    return length + lengths.function * (1.0 if gene.op == nodes.LOG else 1.4)
+
+
+@kernel
+def form_length(genes: Genes, inputs: Inputs, lengths: Lengths) -> float:
+    """In nats, raised as far as dependent rows say less about the inputs that are used."""
+    length, inflation, used = 0.0, 0.0, 0
+    for i in range(1, genes[0].span):
+        length += gene_length(genes, i, lengths)
+        if genes[i].op in (nodes.VAR, CATEGORY):
+            inflation, used = inflation + inputs[genes[i].column].inflation, used + 1
+    return length * (inflation / used if used else 1.0)
+
+
+@kernel
+def nat(loss: float, rows: float, lengths: Lengths) -> float:
+    """What one nat adds to the score of a formula with this loss."""
+    return 2 / rows + 2 * min(loss / (10 * LAWLIKE), 1.0) / lengths.most_rows
+
+
+@kernel
+def _misfit(loss: float, dispersion: float) -> float:
+    """Twice the negative log-likelihood for each row, up to a constant."""
+    if loss < dispersion:
+        return math.log(dispersion) + loss / dispersion - 1
+    return math.log(max(loss, EXACT))
+
+
+@summing
+def _left_out(residuals: Array, leverages: Array) -> float:
+    """By how much the loss grows if each row is predicted by a fit without it (Allen's PRESS).
+
+    A row that sets a number by itself has no residual to tell by, so it counts as average.
+    """
+    total, squared = dot(residuals, residuals), 0.0
+    for row in range(len(residuals)):
+        pull = leverages[row]
+        error = residuals[row] * residuals[row] + pull * pull * total / len(residuals)
+        squared += error / max(1 - pull, 0.1) ** 2
+    return squared / total if total > 0 else 1.0
+
+
+@summing
+def _overshoot(outputs: Array, low: float, high: float, spread: float) -> float:
+    """The mean square by which predictions lie outside the range from ``low`` to ``high``."""
+    total = 0.0
+    for value in outputs:
+        total += ((abs(value - low) + abs(value - high) - (high - low)) / (2 * spread)) ** 2
+    return total / len(outputs)
+
+
+@kernel
+def _extremes(values: Array) -> tuple[float, float]:
+    low = high = values[0]
+    for value in values:
+        low, high = min(low, value), max(high, value)
+    return low, high
+
+
+@kernel
+def _is_flawed(genes: Genes, i: int, rows: Array, scratch: Scratch) -> bool:
+    gene, work = genes[i], scratch.work
+    if gene.op == LEVEL or gene.op == CATEGORY:
+        return False
+    if gene.place >= 0 and not scratch.algebra[FACTOR, gene.place, gene.place]:
+        return True
+    if gene.op == TERM:
+        served, own, chosen = 0, work[VALUE, i], work[BASE, gene.parent]
+        if not is_choice(genes[gene.parent].op):
+            return False
+        for row in range(len(own)):
+            served += own[row] == chosen[row]
+        return min(served, len(own) - served) < max(_HANDFUL, _FEW * len(own))
+    if gene.op == nodes.LOG and _extremes(work[INNER, i])[0] < 0:
+        return True
+    if gene.op == nodes.VAR and not gene.value % 1:
+        return abs(gene.value) > _HIGHEST_POWER
+    low, high = _extremes(rows[INPUTS + gene.column] if gene.op == nodes.VAR else work[BASE, i])
+    idle = high - low <= 1e-10 * abs(high) and gene.column < len(rows)
+    return idle or (low < 0 and gene.value % 1 != 0) or abs(gene.value) > _HIGHEST_POWER
+
+
+@kernel
+def _distinct(genes: Genes, i: int, inputs: Inputs) -> int:
+    """The most values that any variable below gene i has."""
+    most = 0
+    for j in range(i, i + genes[i].span):
+        most = max(most, inputs[genes[j].column].distinct if genes[j].op == nodes.VAR else 0)
+    return most
+
+
+@kernel
+def _fill_box(box: Array, tree: Tree, inputs: Inputs, wide: bool) -> None:
+    """Write the range of each input of the tree. A category's is that of its values."""
+    for i in range(tree[0].span):
+        source, bounds = inputs[tree[i].column], box[tree[i].column]
+        bounds[0] = math.inf if source.levels else source.least if wide else source.low
+        bounds[1] = -math.inf if source.levels else source.most if wide else source.high
+    for i in range(tree[0].span):
+        bounds = box[tree[i].column]
+        for level in range(inputs[tree[i].column].levels if tree[i].op == nodes.VAR else 0):
+            value = tree[int(tree[i].value) + level].value
+            bounds[0], bounds[1] = min(bounds[0], value), max(bounds[1], value)
+
+
+@kernel
+def judge(
+    metrics: Metrics, tree: Tree, genes: Genes, loss: float, standard: Standard, scratch: Scratch
+) -> None:
+    """After ``fit`` on the standard's rows, write the metrics, the tree and the standard errors.
+
+    The score is infinite if the formula is not finite, or has half as many numbers as rows.
+    """
+    objective, lengths, work = standard.objective, standard.lengths, scratch.work
+    metrics.score, metrics.loss, metrics.expected = math.inf, loss, math.inf
+    metrics.flawed = metrics.pole = False
+    survey(genes, standard.inputs, scratch.units)
+    if not (write(tree, genes, scratch.units, standard.operators, scratch.spares) and loss < 1e300):
+        return
+    count = least_squares.linearise(genes, standard.rows, work, scratch.algebra, False)
+    least_squares.solve(scratch.algebra, count, 0.0)
+    numbers, rows = 0, objective.rows
+    for j in range(count):
+        numbers += scratch.algebra[FACTOR, j, j] > 0
+    noise = max(loss * rows / max(rows - numbers, 1), objective.dispersion, EXACT)
+    least_squares.note_errors(genes, scratch.algebra, count, noise / rows)
+
+    length, waves = form_length(genes, standard.inputs, lengths), 0
+    for i in range(1, genes[0].span):
+        metrics.flawed |= _is_flawed(genes, i, standard.rows, scratch)
+        if genes[i].op == TERM and genes[i].state == FREE:
+            length += lengths.dimensional * (abs(scratch.units[i, DIMENSION]) > 1e-9)
+        elif genes[i].op >= 0 and PERIODIC[genes[i].op]:
+            low, high = _extremes(work[INNER, i])
+            turns, waves = (high - low) / (2 * math.pi), waves + 1
+            length += math.log1p(2 * turns)  # The more turns, the more chances to fit.
+            metrics.flawed |= _distinct(genes, i, standard.inputs) < _EACH_TURN * max(turns, 2.0)
+    if standard.sign:
+        _fill_box(scratch.box, tree, standard.inputs, True)
+        poles(tree, scratch.box, scratch.proof.bounds)
+        whole = scratch.proof.bounds[0]
+        length += lengths.sign * (whole[0] < 0 if standard.sign > 0 else whole[1] > 0)
+    _fill_box(scratch.box, tree, standard.inputs, False)
+    if poles(tree, scratch.box, scratch.proof.bounds):
+        boxes, proof = _PROOF_BOXES, scratch.proof
+        metrics.pole = not proves(tree, scratch.box, ITSELF, -math.inf, math.inf, boxes, proof)
+    metrics.length = (length + lengths.pole * metrics.pole) * nat(loss, rows, lengths)
+
+    residuals, leverages = work[COLUMN, RESIDUAL], work[SLOPE, 0]
+    size, unit = len(residuals), 1 / math.sqrt(dot(residuals, residuals)) if loss > EXACT else 0.0
+    for bucket in range(SKETCH):
+        a, b = bucket * size // SKETCH, (bucket + 1) * size // SKETCH
+        metrics.sketch[bucket] = unit * dot(residuals[a:b], standard.rows[NOISE, a:b])
+    if numbers > 1 and rows < 2 * numbers + 1:
+        return
+    least_squares.orthonormalise(work, scratch.algebra, count)
+    for row in range(size):
+        leverages[row] = 0.0
+    for j in range(count):
+        column = work[COLUMN, j]
+        for row in range(size):
+            leverages[row] += column[row] * column[row] * min(size / rows, 1.0)
+    expected = metrics.expected = loss * _left_out(residuals, leverages)
+    if loss > LAWLIKE:
+        forward(genes, standard.nearby, scratch.nearby, False, False)
+        outputs = scratch.nearby[VALUE, 0]
+        excess = lengths.overshoot * _overshoot(
+            outputs, standard.low, standard.high, standard.spread
+        )
+        excess = excess if excess < expected else expected
+        excess += expected * (0.1 * metrics.pole + lengths.wave * waves)
+        expected += excess * min(loss / (10 * LAWLIKE), 1.0)
+    gain = _misfit(expected, objective.dispersion) - _misfit(1.0, objective.dispersion)
+    metrics.score = gain * (1 - numbers / rows * (gain < 0)) + metrics.length

@@ -1,0 +1,99 @@
+"""Which models make the front, and which of them to show first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mlpie.formula.operators import Array
+from mlpie.regression.found import Found, costs_of
+from mlpie.regression.loss import EXACT
+from mlpie.regression.settings import SearchSettings
+from mlpie.search.engine import Readability
+from mlpie.search.nsga2 import staircase
+
+_SAME_SCORE = 1e-6
+# The search is lenient with a formula's form, so that the front goes on a little too far.
+STRICTER = 0.25  # The suggestion counts the form's length by this much more.
+LEEWAY = 1.0  # Nats within which the data cannot tell two models apart.
+BEATS_MEAN = 1.5  # Nats more for the first step, as so many formulas were tried for it.
+_SPARE = 0.003  # The share of the deviance that a suggestion may give up on a long table,
+_MOST_SPARE = 0.01  # but no more than this share of what the best model leaves.
+_LAW = 0.01  # A loss below this may be a law's.
+_REAL_POLE = 0.2  # By so much, a law with a pole must beat the score of any model that has none.
+
+
+def costs(models: Sequence[Found], readability: Readability) -> Array:
+    return costs_of([found.model.formula for found in models], readability)
+
+
+def without_poles(models: Sequence[Found]) -> list[Found]:
+    """A model that may have a pole stays only if it is a law: a close fit that is both shorter and
+    clearly better than the best that has none.
+    """
+    best = min((f for f in models if not f.pole), key=lambda found: found.score, default=None)
+    return [
+        found
+        for found in models
+        if best is None
+        or not found.pole
+        or (
+            found.quality > 1 - _LAW
+            and found.score < best.score - _REAL_POLE
+            and (
+                found.model.formula.size <= best.model.formula.size
+                or found.quality > 1 - 100 * EXACT
+            )
+        )
+    ]
+
+
+def worthy(models: Sequence[Found], readability: Readability) -> list[Found]:
+    """The front in readability and in the error to expect on unseen rows."""
+    scores = [found.score for found in models]
+    return [models[i] for i in staircase(scores, costs(models, readability), _SAME_SCORE)]
+
+
+def most_accurate(
+    kept: Sequence[Found], new: Sequence[Found], readability: Readability
+) -> list[Found]:
+    """The front in readability and training accuracy. Of equals, the first one stays.
+
+    No ``new`` model displaces the one that scores best, by fitting the rows a little better.
+    """
+    models = [*kept, *new]
+    losses, prices = np.rint([(1 - f.quality) / EXACT for f in models]), costs(models, readability)
+    if models and models[-1].length is not None:
+        best = int(np.argmin([found.score for found in models]))
+        rivals = (prices <= prices[best]) & (losses <= losses[best]) & (2 * losses > losses[best])
+        rivals[: len(kept)] = rivals[best] = False
+        losses[rivals] = np.inf
+    return [models[i] for i in staircase(losses, prices)]
+
+
+def beats_mean(models: Sequence[Found], mean: Found, rows: float) -> bool:
+    """``rows`` is the number of independent rows."""
+    return bool(_strict(models).min() + 2 * BEATS_MEAN / rows < _strict([mean])[0])
+
+
+def suggested(front: Sequence[Found], rows: float, settings: SearchSettings) -> int:
+    """The most readable model that the data cannot tell from the best, or that is asked for.
+
+    If no model has the least quality that they ask for, it is the most accurate one.
+    """
+    sound = [not found.pole or found.quality > 1 - _LAW for found in front]
+    places = np.flatnonzero(sound) if any(sound) else np.arange(len(front))
+    scores, qualities = _strict(front)[places], np.array([front[k].quality for k in places])
+    best = int(scores.argmin())
+    spare = min(_SPARE / max(1 - qualities[best], EXACT), _MOST_SPARE) * (
+        qualities[best] < 1 - _LAW
+    )
+    enough = scores <= scores[best] + max(2 * LEEWAY / rows, spare)
+    if settings.within is not None or settings.least_quality is not None:
+        share = -np.inf if settings.within is None else (1 - settings.within) * qualities[best]
+        least = -np.inf if settings.least_quality is None else settings.least_quality
+        enough = qualities >= min(max(share, least), qualities.max())
+    return int(places[enough.argmax()])
+
+
+def _strict(models: Sequence[Found]) -> Array:
+    return np.array([found.score + STRICTER * (found.length or 0.0) for found in models])

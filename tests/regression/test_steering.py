@@ -1,0 +1,94 @@
+"""Promises, edits and what may be given up."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mlpie.errors import InputError
+from mlpie.formula import Formula
+from mlpie.regression.editing import Editor, terms_of
+from mlpie.regression.engine import RegressionEngine
+from mlpie.regression.measures import r2
+from mlpie.regression.model import Model, numbers_of
+from mlpie.regression.remarks import contradictions
+from mlpie.regression.settings import SearchSettings, sources_of
+from mlpie.search.readability import by_size
+from mlpie.stored import pack, unpack
+from tests.regression.test_sense import front_of, suggested, table
+
+RANGES = {"a": (0, 6), "b": (1, 5), "c": (1, 5)}
+DATA = table("3 * a - 0.35 * a^2 + 6 / b + 0.5 * c - 4", 200, 0.3, **RANGES)
+ANYWHERE = table(
+    "a", 3000, seed=1, **{n: (min(x), max(x)) for n, x in DATA.columns.items()}
+).columns
+MODEL = Model(Formula.parse("-4 + 3 * a - 0.35 * a^2 + 6 / b + 0.5 * c"))
+
+
+def test_promises_hold_for_every_model_between_the_rows_too():
+    models, place = front_of(DATA, 8000, increasing=["a"], decreasing=["b"], lowest=0)
+    assert r2(DATA.y, models[place].predict(DATA.columns)) > 0.8
+    for model in models:
+        here = model.predict(ANYWHERE)
+        assert here.min() >= -1e-9
+        for name, sign in (("a", 1), ("b", -1)):
+            further = np.minimum(ANYWHERE[name] + 0.05, DATA.columns[name].max())
+            assert (sign * (model.predict(ANYWHERE | {name: further}) - here)).min() >= -1e-9
+
+
+def test_a_grammar_and_a_typed_formula_keep_promises_too():
+    options = {"grammar": "<f> ::= <const> + <const> * <var>", "start": ["1 + 2 * b"]}
+    models = front_of(DATA, 200, decreasing=["a"], increasing=["b"], **options)[0]
+    assert [model.formula.variables for model in models] == [("c",)]
+
+
+def test_promises_that_contradict_each_other_or_the_data_are_named():
+    for wrong in ({"increasing": ["a"], "decreasing": ["a"]}, {"lowest": 2, "highest": 1}):
+        with pytest.raises(InputError, match=r"both rise and fall|below the highest"):
+            SearchSettings(**wrong)
+    with pytest.raises(InputError, match="not an input"):
+        SearchSettings(increasing=["z"]).usable(sources_of(DATA.variables))
+    sentences = contradictions(SearchSettings(increasing=["a", "b"], highest=3), DATA)
+    assert [("“b”" in s, "above 3" in s) for s in sentences] == [(True, False), (False, True)]
+
+
+def test_what_may_be_given_up_decides_the_suggestion():
+    best = suggested(DATA)
+    for given_up, least in (({"within": 0.15}, 0.8), ({"least_quality": 0.5}, 0.5)):
+        model = suggested(DATA, **given_up)
+        assert model.formula.size < best.formula.size
+        assert r2(DATA.y, model.predict(DATA.columns)) >= least
+
+
+def test_an_edit_refits_the_rest_by_least_squares():
+    editor, (a, b, _) = Editor(MODEL, DATA, SearchSettings()), DATA.x
+    whole, shorter, fixed = editor.refitted(), editor.without_term(4), editor.with_number(3, 5.0)
+    design = np.column_stack([np.ones(200), a, a**2, 1 / b])
+    expected = design @ np.linalg.lstsq(design, DATA.y)[0]
+    assert shorter.model.predict(DATA.columns) == pytest.approx(expected)
+    assert shorter.expected < shorter.quality < fixed.quality < whole.quality
+    assert 5.0 in numbers_of(fixed.model.whole)
+    assert fixed.settings.kept == ("5 / b",)
+    assert editor.without_column("c").model.predict(DATA.columns) == pytest.approx(expected)
+    assert "square" not in {n.op for n in editor.without_operator("square").model.whole.walk()}
+    with pytest.raises(InputError, match="break a promise"):
+        Editor(MODEL, DATA, SearchSettings(increasing=["a"])).without_term(4)
+
+
+def test_the_search_goes_on_from_edits_and_holds_to_them():
+    engine = RegressionEngine(DATA, SearchSettings(), 0)
+    engine.advance(2000, by_size)
+    edited = Editor(MODEL, DATA, engine.settings).with_number(3, 5.0)
+    edited = Editor(edited.model, DATA, edited.settings).without_column("c")
+    settings = replace(edited.settings, kept=(*edited.settings.kept, "a^2"))
+    state = unpack(pack(engine.steered(settings, [edited.model]).state()))
+    engine = RegressionEngine(DATA, settings, 0, 1, state)
+    engine.advance(2000, by_size)
+    engine.finish(by_size)
+    front = engine.front(by_size)
+    assert front[-1].quality >= edited.quality - 1e-9
+    for candidate in front:
+        terms = [str(term) for term in terms_of(candidate.formulas[0])]
+        assert "5 / b" in terms
+        assert any(term.endswith("* a^2") for term in terms)
+        assert "c" not in candidate.formulas[0].variables
