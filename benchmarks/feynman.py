@@ -1,72 +1,37 @@
-"""The share of the Feynman equations that are fitted to a held-out R² above 0.999.
+"""The share of the Feynman equations that the default search suggests as the law itself.
 
-python -m benchmarks.feynman EQUATIONS.csv [--seconds S] [--rows N]
+python -m benchmarks.feynman EQUATIONS.csv [--seconds S] [--rows N] [--noise X ...] [--log FILE]
 
-The file has the columns of the Feynman Symbolic Regression Database. A search stops once its
-training R² is above 0.9999. Rows are drawn uniformly from the stated ranges, without noise.
+The file has the columns of the Feynman Symbolic Regression Database. No units are given. The
+noise is a share of the target's root mean square, as in SRBench.
 """
 
 import argparse
-import time
-from typing import Any
 
-import numpy as np
 import pandas as pd
-import sympy
 
-from mlpie.formula.operators import PLAIN_OPERATORS
-from mlpie.loop.unattended import STEP
-from mlpie.regression.data import Data
-from mlpie.regression.engine import RegressionEngine, warm_up
-from mlpie.regression.measures import r2
-from mlpie.regression.model import Model
-from mlpie.regression.settings import SearchSettings
-from mlpie.search.readability import by_size
-
-OPERATORS = tuple(op for op in PLAIN_OPERATORS if op not in ("abs", "max", "min"))
+from benchmarks import search_runs
+from benchmarks.recovery import Law, report
 
 
-def sample(equation: dict[str, Any], rows: int, rng: np.random.Generator) -> Data:
-    places = [k for k in range(1, 11) if isinstance(equation.get(f"v{k}_name"), str)]
-    symbols = {name: sympy.Symbol(name) for name in (equation[f"v{k}_name"] for k in places)}
-    law = sympy.sympify(equation["Formula"], {"arcsin": sympy.asin, **symbols})
-    x = [rng.uniform(equation[f"v{k}_low"], equation[f"v{k}_high"], rows) for k in places]
-    y = sympy.lambdify(list(symbols.values()), law)(*x)
-    return Data.from_arrays(np.transpose(x), y, list(symbols))
-
-
-def search(train: Data, seconds: float) -> Model:
-    """The most accurate model on the training rows."""
-    engine = RegressionEngine(train, SearchSettings(operators=OPERATORS), 0)
-    end = time.process_time() + seconds
-    while time.process_time() < end:
-        engine.advance(4 * STEP, by_size)
-        if engine.front(by_size)[-1].quality > 0.9999:
-            break
-    engine.finish(by_size)
-    best = engine.front(by_size)[-1]
-    return Model.of(best)
+def read_laws(path: str) -> list[Law]:
+    laws = []
+    for row in pd.read_csv(path).dropna(subset="Formula").to_dict("records"):
+        places = [k for k in range(1, 11) if isinstance(row.get(f"v{k}_name"), str)]
+        ranges = {row[f"v{k}_name"]: (row[f"v{k}_low"], row[f"v{k}_high"]) for k in places}
+        laws.append(Law(row["Filename"], row["Formula"], ranges))
+    return laws
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("equations")
-    parser.add_argument("--seconds", type=float, default=10.0, help="of CPU, for each equation")
     parser.add_argument("--rows", type=int, default=1000)
+    parser.add_argument("--noise", type=float, nargs="+", default=[0.0, 0.01])
+    parser.add_argument("--only", nargs="*", default=(), help="the names of some laws")
+    search_runs.add_arguments(parser, seconds=10.0)
     args = parser.parse_args()
-    warm_up()
-    rng = np.random.default_rng(0)
-    scores, times = [], []
-    for _, equation in pd.read_csv(args.equations).dropna(subset="Formula").iterrows():
-        train, test = (sample(dict(equation), rows, rng) for rows in (args.rows, 10_000))
-        start = time.process_time()
-        model = search(train, args.seconds)
-        times.append(time.process_time() - start)
-        scores.append(r2(test.y, model.predict(test.columns)))
-        name, formula = equation["Filename"], model.formula.rounded(3)
-        print(f"{name:10} {scores[-1]:9.6f} {times[-1]:5.1f} s  {formula}", flush=True)
-    fitted = sum(score > 0.999 for score in scores)
-    print(f"{fitted} of {len(scores)} have R² > 0.999. Median time: {np.median(times):.2f} s.")
+    report(read_laws(args.equations), args, relative=False)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,19 @@
-"""Held-out R² beside Operon, at the same CPU time on one core, split by split.
+"""Held-out R² by size with units off, beside Operon or another peer, at the same CPU time.
 
-python -m benchmarks.operon PYTHON SCRIPT [FILE:TARGET ...] [--seconds S] [--seeds N]
+python -m benchmarks.operon "COMMAND" [FILE:TARGET ...] [--seconds S] [--seeds N] [--log FILE]
 
-SCRIPT is run by the interpreter PYTHON as ``SCRIPT train.csv test.csv TARGET --cpu-seconds S
---seed N``, and prints {"front": [{"size", "train_r2", "test_r2"}, ...]}. Each FILE is a numeric
-CSV. Diabetes and Auto MPG, which come with scikit-learn and mlxtend, are always included.
+The peer is run as ``COMMAND train.csv test.csv TARGET --cpu-seconds S --seed N``, and prints
+{"front": [{"size", "train_r2", "test_r2"}, ...]}; see ``peer_fronts.py``. Its sizes leave out an
+outer a + b · f, so 4 is taken from the size of our whole models. Each FILE is a numeric CSV.
+Diabetes and Auto MPG, which come with scikit-learn and mlxtend, are always included.
 """
 
 import argparse
 import json
 import math
+import shlex
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +23,16 @@ from mlxtend.data import autompg_data
 from sklearn.datasets import load_diabetes
 from sklearn.model_selection import train_test_split
 
-from mlpie.loop.unattended import Budget
+from benchmarks import search_runs
+from benchmarks.search_runs import Log, Result, search
 from mlpie.regression.data import Data
-from mlpie.regression.engine import RegressionEngine, warm_up
+from mlpie.regression.engine import warm_up
 from mlpie.regression.measures import r2
-from mlpie.regression.searching import found_front
 from mlpie.regression.settings import SearchSettings
-from mlpie.search.readability import by_size
 
 OPERATORS = ("add", "sub", "mul", "div", "log", "square", "max")  # Operon's, in its script.
 SIZES = (5, 10, 20, 31)
+OUTER = 4  # The nodes of a + b · f around f.
 LEVEL = 0.005  # Medians that differ by less are level.
 
 Models = list[dict[str, Any]]
@@ -50,30 +51,30 @@ def read_tables(files: list[str]) -> dict[str, pd.DataFrame]:
     }
 
 
-def ours(train: pd.DataFrame, test: pd.DataFrame, seconds: float, seed: int) -> Models:
+def ours(train: pd.DataFrame, test: pd.DataFrame, seconds: float, seed: int) -> Result:
     seen, unseen = (Data.from_arrays(f.iloc[:, :-1], f.iloc[:, -1]) for f in (train, test))
-    engine = RegressionEngine(seen, SearchSettings(operators=OPERATORS), seed)
-    Budget(seconds=seconds).spend(engine, by_size, clock=time.process_time)
-    front = found_front(engine, by_size, seen, engine.settings)
-    return [
+    settings = SearchSettings(operators=OPERATORS, max_size=SIZES[-1] + OUTER, units="off")
+    models, suggested = search(seen, settings, seconds, seed)
+    front = [
         {
-            "size": entry.size,
-            "train_r2": entry.train_r2,
-            "test_r2": r2(unseen.y, entry.model.predict(unseen.columns)),
-            "suggested": index == front.suggested,
+            "size": model.whole.size - OUTER,
+            "train_r2": r2(seen.y, model.predict(seen.columns)),
+            "test_r2": r2(unseen.y, model.predict(unseen.columns)),
+            "suggested": model == suggested,
         }
-        for index, entry in enumerate(front)
+        for model in models
     ]
+    return {"front": front}
 
 
-def peers(train: pd.DataFrame, test: pd.DataFrame, args: argparse.Namespace, seed: int) -> Models:
+def peers(train: pd.DataFrame, test: pd.DataFrame, args: argparse.Namespace, seed: int) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, "train.csv"), Path(folder, "test.csv")]
         for frame, path in zip((train, test), paths, strict=True):
             frame.to_csv(path, index=False)
         options = ["--cpu-seconds", str(args.seconds), "--seed", str(seed)]
-        command = [args.python, args.script, *paths, train.columns[-1], *options]
-        return json.loads(subprocess.check_output(command))["front"]
+        command = [*shlex.split(args.command), *paths, train.columns[-1], *options]
+        return json.loads(subprocess.check_output(command))
 
 
 def held_out(models: Models) -> list[float]:
@@ -88,23 +89,23 @@ def held_out(models: Models) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("python")
-    parser.add_argument("script")
+    parser.add_argument("command")
     parser.add_argument("files", nargs="*", metavar="FILE:TARGET")
-    parser.add_argument("--seconds", type=float, default=10.0)
+    search_runs.add_arguments(parser, seconds=10.0)
     parser.add_argument("--seeds", type=int, default=3)
     args = parser.parse_args()
     warm_up()
-    print("Median held-out R² of 70/30 splits: ML-PIE / Operon\n")
+    print("Median held-out R² of 70/30 splits: ML-PIE / the peer\n")
     print("| Table | Rows |", *(f"≤ {size} |" for size in SIZES), "Suggested (size) |")
     print("|---" * (len(SIZES) + 3) + "|")
-    runs = []
+    runs, log = [], Log(args.log)
     for name, frame in read_tables(args.files).items():
         splits, suggested = [], []
         for seed in range(args.seeds):
             train, test = train_test_split(frame, test_size=0.3, random_state=seed)
-            front = ours(train, test, args.seconds, seed)
-            splits.append([held_out(front), held_out(peers(train, test, args, seed))])
+            front = log.result(f"{name} {seed}", ours, train, test, args.seconds, seed)["front"]
+            other = log.result(f"{name} {seed} {args.command}", peers, train, test, args, seed)
+            splits.append([held_out(front), held_out(other["front"])])
             suggested += [(m["test_r2"], m["size"]) for m in front if m["suggested"]]
         runs.append(splits)
         cells = (f"{mine:.3f} / {theirs:.3f} |" for mine, theirs in np.median(splits, axis=0).T)
@@ -112,7 +113,7 @@ def main() -> None:
         print(f"| {name} | {len(frame):,} |", *cells, f"{score:.3f} ({size:.0f}) |", flush=True)
 
     scores = np.array(runs)  # (tables, splits, searches, sizes)
-    medians = np.median(scores, axis=1)
+    medians = np.median(scores, axis=1).clip(0)
     for what, lead in [
         ("cells", medians[:, 0] - medians[:, 1]),
         ("cells of single splits", scores[:, :, 0].clip(0) - scores[:, :, 1].clip(0)),
