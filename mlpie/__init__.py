@@ -10,10 +10,20 @@ _HOMES = {
     "Estimator": "mlpie.preference.bayes",
     "Formula": "mlpie.formula",
     "load_model": "mlpie.regression.fitted",
+    "SymbolicClassifier": "mlpie.regression.classifier",
     "SymbolicRegressor": "mlpie.regression.regressor",
     "Taste": "mlpie.preference.taste",
 }
-__all__ = ["Estimator", "Formula", "SymbolicRegressor", "Taste", "distil", "evolve", "load_model"]
+__all__ = [
+    "Estimator",
+    "Formula",
+    "SymbolicClassifier",
+    "SymbolicRegressor",
+    "Taste",
+    "distil",
+    "evolve",
+    "load_model",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -286,6 +286,7 @@ class Option(NamedTuple):
     unset: how a menu offers None.
     before: what stored data means by leaving the option out. Give it when a new option's default
         is not what earlier releases did.
+    offered: whether it has a flag and a parameter. If not, only stored data or ``check`` sets it.
     """
 
     default: Any
@@ -295,6 +296,7 @@ class Option(NamedTuple):
     flag: str = ""
     unset: str = "None"
     before: Any = MISSING
+    offered: bool = True
 
 
 REQUIRED: Any = MISSING
@@ -357,7 +359,8 @@ class Part:
     @classmethod
     def from_attributes(cls, source: object, **changes: Any) -> Self:
         """The part whose options are the attributes of ``source``, such as an estimator."""
-        return cls(**{name: getattr(source, name) for name in cls.options()} | changes)
+        names = (name for name, declared in cls.options().items() if declared.offered)
+        return cls(**{name: getattr(source, name) for name in names} | changes)
 
 
 def parameters_of(*kinds: type[Part], **defaults: Any) -> Any:
@@ -365,7 +368,8 @@ def parameters_of(*kinds: type[Part], **defaults: Any) -> Any:
 
     Its ``__init__`` stores them unchecked. ``defaults`` adds parameters or replaces a default.
     """
-    every = {name: o.default for kind in kinds for name, o in kind.options().items()} | defaults
+    every = {n: o.default for kind in kinds for n, o in kind.options().items() if o.offered}
+    every |= defaults
     declared = [(name, Any, field(default=default)) for name, default in every.items()]
     return make_dataclass("Parameters", declared, kw_only=True, repr=False, eq=False)
 

@@ -18,7 +18,7 @@ from mlpie.loop import fixed_taste
 from mlpie.loop.unattended import Budget, CheckpointFile
 from mlpie.progress import progress_bar
 from mlpie.regression.analysis import Analysis
-from mlpie.regression.classes import AnyModel, model_of, responses, steps_of
+from mlpie.regression.classes import AnyModel, model_of, responses, step_rows, steps_of
 from mlpie.regression.data import Data
 from mlpie.regression.engine import warm_up
 from mlpie.regression.explain.assessment import Assessment
@@ -26,6 +26,7 @@ from mlpie.regression.explain.report import report_html, summary
 from mlpie.regression.explain.settings import setting_rows
 from mlpie.regression.fitted import FittedModel
 from mlpie.regression.front import Front, FrontEntry, as_given_out
+from mlpie.regression.remarks import remarks
 from mlpie.regression.report import Scores
 from mlpie.regression.searching import PREPARING, engine_for
 from mlpie.regression.settings import sources_of
@@ -105,6 +106,7 @@ def _say(sentence: str) -> None:
 
 def _as_json(analysis: Analysis, assessment: Assessment) -> dict[str, Any]:
     train, front, explanation = analysis.train, analysis.result, assessment.explanation
+    first = steps_of(front[front.suggested].model)[0]
     symbols = {name: f"x{place}" for place, name in enumerate(train.names)}
     units = {v.name: v.unit for v in train.variables if v.level is None}
     units[train.target] = train.target_unit
@@ -126,11 +128,11 @@ def _as_json(analysis: Analysis, assessment: Assessment) -> dict[str, Any]:
         "target": train.target,
         "outcome": train.outcome.kind,
         "classes": list(train.outcome.classes),
-        "errors": steps_of(front[front.suggested].model)[0].errors,
+        "errors": first.errors,
         "units": {name: unit.symbol for name, unit in units.items() if unit},
         "hold_out": str(analysis.spec.hold_out),
         "cross_validated": analysis.validation is not None,
-        "notes": list(train.notes),
+        "notes": [*train.notes, *remarks(first, step_rows(analysis.fitted_rows)[0])],
         "meaning": [sentence.text for sentence in told if sentence],
         "constants": [asdict(each) for eq in explanation.equations for each in eq.estimates],
         "checks": [finding.text for finding in assessment.findings],

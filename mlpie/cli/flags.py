@@ -21,7 +21,7 @@ def add_flags(parser: Any, kind: type[Part], but: Collection[str] = (), **defaul
     ``defaults`` are those that the command has in place of the part's, for its help.
     """
     for name, option in kind.options().items():
-        if name in but:
+        if name in but or not option.offered:
             continue
         domain = option.domain.domain if isinstance(option.domain, OrNone) else option.domain
         words = option.help[0].lower() + option.help[1:].removesuffix(".")

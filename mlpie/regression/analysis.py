@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import partial
 
+from mlpie.errors import InputError
 from mlpie.progress import Show
 from mlpie.regression.cross_validation import CrossValidation
 from mlpie.regression.data import Data
@@ -72,9 +73,14 @@ class Analysis:
         """Fit every model's constants to all the rows. Its held-out scores stay those of before."""
         if self.test is None:
             return self
-        rows, entries = self.train.followed_by(self.test), []
+        rows, settings, entries = self.train.followed_by(self.test), self.spec.search, []
         for entry in self.front:
-            model = as_given_out(refit(entry.model, rows, self.spec.search), rows, self.spec.search)
+            try:
+                model = as_given_out(refit(entry.model, rows, settings), rows, settings)
+            except InputError:
+                if entry is self.front[self.front.suggested]:
+                    raise
+                model = entry.model  # One that nobody asked for need not end the command.
             scores = Scores.of(rows, model.predict(rows.columns))
             entries.append(replace(entry, model=model, train=scores))
         return replace(self, refitted=replace(self.front, entries=tuple(entries)))

@@ -1,6 +1,7 @@
 """What the two scikit-learn estimators share: the search, and what they show of its models."""
 
 import io
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
@@ -41,6 +42,7 @@ from mlpie.regression.fitted import FittedModel, named_columns
 from mlpie.regression.front import Front, FrontEntry
 from mlpie.regression.hold_out import HoldOut
 from mlpie.regression.portable.cells import counted
+from mlpie.regression.remarks import remarks
 from mlpie.regression.searching import PREPARING, engine_for, found_front
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.tables.frames import frame_columns
@@ -146,6 +148,8 @@ class SymbolicEstimator(BaseEstimator, ABC):
         self.evaluations_ = engine.evaluations
         self._train, self._problem, self._seed = train, problem, seed
         self._state = pack(engine.state())
+        if (first := steps_of(self.model_)[0]).outliers:
+            warnings.warn(remarks(first, train)[0], stacklevel=2)
         return self
 
     def export(self, index: int | None = None) -> FittedModel:

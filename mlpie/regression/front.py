@@ -21,7 +21,7 @@ from mlpie.regression.report import Scores
 from mlpie.regression.settings import SearchSettings
 
 OWN_FORM_DIGITS = 8
-_HEADINGS = {"r2": "R²", "explained": "Deviance explained", "log_loss": "Log loss", "auc": "AUC"}
+_HEADINGS = {"r2": "R²", "explained": "deviance explained", "log_loss": "log loss", "auc": "AUC"}
 
 
 def as_given_out(model: AnyModel, train: Data, settings: SearchSettings) -> AnyModel:
@@ -126,7 +126,13 @@ class Front(Sequence[FrontEntry]):
             f"{word}{_HEADINGS[m]}": f"{sides[word]}_{m}" for word in sides for m in first.measures
         }
         labels = first.model.outcome.labels(self.target)
-        rows = [["Size", *columns, f"{labels[0]} =" if len(labels) == 1 else "log-odds of"]]
+        rows = [
+            [
+                "Size",
+                *(heading[0].upper() + heading[1:] for heading in columns),
+                f"{labels[0]} =" if len(labels) == 1 else "log-odds of",
+            ]
+        ]
         for entry in self:
             scores = [entry.scores()[name] for name in columns.values()]
             cells = ["–" if score is None else f"{round(score, 3) + 0:.3f}" for score in scores]

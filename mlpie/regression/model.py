@@ -24,6 +24,7 @@ from mlpie.search.engine import Candidate
 # and less than half of the last digit of an error stated to three significant digits.
 R2_TOLERANCE = 1e-4
 ERROR_TOLERANCE = 4e-4
+LOG_LOSS_TOLERANCE = 5e-4  # For probabilities, in place of both.
 _NEGLIGIBLE = 1e-10  # An error below this share of the target's spread is rounding noise.
 _NEARLY_EXACT = 1e-6  # Below this share, an error may be only what fitting has left.
 _ROUNDING_ROWS = 4000
@@ -202,6 +203,7 @@ class _Fit:
     rmse: float
     mae: float
     relative: float = math.inf  # The root of the mean deviance, if errors are relative.
+    log_loss: float | None = None
 
     @staticmethod
     def of(model: Model, data: Data) -> _Fit:
@@ -213,13 +215,18 @@ class _Fit:
             data, predicted = data.take(np.flatnonzero(finite)), predicted[finite]
         y, weights = data.y, data.weights
         errors = rmse(y, predicted, weights), mae(y, predicted, weights)
-        return _Fit(data, spread(y, weights), *errors, _relative(model, data, predicted))
+        log_loss = _log_loss(data, predicted) if model.outcome.classes else None
+        return _Fit(data, spread(y, weights), *errors, _relative(model, data, predicted), log_loss)
 
     def allows(self, model: Model, share: float) -> bool:
         if math.isnan(self.rmse):
             return True
         y, weights = self.data.y, self.data.weights
         predicted = model.predict(self.data.columns)
+        if self.log_loss is not None:
+            return (
+                abs(_log_loss(self.data, predicted) - self.log_loss) <= share * LOG_LOSS_TOLERANCE
+            )
         error = rmse(y, predicted, weights)
         if self.deviation:
             old, new = self.rmse / self.deviation, error / self.deviation
@@ -232,6 +239,10 @@ class _Fit:
             and mae(y, predicted, weights) <= self.mae * factor + noise
             and _relative(model, self.data, predicted) <= self.relative * factor + _NEGLIGIBLE
         )
+
+
+def _log_loss(data: Data, predicted: Array) -> float:
+    return mean(data.outcome.deviance(data.y, predicted), data.weights) / 2
 
 
 def _relative(model: Model, data: Data, predicted: Array) -> float:

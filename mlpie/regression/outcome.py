@@ -47,9 +47,8 @@ class Outcome:
     def labels(self, target: str) -> list[str]:
         """What each formula of a model gives, for the left of its equals sign."""
         if self.classes:
-            return [
-                f"log-odds of {event}" for event in self.events(target)[: len(self.classes) - 1]
-            ]
+            events = self.events(target)[: len(self.classes) - 1]
+            return [f"log-odds of {each if each == target else f'[{each}]'}" for each in events]
         return [f"log({target})" if self.kind == "count" else target]
 
     def legend(self, target: str) -> dict[str, str]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from mlpie.errors import InputError
 from mlpie.formula import const
 from mlpie.loop.unattended import Budget
@@ -11,15 +13,19 @@ from mlpie.regression.classes import AnyModel, from_steps, model_of, step_rows, 
 from mlpie.regression.cross_validation import CrossValidation
 from mlpie.regression.data import Data
 from mlpie.regression.dependence import folds
-from mlpie.regression.engine import RegressionEngine
+from mlpie.regression.engine import REFIT_ROWS, RegressionEngine
+from mlpie.regression.error_choice import choose_errors, first_errors
+from mlpie.regression.fitting.fitter import Fitter
+from mlpie.regression.fitting.sample import Sample
 from mlpie.regression.front import Front, FrontEntry, as_given_out
 from mlpie.regression.measures import mean
-from mlpie.regression.model import Model
+from mlpie.regression.model import Model, require_finite
+from mlpie.regression.nearby import box_of
+from mlpie.regression.polish import Polisher
 from mlpie.regression.report import Scores
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.target import require_learnable
 from mlpie.search.engine import Readability
-from mlpie.search.readability import by_size
 from mlpie.stored import State
 
 TableEngine = RegressionEngine | ClassEngine
@@ -59,9 +65,28 @@ def _constant(train: Data, settings: SearchSettings) -> AnyModel:
 
 
 def refit(model: AnyModel, rows: Data, settings: SearchSettings) -> AnyModel:
-    """The same form, with its constants fitted to ``rows``."""
-    formulas = tuple(step.formula for step in steps_of(model))
-    return model_of(engine_for(rows, settings, 0).assess(formulas, by_size), rows.outcome)
+    """The same form with its constants fitted to ``rows``, but for those that were snapped.
+
+    Raises InputError if it is not finite on them, or would then break a promise.
+    """
+    steps = map(partial(_refit_step, settings), steps_of(model), step_rows(rows))
+    return from_steps(list(steps), rows.outcome)
+
+
+def _refit_step(settings: SearchSettings, model: Model, rows: Data) -> Model:
+    require_finite(model.whole, rows)
+    if settings.scaled:
+        return Model.fit(model.formula, rows)
+    ranges = dict(zip(rows.names, map(tuple, box_of(rows).tolist()), strict=True))
+    places = np.random.default_rng(0).permutation(rows.rows)[:REFIT_ROWS]
+    wanted = "absolute" if settings.errors == "auto" and settings.grammar else settings.errors
+    sample = Sample(rows.take(places), places, ranges, first_errors(rows, wanted))
+    # The new rows may have a mistyped cell of their own.
+    sample = sample.under(choose_errors(sample, [model], wanted, early=False))
+    refitted = Fitter(sample).refit([model])[0].found.model
+    if not Polisher(rows, settings, ranges).keeps_promises(refitted):
+        raise InputError("With constants from all the rows, this formula would break a promise.")
+    return refitted
 
 
 def cross_validate(

@@ -185,6 +185,7 @@ class SearchSettings(Part, kw_only=False):
         "Show and limit only the f of a model a + b · f, as the thesis preset does.",
         Flag(),
         before=True,
+        offered=False,
     )
 
     def check(self) -> None:

@@ -45,7 +45,7 @@ class FitSpec(Part, kw_only=False):
     search: SearchSettings = option(SearchSettings(), "How to search.", Nested(SearchSettings))
     _: KW_ONLY
     outcome: str = option(
-        "number",
+        "auto",
         "What kind of thing the target is.",
         Choice.labelled({"auto": "As its values suggest", **KINDS}),
         label="The target is",
