@@ -110,7 +110,7 @@ class Estimator(BaseEstimator):
                 [joined @ taste.traits, [taste.variables.get(n, 0) for n in gaps.names]]
             ),
             np.concatenate([np.sqrt(variances), posterior.variable_deviations() * free]),
-            gaps.spreads(),
+            gaps.rows(~posterior.ties).spreads(),  # Nothing swayed them in a tie.
         )
         settled = len(self.answers) >= SETTLED_ANSWERS and posterior.doubt() < SETTLED_DOUBT
         return Insights(len(self.answers), traits, settled, dict(self.corrections))

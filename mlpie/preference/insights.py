@@ -21,7 +21,7 @@ NINETY_PERCENT = 1.645  # Standard deviations to each side.
 class Trait:
     """One thing that a person minds or likes.
 
-    ``strength`` is its share of all that sways them between the formulas they saw, from 0 to 1.
+    ``strength`` is its share of all that sways them in the pairs that they decided, from 0 to 1.
     ``low`` and ``high`` bound it with 90% probability; below 0, it might pull the other way.
     """
 

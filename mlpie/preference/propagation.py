@@ -99,8 +99,10 @@ def propagate(
         fit, slope, curvature = _tilt(cavity, spread + noise, margin, undecided)
         pivots = factor.diagonal(dim1=1, dim2=2)
         terms = weights.square() / inverse - white[..., 0].square() - (inverse * pivots**2).log()
-        posterior = chances[kept].log() + (fit.log() + terms / 2).sum(dim=1)  # (3.65)
-        if turn + 1 >= TRIAL_ROUNDS and len(stay := _survivors(posterior, count)) < len(kept):
+        # (3.65). Until the sites settle, the terms can claim that the answers are likelier than
+        # each is given all the others, and a wrong prior would then oust the right one.
+        posterior = chances[kept].log() + fit.log().sum(dim=1) + terms.sum(dim=1).clamp(max=0) / 2
+        if turn + 1 == TRIAL_ROUNDS and len(stay := _survivors(posterior, count)) < len(kept):
             kept, posterior, weights, whitener, mean, covariance, noise, margin = (
                 t[stay]
                 for t in (kept, posterior, weights, whitener, mean, covariance, noise, margin)

@@ -115,3 +115,12 @@ def test_one_finalist_needs_no_pair_and_a_circle_ends_with_the_latest_answer():
         estimator.tell(three[winner], three[winner - 1])
     now = standing(estimator, three, QUALITY[:3])
     assert (now.favourite, now.next_pair) == (2, None)
+
+
+def test_a_rule_that_decided_one_pair_in_twenty_is_named_and_size_is_not():
+    estimator = Estimator()
+    plain = [formula for formula in formulas(200) if not count(formula, "plog")]
+    estimator.tell(*parse("x0 * (x0 - 5)", "log(x0)"))
+    for pair in zip(plain[:19], plain[19:], strict=False):
+        estimator.tell_tie(*pair)
+    assert estimator.insights().traits[0].key == "log"
