@@ -155,7 +155,8 @@ class Node:
 
     def _evaluate(self, columns: Mapping[str, ArrayLike]) -> Array:
         if self.levels:
-            return self.spelt_out()._evaluate(columns)
+            rows = np.zeros(np.shape(columns[self.levels[0].indicator]))  # If all numbers are 0.
+            return rows + self.spelt_out()._evaluate(columns)
         if not self.args:
             return np.asarray(columns[self.name] if self.op == "var" else self.value, np.float64)
         return OPERATORS[self.op].apply(*(arg._evaluate(columns) for arg in self.args))

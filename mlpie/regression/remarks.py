@@ -21,12 +21,12 @@ _ERRORS = {
 }
 
 
-def remarks(model: Model, train: Data) -> list[str]:
+def remarks(model: Model, train: Data, suggested: bool = True) -> list[str]:
     """How errors counted, which rows were set aside, and whether the data show anything."""
     sentences = [_set_aside(model, train)] if model.outliers else []
     if not model.outliers and train.outcome.kind == "number":
         sentences.append(_ERRORS[model.loss.name])
-    if not model.whole.variables:
+    if suggested and not model.whole.variables:
         sentences.append(
             f"Nothing beats the mean: no formula predicts “{train.target}” better than one "
             "number does, by more than chance would allow."

@@ -90,9 +90,11 @@ class Evidence:
     def pending(self) -> bool:
         return any(t and t.pending for t in (self.baselines, self.resampling, self.validating))
 
-    def assessment(self, explanation: Explanation, trial: Trial | None) -> Assessment:
+    def assessment(
+        self, explanation: Explanation, trial: Trial | None, suggested: bool
+    ) -> Assessment:
         finished = self.stability if self.stability.done == RESAMPLES else None
-        return Assessment(explanation, trial, self.comparison, finished)
+        return Assessment(explanation, trial, self.comparison, finished, suggested)
 
 
 def page_parts(assessment: Assessment, meanings: dict[str, str]) -> dict[str, Markup]:

@@ -65,6 +65,8 @@ class TableRunForm(EstimatorForm):
         help_text="",
         error_messages={"required": "Choose at least one operator."},
     )
+    loss = option_field(SearchSettings, "errors")
+    units = option_field(SearchSettings, "units")
     max_size = option_field(SearchSettings, "max_size")
     max_nesting = option_field(SearchSettings, "max_nesting")
     start = forms.CharField(
@@ -177,6 +179,8 @@ class TableRunForm(EstimatorForm):
             max_nesting=data["max_nesting"],
             required=tuple(required),
             grammar=grammar,
+            errors=data["loss"],
+            units=data["units"],
         )
         categories = tuple(name for name in data["categories"] if name in wanted)
         typed_units = {

@@ -34,6 +34,7 @@ from mlpie.regression.tables import limits
 from mlpie.runs.models import Dataset, Run
 from mlpie.runs.models.files import derived, remove
 from mlpie.runs.problem import Download, Problem, ScoredModel
+from mlpie.runs.reports import listings
 from mlpie.runs.wiring import Wiring
 
 MARKED_ROWS = 20_000  # On a larger table a pair keeps all its bars, and no click scans the rows.
@@ -153,6 +154,9 @@ class TableProblem(Problem, name="table"):
         tried = explanation_of(self.folder, card.before_refit or card.model, self.train)
         return Trial.held_out(tried, self.test, how)
 
+    def suggests(self, card: ScoredFormula) -> bool:
+        return any(each.suggested and each.card.key == card.key for each in listings(self.run))
+
     @property
     def notes(self) -> list[str]:
         """On how the table was read, and what was left out."""
@@ -179,7 +183,7 @@ class TableProblem(Problem, name="table"):
             return context
         evidence = Evidence.ordered(self.run, self.spec.cross_validate)
         trial = self.trial(card, evidence.validation)
-        assessment = evidence.assessment(self.explanation(card), trial)
+        assessment = evidence.assessment(self.explanation(card), trial, self.suggests(card))
         return context | {
             "parts": page_parts(assessment, self.dataset.meanings),
             "verdict": assessment.verdict,

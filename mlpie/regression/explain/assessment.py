@@ -18,6 +18,7 @@ from mlpie.regression.explain.performance import Performance
 from mlpie.regression.explain.uncertainty import PREDICTION_LEVEL
 from mlpie.regression.explain.wording import percent, share
 from mlpie.regression.portable.cells import counted, listed, quoted
+from mlpie.regression.remarks import remarks
 
 OFTEN = 0.25  # Of the resamples: a column that the formula lacks is listed from there.
 SHAKY = 0.5  # And one that it uses is pointed out below that.
@@ -59,6 +60,15 @@ class Assessment:
     trial: Trial | None = None
     comparison: Comparison | None = None
     stability: Stability | None = None
+    suggested: bool = True
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        """How errors counted, which rows were set aside, and whether the rows show anything."""
+        fit = self.explanation.fit
+        if fit.outcome.kind == "class":
+            return []
+        return remarks(fit.only, fit.train, self.suggested)
 
     @cached_property
     def performance(self) -> Performance | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mlpie.formula import Formula, var
+from mlpie.regression.dimensions import constant_units
 from mlpie.regression.explain.constants import Constant, constants_of
 from mlpie.regression.explain.linearised import Linearised
 from mlpie.regression.explain.uncertainty import CONSTANT_LEVEL, Uncertainty
@@ -22,7 +23,7 @@ class Estimate:
     value: float
     error: float | None
     reach: float | None
-    unit: str = ""
+    unit: str
 
     def words(self, value: float) -> str:
         return number(value, digits_for(value, (self.reach or abs(value) / 1e6) / 3))
@@ -51,13 +52,13 @@ def estimates(
         _level_name(each) if each.node.levels else f"{letter}{next(numbers)}" if each.fitted else ""
         for each in constants
     ]
-    found = []
+    found, units = [], constant_units(fit.only.whole, fit.train)
     for free, place in enumerate(linear.free):
         error = reach = None
         if uncertainty and linear.determined[free]:
             error = float(uncertainty.standard_errors[free])
             reach = error * uncertainty.critical(CONSTANT_LEVEL)
-        found.append(Estimate(names[place], constants[place].value, error, reach))
+        found.append(Estimate(names[place], constants[place].value, error, reach, units[place]))
     plain = (name for name, each in zip(names, constants, strict=True) if not each.node.levels)
     return _named(fit.only.whole, plain), found
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from mlpie.regression.data import Data
+from mlpie.regression.dimensions import unsound
 from mlpie.regression.explain.fit import SAMPLE_ROWS, Fit
 from mlpie.regression.explain.inputs import inputs_of
 from mlpie.regression.explain.linearised import Linearised
@@ -85,3 +86,11 @@ def poles(fit: Fit) -> list[Finding]:
     )
     crossing = any(step.only.crosses_pole(step.sample) for step in fit.steps if step.variables)
     return [Finding(text, serious=True)] * crossing
+
+
+def units(fit: Fit) -> list[Finding]:
+    """Only a typed formula, a grammar or a search without units can be unsound."""
+    places = [text for step in fit.steps for text in unsound(step.only.whole, step.train)]
+    if not places:
+        return []
+    return [Finding(f"It is not sound in its units. {' '.join(list(dict.fromkeys(places))[:2])}")]

@@ -14,7 +14,7 @@ from mlpie.regression.searching import engine_for
 from mlpie.regression.settings import SearchSettings
 from mlpie.search.readability import by_size
 
-SHORT_SEARCH = 5000  # Evaluations, at the most.
+SHORT_SEARCH = 8200  # Evaluations, at the most.
 
 
 def short_search(settings: SearchSettings, evaluations: int) -> Search:

@@ -58,7 +58,10 @@ def summary(assessment: Assessment) -> str:
     lines = [f"{equation.label} = {equation.formula}" for equation in explanation.equations]
     meaning = [" ".join(each.text for each in told) for told in explanation.columns.values()]
     overview = [explanation.overview.text] if explanation.overview else []
-    lines += _section("What it means", [explanation.key, *overview, *meaning, explanation.basis])
+    lines += _section(
+        "What it means",
+        [explanation.key, *assessment.remarks, *overview, *meaning, explanation.basis],
+    )
     trust = [assessment.fitted_score]
     if performance and assessment.trial:
         scored = f"{assessment.trial.how} {assessment.verdict}"

@@ -28,7 +28,7 @@ def inputs(rows=400, seed=0):
     rng = np.random.default_rng(seed)
     fuel = rng.choice(3, rows, p=[0.5, 0.2, 0.3])
     columns = {
-        Variable("a", "a", unit=Unit("kg")): rng.uniform(1, 50, rows),
+        Variable("a", "a", unit=Unit("kg", (("mass", 1),))): rng.uniform(1, 50, rows),
         Variable("b", "b"): rng.uniform(2, 9, rows),
         Variable("c", "c"): rng.normal(0, 2, rows),
         Variable("sold_days", "sold", origin="2020-01-01"): rng.integers(0, 1500, rows),

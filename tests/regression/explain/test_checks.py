@@ -11,6 +11,7 @@ from mlpie.regression.explain.explanation import Explanation
 from mlpie.regression.explain.leaks import leaks, stand_ins
 from mlpie.regression.explain.performance import BOOSTING, MEAN, Performance, Result
 from mlpie.regression.outcome import YES_NO
+from mlpie.regression.unit import Unit
 from tests.regression.explain.fits import model_of, rows_for
 
 RNG = np.random.default_rng(0)
@@ -59,7 +60,7 @@ def test_a_dominating_row_is_named_as_cooks_distance_names_it():
 
 
 def test_held_out_rows_beyond_the_fitted_range_are_pointed_out():
-    model = model_of("3 + 0.2 * a + b")
+    model = model_of("3 + 0.2 * a + 0.9 * b")
     data = rows_for(model)
     train, test = (data.take(np.flatnonzero(rows)) for rows in (data.x[0] < 35, data.x[0] >= 35))
     explanation = Explanation(model, train)
@@ -112,7 +113,7 @@ def test_resampling_keeps_groups_whole_and_goes_on_where_it_stopped():
     *_, whole = steps = list(Stability().further(data, search))
     assert whole == Stability(RESAMPLES, {"a": 20, "b": 15, "fuel": 5})
     assert list(steps[6].further(data, search))[-1] == whole
-    assessment = Assessment(Explanation(model_of("a + fuel", gas=1), data), stability=whole)
+    assessment = Assessment(Explanation(model_of("2 * a + fuel", gas=1), data), stability=whole)
     assert "do without “fuel”" in assessment.findings[-1].text
 
 
@@ -136,3 +137,18 @@ def test_a_curve_is_the_model_and_its_dots_keep_their_errors():
     assert line.y == pytest.approx(np.multiply(line.x, b))
     errors = np.subtract(dots.y, np.multiply(dots.x, b))
     assert np.sort(errors) == pytest.approx(np.sort(data.y - model.predict(data.columns)))
+
+
+def test_units_errors_and_the_mean_are_stated():
+    data = replace(rows_for(model_of("3 + 0.2 * a")), target_unit=Unit("N", (("force", 1),)))
+    fitted = Assessment(Explanation(model_of("3 + 0.2 * a"), data))
+    assert [each.unit for each in fitted.explanation.equations[0].estimates] == ["N", "N/kg"]
+    assert fitted.remarks[0].startswith("Errors are absolute")
+    assert "not sound in its units" in Explanation(model_of("2 * (a + b)"), data).findings[0].text
+    flat = Explanation(model_of("8"), data)
+    assert "Nothing beats the mean" in Assessment(flat).remarks[-1]
+    assert "Nothing beats" not in Assessment(flat, suggested=False).remarks[-1]
+
+
+def test_a_category_of_zeros_has_a_value_for_each_row():
+    assert model_of("fuel").whole.evaluate(rows_for(model_of("a")).columns).shape == (400,)

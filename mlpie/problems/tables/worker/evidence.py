@@ -63,7 +63,8 @@ def write_report(wanted: WriteReport, task: BackgroundTask) -> None:
     elif problem.spec.cross_validate:
         validation = _validation(problem, task)
     trial = problem.trial(card, validation)
-    assessment = Assessment(problem.explanation(card), trial, comparison, stability)
+    explanation, suggested = problem.explanation(card), problem.suggests(card)
+    assessment = Assessment(explanation, trial, comparison, stability, suggested)
     text = report_html(
         assessment, run.title, problem.notes, problem.settings, problem.dataset.meanings
     )
