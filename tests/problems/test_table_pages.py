@@ -178,7 +178,7 @@ def test_units_and_codes_reach_the_run_and_the_next_form(signed_in, alice):
 def test_a_second_file_is_checked_before_the_run_starts(signed_in, dataset):
     def send(text):
         url = submit(signed_in, dataset, hold_out="file", file=as_file(text, "new/2025.csv")).url
-        assert "Reading the file" in signed_in.get(url).text
+        assert 'aria-label="Reading"' in signed_in.get(url).text
         drain()
         return signed_in.get(url)
 
