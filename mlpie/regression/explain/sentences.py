@@ -20,6 +20,7 @@ ABOUT_EQUAL = 0.85  # The ratio of importance above which two columns are not ra
 SLIGHT = 0.05  # A reversal smaller than this share of the whole movement is not called a turn.
 BULK, WITHIN = 0.9, 0.6  # To level off is to make this much of the change within this much room.
 DEPENDS = 1.5  # The ratio of two changes from which one is said to depend on another column.
+_REVERSED = 0.1  # Of the gap between two changes, that the smaller must go the other way.
 _NOISE = 1e-9
 _POINT = 0.01
 
@@ -268,7 +269,7 @@ class _Profile:
             f"{what} depends on {other.label}: it is {first} where {other.label} is "
             f"{other.words(at[0])}, and {second} where it is {other.words(at[1])}.",
             other,
-            bool(changes.min() <= 0 <= changes.max()),
+            self.flat or bool(min(-changes.min(), changes.max()) > _REVERSED * np.ptp(changes)),
         )
 
 
