@@ -31,6 +31,9 @@ class SymbolicClassifier(ClassifierMixin, _Parameters, SymbolicEstimator):
 
     {SymbolicEstimator.__doc__}"""
 
+    classes_: NDArray[Any]
+    _places: NDArray[Any]  # Of each of them in the model's own order.
+
     def predict(self, X: ArrayLike, index: int | None = None, **options: Any) -> NDArray[Any]:
         """The likeliest class of each row."""
         likeliest = self.predict_proba(X, index, **options).argmax(axis=1)
@@ -51,9 +54,9 @@ class SymbolicClassifier(ClassifierMixin, _Parameters, SymbolicEstimator):
     def _with_target(self, rows: Data, y: NDArray[Any], fitting: bool) -> Data:
         check_classification_targets(y)
         if not fitting:
-            if ((places := pd.Index(self.classes_).get_indexer(y)) < 0).any():
+            if ((places := pd.Index(self.classes_).get_indexer(pd.Index(y))) < 0).any():
                 raise InputError(f"The fit never saw the class {quoted(y[places.argmin()])}.")
-            return replace(rows, y=1.0 * self._places[places])
+            return replace(rows, y=self._places[places].astype(np.float64))
         present = y if rows.weights is None else y[rows.weights > 0]
         self.classes_ = np.unique(present)
         labels = tuple(map(str, self.classes_))
@@ -62,7 +65,9 @@ class SymbolicClassifier(ClassifierMixin, _Parameters, SymbolicEstimator):
                 f"y has only one class, {quoted(labels[0])}: there is nothing to tell apart."
             )
         outcome = Outcome("yes-no" if len(labels) == 2 else "class", labels)
-        rows = replace(rows, y=1.0 * np.searchsorted(self.classes_, y), outcome=outcome)
+        rows = replace(
+            rows, y=np.searchsorted(self.classes_, y).astype(np.float64), outcome=outcome
+        )
         rows = in_chain_order(in_fixed_order(rows))[0]
         self._places = np.array([rows.outcome.classes.index(label) for label in labels])
         try:

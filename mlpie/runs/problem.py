@@ -40,8 +40,6 @@ class Problem(ABC):
     home: str  # The name of the page that lists such runs.
     noun: str  # What a page calls one of its models.
     quality_noun: str
-    quality_label: str
-    checked_label: str
     takes_formulas = True  # Whether a person can add a model of their own.
 
     def __init_subclass__(cls, name: str = "") -> None:
@@ -56,6 +54,15 @@ class Problem(ABC):
     def queue_for(cls, spec: RunSpec) -> str:
         """The queue of all its slices. With "", that depends on whether a person waits."""
         return ""
+
+    @property
+    @abstractmethod
+    def quality_label(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def checked_label(self) -> str:
+        """The quality on cases that the search never saw."""
 
     @property
     def wiring(self) -> Wiring:

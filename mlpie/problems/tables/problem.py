@@ -75,11 +75,11 @@ class TableProblem(Problem, name="table"):
     def outcome(self) -> Outcome:
         return NUMBER if self.spec.outcome == "number" else self.train.outcome
 
-    @cached_property
+    @property
     def quality_label(self) -> str:
         return f"{self.outcome.measure} on training rows"
 
-    @cached_property
+    @property
     def checked_label(self) -> str:
         return f"{self.outcome.measure} on held-out rows"
 
