@@ -13,6 +13,7 @@ from typing import Any
 from rich.console import Console
 
 import simulator
+from mlpie.cli.flags import add_flags, read_flags
 from mlpie.control.analyses import ANALYSES
 from mlpie.control.analyses.base import Measured
 from mlpie.control.analyses.pictures import picture_of
@@ -26,6 +27,7 @@ from mlpie.control.spec import Spec
 from mlpie.control.tasks.gym.recipes import trusting
 from mlpie.errors import InputError
 from mlpie.loop import fixed_taste
+from mlpie.search.limit import Limit
 from mlpie.site.home import home_folder
 
 
@@ -40,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="chooses the course of the search")
     add("--taste", default="size", metavar="FILE", help=fixed_taste.HELP)
     add("--start", default="", metavar="FORMULAS", help="one for each output, between semicolons")
+    add_flags(parser, Limit)
     add("--body", type=Path, metavar="FILE", help="an EvoGym robot (npz), in place of the spec's")
     add("--out", type=Path, metavar="FOLDER", help="where the checkpoint and the results go")
     add("--fresh", action="store_true", help="start again, and not from the checkpoint")
@@ -69,10 +72,13 @@ def run(args: argparse.Namespace) -> None:
             fitting = "voxel robots" if kind == "transfer" else "Gymnasium tasks"
             raise InputError(f"--{kind} is for {fitting}, and this task is not one.")
     console, folder = error_console(), args.out or _own_folder(args, spec)
-    search = FolderSearch(folder, spec, args.seed, args.fresh, args.taste, args.start)
+    limit = read_flags(args, Limit)
+    search = FolderSearch(folder, spec, args.seed, args.fresh, args.taste, args.start, limit)
     warm_up(search.engine.spec, args.threads)
     run_shown(search, args.seconds, console)
     result = search.report()
+    if shortfall := limit.shortfall(result["best"]["search_reward"], "reward"):
+        console.print(shortfall)
     for kind in tests:
         result[kind] = _retest(search, kind, console)
     if args.analyse:

@@ -4,7 +4,7 @@ import argparse
 import json
 import shlex
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from mlpie.regression.fitted import FittedModel
 from mlpie.regression.front import Front, FrontEntry, as_given_out
 from mlpie.regression.remarks import remarks
 from mlpie.regression.report import Scores
-from mlpie.regression.searching import PREPARING, engine_for
+from mlpie.regression.searching import PREPARING, doubts, engine_for
 from mlpie.regression.settings import sources_of
 from mlpie.regression.spec import FitSpec
 from mlpie.stored import write_file
@@ -56,6 +56,8 @@ def search_and_print(
         show("Explaining", None)
         assessment = analysis.assessment(bool(report_path), show)
     _say(f"{engine.evaluations:,} formulas were tried on {train.rows:,} rows.")
+    for sentence in (doubted := doubts(analysis.front, train, settings)):
+        _say(sentence)
     for text in settings.start:
         typed = engine.assess((settings.read(text, sources_of(train.variables)),), readability)
         model = as_given_out(model_of(typed, train.outcome), train, settings)
@@ -74,7 +76,7 @@ def search_and_print(
     if report_path:
         title = f"{train.target} in {Path(args.table).name}"
         rows = [("Command", _command(args, engine.evaluations)), *setting_rows(spec)]
-        html = report_html(assessment, title, train.notes, rows)
+        html = report_html(assessment, title, [*doubted, *train.notes], rows)
         write_file(report_path.parent, report_path.name, html.encode())
         _say(f"The report is in {report_path}")
 
@@ -82,7 +84,7 @@ def search_and_print(
 def _checkpoint(args: argparse.Namespace, spec: FitSpec, train: Data) -> CheckpointFile:
     identity = {
         "table": train.digest(),
-        "setting": spec.search.to_json(),
+        "setting": replace(spec.search, within=None, least_quality=None).to_json(),
         "seed": args.seed,
         "taste": fixed_taste.identity_of(args.taste),
     }

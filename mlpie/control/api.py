@@ -27,6 +27,7 @@ from mlpie.control.tasks.gym.runner import RUNNER
 from mlpie.control.tasks.gym.task import Gym
 from mlpie.errors import InputError
 from mlpie.loop.fixed_taste import TasteSource
+from mlpie.search.limit import Limit
 
 Environment = str | gymnasium.Env | Callable[[], Any]
 Folder = str | PathLike[str]
@@ -39,6 +40,8 @@ def evolve(
     seed: int = 0,
     start: str | Sequence[str] = (),
     taste: TasteSource = "size",
+    within: float | None = None,
+    least_reward: float | None = None,
     out: Folder | None = None,
     fresh: bool = False,
     threads: int | None = None,
@@ -48,12 +51,14 @@ def evolve(
     """Search for a readable controller of an environment, its id, or a function that makes one.
 
     ``options`` are those of a spec, such as ``evaluations=2000``, ``preset="biped"`` or
-    ``brain={"max_size": 15}``. ``start`` is a formula for each output. With ``out``, the
-    checkpoint and the results go to that folder, and the same call goes on. Raises InputError.
+    ``brain={"max_size": 15}``. ``start`` is a formula for each output. The result is the most
+    readable controller ``within`` a share of the best reward, or with a ``least_reward``. With
+    ``out``, the checkpoint and the results go to that folder, and the same call goes on. Raises
+    InputError.
     """
-    spec = _spec(environment, options)
+    spec, limit = _spec(environment, options), Limit(within, least_reward)
     with TemporaryDirectory() as scratch:
-        search = FolderSearch(Path(out or scratch), spec, seed, fresh, taste, start)
+        search = FolderSearch(Path(out or scratch), spec, seed, fresh, taste, start, limit)
         evaluation.warm_up(search.engine.spec, threads)
         run_shown(search, seconds, error_console(quiet=not progress))
         front = search.report()["front"]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,10 @@ from mlpie.search.algorithms.population import Member, Population
 from mlpie.search.engine import Candidate, Readability
 from mlpie.search.genomes.base import Genes
 from mlpie.search.genomes.formulas import FormulaGenome, applied
+from mlpie.search.limit import Limit
 from mlpie.search.nsga2 import staircase
 from mlpie.search.readability import by_size
+from mlpie.search.steering import Step, steered
 from mlpie.stored import State
 
 POOL = 64
@@ -61,6 +64,7 @@ class ControlEngine:
         self._evaluate = evaluate
         self._rng = np.random.default_rng(seed)
         self.evaluations = 0
+        self.limit = Limit()
         self.population = Population()
         self._round = _Round()
         self._record: list[Member] = []  # The front and its rivals, whatever the algorithm kept.
@@ -118,6 +122,9 @@ class ControlEngine:
             self._arrivals += self._finalists([{"brain": own, **body}])
         self._record.append(typed)
 
+    def steer(self, steps: Sequence[Step]) -> None:
+        self.limit = steered(Limit(), steps)
+
     def finish(self, readability: Readability = by_size) -> None:
         """Try the weighted sums that are being tuned. This changes nothing of what follows."""
         if isinstance(algorithm := self.spec.algorithm, Tuning):
@@ -135,7 +142,7 @@ class ControlEngine:
     def suggested(self, readability: Readability = by_size) -> Member:
         """The one to show first, and to export. The search must have a result."""
         members = self.front_members(readability)
-        return members[_suggestion([member.reward for member in members])]
+        return members[self._admitted([member.reward for member in members]).argmax()]
 
     def front(self, readability: Readability = by_size) -> list[Candidate]:
         return self.candidates(self.front_members(readability), readability)
@@ -147,8 +154,21 @@ class ControlEngine:
         return self.candidates(self._rivals(self._known(), self._space(readability)), readability)
 
     def suggest(self, front: Sequence[Candidate]) -> int:
-        """The most readable of those that earn nearly the best reward."""
-        return _suggestion([candidate.quality for candidate in front] or [0.0])
+        """The most readable of those within the limit, or else with nearly the best reward."""
+        return int(self._admitted([candidate.quality for candidate in front] or [0.0]).argmax())
+
+    def finalists(self, readability: Readability = by_size) -> list[Candidate]:
+        """Only those that were confirmed, for the front under this taste or under size."""
+        if not (front := self.front_members(readability)):
+            return []
+        members = list(dict.fromkeys(front + self.front_members()))
+        admitted = self._admitted([member.reward for member in members])
+        return self.candidates(list(compress(members, admitted)), readability)
+
+    def _admitted(self, rewards: list[float]) -> NDArray[np.bool_]:
+        if self.limit:
+            return self.limit.admits(rewards)
+        return np.array(rewards) >= max(rewards) - (1 - GOOD_ENOUGH) * np.ptp(rewards)
 
     def candidates(
         self, members: Sequence[Member], readability: Readability = by_size
@@ -180,6 +200,7 @@ class ControlEngine:
             "record": _to_json(self._record),
             "arrivals": _to_json(self._arrivals),
             "history": list(self._history),
+            "limit": self.limit.to_json(),
         }
 
     def _restore(self, state: State) -> None:
@@ -189,6 +210,7 @@ class ControlEngine:
         self._round = _Round(**state["round"] | {k: _from_json(state["round"][k]) for k in _TRIED})
         self._record, self._arrivals = _from_json(state["record"]), _from_json(state["arrivals"])
         self._history = list(state["history"])
+        self.limit = Limit.from_json(state.get("limit", {}))
 
     def _begin(self, space: Space) -> None:
         """The first generation is never screened, so that there is a result from the start."""
@@ -284,10 +306,6 @@ class ControlEngine:
         if readability is by_size or not self.spec.readable or not members:
             return np.array([member.size for member in members], np.float64)
         return -readability([member.shown for member in members])
-
-
-def _suggestion(rewards: list[float]) -> int:
-    return int(np.argmax(np.array(rewards) >= max(rewards) - (1 - GOOD_ENOUGH) * np.ptp(rewards)))
 
 
 def _front(members: list[Member], space: Space) -> list[Member]:

@@ -18,6 +18,7 @@ from mlpie.errors import InputError
 from mlpie.formula.tree import shown_to_json
 from mlpie.loop.fixed_taste import TasteSource, identity_of, readability_for
 from mlpie.loop.unattended import CHECKPOINT, Budget, CheckpointFile
+from mlpie.search.limit import Limit
 from mlpie.stored import State, unpack, write_file
 
 SLICE_SECONDS = 2.0  # Of CPU time; a stop is noticed between slices.
@@ -37,6 +38,7 @@ class FolderSearch:
         fresh: bool = False,
         taste: TasteSource = "size",
         start: str | Sequence[str] = (),
+        limit: Limit | None = None,
     ) -> None:
         self.folder, self.readability = folder, readability_for(taste)
         if (taste != "size" or start) and not spec.readable:
@@ -51,6 +53,7 @@ class FolderSearch:
         identity["start"] = shown_to_json(self._start)
         self.checkpoint = CheckpointFile(folder, identity, fresh, _upgraded)
         self.engine = ControlEngine(spec, seed, state=self.checkpoint.engine_state)
+        self.engine.limit = limit or Limit()
         self.checkpoint.save(self.engine)
 
     def run(

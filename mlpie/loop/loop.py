@@ -1,23 +1,23 @@
 """The loop, one slice at a time. Its course depends on the seed and the events alone."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_to_json
+from mlpie.loop.final_round import Result, for_reading, settled
 from mlpie.loop.pacing import PAIRS_AHEAD, Event, Pacing, Verdict
-from mlpie.preference.numerals import SHOWN_DIGITS
 from mlpie.preference.pairs import choose_pair
 from mlpie.preference.registry import make_estimator
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.search.engine import Candidate, Engine
 from mlpie.search.parsed import parsed
+from mlpie.search.steering import Step
 from mlpie.stored import State
 
 Pair = tuple[Shown, Shown]
@@ -42,10 +42,15 @@ class Progress:
     pairs: list[list[str]] = field(default_factory=list)
     outcomes: dict[str, Verdict] = field(default_factory=dict)  # By pair number, as answered.
     typed: list[str] = field(default_factory=list)
+    steps: list[dict[str, Any]] = field(default_factory=list)  # Those that stand.
+    finalists: list[dict[str, Any]] = field(default_factory=list)  # Once it is polished.
 
 
 class Loop:
-    """Joins an engine to an estimator. With ``asking`` off, no person takes part."""
+    """Joins an engine to an estimator. With ``asking`` off, no person takes part.
+
+    With ``finals``, the person has the last word on the suggestion, in a final round of pairs.
+    """
 
     def __init__(
         self,
@@ -55,11 +60,13 @@ class Loop:
         seed: int,
         asking: bool = True,
         state: State | None = None,
+        finals: bool = False,
     ) -> None:
         """``state`` is that of an earlier loop, from whose ``state["engine"]`` the engine came."""
         self.engine = engine
         self.pacing = pacing
         self.seed = seed
+        self.finals = finals
         released = pacing.head_start if asking else pacing.budget
         self.progress = (
             Progress(**state["progress"]) if state else Progress(pacing.budget, released, asking)
@@ -67,6 +74,7 @@ class Loop:
         self.estimator = make_estimator(estimator, engine.variables, engine.operators, seed)
         for number, outcome in self.progress.outcomes.items():
             self._tell(int(number), outcome)
+        self._correct(())
 
     def state(self) -> State:
         progress = {name: copy(value) for name, value in vars(self.progress).items()}
@@ -83,12 +91,22 @@ class Loop:
         return [parsed(text) for text in self.progress.typed]
 
     @property
+    def steps(self) -> list[Step]:
+        return [Step.from_json(step) for step in self.progress.steps]
+
+    @property
     def idle(self) -> bool:
         """Whether there is nothing to do until the next event."""
         return self.progress.slices > 0 if self.progress.asking else self.progress.polished
 
     def front(self) -> list[Candidate]:
         return self.engine.front(self.estimator.score)
+
+    def result(self) -> Result:
+        front = self.front()
+        if finalists := [Candidate.from_json(each) for each in self.progress.finalists]:
+            return settled(front, finalists, self.estimator, self.steps)
+        return Result(front, self.engine.suggest(front) if front else 0)
 
     def step(self, event: Event | None = None) -> None:
         """Run one slice: take in ``event``, search on, and prepare the pairs that are due."""
@@ -102,9 +120,10 @@ class Loop:
             self.engine.advance(share, self.estimator.score)
         if progress.asking:
             self._prepare_pairs()
-        elif self.engine.evaluations >= progress.released:
+        elif self.engine.evaluations >= progress.released and not progress.polished:
             self.engine.finish(self.estimator.score)
-            progress.polished = True
+            finalists = self.engine.finalists(self.estimator.score) if self.finals else []
+            progress.polished, progress.finalists = True, [each.to_json() for each in finalists]
         progress.slices += 1
 
     def _apply(self, event: Event) -> None:
@@ -122,13 +141,32 @@ class Loop:
         elif event.kind == "add":
             progress.typed.append(_encode(event.formulas))
             self.engine.add(event.formulas)
+        elif event.step:
+            self._steer(event.step, event.kind == "steer")
+            if event.step.choice:
+                return
+            progress.budget += event.evaluations
+            progress.released += event.evaluations
         else:
             progress.budget += event.evaluations
             progress.asking = {"finish": False, "reopen": True}.get(event.kind, progress.asking)
             # A search that is cut short by "reopen" gives back what it has not spent.
             held = max(self.engine.evaluations, self.pacing.head_start)
             progress.released = held if progress.asking else progress.budget
-        progress.polished = False
+        progress.polished, progress.finalists = False, []
+
+    def _steer(self, step: Step, taken: bool) -> None:
+        others = [each for each in self.progress.steps if each["number"] != step.number]
+        self.progress.steps = others + [step.to_json()] * taken
+        self._correct(step.traits)
+        if step.changes or step.edit:
+            self.engine.steer(self.steps)
+
+    def _correct(self, withdrawn: Iterable[str]) -> None:
+        """Tell the estimator the stances that stand, in their order."""
+        standing = [pair for step in self.steps for pair in step.traits.items()]
+        for key, stance in [*((key, None) for key in withdrawn), *standing]:
+            self.estimator.correct(key, stance)
 
     def _tell(self, number: int, outcome: Verdict) -> None:
         left, right = map(parsed, self.progress.pairs[number - 1])
@@ -143,7 +181,7 @@ class Loop:
         if not wanted:
             return
         pool = self.engine.pool(self.estimator.score)
-        models = [_for_reading(candidate.formulas) for candidate in pool]
+        models = [for_reading(candidate.formulas) for candidate in pool]
         quality = [candidate.quality for candidate in pool]
         for number in wanted:
             rng = np.random.default_rng([self.seed, number])
@@ -167,11 +205,6 @@ def play(loop: Loop, person: Callable[[Shown, Shown], Verdict], answers: int) ->
     while not loop.idle:
         loop.step()
     return loop.front()
-
-
-@lru_cache(maxsize=8192)
-def _for_reading(model: Shown) -> Shown:
-    return tuple(formula.rounded(SHOWN_DIGITS) for formula in model)
 
 
 def _encode(model: Shown) -> str:

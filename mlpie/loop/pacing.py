@@ -6,6 +6,7 @@ from typing import Literal
 from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.options import REQUIRED, OrNone, Part, Whole, option
+from mlpie.search.steering import Step
 
 Verdict = Literal["left", "right", "tie"]
 
@@ -42,6 +43,8 @@ class Event:
     extend  Adds ``evaluations`` to the budget.
     reopen  Adds ``evaluations`` to the budget, and the person goes on answering.
     add     Takes the person's own ``formulas`` into the search.
+    steer   Takes a ``step``, and adds ``evaluations`` to be spent on it at once.
+    revert  Undoes a ``step``, likewise. No search is rewound.
     ======  ===========================================================================
     """
 
@@ -50,3 +53,4 @@ class Event:
     outcome: Verdict = "tie"
     evaluations: int = 0
     formulas: Shown = ()
+    step: Step | None = None

@@ -10,6 +10,7 @@ from mlpie.regression.data import Data
 from mlpie.regression.engine import POOL, RegressionEngine
 from mlpie.regression.settings import SearchSettings
 from mlpie.search.engine import Candidate, Readability
+from mlpie.search.steering import Step
 from mlpie.stored import State
 
 Chain = tuple[Candidate, ...]  # One for each step.
@@ -57,6 +58,10 @@ class ClassEngine:
         ):
             engine.add((formula,))
 
+    def steer(self, steps: Sequence[Step]) -> None:
+        for engine in self._engines:
+            engine.steer(steps)
+
     def assess(self, formulas: Shown, readability: Readability) -> Candidate:
         typed = zip(self._engines, for_each_step(formulas, len(self._engines)), strict=True)
         chain = tuple(engine.assess((formula,), readability) for engine, formula in typed)
@@ -80,11 +85,17 @@ class ClassEngine:
 
     def suggest(self, front: Sequence[Candidate]) -> int:
         """The first model in which every step is as good as that step's own suggestion."""
+        if front and (limit := self._engines[0].settings.limit):
+            return int(limit.admits([each.quality for each in front]).argmax())
         chains, first = [steps_of_candidate(candidate) for candidate in front], 0
         for engine, column in zip(self._engines, zip(*chains, strict=True), strict=False):
             distinct = [*{step.formulas: step for step in column}.values()]
             first = max(first, column.index(distinct[engine.suggest(distinct)]))
         return first
+
+    def finalists(self, readability: Readability) -> list[Candidate]:
+        front = self.front(readability)
+        return [each for each in front if each.quality >= front[self.suggest(front)].quality]
 
     def _path(self, readability: Readability) -> list[Chain]:
         """From the steps' most readable models, by their suggestions, to their most accurate.

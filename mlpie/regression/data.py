@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -144,6 +144,12 @@ class Data:
 
     def take(self, rows: NDArray[np.intp]) -> Data:
         return replace(self, **{name: a.take(rows, axis=-1) for name, a in self._arrays().items()})
+
+    def without(self, columns: Collection[str]) -> Data:
+        places = [k for k, variable in enumerate(self.variables) if variable.column not in columns]
+        if len(places) == len(self.variables):
+            return self
+        return replace(self, variables=tuple(self.variables[k] for k in places), x=self.x[places])
 
     def followed_by(self, other: Data) -> Data:
         """These rows and then those of ``other``, which has the same variables."""

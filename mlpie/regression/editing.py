@@ -1,12 +1,12 @@
 """A person's edits to a model. After each, the rest of it is fitted again.
 
-An edit also gives the settings under which a search would go on from the result.
+An edit also gives the settings under which the search goes on from the result.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -14,145 +14,188 @@ from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula, const
 from mlpie.formula.rewrite.neaten import tidy
 from mlpie.regression.data import Data
+from mlpie.regression.explain.wording import number
 from mlpie.regression.fitting.fitter import Fitter
 from mlpie.regression.fitting.sample import Errors, Sample
-from mlpie.regression.model import Model, numbers_of, with_numbers
-from mlpie.regression.nearby import box_of
-from mlpie.regression.polish import Polisher
-from mlpie.regression.settings import SearchSettings, members, sources_of, split_weight
+from mlpie.regression.model import Model, numbers_of, require_finite, with_numbers
+from mlpie.regression.nearby import ranges_of
+from mlpie.regression.polish import keeps_promises
+from mlpie.regression.settings import MAX_SIZE, SearchSettings, members, sources_of
+from mlpie.regression.terms import parts_of, shape_of, split_weight
 
 ROWS = 40_000  # Of a longer table, so many are fitted to.
 
 
 @dataclass(frozen=True)
 class Edited:
-    """``quality`` is on the training rows, and ``expected`` is its leave-one-out estimate there."""
-
     model: Model
     settings: SearchSettings
-    quality: float
-    expected: float
-
-
-def terms_of(formula: Formula, negated: bool = False) -> list[Formula]:
-    """The terms of a sum in reading order, each with its sign."""
-    if formula.op in ("add", "sub"):
-        first, last = formula.args
-        return [*terms_of(first, negated), *terms_of(last, negated != (formula.op == "sub"))]
-    return [tidy(Formula("mul", (const(-1), formula))) if negated else formula]
+    words: str  # What was done, as a sentence.
+    given: tuple[float, ...]  # The numbers that the person has fixed so far.
 
 
 class Editor:
-    """Edits one whole model of the training rows. Each method raises InputError if it cannot."""
+    """Edits one whole model of ``train``. Each method raises InputError if it cannot.
 
-    def __init__(self, model: Model, train: Data, settings: SearchSettings) -> None:
-        self.model, self.train, self.settings = model, train, settings
-        self.terms = terms_of(model.whole)
+    The ``given`` numbers and any simple exponents stay as they are.
+    """
 
-    def refitted(self) -> Edited:
-        """The model itself, with its form and its fixed numbers."""
-        return self._fitted(self.model.whole, self.settings)
+    def __init__(
+        self, model: Model, train: Data, settings: SearchSettings, given: Sequence[float] = ()
+    ) -> None:
+        self.model, self.train, self.settings, self.given = model, train, settings, tuple(given)
+        self._terms = list(parts_of(model.whole))
+        self._sources = sources_of(train.variables)
 
     def without_term(self, place: int) -> Edited:
-        rest, gone = self.terms[:place] + self.terms[place + 1 :], self.terms[place]
-        return self._fitted(_sum(rest), self._keeping(gone, None))
+        """No later model has a term of its shape."""
+        gone, rest = self._term(place), self._terms[:place] + self._terms[place + 1 :]
+        if not rest:
+            raise InputError("That is the formula's only term. Ban one of its columns instead.")
+        signed = (Formula("mul", (const(-1), term)) if minus else term for minus, term in rest)
+        formula = reduce(lambda a, b: Formula("add", (a, b)), signed)
+        settings = self._forgetting(gone)
+        if gone.variables and shape_of(gone) not in [shape_of(term) for _, term in rest]:
+            settings = replace(settings, removed=(*settings.removed, str(split_weight(gone)[0])))
+        return self._fitted(
+            tidy(formula, settings.operators), settings, f"Removed the term {gone}."
+        )
 
     def keeping_term(self, place: int) -> Edited:
-        """Every later model has this term, with a fitted weight and its other numbers as here."""
-        term = self.terms[place]
-        return self._fitted(self.model.whole, self._keeping(term, _unweighted(term)))
+        """Every later model has it, with a fitted weight; of a category, it has the columns."""
+        term = self._term(place)
+        settings, bare = self._forgetting(term), split_weight(term)[0]
+        if bare.categories:
+            columns = (self._sources[name] for name in bare.variables)
+            settings = replace(settings, required=(*settings.required, *columns))
+        else:
+            settings = replace(settings, kept=(*settings.kept, str(bare)))
+        return self._checked(Edited(self.model, settings, f"Kept the term {bare}.", self.given))
 
     def with_number(self, place: int, value: float) -> Edited:
         """Fix one of the whole model's ``numbers_of``. Later models keep its term as it then is."""
-        if not math.isfinite(value):
-            raise InputError("A number of a formula must be finite.")
         numbers = numbers_of(self.model.whole)
-        numbers[place] = value
-        ends = np.cumsum([len(numbers_of(term)) for term in _operands(self.model.whole)])
+        if not (0 <= place < len(numbers) and math.isfinite(value)):
+            raise InputError("The formula has no such number, or the new one is not finite.")
+        ends = np.cumsum([len(numbers_of(term)) for _, term in self._terms])
         index = int(np.searchsorted(ends, place, side="right"))
+        old, numbers[place] = numbers[place], value
         formula = with_numbers(self.model.whole, iter(numbers))
-        edited = self._fitted(formula, self.settings, value, neat=False)
-        term = terms_of(edited.model.whole)[index]
-        kept = term if abs(split_weight(term)[1]) == abs(value) else _unweighted(term)
-        if term.variables and not term.levels:
-            edited = replace(edited, settings=self._keeping(self.terms[index], kept))
-        return edited
+        if not value and split_weight(list(parts_of(formula))[index][1])[1] == 0:
+            return self.without_term(index)
+        words = f"Fixed the number {number(old, 12)} at {number(value, 12)}."
+        settings = self._forgetting(self._term(index))
+        edited = self._fitted(formula, settings, words, value)
+        minus, term = list(parts_of(edited.model.whole))[index]
+        if term.variables and not term.categories:
+            bare, weight = split_weight(term)
+            if abs(weight) in map(abs, edited.given):
+                bare = Formula("mul", (const(-weight if minus else weight), bare))
+            settings = replace(settings, kept=(*settings.kept, str(bare)))
+        return self._checked(replace(edited, settings=settings))
 
     def without_column(self, column: str) -> Edited:
-        """Each factor that uses the column goes, and no later model uses it."""
-        names = set(members(column, sources_of(self.train.variables)))
-        own = self.settings
-        banned = {
-            option: tuple(name for name in getattr(own, option) if name != column)
-            for option in ("required", "increasing", "decreasing")
-        }
-        settings = replace(own, forbidden=(*own.forbidden, column), **banned)  # type: ignore[arg-type]
-        return self._without(
-            lambda node: not (node.args or names.isdisjoint(node.variables)), settings
+        """It gives way to its mean, and no later model uses it."""
+        names, own = set(members(column, self._sources)), self.settings
+        settings = replace(
+            own,
+            forbidden=(*own.forbidden, column),
+            required=tuple(name for name in own.required if name != column),
         )
+        settings = self._forgetting(None, settings, lambda n: not names.isdisjoint(n.variables))
+
+        def banned(node: Formula) -> bool:
+            return not (node.args or names.isdisjoint(node.variables))
+
+        return self._without(banned, settings, f"Banned the column {column}.")
 
     def without_operator(self, op: str) -> Edited:
-        """A function or a power gives way to its argument, and no later model uses it."""
-        if OPERATORS[op].arithmetic:
-            raise InputError(f"To do without {OPERATORS[op].words}, start a new search.")
-        operators = tuple(name for name in self.settings.operators if name != op)
-        return self._without(
-            lambda node: node.op == op, replace(self.settings, operators=operators)
-        )
+        """It gives way to a multiple of its argument, and no later model uses it."""
+        if op not in self.settings.operators or op in ("add", "sub", "mul"):
+            raise InputError("That is not an operator that can be banned.")
+        if not (operators := tuple(name for name in self.settings.operators if name != op)):
+            raise InputError("That is the last operator that this search has.")
 
-    def _without(self, banned: Callable[[Formula], bool], settings: SearchSettings) -> Edited:
+        def banned(node: Formula) -> bool:
+            return node.op == op
+
+        settings = self._forgetting(None, replace(self.settings, operators=operators), banned)
+        return self._without(banned, settings, f"Banned {OPERATORS[op].words}.")
+
+    def _term(self, place: int) -> Formula:
+        if not 0 <= place < len(self._terms):
+            raise InputError("The formula has no such term.")
+        return self._terms[place][1]
+
+    def _forgetting(
+        self,
+        term: Formula | None,
+        settings: SearchSettings | None = None,
+        banned: Callable[[Formula], bool] = lambda node: False,
+    ) -> SearchSettings:
+        """Without a rule on terms of that shape, or on any that have a ``banned`` node."""
+        settings = settings or self.settings
+
+        def others(texts: Sequence[str]) -> tuple[str, ...]:
+            parsed = ((text, Formula.parse(text, self._sources)) for text in texts)
+            return tuple(
+                text
+                for text, each in parsed
+                if not (
+                    (term and shape_of(each) == shape_of(term)) or any(map(banned, each.walk()))
+                )
+            )
+
+        return replace(settings, kept=others(settings.kept), removed=others(settings.removed))
+
+    def _without(
+        self, banned: Callable[[Formula], bool], settings: SearchSettings, words: str
+    ) -> Edited:
+        """A ban always holds: if the rest cannot be fitted within the rules, a constant is left."""
         columns = self.train.sample(2000).columns
-        kept = [t for t in settings.kept if not any(map(banned, Formula.parse(t).walk()))]
 
         def rid(node: Formula) -> Formula:
             if not banned(node):
-                new = node.with_args([rid(arg) for arg in node.args])
-                return new if new.variables else const(float(new.evaluate({})))
+                return node.with_args([rid(arg) for arg in node.args])
             old = node.evaluate(columns)
-            inner = (
-                rid(max(node.args, key=lambda arg: len(arg.variables))) if node.args else const(1)
-            )
-            ratio = np.abs(old).mean() / np.abs(inner.evaluate(columns)).mean()
-            weight = const(math.copysign(ratio, old.mean() * inner.evaluate(columns).mean()))
-            return Formula("mul", (weight, inner)) if inner.variables else const(old.mean())
+            arguments = node.args[:1] if node.op == "div" else node.args
+            inner = rid(max(arguments, key=lambda arg: len(arg.variables), default=const(1)))
+            if not inner.variables:
+                return const(float(old.mean()))
+            new = inner.evaluate(columns)
+            return Formula("mul", (const(float(old @ new / (new @ new or 1.0))), inner))
 
-        return self._fitted(rid(self.model.whole), replace(settings, kept=tuple(kept)))
+        try:
+            return self._fitted(tidy(rid(self.model.whole), settings.operators), settings, words)
+        except InputError:
+            level = const(self._sample.errors.loss.centre(self._sample.rows))
+            return self._checked(Edited(self._sample.model(level), settings, words, self.given))
 
-    def _keeping(self, old: Formula, new: Formula | None) -> SearchSettings:
-        shape = _unweighted(old)
-        kept = [text for text in self.settings.kept if _unweighted(Formula.parse(text)) != shape]
-        settings = replace(self.settings, kept=(*kept, *([str(new)] if new else [])))
-        settings.usable(sources_of(self.train.variables))
-        return settings
+    @cached_property
+    def _sample(self) -> Sample:
+        train, model = self.train, self.model
+        places = np.random.default_rng(0).permutation(train.rows)[:ROWS]
+        loss = model.loss if model.loss.name != "absolute" else model.loss.plain(train)
+        errors = Errors(loss, tuple(model.outliers))
+        return Sample(train.take(places), places, ranges_of(train), errors)
 
     def _fitted(
-        self, formula: Formula, settings: SearchSettings, *fixed: float, neat: bool = True
+        self, formula: Formula, settings: SearchSettings, words: str, *new: float
     ) -> Edited:
-        train, old = self.train, self.model
-        places = np.random.default_rng(0).permutation(train.rows)[:ROWS]
-        ranges = dict(zip(train.names, map(tuple, box_of(train).tolist()), strict=True))
-        loss = old.loss if old.loss.name != "absolute" else old.loss.plain(train)
-        sample = Sample(train.take(places), places, ranges, Errors(loss, tuple(old.outliers)))
-        fitter, polisher = Fitter(sample), Polisher(train, replace(settings, scaled=False), ranges)
-        formula = formula if not neat or formula == old.whole else tidy(formula, settings.operators)
-        fit = fitter.refit([sample.model(formula, (*old.fixed, *fixed))])[0]
-        found = polisher.checked(fit.found)
-        if not polisher.keeps_promises(found.model):
-            raise InputError("The formula would then break a promise.")
-        return Edited(found.model, settings, found.quality, fit.expected)
+        exponents = [node.args[1].value for node in formula.walk() if node.op == "pow"]
+        plain = [x for leaf in formula.categories for x in leaf.pooled if x in (0, 1)]
+        given = (*self.given, *new)
+        # A sum may come to be written with the other sign.
+        fixed = (*given, *(-x for x in given), *plain, *set(exponents) & set(self.model.fixed))
+        require_finite(formula, self.train)
+        model = Fitter(self._sample).refit([self._sample.model(formula, fixed)])[0].found.model
+        require_finite(model.whole, self.train)
+        if not keeps_promises(model, self.train, settings):
+            raise InputError("With that change, the formula would break a promise.")
+        if model.whole.variables:
+            replace(settings, max_size=MAX_SIZE).check_formula(model.whole, self._sources)
+        return self._checked(Edited(model, settings, words, given))
 
-
-def _operands(formula: Formula) -> Iterator[Formula]:
-    if formula.op in ("add", "sub"):
-        for arg in formula.args:
-            yield from _operands(arg)
-    else:
-        yield formula
-
-
-def _unweighted(term: Formula) -> Formula:
-    return split_weight(term)[0]
-
-
-def _sum(terms: list[Formula]) -> Formula:
-    return reduce(lambda a, b: Formula("add", (a, b)), terms) if terms else const(1.5)
+    def _checked(self, edited: Edited) -> Edited:
+        edited.settings.usable(self._sources)
+        return edited

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from mlpie.errors import InputError
 from mlpie.formula import Shown, const
+from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.error_choice import choose_errors, first_errors
 from mlpie.regression.fitting.fitter import Fitter
@@ -30,9 +33,11 @@ from mlpie.regression.suggestion import (
     without_poles,
     worthy,
 )
+from mlpie.regression.terms import has_term
 from mlpie.search.engine import Candidate, Readability
 from mlpie.search.nsga2 import survive
 from mlpie.search.readability import by_size
+from mlpie.search.steering import Step, steered
 from mlpie.stored import State
 
 METHODS: dict[str, type[Method]] = {
@@ -45,6 +50,7 @@ REFIT_ROWS = 40_000  # and ``finish`` fits the numbers again on a larger one.
 REVIEWS = (0, 8192, 32_768, 114_688)  # After so many evaluations, the errors are chosen anew.
 POOL = 60
 
+_HELD = ("typed", "edited", "kept", "shelved")
 _WIDE = 100  # With more variables than this, both samples shrink, to a quarter at the least.
 
 
@@ -63,24 +69,19 @@ class RegressionEngine:
         threads: int = 1,
         state: State | None = None,
     ) -> None:
-        self.train, self.settings, self.seed, self._threads = train, settings, seed, threads
-        self._sources = sources_of(train.variables)
-        self.variables: Sequence[str] = settings.usable(self._sources)
-        self.operators: Sequence[str] = (
-            settings.language(self._sources).operators if settings.grammar else settings.operators
-        )
+        self.train, self.seed, self._threads = train, seed, threads
+        self._sources, self._first_settings = sources_of(train.variables), settings
         stored = state or {}
         self.evaluations: int = stored.get("evaluations", 0)
         self._finished: bool = stored.get("finished", False)
-        # Typed formulas and the front of the last ``finish`` are lost only when they are beaten.
-        self._typed = [*map(Found.from_json, stored.get("typed", ()))]
-        self._kept = [*map(Found.from_json, stored.get("kept", ()))]
-        self._places = np.flatnonzero(np.isin(train.names, self.variables))
-        self._box = stored["box"] if state else box_of(train)[self._places]
-        self._ranges = dict(zip(self.variables, map(tuple, self._box.tolist()), strict=True))
-        self._polisher = Polisher(train, settings, self._ranges)
+        self._steps = [*map(Step.from_json, stored.get("steps", ()))]
+        # The person's formulas and the front of the last ``finish`` are lost only when they are
+        # beaten. What a step rules out is shelved, in case the step is undone.
+        self._typed, self._edited, self._kept, self._shelved = (
+            [*map(Found.from_json, stored.get(name, ()))] for name in _HELD
+        )
         errors = Errors.from_json(stored["errors"]) if "errors" in stored else None
-        self._sample = self._drawn(SEARCH_ROWS, errors or first_errors(train, settings.errors))
+        self._follow(steered(settings, self._steps), errors, stored.get("box"))
         trees = archived_trees(stored.get("search", {}), self.variables)
         self._begin(self._sample.errors, stored.get("search") if trees is None else None)
         if trees:
@@ -91,11 +92,12 @@ class RegressionEngine:
             self.add((settings.read(text, self._sources),))
 
     def state(self) -> State:
+        held = self._typed, self._edited, self._kept, self._shelved
         return {
             "evaluations": self.evaluations,
             "finished": self._finished,
-            "typed": [found.to_json() for found in self._typed],
-            "kept": [found.to_json() for found in self._kept],
+            "steps": [step.to_json() for step in self._steps],
+            **{name: [f.to_json() for f in each] for name, each in zip(_HELD, held, strict=True)},
             "box": self._box,
             "errors": self._sample.errors.to_json(),
             "search": self._search.state(),
@@ -123,22 +125,28 @@ class RegressionEngine:
         self._search.add([found.model])
         self._contenders = None
 
-    def steered(self, settings: SearchSettings, models: Sequence[Model] = ()) -> "RegressionEngine":
-        """The search under other settings, going on from ``models`` and from all it has found.
-
-        What the new settings rule out is dropped, or searched on from in a form that they allow.
-        """
-        engine = RegressionEngine(self.train, replace(settings, start=()), self.seed, self._threads)
-        engine.settings, engine.evaluations = settings, self.evaluations
-        if settings.errors == self.settings.errors:
-            engine._begin(self._sample.errors, None)
-        given = [*models, *(found.model for found in self._typed)]
-        known = [*given, *(found.model for found in (*self._kept, *self._searched()))]
-        usable = set(engine.variables).issuperset
-        engine._search.add([model for model in known if usable(model.formula.variables)])
-        fits = engine._fitter.refit([model for model in given if usable(model.formula.variables)])
-        engine._typed = engine._polisher.surviving([fit.found for fit in fits])
-        return engine
+    def steer(self, steps: Sequence[Step]) -> None:
+        """What the steps rule out leaves the front, and is bred from in a form that they allow."""
+        before = [step.number for step in self._steps if step.redirects]
+        self._steps = [step for step in steps if step.changes or step.edit]
+        settings = steered(self._first_settings, self._steps)
+        if before == [step.number for step in self._steps if step.redirects]:
+            self.settings = settings
+            return
+        found, state = self._search.contenders(), self._search.state()
+        self._follow(settings, self._sample.errors, None)
+        self._begin(self._sample.errors, None if settings.method == "default" else state)
+        usable, held = set(self.variables).issuperset, [*self._kept, *self._shelved, *self._typed]
+        self._typed = [*filter(self._obeys, self._typed)]
+        self._kept = [each for each in held if each not in self._typed and self._obeys(each)]
+        self._shelved = [each for each in held if each not in (*self._kept, *self._typed)]
+        edits = [Model.from_json(step.edit.model) for step in steps if step.edit][-1:]
+        edits = [model for model in edits if usable(model.formula.variables)]
+        judged = self._shown([fit.found for fit in self._fitter.refit(edits, steps=0)])
+        self._edited = [*filter(self._obeys, self._polisher.surviving(judged))]
+        if settings.method == "default":
+            models = [*edits, *(each.model for each in (*held, *found)), *self._search.starts()]
+            self._search.add([model for model in models if usable(model.formula.variables)])
 
     def assess(self, formulas: Shown, readability: Readability) -> Candidate:
         """A typed formula with its numbers fitted as ``add`` fits them. It changes nothing."""
@@ -197,9 +205,55 @@ class RegressionEngine:
         constants = [k for k, each in enumerate(front) if not each.formulas[0].variables]
         if constants or not front:
             return min(constants, default=0)
-        known = {f.model: f for f in (*self._shown(self._searched()), *self._kept, *self._typed)}
+        if limit := self.settings.limit:
+            return int(limit.admits(self._accuracies(front)).argmax())
+        held = *self._kept, *self._typed, *self._edited
+        known = {f.model: f for f in (*self._shown(self._searched()), *held)}
         models = [known.get(m := Model.of(c)) or Found(m, c.quality, math.inf) for c in front]
-        return suggested(self._judged(models), self._independent_rows, self.settings)
+        return suggested(self._judged(models), self._independent_rows)
+
+    def finalists(self, readability: Readability) -> list[Candidate]:
+        """From this front and the one by size. With no limit, none below their suggestions."""
+        plain = copy(self)
+        plain.finish(by_size)
+        fronts = self._front(readability), plain._front(by_size)
+        if not all(fronts):
+            return []
+        own, short = (_candidates(front, readability) for front in fronts)
+        first = [own[self.suggest(own)], short[plain.suggest(short)]]
+        everyone = list({each.formulas: each for each in short + own}.values())
+        if not first[0].formulas[0].variables:
+            return first[:1]
+        if limit := self.settings.limit:
+            return list(compress(everyone, limit.admits(self._accuracies(everyone))))
+        least = min(each.quality for each in first)
+        return [each for each in everyone if each.quality >= least]
+
+    def _accuracies(self, models: Sequence[Candidate]) -> list[float]:
+        """As pages state them, and so as a limit means them: under any errors, a number's is R²."""
+        rows = self.train.sample(REFIT_ROWS)
+        predictions = (Model.of(each).predict(rows.columns) for each in models)
+        scores = [rows.outcome.explained(rows.y, each, rows.weights) for each in predictions]
+        return np.nan_to_num(scores, nan=-math.inf).tolist()
+
+    def _follow(self, settings: SearchSettings, errors: Errors | None, box: Array | None) -> None:
+        """Set up all that follows from the settings, but for the search itself."""
+        train, self.settings = self.train, settings
+        self.variables: Sequence[str] = settings.usable(self._sources)
+        self.operators: Sequence[str] = (
+            settings.language(self._sources).operators if settings.grammar else settings.operators
+        )
+        self._places = np.flatnonzero(np.isin(train.names, self.variables))
+        self._box = box_of(train)[self._places] if box is None else box
+        self._ranges = dict(zip(self.variables, map(tuple, self._box.tolist()), strict=True))
+        self._polisher = Polisher(train, settings, self._ranges)
+        self._sample = self._drawn(SEARCH_ROWS, errors or first_errors(train, settings.errors))
+
+    def _obeys(self, found: Found) -> bool:
+        columns, kept = self._sample.rows.columns, self.settings.kept_terms(self._sources)
+        return self._polisher.allows(found.model) and all(
+            has_term(found.model.whole, term, weight, columns) for term, weight in kept.items()
+        )
 
     @property
     def _choosing(self) -> bool:
@@ -266,7 +320,9 @@ class RegressionEngine:
 
     def _front(self, readability: Readability) -> list[Found]:
         live = [] if self._finished else worthy(without_poles(self._searched()), readability)
-        front = most_accurate([*self._typed, *self._kept], self._shown(live), readability)
+        front = most_accurate(
+            [*self._edited, *self._typed, *self._kept], self._shown(live), readability
+        )
         front = [found for found in front if found.quality > 0 or found in self._typed] or front
         settings = self.settings
         if settings.scaled or settings.grammar or settings.required or settings.kept:

@@ -43,7 +43,7 @@ from mlpie.regression.front import Front, FrontEntry
 from mlpie.regression.hold_out import HoldOut
 from mlpie.regression.portable.cells import counted
 from mlpie.regression.remarks import remarks
-from mlpie.regression.searching import PREPARING, engine_for, found_front
+from mlpie.regression.searching import PREPARING, doubts, engine_for, found_front
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.tables.frames import frame_columns
 from mlpie.regression.tables.units import with_units
@@ -143,6 +143,8 @@ class SymbolicEstimator(BaseEstimator, ABC):
                     engine.add(tuple(step.formula for step in steps_of(entry.model)))
             budget.spend(engine, readability, lambda share: show("Searching", share))
         self.front_: Front = found_front(engine, readability, train, settings)
+        for sentence in doubts(self.front_, train, settings):
+            warnings.warn(sentence, stacklevel=2)
         self.model_ = self._entry(None).model
         self.variables_ = train.variables
         self.evaluations_ = engine.evaluations

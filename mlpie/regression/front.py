@@ -17,6 +17,7 @@ from mlpie.regression.classes import (
 )
 from mlpie.regression.data import Data
 from mlpie.regression.nearby import NEARBY_ROWS, nearby_rows
+from mlpie.regression.polish import rounded
 from mlpie.regression.report import Scores
 from mlpie.regression.settings import SearchSettings
 
@@ -37,7 +38,7 @@ def as_given_out(model: AnyModel, train: Data, settings: SearchSettings) -> AnyM
         if settings.grammar:
             step = replace(step, formula=step.formula.rounded(OWN_FORM_DIGITS))
         elif settings.preset != "thesis":
-            step = step.rounded(rows)
+            step = rounded(step, settings, rows)
         steps.append(replace(step, formula=step.formula.marked(nearby, train.columns)))
     return from_steps(steps, train.outcome)
 

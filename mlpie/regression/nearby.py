@@ -29,6 +29,11 @@ def box_of(data: Data) -> Array:
     return box
 
 
+def ranges_of(data: Data) -> dict[str, tuple[float, float]]:
+    """``box_of``, by the variables' names."""
+    return dict(zip(data.names, map(tuple, box_of(data).tolist()), strict=True))
+
+
 def nearby_rows(x: Array) -> Array:
     """``NEARBY_ROWS`` copies of rows of ``x`` (variables, rows), each value moved a little."""
     rows = x.shape[1]

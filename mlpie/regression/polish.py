@@ -20,6 +20,7 @@ from mlpie.regression.fitting.fitter import Fit, Fitter, free_places
 from mlpie.regression.found import Found
 from mlpie.regression.loss import EXACT
 from mlpie.regression.model import Model, require_finite
+from mlpie.regression.nearby import ranges_of
 from mlpie.regression.promises import limits_of
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.snapping import snapped
@@ -166,6 +167,18 @@ def _refitted(fitter: Fitter, models: Sequence[Model]) -> list[Fit]:
     """With their signs where they are, as a grammar needs."""
     models = [fitter.sample.model(model.formula, tuple(model.fixed)) for model in models]
     return fitter.fit(models, [*map(free_places, models)])
+
+
+def keeps_promises(model: Model, train: Data, settings: SearchSettings) -> bool:
+    """Whether that is proved over the ranges of these rows."""
+    promised = limits_of(settings, train)
+    return not promised or Polisher(train, settings, ranges_of(train)).keeps_promises(model)
+
+
+def rounded(model: Model, settings: SearchSettings, *rows: Data) -> Model:
+    """With only the digits that matter, for the scores on ``rows`` and for the promises."""
+    short = model.rounded(*rows)
+    return short if keeps_promises(short, rows[0], settings) else model
 
 
 def has_idle_part(formula: Formula, columns: Mapping[str, Array]) -> bool:

@@ -20,8 +20,10 @@ from mlpie.regression.fitting.sample import Sample
 from mlpie.regression.front import Front, FrontEntry, as_given_out
 from mlpie.regression.measures import mean
 from mlpie.regression.model import Model, require_finite
-from mlpie.regression.nearby import box_of
-from mlpie.regression.polish import Polisher
+from mlpie.regression.nearby import ranges_of
+from mlpie.regression.polish import keeps_promises
+from mlpie.regression.promises import check_promises
+from mlpie.regression.remarks import contradictions
 from mlpie.regression.report import Scores
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.target import require_learnable
@@ -37,6 +39,7 @@ NOTHING_FOUND = "No formula was found within these limits. Loosen them or search
 def engine_for(
     train: Data, settings: SearchSettings, seed: int, threads: int = 1, state: State | None = None
 ) -> TableEngine:
+    check_promises(settings, train.outcome, train.y)
     kind = ClassEngine if train.outcome.kind == "class" else RegressionEngine
     return kind(train, settings, seed, threads, state)
 
@@ -77,16 +80,22 @@ def _refit_step(settings: SearchSettings, model: Model, rows: Data) -> Model:
     require_finite(model.whole, rows)
     if settings.scaled:
         return Model.fit(model.formula, rows)
-    ranges = dict(zip(rows.names, map(tuple, box_of(rows).tolist()), strict=True))
     places = np.random.default_rng(0).permutation(rows.rows)[:REFIT_ROWS]
     wanted = "absolute" if settings.errors == "auto" and settings.grammar else settings.errors
-    sample = Sample(rows.take(places), places, ranges, first_errors(rows, wanted))
+    sample = Sample(rows.take(places), places, ranges_of(rows), first_errors(rows, wanted))
     # The new rows may have a mistyped cell of their own.
     sample = sample.under(choose_errors(sample, [model], wanted, early=False))
     refitted = Fitter(sample).refit([model])[0].found.model
-    if not Polisher(rows, settings, ranges).keeps_promises(refitted):
+    if not keeps_promises(refitted, rows, settings):
         raise InputError("With constants from all the rows, this formula would break a promise.")
     return refitted
+
+
+def doubts(front: Front, train: Data, settings: SearchSettings) -> list[str]:
+    """A sentence for each promise that the data contradict, and for a limit that was not met."""
+    quality = front[front.suggested].train.explained or 0.0
+    shortfall = settings.limit.shortfall(quality, train.outcome.measure)
+    return contradictions(settings, train) + [shortfall] * bool(shortfall)
 
 
 def cross_validate(

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from mlpie.errors import InputError
-from mlpie.formula import OPERATORS, Formula, const
+from mlpie.formula import OPERATORS, Formula
 from mlpie.formula.operators import (
     PLAIN_OPERATORS,
     TABLE_OPERATORS,
@@ -28,8 +29,10 @@ from mlpie.options import (
 )
 from mlpie.regression.data import Variable
 from mlpie.regression.languages import check_form, in_form, language_of
+from mlpie.regression.terms import parts_of, shape_of, split_weight
 from mlpie.search.grammar.bnf import read_rules
 from mlpie.search.grammar.language import Language
+from mlpie.search.limit import Limit
 
 PRESETS = {"default": "ML-PIE's own", "thesis": "The thesis's: NSGA-II without fitted numbers"}
 ERRORS = {
@@ -167,16 +170,23 @@ class SearchSettings(Part, kw_only=False):
         Several(Text(100_000), most=MAX_STARTS),
         flag="--keep TERM",
     )
+    removed: tuple[str, ...] = option(
+        (),
+        "A term that no formula has, with any numbers.",
+        Several(Text(100_000)),
+        flag="--remove TERM",
+    )
     within: float | None = option(
         None,
         "Suggest the most readable model whose R² is within this share of the best, such as 0.02.",
         OrNone(Real()),
+        label="Within this share of the best",
         flag="SHARE",
     )
     least_quality: float | None = option(
         None,
         "Suggest the most readable model with at least this R².",
-        OrNone(Real()),
+        OrNone(Real(-1e300, 1.0)),
         label="Least R²",
         flag="--least-r2 X",
     )
@@ -221,6 +231,18 @@ class SearchSettings(Part, kw_only=False):
     def survivors(self) -> int:
         return self.population or POPULATIONS[self.preset]
 
+    @property
+    def limit(self) -> Limit:
+        return Limit(self.within, self.least_quality)
+
+    def has_removed_term(self, formula: Formula) -> bool:
+        shapes = self._removed_shapes
+        return bool(shapes) and any(shape_of(term) in shapes for _, term in parts_of(formula))
+
+    @cached_property
+    def _removed_shapes(self) -> set[str]:
+        return {shape_of(Formula.parse(text)) for text in self.removed}
+
     def _check_promises(self) -> None:
         if both := [name for name in self.increasing if name in self.decreasing]:
             raise InputError(
@@ -229,8 +251,11 @@ class SearchSettings(Part, kw_only=False):
             )
         if self.lowest is not None and self.highest is not None and self.lowest >= self.highest:
             raise InputError("The lowest prediction must be below the highest.")
-        if self.kept and self.method != "default":
-            raise InputError("Only ML-PIE's own method can keep a term. Put it in a grammar.")
+        if (self.kept or self.removed) and self.method != "default":
+            raise InputError("Only ML-PIE's own method can keep or remove a term. Use a grammar.")
+        for text in self.kept if self.removed else ():
+            if self.has_removed_term(Formula.parse(text)):
+                raise InputError(f"The term “{text}” is both kept and removed.")
 
     def _check_grammar(self) -> None:
         if self.preset == "thesis":
@@ -269,6 +294,8 @@ class SearchSettings(Part, kw_only=False):
             if len(members(name, sources)) > 1:
                 raise InputError(f"The column {name!r} is a category, so it has no direction.")
         self.kept_terms(sources)
+        for text in self.removed:
+            Formula.parse(text, sources)
         usable = {v: c for v, c in sources.items() if not {v, c} & set(self.forbidden)}
         if not usable:
             raise InputError("Every column is forbidden, so there is nothing to search with.")
@@ -321,6 +348,8 @@ class SearchSettings(Part, kw_only=False):
         for name in self.required:
             if used.isdisjoint(members(name, sources)):
                 raise InputError(f"The formula lacks the required column {name!r}.")
+        if self.has_removed_term(formula):
+            raise InputError("The formula has a term that was removed.")
         if formula.size > self.max_size:
             raise InputError(f"The formula has {formula.size} nodes; the limit is {self.max_size}.")
         if self.max_depth is not None and formula.depth > self.max_depth:
@@ -370,17 +399,6 @@ def sources_of(variables: Iterable[Variable]) -> dict[str, str]:
 def members(name: str, sources: Mapping[str, str]) -> list[str]:
     """The variables that ``name``, a column or a variable, stands for."""
     return [variable for variable, column in sources.items() if name in (variable, column)]
-
-
-def split_weight(term: Formula) -> tuple[Formula, float]:
-    """A term without the number that it begins with, and that number; NaN if there is none."""
-    if term.op not in ("mul", "div"):
-        return term, math.nan
-    first, last = term.args
-    if first.op == "const":
-        return (last if term.op == "mul" else term.with_args([const(1), last])), first.value
-    rest, weight = split_weight(first)
-    return term.with_args([rest, last]), weight
 
 
 def _chain(formula: Formula, operators: Collection[str]) -> int:

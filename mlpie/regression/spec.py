@@ -26,6 +26,7 @@ from mlpie.regression.data import Data, Variable
 from mlpie.regression.hold_out import HoldOut, HoldOuts, suggest_hold_out
 from mlpie.regression.model import require_finite
 from mlpie.regression.outcome import KINDS
+from mlpie.regression.promises import check_promises
 from mlpie.regression.settings import COLUMNS, SearchSettings
 from mlpie.regression.tables.table import Table
 from mlpie.regression.target import Target, describe, recognised, require_learnable
@@ -106,6 +107,7 @@ class FitSpec(Part, kw_only=False):
         """Those of ``rows``, or the error that it would raise, in little memory."""
         target = self._target(table)
         require_learnable(target.outcome, target.values, target.name)
+        check_promises(self.search, target.outcome, target.values)
         return target.table.check(target.name, self._features(target), self.weights)
 
     def check_finite(self, table: Table, formula: Formula) -> None:

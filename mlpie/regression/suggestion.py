@@ -7,7 +7,6 @@ import numpy as np
 from mlpie.formula.operators import Array
 from mlpie.regression.found import Found, costs_of
 from mlpie.regression.loss import EXACT
-from mlpie.regression.settings import SearchSettings
 from mlpie.search.engine import Readability
 from mlpie.search.nsga2 import staircase
 
@@ -75,11 +74,8 @@ def beats_mean(models: Sequence[Found], mean: Found, rows: float) -> bool:
     return bool(_strict(models).min() + 2 * BEATS_MEAN / rows < _strict([mean])[0])
 
 
-def suggested(front: Sequence[Found], rows: float, settings: SearchSettings) -> int:
-    """The most readable model that the data cannot tell from the best, or that is asked for.
-
-    If no model has the least quality that they ask for, it is the most accurate one.
-    """
+def suggested(front: Sequence[Found], rows: float) -> int:
+    """The most readable model that the data cannot tell from the best."""
     sound = [not found.pole or found.quality > 1 - _LAW for found in front]
     places = np.flatnonzero(sound) if any(sound) else np.arange(len(front))
     scores, qualities = _strict(front)[places], np.array([front[k].quality for k in places])
@@ -88,10 +84,6 @@ def suggested(front: Sequence[Found], rows: float, settings: SearchSettings) -> 
         qualities[best] < 1 - _LAW
     )
     enough = scores <= scores[best] + max(2 * LEEWAY / rows, spare)
-    if settings.within is not None or settings.least_quality is not None:
-        share = -np.inf if settings.within is None else (1 - settings.within) * qualities[best]
-        least = -np.inf if settings.least_quality is None else settings.least_quality
-        enough = qualities >= min(max(share, least), qualities.max())
     return int(places[enough.argmax()])
 
 

@@ -1,13 +1,15 @@
 """What the app's pages need to know of each kind of problem."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from mlpie.formula import Shown
 from mlpie.runs.spec import RunSpec
 from mlpie.runs.wiring import Wiring
+from mlpie.search.limit import Limit
+from mlpie.search.steering import Step, steered
 
 PROBLEMS: dict[str, type["Problem"]] = {}
 
@@ -68,6 +70,11 @@ class Problem(ABC):
     def wiring(self) -> Wiring:
         return Wiring()
 
+    @property
+    def measure(self) -> str:
+        """The quality's name within a sentence."""
+        return self.quality_noun.lower()
+
     def present(self, formulas: Shown) -> Shown:
         """The same formulas, as a pair shows them."""
         return formulas
@@ -79,6 +86,14 @@ class Problem(ABC):
     def caveat(self, formulas: Shown) -> str:
         """What a person should know if their own model cannot join the search."""
         return ""
+
+    def limit(self, steps: Sequence[Step]) -> Limit:
+        """What may be given up, after these steps."""
+        return steered(Limit(), steps)
+
+    def check_steps(self, steps: Sequence[Step]) -> None:
+        """Raise InputError, with the reason, unless the search can go on under these steps."""
+        self.limit(steps)
 
     @abstractmethod
     def downloads(self, card: Any) -> dict[str, Download]:

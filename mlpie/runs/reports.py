@@ -15,6 +15,7 @@ class Listing:
     readability: float
     suggested: bool
     typed: bool
+    shortest: bool = False  # Whether size alone would have suggested it, in a final round.
 
 
 def scoring_of(run: Run) -> BackgroundTask | None:

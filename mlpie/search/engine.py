@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_from_json, shown_to_json
+from mlpie.search.steering import Step
 from mlpie.stored import State
 
 # Scores models; higher is more readable. It may be another function at every call of an engine.
@@ -36,8 +37,8 @@ class Engine(Protocol):
     """A search on a problem.
 
     The same calls give the same results, with any number of threads, and also when the engine
-    is rebuilt from its ``state()`` between any two of them. Only ``advance``, ``add`` and
-    ``finish`` change it.
+    is rebuilt from its ``state()`` between any two of them. Only ``advance``, ``add``,
+    ``steer`` and ``finish`` change it.
     """
 
     @property
@@ -55,6 +56,9 @@ class Engine(Protocol):
     def add(self, formulas: Shown) -> None:
         """Take a person's own model into the search."""
 
+    def steer(self, steps: Sequence[Step]) -> None:
+        """Go on under the first settings as these steps change them, and with their models."""
+
     def finish(self, readability: Readability) -> None:
         """Polish the front once the budget is spent. The search may still go on afterwards."""
 
@@ -66,6 +70,9 @@ class Engine(Protocol):
 
     def suggest(self, front: Sequence[Candidate]) -> int:
         """The index of the model to show first."""
+
+    def finalists(self, readability: Readability) -> list[Candidate]:
+        """After ``finish``: the models within the person's limit, also those off the front."""
 
     def state(self) -> State:
         """All that is needed to go on, the random state included."""

@@ -122,7 +122,7 @@ WHITENOISE_USE_FINDERS = True
 # WhiteNoise reads a file whole under ASGI, which suits files of this size.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 MEDIA_ROOT = HOME / "files"  # Never served as it is.
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 7000
 
 if REDIS_URL:
     CHANNEL_LAYERS = {

@@ -47,7 +47,14 @@ function show(next) {
   const count = state.answered < state.goal ? goal : reached;
   byId("count").textContent = count.replace(/{(answered|goal)}/g, (_, name) => state[name]);
   Object.assign(byId("progress"), { max: state.goal, value: state.answered });
-  if (state.insights !== before.insights) byId("insights").innerHTML = state.insights;
+  if (state.insights !== before.insights) showInsights(state.insights);
+}
+
+// They may change while the person is about to correct a trait.
+function showInsights(html) {
+  const opened = [...byId("insights").querySelectorAll("details[open]")];
+  byId("insights").innerHTML = html;
+  for (const { id } of opened) byId(id)?.toggleAttribute("open", true);
 }
 
 function showPair(pair) {

@@ -5,18 +5,21 @@ const shown = new Map([...document.querySelectorAll("[data-live]")].map((e) => [
 let timer;
 let turn = 0;
 
-export async function refresh() {
+// Returns the page that came. A form's `request` may stand in, if it leads back to this page.
+export async function refresh(request = location.href) {
   clearTimeout(timer);
   const mine = ++turn;
+  let page;
   try {
-    const response = await fetch(location.href);
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (mine !== turn) return;
+    const response = await fetch(request);
+    page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (mine !== turn) return page;
     if (response.status < 500 && !update(page)) return location.reload();
   } catch {
     // The server may be restarting. The next turn tries again.
   }
   if (mine === turn) schedule();
+  return page;
 }
 
 // False if the page has become another one.

@@ -86,4 +86,5 @@ class RunSession(Dialogue):
 
     def insights(self) -> str:
         """HTML for "What your choices show", or "" to hide it."""
-        return render_to_string("runs/insights.html", {"insights": self.run.insights}).strip()
+        context = {"insights": self.run.insights, "corrects": self.run.pk}
+        return render_to_string("runs/insights.html", context).strip()

@@ -13,6 +13,8 @@ SETTINGS = {
     "effort": 1,
     "outcome": "auto",
     "hold_out": "auto",
+    "loss": "auto",
+    "units": "on",
     "preset": "default",
     "seed": 0,
     "estimator": "bayes",

@@ -1,20 +1,12 @@
-"""Promises, edits and what may be given up."""
-
-from dataclasses import replace
+"""Promises and what may be given up."""
 
 import numpy as np
 import pytest
 
 from mlpie.errors import InputError
-from mlpie.formula import Formula
-from mlpie.regression.editing import Editor, terms_of
-from mlpie.regression.engine import RegressionEngine
 from mlpie.regression.measures import r2
-from mlpie.regression.model import Model, numbers_of
 from mlpie.regression.remarks import contradictions
 from mlpie.regression.settings import SearchSettings, sources_of
-from mlpie.search.readability import by_size
-from mlpie.stored import pack, unpack
 from tests.regression.test_sense import front_of, suggested, table
 
 RANGES = {"a": (0, 6), "b": (1, 5), "c": (1, 5)}
@@ -22,7 +14,6 @@ DATA = table("3 * a - 0.35 * a^2 + 6 / b + 0.5 * c - 4", 200, 0.3, **RANGES)
 ANYWHERE = table(
     "a", 3000, seed=1, **{n: (min(x), max(x)) for n, x in DATA.columns.items()}
 ).columns
-MODEL = Model(Formula.parse("-4 + 3 * a - 0.35 * a^2 + 6 / b + 0.5 * c"))
 
 
 def test_promises_hold_for_every_model_between_the_rows_too():
@@ -58,37 +49,3 @@ def test_what_may_be_given_up_decides_the_suggestion():
         model = suggested(DATA, **given_up)
         assert model.formula.size < best.formula.size
         assert r2(DATA.y, model.predict(DATA.columns)) >= least
-
-
-def test_an_edit_refits_the_rest_by_least_squares():
-    editor, (a, b, _) = Editor(MODEL, DATA, SearchSettings()), DATA.x
-    whole, shorter, fixed = editor.refitted(), editor.without_term(4), editor.with_number(3, 5.0)
-    design = np.column_stack([np.ones(200), a, a**2, 1 / b])
-    expected = design @ np.linalg.lstsq(design, DATA.y)[0]
-    assert shorter.model.predict(DATA.columns) == pytest.approx(expected)
-    assert shorter.expected < shorter.quality < fixed.quality < whole.quality
-    assert 5.0 in numbers_of(fixed.model.whole)
-    assert fixed.settings.kept == ("5 / b",)
-    assert editor.without_column("c").model.predict(DATA.columns) == pytest.approx(expected)
-    assert "square" not in {n.op for n in editor.without_operator("square").model.whole.walk()}
-    with pytest.raises(InputError, match="break a promise"):
-        Editor(MODEL, DATA, SearchSettings(increasing=["a"])).without_term(4)
-
-
-def test_the_search_goes_on_from_edits_and_holds_to_them():
-    engine = RegressionEngine(DATA, SearchSettings(), 0)
-    engine.advance(2000, by_size)
-    edited = Editor(MODEL, DATA, engine.settings).with_number(3, 5.0)
-    edited = Editor(edited.model, DATA, edited.settings).without_column("c")
-    settings = replace(edited.settings, kept=(*edited.settings.kept, "a^2"))
-    state = unpack(pack(engine.steered(settings, [edited.model]).state()))
-    engine = RegressionEngine(DATA, settings, 0, 1, state)
-    engine.advance(2000, by_size)
-    engine.finish(by_size)
-    front = engine.front(by_size)
-    assert front[-1].quality >= edited.quality - 1e-9
-    for candidate in front:
-        terms = [str(term) for term in terms_of(candidate.formulas[0])]
-        assert "5 / b" in terms
-        assert any(term.endswith("* a^2") for term in terms)
-        assert "c" not in candidate.formulas[0].variables

@@ -24,6 +24,8 @@ from mlpie.regression.explain.calculator import Calculation
 from mlpie.regression.explain.charts import Chart
 from mlpie.regression.explain.evidence import RESAMPLES, Comparison, Stability
 from mlpie.regression.explain.explanation import Explanation
+from mlpie.regression.remarks import contradictions
+from mlpie.regression.settings import SearchSettings
 from mlpie.runs.models import BackgroundTask, Run
 
 KEPT = 6  # Explanations, since a page asks again and again for the same one.
@@ -47,9 +49,19 @@ def _explanation(fitted: _Fitted) -> Explanation:
     return Explanation(model_from_json(json.loads(fitted.model)), fitted.rows)
 
 
+def remembered_contradictions(folder: Path, search: SearchSettings, train: Data) -> list[str]:
+    return _contradictions(_Fitted(folder, "", train.rows, train), search)
+
+
+@lru_cache(KEPT)
+def _contradictions(fitted: _Fitted, search: SearchSettings) -> list[str]:
+    return contradictions(search, fitted.rows)
+
+
 @receiver(post_delete, sender=Run)
 def _let_go_of_files(**_: Any) -> None:
     _explanation.cache_clear()
+    _contradictions.cache_clear()
 
 
 @dataclass(frozen=True)
@@ -61,15 +73,17 @@ class Evidence:
     validating: BackgroundTask | None = None
 
     @staticmethod
-    def ordered(run: Run, cross_validate: bool) -> "Evidence":
+    def ordered(run: Run, cross_validate: bool, rules: str) -> "Evidence":
         """Start whatever is missing. Resampling goes on in short turns while someone looks."""
-        baselines = BackgroundTask.latest_or_start(FitBaselines(version=2), run, version=2)
-        resampling = run.tasks.of(Resample).last()
+        baselines = BackgroundTask.latest_or_start(FitBaselines(2, rules), run, rules=rules)
+        resampling = run.tasks.of(Resample, rules=rules).last()
         done = Evidence(baselines, resampling).stability.done
         if done < RESAMPLES and not run.busy:
-            resampling = BackgroundTask.latest_or_start(Resample(done), run)
+            resampling = BackgroundTask.latest_or_start(Resample(done, rules), run, rules=rules)
         validating = (
-            BackgroundTask.latest_or_start(CrossValidate(), run) if cross_validate else None
+            BackgroundTask.latest_or_start(CrossValidate(rules), run, rules=rules)
+            if cross_validate
+            else None
         )
         return Evidence(baselines, resampling, validating)
 

@@ -27,9 +27,11 @@ from mlpie.regression.tables.table import Table
 from mlpie.runs.fields import option_field
 from mlpie.runs.forms import EstimatorForm
 from mlpie.runs.models import Dataset, Run
+from mlpie.runs.steering import LimitForm
 
 EFFORTS = [(1, "Normal"), (10, "10 times as long"), (100, "100 times as long")]
 GRAMMAR = "<f> ::= <const> | <f> + <const> * <term>\n<term> ::= <var> | log(<var>)"
+DIRECTIONS = {"": "No promise", "increasing": "Never falls", "decreasing": "Never rises"}
 _FIRST_ROWS = 2000
 
 
@@ -43,9 +45,15 @@ class ColumnRow:
     coded: bool | None
     meaning: forms.BoundField
     unit: forms.BoundField | None
+    direction: forms.BoundField | None
 
 
-class TableRunForm(EstimatorForm):
+class BoundsForm(forms.Form):
+    lowest = option_field(SearchSettings, "lowest", label="Never below", help_text="")
+    highest = option_field(SearchSettings, "highest", label="Never above", help_text="")
+
+
+class TableRunForm(EstimatorForm, BoundsForm, LimitForm):
     target = forms.ChoiceField(label="What should the formula predict?")
     outcome = option_field(TableSpec, "outcome", label="It is")
     hold_out = forms.ChoiceField(label="Rows to test it on", initial="auto")
@@ -126,6 +134,13 @@ class TableRunForm(EstimatorForm):
                     required=False,
                     widget=forms.TextInput({"aria-label": f"The unit of {column.name}"}),
                 )
+            if column.kind in ("number", "date", "yes/no"):
+                self.fields[f"direction{index}"] = forms.ChoiceField(
+                    label=f"The prediction as {column.name} rises",
+                    choices=DIRECTIONS,
+                    required=False,
+                    widget=forms.Select({"aria-label": f"The prediction as {column.name} rises"}),
+                )
         self._advise(target)
 
     def _advise(self, usual_target: str) -> None:
@@ -154,6 +169,7 @@ class TableRunForm(EstimatorForm):
                 column.name in coded if _may_be_codes(table, column) else None,
                 self[f"meaning{index}"],
                 self[f"unit{index}"] if column.kind == "number" else None,
+                self[name] if (name := f"direction{index}") in self.fields else None,
             )
             for index, column in enumerate(table.columns)
         ]
@@ -172,6 +188,11 @@ class TableRunForm(EstimatorForm):
         # The thesis has its own operators, unless others were chosen on purpose.
         as_offered = data["preset"] == "thesis" and "operators" not in self.changed_data
         grammar = data["grammar"] if data["grammar"].strip() else ""
+        directions = {
+            row.column.name: data[row.direction.name]
+            for row in self.columns()
+            if row.direction is not None and row.column.name not in apart
+        }
         search = SearchSettings(
             preset=data["preset"],
             operators=() if as_offered or grammar else data["operators"],
@@ -181,6 +202,11 @@ class TableRunForm(EstimatorForm):
             grammar=grammar,
             errors=data["loss"],
             units=data["units"],
+            increasing=tuple(name for name, way in directions.items() if way == "increasing"),
+            decreasing=tuple(name for name, way in directions.items() if way == "decreasing"),
+            lowest=data["lowest"],
+            highest=data["highest"],
+            **self.limit().to_json(),
         )
         categories = tuple(name for name in data["categories"] if name in wanted)
         typed_units = {

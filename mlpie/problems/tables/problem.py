@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import takewhile
@@ -16,7 +17,13 @@ from django.dispatch import receiver
 from mlpie.errors import InputError
 from mlpie.formula import Shown, var
 from mlpie.formula.rewrite.signs import plain_signs
-from mlpie.problems.tables.assessments import Evidence, explanation_of, page_parts
+from mlpie.problems.tables.assessments import (
+    Evidence,
+    explanation_of,
+    page_parts,
+    remembered_contradictions,
+)
+from mlpie.problems.tables.forms import BoundsForm
 from mlpie.problems.tables.spec import TableSpec
 from mlpie.regression.classes import for_each_step, model_from_json, step_rows
 from mlpie.regression.cross_validation import CrossValidation
@@ -24,11 +31,14 @@ from mlpie.regression.data import Data, Variable
 from mlpie.regression.explain.assessment import Trial
 from mlpie.regression.explain.evidence import RESAMPLES
 from mlpie.regression.explain.explanation import Explanation
+from mlpie.regression.explain.linearised import Linearised
 from mlpie.regression.explain.settings import setting_rows
 from mlpie.regression.exports import FORMS, to_json
 from mlpie.regression.model import require_finite
 from mlpie.regression.outcome import NUMBER, Outcome
 from mlpie.regression.portable.cells import counted
+from mlpie.regression.promises import check_promises
+from mlpie.regression.settings import SearchSettings, members, sources_of
 from mlpie.regression.spreadsheet import spreadsheet_key
 from mlpie.regression.tables import limits
 from mlpie.runs.models import Dataset, Run
@@ -36,6 +46,8 @@ from mlpie.runs.models.files import derived, remove
 from mlpie.runs.problem import Download, Problem, ScoredModel
 from mlpie.runs.reports import listings
 from mlpie.runs.wiring import Wiring
+from mlpie.search.limit import Limit
+from mlpie.search.steering import Step, steered
 
 MARKED_ROWS = 20_000  # On a larger table a pair keeps all its bars, and no click scans the rows.
 
@@ -74,6 +86,20 @@ class TableProblem(Problem, name="table"):
     @property
     def outcome(self) -> Outcome:
         return NUMBER if self.spec.outcome == "number" else self.train.outcome
+
+    @cached_property
+    def search(self) -> SearchSettings:
+        """The spec's settings, as the person has steered them since."""
+        return steered(self.spec.search, self.run.steps())
+
+    @property
+    def rules(self) -> str:
+        """A text that changes with each step that allows other formulas."""
+        return ",".join(str(step.number) for step in self.run.steps() if step.redirects)
+
+    @property
+    def measure(self) -> str:
+        return "R²" if self.spec.outcome == "number" else "deviance explained"
 
     @property
     def quality_label(self) -> str:
@@ -125,12 +151,30 @@ class TableProblem(Problem, name="table"):
         sources = {variable.name: variable.column for variable in self.train.variables}
         steps = step_rows(self.train)
         texts = text.split(";") if len(steps) > 1 else [text]
-        formulas = for_each_step(
-            tuple(self.spec.search.read(t, sources) for t in texts), len(steps)
-        )
+        formulas = for_each_step(tuple(self.search.read(t, sources) for t in texts), len(steps))
         for formula, rows in zip(formulas, steps, strict=True):
             require_finite(formula, rows)
         return formulas
+
+    def limit(self, steps: Sequence[Step]) -> Limit:
+        return steered(self.spec.search, steps).limit
+
+    def check_steps(self, steps: Sequence[Step]) -> None:
+        search = steered(self.spec.search, steps)
+        if any(step.redirects for step in steps):
+            if not self.run.slices:
+                raise InputError("The search has not begun yet. Try again in a moment.")
+            search.usable(sources_of(self.train.variables))
+            check_promises(search, self.outcome, self.train.y)
+
+    def editable(self, card: ScoredFormula) -> bool:
+        """A model that was refitted to all rows is not, as the held-out ones would steer it."""
+        own = self.spec.search.method == "default" and self.outcome.kind != "class"
+        return own and not card.before_refit
+
+    def expected(self, card: ScoredFormula) -> float:
+        """The quality of an editable model on new rows, as the training rows suggest it."""
+        return Linearised(self.explanation(card).fit).left_out
 
     def downloads(self, card: ScoredFormula) -> dict[str, Download]:
         rows = self.all_rows if card.before_refit else self.train
@@ -181,9 +225,11 @@ class TableProblem(Problem, name="table"):
         context = {"limits": limits, "grammar": self.spec.search.grammar, "settings": self.settings}
         if card is None:
             return context
-        evidence = Evidence.ordered(self.run, self.spec.cross_validate)
+        evidence = Evidence.ordered(self.run, self.spec.cross_validate, self.rules)
         trial = self.trial(card, evidence.validation)
         assessment = evidence.assessment(self.explanation(card), trial, self.suggests(card))
+        sources = sources_of(self.train.variables)
+        columns = [c for c in dict.fromkeys(sources.values()) if c not in self.search.forbidden]
         return context | {
             "parts": page_parts(assessment, self.dataset.meanings),
             "verdict": assessment.verdict,
@@ -193,6 +239,10 @@ class TableProblem(Problem, name="table"):
             "names": [str(var(name)) for name in self.train.names[:12]],
             "cells": spreadsheet_key(model_from_json(card.model), self.train.variables),
             "notes": self.notes,
+            "editable": self.editable(card),
+            "directed": [c for c in columns if len(members(c, sources)) == 1],
+            "bounds": BoundsForm(initial=vars(self.search), auto_id="bound-%s"),
+            "contradictions": remembered_contradictions(self.folder, self.search, self.train),
         }
 
 

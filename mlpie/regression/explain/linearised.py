@@ -83,6 +83,17 @@ class Linearised:
         """The share of each row's prediction that the row itself decides."""
         return np.square(self.whitened).sum(axis=1)
 
+    @property
+    def left_out(self) -> float:
+        """The share of the deviance that is explained if each row is predicted without itself."""
+        data, kept = self.data, np.maximum(1 - self.leverage, _LEAST_SLOPE)
+        errors = data.outcome.deviance(data.y, self.predicted)
+        shares = np.ones(data.rows) if data.weights is None else data.weights
+        growth = (errors / kept**2) @ shares / (errors @ shares or 1.0)
+        return float(
+            1 - (1 - data.outcome.explained(data.y, self.predicted, data.weights)) * growth
+        )
+
 
 def _counts(every: Array | None, data: Data) -> Array:
     """A whole weight is that many rows. Other weights say only how rows compare."""

@@ -26,9 +26,10 @@ def report_html(
     notes: Sequence[str] = (),
     settings: Sequence[tuple[str, str]] = (),
     meanings: Mapping[str, str] | None = None,
+    steering: Sequence[str] = (),
 ) -> str:
-    """It has no script and loads nothing. ``notes`` tell of the data and what was left out, and
-    ``meanings`` is by column.
+    """It has no script and loads nothing. ``notes`` tell of the data and what was left out,
+    ``meanings`` is by column, and ``steering`` tells what a person did.
     """
     style = "".join((STATIC / f"css/{name}.css").read_text("utf-8") for name in _SHEETS)
     font = base64.b64encode((STATIC / _FONT).read_bytes()).decode()
@@ -40,6 +41,7 @@ def report_html(
             title=title,
             notes=notes,
             settings=settings,
+            steering=steering,
             meanings=meanings or {},
             style=Markup(style.replace(f"../{_FONT}", f"data:font/woff2;base64,{font}")),
             version=version("mlpie"),

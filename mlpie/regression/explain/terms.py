@@ -1,14 +1,14 @@
 """A formula taken apart into the terms that it adds, or the factors that it multiplies."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from mlpie.formula import Formula
 from mlpie.formula.operators import Array
+from mlpie.regression.terms import parts_of
 
-_INVERSES = {"add": "sub", "mul": "div"}
 _SIGNS = {"add": "+−", "mul": "×÷"}
 
 
@@ -26,7 +26,7 @@ class Term:
 
 def terms_of(formula: Formula, columns: Mapping[str, Array]) -> list[Term]:
     join = "add" if formula.op in ("add", "sub") else "mul"
-    parts = list(_parts(formula, join, inverted=False))
+    parts = list(parts_of(formula, join))
     spreads = [_spread(part.evaluate(columns), join) for _, part in parts]
     total = sum(spreads) or 1.0
     signs = _SIGNS[join if len(parts) > 1 else "add"]
@@ -34,14 +34,6 @@ def terms_of(formula: Formula, columns: Mapping[str, Array]) -> list[Term]:
         Term(signs[inverted], part, spread / total)
         for (inverted, part), spread in zip(parts, spreads, strict=True)
     ]
-
-
-def _parts(node: Formula, join: str, inverted: bool) -> Iterator[tuple[bool, Formula]]:
-    if node.op in (join, _INVERSES[join]):
-        yield from _parts(node.args[0], join, inverted)
-        yield from _parts(node.args[1], join, inverted != (node.op != join))
-    else:
-        yield inverted, node
 
 
 def _spread(values: Array, join: str) -> float:

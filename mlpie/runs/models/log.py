@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from mlpie.formula.tree import shown_from_json
 from mlpie.loop.pacing import Event
+from mlpie.search.steering import Step
 
 LEARN = "learn"
 LAST_RANK = 100
@@ -85,4 +86,5 @@ class Entry(models.Model):
     @property
     def event(self) -> Event:
         formulas = shown_from_json(self.data.get("formulas", []))
-        return Event(self.kind, **{**self.data, "formulas": formulas})
+        step = Step.from_json(self.data["step"]) if "step" in self.data else None
+        return Event(self.kind, **{**self.data, "formulas": formulas, "step": step})

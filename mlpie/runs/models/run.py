@@ -1,5 +1,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, count
 from typing import Any
@@ -16,12 +17,14 @@ from mlpie.runs.models.log import LEARN, Answer, Pair
 from mlpie.runs.problem import PROBLEMS, Problem
 from mlpie.runs.spec import RunSpec
 from mlpie.runs.tasks import SearchSlice
+from mlpie.search.steering import Step
 from mlpie.work.leases import BACKGROUND, INTERACTIVE, Leased
 from mlpie.work.messages import send_change
 from mlpie.work.registry import perform
 
 MAX_TYPED = 20
 MAX_ANSWERS = 1000
+MAX_STEPS = 200
 
 
 class Run(Leased):
@@ -179,6 +182,41 @@ class Run(Leased):
             if self.log.filter(kind="add").count() >= MAX_TYPED:
                 raise InputError(f"A run takes at most {MAX_TYPED} formulas of your own.")
             self._record("add", formulas=shown_to_json(formulas))
+
+    def steps(self) -> list[Step]:
+        """What the person has said outright and not undone, in order."""
+        standing: dict[int, Step] = {}
+        for entry in self.log.filter(kind__in=["steer", "revert"]).order_by("number"):
+            step = Step.from_json(entry.data["step"])
+            if standing.pop(step.number, None) is None:
+                standing[step.number] = step
+        return list(standing.values())
+
+    def steer(self, step: Step) -> None:
+        """The search goes on under the step for a while. A stopped run does when it is resumed."""
+        with self.changing():
+            if len(steps := self.steps()) >= MAX_STEPS:
+                raise InputError(f"A run takes at most {MAX_STEPS} steps. Undo some first.")
+            self.problem.check_steps([*steps, step])
+            pacing = self.spec.pacing
+            # A new rule may leave little of the front, and a finished run has no reserve left.
+            more = pacing.head_start if self.asking or step.edit else pacing.reserve
+            more *= step.redirects
+            self.budget += more
+            step = replace(step, number=self.logged + 1)
+            self._record("steer", step=step.to_json(), evaluations=more)
+
+    def revert(self, number: int) -> None:
+        """Undo a step. A repeat changes nothing."""
+        with self.changing():
+            others = {step.number: step for step in self.steps()}
+            if (step := others.pop(number, None)) is None:
+                return
+            keys = [each.edit.source for each in others.values() if each.edit]
+            if step.edit and step.edit.key in keys:
+                raise InputError("A later edit builds on this one. Undo that first.")
+            self.problem.check_steps(list(others.values()))
+            self._record("revert", step=step.to_json())
 
     def pause(self) -> None:
         with self.changing():

@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 from mlpie.formula import Formula, Shown, as_shown
 from mlpie.formula.printing.page import to_html
 from mlpie.formula.tree import shown_from_json
+from mlpie.preference.corrections import STANCES
 from mlpie.regression.explain import wording
 from mlpie.runs.wiring import Wiring
 
@@ -54,6 +55,11 @@ def wired(data: list[Any], wiring: Wiring) -> SafeString:
 @register.filter
 def reward(value: float | None) -> str:
     return "–" if value in (None, "") else f"{value:z,.2f}".replace("-", "−")
+
+
+@register.simple_tag
+def trait_stances() -> list[tuple[str, str]]:
+    return list(STANCES.items())
 
 
 @register.filter

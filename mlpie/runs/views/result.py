@@ -12,6 +12,7 @@ from mlpie.formula.tree import shown_from_json
 from mlpie.runs.models import Run
 from mlpie.runs.problem import ScoredModel
 from mlpie.runs.reports import Listing, listings, scoring_of
+from mlpie.runs.steering import Steering
 from mlpie.runs.views.common import bytes_download, own_run, text_download
 from mlpie.work.models import Worker
 from mlpie.work.storage import DISK_FULL, disk_is_full
@@ -31,7 +32,9 @@ def render_result(request: HttpRequest, run: Run, status: int = 200, **extra: An
     # Asked before the card is looked for, since the task may end between the two.
     awaited = bool(key) and run.tasks.pending().filter(arguments__key=key).exists()
     best = max(scored, key=lambda each: (each.suggested, each.card.model.quality), default=None)
-    chosen = _model(run, key) or (best.card.model if best else None)
+    steering = Steering(run)
+    chosen = _model(run, key) or (steering.edit and _model(run, steering.edit.key))
+    chosen = chosen or (best.card.model if best else None)
     own = run.problem.page(chosen)
     scoring_now = bool(scoring and scoring.pending)
     keys = [each.card.key for each in scored]
@@ -50,6 +53,11 @@ def render_result(request: HttpRequest, run: Run, status: int = 200, **extra: An
         "downloads": run.problem.downloads(chosen) if chosen else {},
         "front": _chart(run, scored, chosen),
         "insights": run.insights,
+        "steering": steering,
+        "best": best and best.card.model,
+        "shortest": next((each.card.model for each in scored if each.shortest), None),
+        "shortfall": best
+        and steering.limit.shortfall(best.card.model.quality, run.problem.measure),
         "scoring": scoring_now,
         "scoring_error": scoring.error if scoring else "",
         "unserved": run.busy and not Worker.alive(run.queue).exists(),

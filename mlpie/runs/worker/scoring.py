@@ -9,6 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F
 
 from mlpie.errors import InputError
 from mlpie.formula.tree import shown_from_json
@@ -26,11 +27,14 @@ KEPT_CARDS = 300  # Of models that have left the front, and that nobody has aske
 def score_front(_: ScoreFront, task: BackgroundTask) -> None:
     run = task.own_run
     solver = Solver.of(run)
-    checkpoint = Checkpoint.objects.defer("state", "overview").get(run=run)
+    stored = Checkpoint.objects.defer("state", "overview").annotate(final=F("overview__final"))
+    checkpoint = stored.get(run=run)
     entries = [
         _entry(run, solver, model, suggested=index == checkpoint.suggested, typed=False)
         for index, model in enumerate(checkpoint.front)
     ]
+    if checkpoint.final:
+        entries[checkpoint.final["shortest"]]["shortest"] = True
     entries += [_entry(run, solver, each, suggested=False, typed=True) for each in checkpoint.typed]
     with transaction.atomic():
         Report.objects.filter(run=run, slices__lt=checkpoint.slices).delete()

@@ -34,7 +34,8 @@ def load_estimator(interactive: bool, **_: Any) -> None:
 def open_loop(run: Run, solver: Solver, state: State | None = None, threads: int = 1) -> Loop:
     engine = solver.engine(state["engine"] if state else None, threads)
     spec = run.spec
-    return Loop(engine, spec.estimator, spec.pacing, spec.seed, spec.asking, state)
+    finals = spec.asking and run.owner_id is not None  # A study follows its own protocol.
+    return Loop(engine, spec.estimator, spec.pacing, spec.seed, spec.asking, state, finals)
 
 
 def replay(run: Run) -> list[Candidate]:
@@ -43,7 +44,7 @@ def replay(run: Run) -> list[Candidate]:
     loop = open_loop(run, Solver.of(run))
     for number in range(run.slices):
         loop.step(events.get(number))
-    return loop.front()
+    return loop.result().models
 
 
 @perform.register
@@ -52,8 +53,8 @@ def run_slice(_: SearchSlice, run: Run) -> None:
     threads = settings.CORES if run.queue == BACKGROUND else 1
     loop = open_loop(run, solver, unpack(stored) if stored else None, threads)
     entry = run.log.filter(number=run.applied + 1).first()
-    known = len(loop.progress.pairs)
-    loop.step(entry.event if entry else None)
+    known, event = len(loop.progress.pairs), entry.event if entry else None
+    loop.step(event)
     if solver.long_turns and run.logged <= run.applied + 1:
         _go_on(run, loop, TURN_SECONDS + TURN_SECONDS_A_MEGABYTE * len(stored) / 1e6)
 
@@ -66,7 +67,9 @@ def run_slice(_: SearchSlice, run: Run) -> None:
     for pair in [*coming, *new_pairs]:
         sides = shown_from_json(pair.left), shown_from_json(pair.right)
         pair.prediction = float(loop.estimator.probability(*sides))
-    answered = entry is not None and entry.kind in ("answer", "undo")
+    answered = event is not None and (
+        event.kind in ("answer", "undo") or bool(event.step and event.step.traits)
+    )
     insights = _insights(run, loop) if answered else run.insights
     taste = loop.estimator.taste() if answered and run.owner_id else None
 
@@ -107,14 +110,14 @@ def _go_on(run: Run, loop: Loop, seconds: float) -> None:
 
 
 def _checkpoint(run: Run, solver: Solver, loop: Loop) -> Checkpoint:
-    front, typed = loop.front(), loop.typed
+    result, typed = loop.result(), loop.typed
     scores = loop.estimator.score(typed).tolist() if typed else []
     return Checkpoint(
         run=run,
         slices=loop.progress.slices,
-        overview=solver.overview(loop),
-        front=[candidate.to_json() for candidate in front],
-        suggested=loop.engine.suggest(front) if front else 0,
+        overview=solver.overview(loop, result) | {"final": result.final and vars(result.final)},
+        front=[candidate.to_json() for candidate in result.models],
+        suggested=result.suggested,
         typed=[
             {"formulas": shown_to_json(formulas), "readability": float(score)}
             for formulas, score in zip(typed, scores, strict=True)
@@ -148,6 +151,7 @@ def _insights(run: Run, loop: Loop) -> dict[str, Any]:
     insights = loop.estimator.insights()
     return {
         "taste": insights.to_json() if insights else None,
+        "corrections": [[step.number, step.words] for step in loop.steps if step.traits],
         "decided": len(record),
         "predicted": sum(p > 0.5 if choice == "left" else p < 0.5 for choice, p in record),
     }

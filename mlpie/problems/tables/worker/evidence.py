@@ -12,8 +12,10 @@ from mlpie.regression.explain.baselines import compare
 from mlpie.regression.explain.evidence import Comparison, Search, Stability
 from mlpie.regression.explain.gathering import short_search
 from mlpie.regression.explain.report import report_html
+from mlpie.regression.remarks import contradictions
 from mlpie.regression.searching import cross_validate
 from mlpie.runs.models import BackgroundTask
+from mlpie.runs.steering import Steering
 from mlpie.search.readability import by_size
 from mlpie.stored import write_file
 from mlpie.work.registry import perform
@@ -50,14 +52,14 @@ def write_report(wanted: WriteReport, task: BackgroundTask) -> None:
     run = task.own_run
     problem, card = TableProblem(run), run.scorecards.get(key=wanted.key).model
     compared, resampled = (
-        run.tasks.of(FitBaselines, version=2).last(),
-        run.tasks.of(Resample).last(),
+        run.tasks.of(FitBaselines, rules=problem.rules).last(),
+        run.tasks.of(Resample, rules=problem.rules).last(),
     )
     known = compared and compared.result
     comparison = Comparison.from_json(known) if known else _comparison(problem)
     begun = Stability(**(resampled and resampled.result) or {})
     *_, stability = begun, *begun.further(problem.train, _search(problem))
-    validated, validation = run.tasks.of(CrossValidate).last(), None
+    validated, validation = run.tasks.of(CrossValidate, rules=problem.rules).last(), None
     if validated and validated.result:
         validation = CrossValidation.from_json(validated.result)
     elif problem.spec.cross_validate:
@@ -66,13 +68,22 @@ def write_report(wanted: WriteReport, task: BackgroundTask) -> None:
     explanation, suggested = problem.explanation(card), problem.suggests(card)
     assessment = Assessment(explanation, trial, comparison, stability, suggested)
     text = report_html(
-        assessment, run.title, problem.notes, problem.settings, problem.dataset.meanings
+        assessment,
+        run.title,
+        problem.notes,
+        problem.settings,
+        problem.dataset.meanings,
+        [*Steering(run).sentences, *contradictions(problem.search, problem.train)],
     )
     write_file(task.folder, REPORT, text.encode())
 
 
 def _comparison(problem: TableProblem) -> Comparison:
-    return compare(problem.train, problem.test, problem.run.spec.seed)
+    """A banned column is kept from the baselines too."""
+    banned, test = problem.search.forbidden, problem.test
+    return compare(
+        problem.train.without(banned), test and test.without(banned), problem.run.spec.seed
+    )
 
 
 def _validation(problem: TableProblem, task: BackgroundTask) -> CrossValidation:
@@ -80,7 +91,7 @@ def _validation(problem: TableProblem, task: BackgroundTask) -> CrossValidation:
     evaluations = min(run.pacing.budget, VALIDATION_BUDGET)
     return cross_validate(
         problem.train,
-        problem.spec.search,
+        problem.search,
         evaluations,
         by_size,
         run.seed,
@@ -90,4 +101,4 @@ def _validation(problem: TableProblem, task: BackgroundTask) -> CrossValidation:
 
 
 def _search(problem: TableProblem) -> Search:
-    return short_search(problem.spec.search, problem.run.spec.pacing.budget)
+    return short_search(problem.search, problem.run.spec.pacing.budget)

@@ -21,6 +21,7 @@ from mlpie.regression.classes import (
 )
 from mlpie.regression.data import Data
 from mlpie.regression.engine import warm_up
+from mlpie.regression.polish import rounded
 from mlpie.regression.portable.cells import counted
 from mlpie.regression.report import Scores
 from mlpie.regression.searching import TableEngine, engine_for, refit
@@ -69,7 +70,9 @@ class TableSolver(TableProblem, Solver):
         unseen = self.test or fitted
         rows = list(zip(step_rows(fitted), step_rows(unseen), strict=True))
         steps = [
-            step.rounded(*(both := [each for each in sides if each.rows])).marked(*both)
+            rounded(step, self.search, *(both := [each for each in sides if each.rows])).marked(
+                *both
+            )
             for step, sides in zip(steps_of(exact), rows, strict=True)
         ]
         model = from_steps(steps, fitted.outcome)
@@ -92,7 +95,7 @@ class TableSolver(TableProblem, Solver):
 def refit_to_all_rows(wanted: Refit, task: BackgroundTask) -> None:
     solver = TableSolver(run := task.own_run)
     card, rows = run.scorecards.get(key=wanted.source).model, solver.all_rows
-    refitted = solver.scored(refit(model_from_json(card.model), rows, solver.spec.search), rows)
+    refitted = solver.scored(refit(model_from_json(card.model), rows, solver.search), rows)
     origin = f"Refitted to all {counted(rows.rows, 'row')}"
     before = {"checked": card.checked, "test": card.test, "before_refit": card.model}
     store_card(run, replace(refitted, origin=origin, **before), wanted.key)

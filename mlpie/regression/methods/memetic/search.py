@@ -56,7 +56,7 @@ class MemeticSearch(Method):
         return [found.model for found in self.breeder.found(self._started())]
 
     def add(self, models: Sequence[Model]) -> None:
-        new = self.breeder.refit(self.breeder.members_of(models)).usable
+        new = self._wanted(self.breeder.refit(self.breeder.members_of(models)).usable)
         self.population = new + self.population
         self.archive += new
 
@@ -88,6 +88,15 @@ class MemeticSearch(Method):
             offspring = self._kept(self._breed(start, count, bars, probes), readability)
             start += count
         self._select(offspring)
+
+    def _wanted(self, members: Members) -> Members:
+        """Those without a term that the person has removed."""
+        if not self.settings.removed:
+            return members
+        has = self.settings.has_removed_term
+        return members[
+            np.flatnonzero([not has(f.model.formula) for f in self.breeder.found(members)])
+        ]
 
     def _refitted(self, members: Members) -> Members:
         return self.breeder.refit(members[np.arange(len(members))]).usable
@@ -134,6 +143,7 @@ class MemeticSearch(Method):
 
     def _kept(self, offspring: Members, readability: Readability) -> Members:
         """Rate the offspring, and let the archive take its pick."""
+        offspring = self._wanted(offspring)
         self._rate(offspring, readability)
         everyone = self.archive + offspring
         best = []

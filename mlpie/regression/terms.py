@@ -1,0 +1,56 @@
+"""The terms of a formula, and what makes two terms the same."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from mlpie.formula import Formula, const
+from mlpie.formula.operators import Array
+
+_INVERSES = {"add": "sub", "mul": "div"}
+
+
+def parts_of(
+    node: Formula, join: str = "add", inverted: bool = False
+) -> Iterator[tuple[bool, Formula]]:
+    """The terms of a sum, or with "mul" the factors, each after whether it is taken away."""
+    if node.op in (join, _INVERSES[join]):
+        yield from parts_of(node.args[0], join, inverted)
+        yield from parts_of(node.args[1], join, inverted != (node.op != join))
+    else:
+        yield inverted, node
+
+
+def split_weight(term: Formula) -> tuple[Formula, float]:
+    """A term without the number that it begins with, and that number; NaN if there is none."""
+    if term.op not in ("mul", "div"):
+        return term, math.nan
+    first, last = term.args
+    if first.op == "const":
+        return (last if term.op == "mul" else term.with_args([const(1), last])), first.value
+    rest, weight = split_weight(first)
+    return term.with_args([rest, last]), weight
+
+
+def shape_of(node: Formula) -> str:
+    """A text that is equal for terms that differ only in their numbers, signs or order."""
+    if node.op in ("add", "sub"):
+        return f"sum{sorted(shape_of(term) for _, term in parts_of(node))}"
+    if node.op in ("mul", "div"):
+        factors = [(below, each) for below, each in parts_of(node, "mul") if each.variables]
+        shapes = sorted("/" * below + shape_of(each) for below, each in factors)
+        return shapes[0] if len(shapes) == 1 else f"product{shapes}"
+    return f"{node.op}{[node.name, *map(shape_of, node.args)]}"
+
+
+def has_term(formula: Formula, term: Formula, weight: float, columns: Mapping[str, Array]) -> bool:
+    """Whether on these rows the formula adds ``weight`` times the term, or with NaN any."""
+    wanted = term.evaluate(columns)
+    for negated, own in parts_of(formula):
+        if set(own.variables) == set(term.variables):
+            values = own.evaluate(columns) * (-1 if negated else 1)
+            factor = values @ wanted / (wanted @ wanted) if math.isnan(weight) else weight
+            if np.allclose(values, factor * wanted, rtol=1e-6, atol=1e-9 * np.abs(values).max()):
+                return True
+    return False

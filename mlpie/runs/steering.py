@@ -1,0 +1,86 @@
+"""How a run has been steered, as its pages tell of it."""
+
+from functools import cached_property
+from typing import Any
+
+from django import forms
+
+from mlpie.formula.tree import shown_from_json
+from mlpie.runs.models import Checkpoint, Run
+from mlpie.search.limit import Limit
+from mlpie.search.steering import Edit, Step
+
+
+class LimitForm(forms.Form):
+    percent = forms.FloatField(label="Within this % of the best", min_value=0, max_value=100)
+    least_quality = forms.FloatField(label="With R² at least", min_value=-1e300, max_value=1e300)
+    percent.required = least_quality.required = False
+
+    def limit(self) -> Limit:
+        """Call this on a valid form."""
+        percent, least = self.cleaned_data["percent"], self.cleaned_data["least_quality"]
+        return Limit(None if percent is None else percent / 100, least)
+
+
+class Steering:
+    def __init__(self, run: Run) -> None:
+        self.run, self.steps = run, run.steps()
+        self.said = [step for step in self.steps if not step.choice]
+        self.choices = [step for step in self.steps if step.choice]
+        self.limit = run.problem.limit(self.steps)
+
+    @property
+    def limit_form(self) -> LimitForm:
+        within, least = self.limit.within, self.limit.least_quality
+        percent = None if within is None else f"{100 * within:g}"
+        form = LimitForm(initial={"percent": percent, "least_quality": least}, auto_id="limit-%s")
+        form.fields["least_quality"].label = f"With {self.run.problem.measure} at least"
+        return form
+
+    @property
+    def undoable(self) -> list[Step]:
+        """All but the edits that later ones build on."""
+        sources = {step.edit.source for step in self.steps if step.edit}
+        return [step for step in self.steps if not (step.edit and step.edit.key in sources)]
+
+    @cached_property
+    def edit(self) -> Edit | None:
+        """The latest edit. Its model is shown first, until the search is sent on from there."""
+        last = next((step for step in reversed(self.steps) if step.redirects), None)
+        if last is None or last.edit is None:
+            return None
+        since = self.run.log.filter(number__gt=last.number, kind__in=["finish", "extend", "reopen"])
+        return None if since.exists() else last.edit
+
+    def latest_form_of(self, key: str) -> str:
+        """The key of what the edits that stand have made of a model, or of what it came from."""
+        standing = {step.edit.source: step.edit.key for step in self.steps if step.edit}
+        logged = self.run.log.filter(kind="revert").values_list("data", flat=True)
+        edits = (Step.from_json(data["step"]).edit for data in logged)
+        undone = {edit.key: edit.source for edit in edits if edit}
+        for links in undone, standing:
+            while key in links:
+                key = links[key]
+        return key
+
+    @cached_property
+    def final(self) -> dict[str, Any] | None:
+        """The checkpoint's FinalRound, if the run has ended with one and no edit came after."""
+        rounds = Checkpoint.objects.filter(run=self.run).values_list("overview__final", flat=True)
+        return None if self.edit or self.run.stopped or self.run.asking else rounds.first()
+
+    @property
+    def pair(self) -> list[str]:
+        """The two finalists to ask about, as HTML."""
+        problem, sides = self.run.problem, self.final["pair"] if self.final else []
+        return [problem.wiring.mathml(problem.present(shown_from_json(side))) for side in sides]
+
+    @property
+    def sentences(self) -> list[str]:
+        """For a report."""
+        run, asked = self.run, len(self.choices)
+        told = [f"{run.answered} pairs were answered, to learn what is readable."] * bool(
+            run.answered
+        )
+        told += [step.words for step in self.said]
+        return told + [f"Pairs among the finalists settled the suggestion: {asked}."] * bool(asked)
