@@ -34,7 +34,7 @@ STAGES = {
     "evolved": "Evolved further",
 }
 NODES_EACH = 25  # For each output, by default.
-EVOLUTION_SECONDS = 30.0  # Of CPU time, by default.
+EVOLUTION_SECONDS = 30.0  # Of CPU time, by default. Tuning gets twice that.
 EPISODES = 3  # In each round.
 MOST_ROWS = 3000  # In one fit.
 MOST_TRIED = 16  # Of one fit's sizes.
@@ -46,7 +46,7 @@ class DistilSettings(Part):
     )
     rounds: int = option(8, "Rounds in which the pupil drives.", Whole(0, 100))
     evaluations: int = option(
-        0, "Controllers to try in the evolution; 0 is about half a CPU-minute's.", Whole(0, 10**8)
+        0, "Controllers to try in the evolution; 0 is up to a CPU-minute's.", Whole(0, 10**8)
     )
     seed: int = option(0, "Chooses the episodes and the course of the search.", Whole(0, 2**31))
 
@@ -75,7 +75,7 @@ def pupil_spec(task: ControlTask, plan: DistilSettings) -> Spec:
         Tuning() if isinstance(task, Gym) else NSGA2(population=32, offspring=32, tournament=3)
     )
     spec = Spec(task=task, brain=Forest(max_size=size, max_depth=30), algorithm=algorithm)
-    usual = int(np.clip(EVOLUTION_SECONDS / spec.seconds_each, 256, 20_000))
+    usual = int(np.clip(EVOLUTION_SECONDS * (1 + spec.tuned) / spec.seconds_each, 256, 20_000))
     return replace(spec, evaluations=plan.evaluations or usual)
 
 
@@ -116,7 +116,7 @@ class Distillation:
             [driver] = fittest(latest[len(latest) // 2 :], 1)
         pupils = fittest(pupils, len(pupils))
         yield self._result("corrected", pupils[0])
-        yield self.evolved([each.shown for each in pupils[: 2 if self.spec.tuned else 32]])
+        yield self.evolved([each.shown for each in pupils[: 1 if self.spec.tuned else 32]])
 
     def evolved(self, starts: Sequence[Shown]) -> DistilStage:
         """Direct evolution, with these formulas in its population."""

@@ -131,7 +131,7 @@ class _Sum:
         """An input that is in use gains nothing alone, but it may with another."""
         used = [var(name) for term in self.terms for name in term.variables]
         inputs = list(dict.fromkeys(used + promising))[: 2 * PAIRED]
-        unary = ("abs", "square") + ("sin", "cos") * (not self.weighted)
+        unary = ("abs", "square", *(("cube",) if self.weighted else ("sin", "cos")))
         binary = ("mul",) if self.weighted else ("add", "sub", "mul", "max", "min")
         for each in inputs:
             yield from (Formula(op, (each,)) for op in unary)
