@@ -9,7 +9,7 @@ from mlpie.search.genomes.base import Ports, Rng
 from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome
 
 MOST_WEIGHTS = 300  # CMA-ES takes time by their cube.
-NEW_TERMS, PAIRED = 8, 12  # Nonlinear terms that a cycle adds, and the readings that they use.
+SMALL, NEW_TERMS, PAIRED = 8, 10, 12  # Weights; nonlinear terms of a cycle, and their readings.
 
 
 def usual_size(ports: Ports) -> int:
@@ -19,7 +19,7 @@ def usual_size(ports: Ports) -> int:
 
 def is_small(ports: Ports) -> bool:
     """Whether there are so few readings and outputs that most of their products can be tried."""
-    return (len(ports.inputs) + 1) * len(ports.outputs) <= NEW_TERMS
+    return (len(ports.inputs) + 1) * len(ports.outputs) <= SMALL
 
 
 def dense(rng: Rng, ports: Ports) -> Sums:
@@ -28,18 +28,18 @@ def dense(rng: Rng, ports: Ports) -> Sums:
 
 
 def grown(rng: Rng, brain: FormulaGenome, sums: Sums, guide: Sums, rare: bool) -> Sums:
-    """With some readings that it lacks, and some products, first of the readings of ``guide``.
+    """With some readings that it lacks, and products and cubes, first of those in ``guide``.
 
-    ``rare`` lets in cubes and magnitudes too. No term adds readings, so none mixes units.
+    ``rare`` lets in other shapes too. No term adds readings, so none mixes units.
     """
     ports = brain.ports
     used = [name for name in ports.inputs if any(name in factors for _, factors, _ in guide)]
     chosen = [*dict.fromkeys(_some(rng, used, PAIRED) + _some(rng, ports.inputs, PAIRED))][:PAIRED]
     names = [name for name in ports.inputs if name in chosen]
     pairs = combinations_with_replacement(names, 2)
-    products = [[["square", a]] if a == b else [a, b] for a, b in pairs]
-    others: list[list[Any]] = [[["cube", name]] for name in names]
-    others += [[a, ["square", b]] for a, b in permutations(names, 2)]
+    products: list[list[Any]] = [[["square", a]] if a == b else [a, b] for a, b in pairs]
+    products += [[["cube", name]] for name in names]
+    others: list[list[Any]] = [[a, ["square", b]] for a, b in permutations(names, 2)]
     if "abs" in brain.operators:
         others += [[["abs", a]] for a in names] + [[a, ["abs", b]] for a in names for b in names]
     few, known = NEW_TERMS // 4 * rare, [term[:2] for term in sums]
