@@ -6,7 +6,9 @@
 Both use a study's own pacing, matching of pairs and statistics, without its pages.
 
 null: the same method, a search by size, finds both sides. Searches are run once, and each
-simulated study draws its own people, and its own pool of baselines, from them.
+simulated study draws its own people, and its own pool of baselines, from them. With --apart the
+baselines are further searches, paced as a study's are. The luck of the two sets then no longer
+cancels, so it takes many more --searches.
 
 personal: each person answers 20 pairs, and then meets a pool of searches by size and by φ, and
 the model of the person before them. As a control, so do people who answered nothing.
@@ -96,7 +98,9 @@ def preference(
 def null(train: Data, arguments: argparse.Namespace) -> None:
     count, budget, people = arguments.searches, arguments.budget or 6000, arguments.people or 50
     own = [search(train, "size", seed, budget, Person("size"), 20) for seed in range(count)]
-    baselines = [search(train, "size", count + seed, budget, None, 0) for seed in range(count)]
+    baselines = own
+    if arguments.apart:
+        baselines = [search(train, "size", count + seed, budget, None, 0) for seed in range(count)]
     from survey.models.study import usual_pool
 
     rows = []
@@ -185,7 +189,8 @@ def main() -> None:
     parser.add_argument("tables", nargs="*", metavar="TABLE:TARGET", help="by default Auto MPG")
     parser.add_argument("--people", type=int, help="50 in a null study, else 30 for each table")
     parser.add_argument("--budget", type=int, help="6,000 in a null study, else a study's own")
-    parser.add_argument("--searches", type=int, default=200, help="of each side, for null studies")
+    parser.add_argument("--searches", type=int, default=200, help="for the null studies")
+    parser.add_argument("--apart", action="store_true", help="run the null's baselines unattended")
     parser.add_argument("--studies", type=int, default=1000, help="how many null studies")
     arguments = parser.parse_args()
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # On a throwaway folder.

@@ -23,13 +23,16 @@ def count_numerals(value: float) -> tuple[int, ...]:
 
     >>> count_numerals(7.0), count_numerals(-0.025), count_numerals(1200.0)
     ((0, 0, 0, 0, 0), (1, 3, 3, 1, 1), (0, 0, 3, 1, 0))
+    >>> count_numerals(5e-324)[0]
+    1
     """
     if not np.isfinite(value):
         return (0,) * len(NUMERALS)
     mantissa, _, exponent = f"{abs(value):.{_UNROUNDED + 2}e}".partition("e")
     figures = max(len(mantissa.rstrip("0")) - 1, 1)
-    if figures >= _UNROUNDED:
-        return count_numerals(float(f"{value:.{SHOWN_DIGITS}g}"))
+    rounded = float(f"{value:.{SHOWN_DIGITS}g}")
+    if figures >= _UNROUNDED and rounded != value:  # A subnormal number cannot be made rounder.
+        return count_numerals(rounded)
     places = max(figures - 1 - int(exponent), 0)
     digits = max(int(exponent), 0) + places
     most = figures + 4  # More zeros are written as a power of ten.
