@@ -91,6 +91,7 @@ class Analysis:
         search = short_search(spec.search, self.evaluations) if resample else None
         model, report = self.front[suggested].model, partial(show, "Resampling")
         found = assess(model, train, self.test, spec.hold_out, search, report)
+        found = replace(found, own_form=bool(spec.search.grammar or spec.search.start))
         if self.validation:
             trial = Trial(*self.validation.predicted(train), spec.hold_out.sentence(train, None))
             return replace(found, trial=trial, comparison=compare(train, None, spec.split_seed))

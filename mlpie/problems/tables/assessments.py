@@ -19,7 +19,7 @@ from mlpie.regression.classes import model_from_json
 from mlpie.regression.cross_validation import CrossValidation
 from mlpie.regression.data import Data
 from mlpie.regression.explain import markup
-from mlpie.regression.explain.assessment import Assessment, Trial
+from mlpie.regression.explain.assessment import Assessment
 from mlpie.regression.explain.calculator import Calculation
 from mlpie.regression.explain.charts import Chart
 from mlpie.regression.explain.evidence import RESAMPLES, Comparison, Stability
@@ -104,11 +104,9 @@ class Evidence:
     def pending(self) -> bool:
         return any(t and t.pending for t in (self.baselines, self.resampling, self.validating))
 
-    def assessment(
-        self, explanation: Explanation, trial: Trial | None, suggested: bool
-    ) -> Assessment:
-        finished = self.stability if self.stability.done == RESAMPLES else None
-        return Assessment(explanation, trial, self.comparison, finished, suggested)
+    @property
+    def finished_stability(self) -> Stability | None:
+        return self.stability if self.stability.done == RESAMPLES else None
 
 
 def page_parts(assessment: Assessment, meanings: dict[str, str]) -> dict[str, Markup]:

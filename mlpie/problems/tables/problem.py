@@ -28,8 +28,8 @@ from mlpie.problems.tables.spec import TableSpec
 from mlpie.regression.classes import for_each_step, model_from_json, step_rows
 from mlpie.regression.cross_validation import CrossValidation
 from mlpie.regression.data import Data, Variable
-from mlpie.regression.explain.assessment import Trial
-from mlpie.regression.explain.evidence import RESAMPLES
+from mlpie.regression.explain.assessment import Assessment, Trial
+from mlpie.regression.explain.evidence import RESAMPLES, Comparison, Stability
 from mlpie.regression.explain.explanation import Explanation
 from mlpie.regression.explain.linearised import Linearised
 from mlpie.regression.explain.settings import setting_rows
@@ -198,8 +198,17 @@ class TableProblem(Problem, name="table"):
         tried = explanation_of(self.folder, card.before_refit or card.model, self.train)
         return Trial.held_out(tried, self.test, how)
 
-    def suggests(self, card: ScoredFormula) -> bool:
-        return any(each.suggested and each.card.key == card.key for each in listings(self.run))
+    def assessment(
+        self,
+        card: ScoredFormula,
+        trial: Trial | None,
+        comparison: Comparison | None,
+        stability: Stability | None,
+    ) -> Assessment:
+        listed = next((each for each in listings(self.run) if each.card.key == card.key), None)
+        suggested = bool(listed and listed.suggested)
+        own = bool(self.search.grammar or (listed and listed.typed))
+        return Assessment(self.explanation(card), trial, comparison, stability, suggested, own)
 
     @property
     def notes(self) -> list[str]:
@@ -227,7 +236,7 @@ class TableProblem(Problem, name="table"):
             return context
         evidence = Evidence.ordered(self.run, self.spec.cross_validate, self.rules)
         trial = self.trial(card, evidence.validation)
-        assessment = evidence.assessment(self.explanation(card), trial, self.suggests(card))
+        assessment = self.assessment(card, trial, evidence.comparison, evidence.finished_stability)
         sources = sources_of(self.train.variables)
         columns = [c for c in dict.fromkeys(sources.values()) if c not in self.search.forbidden]
         return context | {

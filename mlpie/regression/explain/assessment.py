@@ -11,7 +11,7 @@ from mlpie.regression.explain import diagnostics
 from mlpie.regression.explain.charts import Chart
 from mlpie.regression.explain.evidence import Comparison, Stability
 from mlpie.regression.explain.explanation import Explanation
-from mlpie.regression.explain.findings import Finding, extrapolation
+from mlpie.regression.explain.findings import Finding, extrapolation, units
 from mlpie.regression.explain.fit import SAMPLE_ROWS
 from mlpie.regression.explain.linearised import MOST_ROWS
 from mlpie.regression.explain.performance import Performance
@@ -61,6 +61,7 @@ class Assessment:
     comparison: Comparison | None = None
     stability: Stability | None = None
     suggested: bool = True
+    own_form: bool = False  # Whether the user typed it, or fixed it by a grammar.
 
     @cached_property
     def remarks(self) -> list[str]:
@@ -110,6 +111,7 @@ class Assessment:
             if self.trial.tried is self.explanation:
                 found += extrapolation(self.explanation.fit, self.trial.data)
         found += self.explanation.findings
+        found += units(self.explanation.fit) if self.own_form else []
         if shaky := [quoted(c.column) for c in self.choices if c.used and c.share < SHAKY]:
             text = (
                 f"Most searches on resampled rows do without {listed(shaky)}, "

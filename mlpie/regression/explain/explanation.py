@@ -126,7 +126,7 @@ class Explanation:
     @cached_property
     def findings(self) -> list[Finding]:
         own = (finding for equation in self.equations for finding in equation.findings)
-        return [*findings.poles(self.fit), *findings.units(self.fit), *dict.fromkeys(own)]
+        return [*findings.poles(self.fit), *dict.fromkeys(own)]
 
     def calculate(self, case: Mapping[Input, float] | None = None) -> Calculation:
         """The typical case, or one that differs from it in these columns."""

@@ -89,7 +89,7 @@ def poles(fit: Fit) -> list[Finding]:
 
 
 def units(fit: Fit) -> list[Finding]:
-    """Only a typed formula, a grammar or a search without units can be unsound."""
+    """For a form of the user's own. A search leaves a weight out only if the rows pin it to 1."""
     places = [text for step in fit.steps for text in unsound(step.only.whole, step.train)]
     if not places:
         return []

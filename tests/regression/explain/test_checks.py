@@ -144,7 +144,9 @@ def test_units_errors_and_the_mean_are_stated():
     fitted = Assessment(Explanation(model_of("3 + 0.2 * a"), data))
     assert [each.unit for each in fitted.explanation.equations[0].estimates] == ["N", "N/kg"]
     assert fitted.remarks[0].startswith("Errors are absolute")
-    assert "not sound in its units" in Explanation(model_of("2 * (a + b)"), data).findings[0].text
+    mixed = Explanation(model_of("2 * (a + b)"), data)
+    assert "not sound in its units" in Assessment(mixed, own_form=True).findings[0].text
+    assert Assessment(mixed).findings == []
     flat = Explanation(model_of("8"), data)
     assert "Nothing beats the mean" in Assessment(flat).remarks[-1]
     assert "Nothing beats" not in Assessment(flat, suggested=False).remarks[-1]

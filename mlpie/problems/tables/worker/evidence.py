@@ -7,7 +7,6 @@ from typing import Any
 from mlpie.problems.tables.problem import TableProblem
 from mlpie.problems.tables.tasks import REPORT, CrossValidate, FitBaselines, Resample, WriteReport
 from mlpie.regression.cross_validation import CrossValidation
-from mlpie.regression.explain.assessment import Assessment
 from mlpie.regression.explain.baselines import compare
 from mlpie.regression.explain.evidence import Comparison, Search, Stability
 from mlpie.regression.explain.gathering import short_search
@@ -65,8 +64,7 @@ def write_report(wanted: WriteReport, task: BackgroundTask) -> None:
     elif problem.spec.cross_validate:
         validation = _validation(problem, task)
     trial = problem.trial(card, validation)
-    explanation, suggested = problem.explanation(card), problem.suggests(card)
-    assessment = Assessment(explanation, trial, comparison, stability, suggested)
+    assessment = problem.assessment(card, trial, comparison, stability)
     text = report_html(
         assessment,
         run.title,
