@@ -2,8 +2,7 @@
 
 python -m benchmarks.taste_finalists TABLE:TARGET ... [--seeds 2] [--evaluations N]
 
-Each person gives 20 answers in the app's own loop, and then answers the final pairs. The
-finalists are the models of the front and the pool whose quality is within a share of the best.
+Each person gives 20 answers in the app's own loop, sets a limit, and answers the final pairs.
 """
 
 import argparse
@@ -12,44 +11,45 @@ from collections import defaultdict
 import numpy as np
 
 from benchmarks.taste_common import load, new_loop, pacing_of, print_table, table_arguments
-from mlpie.formula import Shown
+from mlpie.formula.tree import shown_from_json
+from mlpie.loop.final_round import for_reading
 from mlpie.loop.loop import Loop, play
-from mlpie.preference.finalists import standing
-from mlpie.preference.numerals import SHOWN_DIGITS
+from mlpie.loop.pacing import Event
 from mlpie.preference.people import KINDS, Person
 from mlpie.preference.settings import EstimatorSettings
+from mlpie.search.engine import Candidate
+from mlpie.search.steering import Step
 
 ANSWERS = 20
 LIMITS = (0.02, 0.1)
-COLUMNS = ("Finalists", "Size alone", "Estimator alone", "After the final pairs", "Pairs", "Seen")
+COLUMNS = ("Finalists", "Pairs", "Size alone", "No final pairs", "Final pairs", "Against the pool")
 
 
-def finalists_of(loop: Loop, limit: float) -> dict[Shown, float]:
-    """From each model, as it is shown, to its quality."""
-    found = [*loop.engine.pool(loop.estimator.score), *loop.front()]
-    best = max(candidate.quality for candidate in found)
-    return {
-        tuple(formula.rounded(SHOWN_DIGITS) for formula in candidate.formulas): candidate.quality
-        for candidate in found
-        if candidate.quality >= best - limit * abs(best)
-    }
+def final_round(loop: Loop, person: Person, within: float) -> list[float]:
+    """A figure for each of COLUMNS. The last also counts the search's unfinished rivals."""
+    steps = [Step("", {"within": within}, number=1)]
+    loop.step(Event("steer", step=steps[0]))
+    first = result = loop.result()
+    while result.final and (pair := result.final.pair):
+        verdict = person.answer(*map(shown_from_json, pair))
+        steps.append(Step("", choice=[*pair, verdict], number=len(steps) + 1))
+        loop.step(Event("steer", step=steps[-1]))
+        result = loop.result()
+    assert result.final
+    finalists = [Candidate.from_json(each) for each in loop.progress.finalists]
+    least = min(each.quality for each in finalists)
+    pool = [each for each in loop.engine.pool(loop.estimator.score) if each.quality >= least]
 
+    def liking(models: list[Candidate]) -> float:
+        return float(person.score([for_reading(each.formulas) for each in models]).max())
 
-def final_round(loop: Loop, person: Person, limit: float) -> list[float]:
-    """A figure for each of COLUMNS. The estimator is left as it was."""
-    estimator, finalists = loop.estimator, finalists_of(loop, limit)
-    models, quality = list(finalists), list(finalists.values())
-    truth = person.score(models)
-    liked = truth == truth.max()
-    alone, asked = estimator.score(models).argmax(), 0
-    while (now := standing(estimator, models, quality, asked)).next_pair:
-        left, right = (models[i] for i in now.next_pair)
-        estimator.tell_outcome(left, right, person.answer(left, right))
-        asked += 1
-    for _ in range(asked):
-        estimator.undo()
-    seen = now.chosen or len(models) == 1
-    return [len(models), *liked[[now.shortest, alone, now.favourite]], asked, seen]
+    chosen = result.models[result.suggested]
+    picks = result.models[result.final.shortest], first.models[first.suggested], chosen
+    liked = [liking([pick]) >= liking(finalists) for pick in picks]
+    figures = [len(finalists), len(steps) - 1, *liked, liking([chosen]) >= liking(finalists + pool)]
+    for step in steps[1:]:
+        loop.step(Event("revert", step=step))
+    return figures
 
 
 def main() -> None:
@@ -66,6 +66,7 @@ def main() -> None:
                 settings = EstimatorSettings(arguments.estimator)
                 loop = new_loop(data, arguments.preset, settings, pacing, seed)
                 play(loop, person.answer, ANSWERS)
+                loop.finals = True
                 for limit in LIMITS:
                     figures = final_round(loop, person, limit)
                     results[limit, kind].append(figures)
