@@ -152,7 +152,7 @@ class Fit:
         return with_unit(number(value, digits_for(value, span / 10)), self.unit if unit else "")
 
     def change_words(self, change: float) -> str:
-        sign = "+" * bool(change > 0)
         if self.chances:
-            return f"{sign}{number(round(100 * change, 1), 2)} percentage points"
-        return sign + self.words(change)
+            points = round(100 * change, 1)
+            return f"{'+' * bool(points > 0)}{number(points, 2)} percentage points"
+        return "+" * bool(change > 0) + self.words(change)

@@ -37,6 +37,7 @@ GLOSSARY = {
 }
 MOST_BLOCKS, LEAST_BLOCKS = 400, 4
 _DRAWS = 1000
+_ALIKE = 1e-9  # A draw whose targets differ by less has no score.
 _WRITTEN: dict[str, Callable[[float], str]] = {"accuracy": share, "rmse": number, "mae": number}
 _IN_WORDS = {LINEAR: "a linear model", BOOSTING: "gradient boosting"}
 
@@ -73,8 +74,13 @@ def blocks(data: Data) -> NDArray[np.intp]:
     return np.arange(data.rows) % MOST_BLOCKS
 
 
+def _unit(data: Data) -> float:
+    """What a number is divided by, so that its squares neither overflow nor vanish."""
+    return float(np.abs(data.y).max() or 1.0) if data.outcome.kind == "number" else 1.0
+
+
 def _losses(data: Data, predicted: Array) -> Array:
-    unit = (np.abs(data.y).max() or 1.0) if data.outcome.kind == "number" else 1.0
+    unit = _unit(data)
     with np.errstate(all="ignore"):
         deviance = data.outcome.deviance(data.y / unit, predicted / unit)
         return _by_block(data, deviance)
@@ -105,13 +111,17 @@ class Performance:
     def _draws(self) -> tuple[Array, Array]:
         """How often each draw holds each block, and what a draw's summed loss is divided by."""
         data = self.data
+        rows = _by_block(data, np.ones(data.rows))
+        shares = np.full(len(rows), 1 / len(rows))
+        draws = np.random.default_rng(0).multinomial(len(rows), shares, _DRAWS).astype(np.float64)
         if data.outcome.classes:
-            totals = _by_block(data, np.full(data.rows, 2.0))
-        else:
-            totals = _losses(data, data.outcome.baseline(data.y, data.weights))
-        count = len(totals)
-        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _DRAWS)
-        return draws.astype(np.float64), draws @ totals
+            return draws, 2 * draws @ rows
+        # A draw's deviance about its own mean is that about the whole's, less that of its mean.
+        guess, unit = data.outcome.baseline(data.y, data.weights), _unit(data)
+        means = draws @ _by_block(data, data.y / unit) / (draws @ rows)
+        shift = (draws @ rows) * data.outcome.deviance(means, guess[:1] / unit)
+        whole = draws @ _losses(data, guess)
+        return draws, np.where(whole - shift > _ALIKE * whole, whole - shift, np.nan)
 
     def _drawn(self, result: Result) -> Array:
         """The headline score of each draw."""

@@ -67,7 +67,7 @@ def summary(assessment: Assessment) -> str:
     trust = [assessment.fitted_score]
     if performance and assessment.trial:
         scored = f"{assessment.trial.how} {assessment.verdict}"
-        trust = [scored, assessment.closeness, performance.cost]
+        trust = [scored, assessment.closeness, performance.cost * bool(meaning)]
     trust += [finding.text for finding in assessment.findings]
     if assessment.choices:
         chosen = ", ".join(f"{each.column} {share(each.share)}" for each in assessment.choices)

@@ -154,3 +154,11 @@ def test_units_errors_and_the_mean_are_stated():
 
 def test_a_category_of_zeros_has_a_value_for_each_row():
     assert model_of("fuel").whole.evaluate(rows_for(model_of("a")).columns).shape == (400,)
+
+
+def test_no_draw_lets_a_constant_beat_the_mean():
+    data = rows_for(model_of("5 * fuel + 3 * new", gas=1, petrol=3))
+    data = replace(data, groups=(data.y // 4).astype(int))
+    performance = Performance("", data, np.full(data.rows, data.y.mean()), ())
+    low, high = performance.interval(performance.own)
+    assert low < high <= 0
