@@ -12,11 +12,13 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, TypeVar
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
@@ -29,16 +31,44 @@ _LOCK = threading.Lock()
 _KERNEL_MODULES: set[str] = set()
 
 
+class _Part(JITCodeLibrary):
+    """The code of a kernel, which is optimised and made machine code only with the whole.
+
+    Numba would do both for each function, and again for each of its callers and theirs.
+    """
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda name, environment: None)
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _PartCompiler(Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _Part(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 def kernel(function: Function) -> Function:
     """Let compiled code call ``function``. From Python, it stays a plain function."""
     _KERNEL_MODULES.add(function.__module__)
-    return register_jitable(fastmath=False, **_OPTIONS)(function)
+    return register_jitable(fastmath=False, pipeline_class=_PartCompiler, **_OPTIONS)(function)
 
 
 def summing(function: Function) -> Function:
     """A ``kernel`` whose sums may be taken in any order, so that they use vector instructions."""
     _KERNEL_MODULES.add(function.__module__)
-    return register_jitable(fastmath={"reassoc", "contract"}, **_OPTIONS)(function)
+    reordered = {"reassoc", "contract"}
+    return register_jitable(fastmath=reordered, pipeline_class=_PartCompiler, **_OPTIONS)(function)
 
 
 class _ExpendableCache(FunctionCache):
