@@ -73,7 +73,7 @@ def peers(train: pd.DataFrame, test: pd.DataFrame, args: argparse.Namespace, see
         for frame, path in zip((train, test), paths, strict=True):
             frame.to_csv(path, index=False)
         options = ["--cpu-seconds", str(args.seconds), "--seed", str(seed)]
-        command = [*shlex.split(args.command), *paths, train.columns[-1], *options]
+        command = [*shlex.split(args.command), *map(str, paths), train.columns[-1], *options]
         return json.loads(subprocess.check_output(command))
 
 

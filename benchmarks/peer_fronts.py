@@ -13,6 +13,7 @@ import json
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from importlib import import_module
 
 import numpy as np
@@ -25,7 +26,7 @@ def eggp(x: np.ndarray, y: np.ndarray, steps: float, seed: int) -> Models:
     options = {"nonterminals": "add,sub,mul,div,logabs,square", "optIter": 20, "optRepeat": 1}
     search = import_module("eggp").EGGP(gen=int(steps), nPop=50, maxSize=35, **options).fit(x, y)
     sizes = search.results["size"]
-    return [(size, lambda x, k=k: search.evaluate_model(k, x)) for k, size in enumerate(sizes)]
+    return [(size, partial(search.evaluate_model, k)) for k, size in enumerate(sizes)]
 
 
 def rils_rols(x: np.ndarray, y: np.ndarray, steps: float, seed: int) -> Models:

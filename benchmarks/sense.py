@@ -68,7 +68,8 @@ def sum_by_bic(train: Data, test: Data) -> Array:
         terms += [np.maximum(values, k) for k in np.quantile(values[:count], [0.25, 0.5, 0.75])]
     columns, options = np.array(terms), []
     for logged in (False, True)[: 1 + (train.y.min() > 0)]:
-        y, chosen = np.log(train.y) if logged else train.y, []
+        y = np.log(train.y) if logged else train.y
+        chosen: list[int] = []
         rest = columns[:, :count] - columns[:, :count].mean(axis=1, keepdims=True)
         for size in range(MOST_TERMS + 1):
             design = np.c_[np.ones(x.shape[1]), columns[chosen].T]

@@ -111,7 +111,7 @@ class _System:
         count = len(self.numbers)
         order = sorted(range(count), key=lambda k: (abs(self.numbers[k].value) != 1, -k))
         held, complaints = self._basis[:0], []
-        solution = np.zeros((count, known.shape[1]))
+        solution: Array = np.zeros((count, known.shape[1]))
         for row, complaint in [*self.equations, *((self._basis[k], "") for k in order)]:
             rows = np.vstack([held, row])
             wanted = -rows[:, count:] @ known
@@ -119,7 +119,7 @@ class _System:
                 np.linalg.lstsq(rows[:, :count], wanted)[0] if count and known.size else solution
             )
             if np.allclose(rows[:, :count] @ trial, wanted, atol=1e-8):
-                held, solution = rows, trial
+                held, solution = rows, trial.astype(np.float64)
             elif complaint:
                 complaints.append(complaint)
         return solution, complaints

@@ -61,6 +61,8 @@ class RegressionEngine:
     ``finish``. Raises InputError if the settings do not suit the table.
     """
 
+    _contenders: list[Found] | None  # The search's, until it changes.
+
     def __init__(
         self,
         train: Data,
@@ -167,7 +169,8 @@ class RegressionEngine:
             if self.settings.method != "thesis":
                 fresh = self._polisher.polished(fresh, fitter, readability)
             checked += self._polisher.surviving(fresh)
-        self._kept = most_accurate(self._kept, worthy(checked, readability), readability)
+        new, rows = worthy(checked, readability), self._independent_rows
+        self._kept = most_accurate(self._kept, new, readability, rows)
         self._finished = True
 
     def front(self, readability: Readability) -> list[Candidate]:
@@ -269,7 +272,7 @@ class RegressionEngine:
         self._fitter = Fitter(self._sample)
         method = METHODS[self.settings.method]
         self._search = method(self._sample, self.settings, self.seed, self._threads, state)
-        self._contenders: list[Found] | None = None
+        self._contenders = None
 
     def _review(self, sample: Sample, early: bool) -> None:
         """Choose how errors count by the best models so far. A grammar's are fitted as given."""
@@ -320,9 +323,8 @@ class RegressionEngine:
 
     def _front(self, readability: Readability) -> list[Found]:
         live = [] if self._finished else worthy(without_poles(self._searched()), readability)
-        front = most_accurate(
-            [*self._edited, *self._typed, *self._kept], self._shown(live), readability
-        )
+        held = [*self._edited, *self._typed, *self._kept]
+        front = most_accurate(held, self._shown(live), readability, self._independent_rows)
         front = [found for found in front if found.quality > 0 or found in self._typed] or front
         settings = self.settings
         if settings.scaled or settings.grammar or settings.required or settings.kept:

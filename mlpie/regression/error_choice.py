@@ -84,9 +84,9 @@ def choose_errors(sample: Sample, pilots: Sequence[Model], wanted: str, early: b
         fits = every.fits if tolerant and (loss != plain or even) else []
         tried = dict.fromkeys([*fits[-1:], *fits[len(fits) // 2 :][:1], *fits[1:2]])
         fitter = Fitter(every.sample)
-        for rows in dict.fromkeys(_outliers(fitter, found.model, early) for found in tried):
-            if rows:
-                options.append(_option(sample.under(Errors(loss, rows, effect)), pilots))
+        for aside in dict.fromkeys(_outliers(fitter, found.model, early) for found in tried):
+            if aside:
+                options.append(_option(sample.under(Errors(loss, aside, effect)), pilots))
     best = min(options, key=_length)
     if not best.fits:
         return sample.errors

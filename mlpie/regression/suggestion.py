@@ -11,9 +11,10 @@ from mlpie.search.engine import Readability
 from mlpie.search.nsga2 import staircase
 
 _SAME_SCORE = 1e-6
+_CHOICE = 6  # Models on a front.
 # The search is lenient with a formula's form, so that the front goes on a little too far.
-STRICTER = 0.25  # The suggestion counts the form's length by this much more.
-LEEWAY = 1.0  # Nats within which the data cannot tell two models apart.
+STRICTER = 0.3  # The suggestion counts the form's length by this much more.
+LEEWAY = 3.0  # Nats within which the data cannot tell two models apart.
 BEATS_MEAN = 1.5  # Nats more for the first step, as so many formulas were tried for it.
 _SPARE = 0.003  # The share of the deviance that a suggestion may give up on a long table,
 _MOST_SPARE = 0.01  # but no more than this share of what the best model leaves.
@@ -47,22 +48,31 @@ def without_poles(models: Sequence[Found]) -> list[Found]:
 
 
 def worthy(models: Sequence[Found], readability: Readability) -> list[Found]:
-    """The front in readability and in the error to expect on unseen rows."""
-    scores = [found.score for found in models]
-    return [models[i] for i in staircase(scores, costs(models, readability), _SAME_SCORE)]
+    """The front in readability and in the error to expect on unseen rows.
+
+    One that would offer no choice goes on, with models that are judged more leniently.
+    """
+    scores, prices = np.array([found.score for found in models]), costs(models, readability)
+    places = staircase(scores, prices, _SAME_SCORE)
+    if 0 < len(places) < _CHOICE and models[places[-1]].quality < 1 - _LAW:
+        lenient = scores - 0.8 * np.array([found.length or 0.0 for found in models])
+        further = staircase(lenient, prices, _SAME_SCORE)
+        places = np.r_[places, further[prices[further] > prices[places[-1]]]][:_CHOICE]
+    return [models[i] for i in places]
 
 
 def most_accurate(
-    kept: Sequence[Found], new: Sequence[Found], readability: Readability
+    kept: Sequence[Found], new: Sequence[Found], readability: Readability, rows: float
 ) -> list[Found]:
     """The front in readability and training accuracy. Of equals, the first one stays.
 
-    No ``new`` model displaces the one that scores best, by fitting the rows a little better.
+    No ``new`` model displaces the one to suggest, by fitting the rows a little better.
     """
     models = [*kept, *new]
     losses, prices = np.rint([(1 - f.quality) / EXACT for f in models]), costs(models, readability)
-    if models and models[-1].length is not None:
-        best = int(np.argmin([found.score for found in models]))
+    if models and all(found.length is not None for found in models):
+        order = np.lexsort((_strict(models), prices))
+        best = order[suggested([models[i] for i in order], rows)]
         rivals = (prices <= prices[best]) & (losses <= losses[best]) & (2 * losses > losses[best])
         rivals[: len(kept)] = rivals[best] = False
         losses[rivals] = np.inf
@@ -78,7 +88,10 @@ def suggested(front: Sequence[Found], rows: float) -> int:
     """The most readable model that the data cannot tell from the best."""
     sound = [not found.pole or found.quality > 1 - _LAW for found in front]
     places = np.flatnonzero(sound) if any(sound) else np.arange(len(front))
-    scores, qualities = _strict(front)[places], np.array([front[k].quality for k in places])
+    scores, qualities = (
+        _strict(front)[places],
+        np.array([front[k].quality for k in places.tolist()]),
+    )
     best = int(scores.argmin())
     spare = min(_SPARE / max(1 - qualities[best], EXACT), _MOST_SPARE) * (
         qualities[best] < 1 - _LAW

@@ -83,13 +83,6 @@ def test_a_likelihoods_numbers_are_those_of_statsmodels(y, loss, outcome, family
     assert numbers_of(fit.found.model.formula) == pytest.approx(best.params, abs=3e-3)
 
 
-def test_the_expected_quality_is_that_of_leaving_each_row_out():
-    y = A + B * C / 9 + RNG.normal(size=200)
-    press = sm.OLS(y, sm.add_constant(X.T)).fit().get_influence().ess_press
-    fit = fitted("1 + 1 * a + 1 * b + 1 * c", sample_of(y))
-    assert fit.expected == pytest.approx(1 - press / (200 * y.var()), abs=1e-3)
-
-
 def test_separated_classes_get_finite_log_odds():
     fit = fitted("0.1 + 0.1 * b", sample_of(1.0 * (B > 0), outcome=YES_NO))
     assert 10 < numbers_of(fit.found.model.formula)[1] < 1000

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import curve_fit
 from sklearn.metrics import r2_score
 
 from mlpie import SymbolicRegressor
@@ -70,6 +71,19 @@ def test_the_units_of_the_columns_do_not_matter(x_unit, y_unit):
     assert model.predict(x) / y.to_numpy() == pytest.approx(1, abs=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_logistic_curve_over_calendar_years_reaches_the_least_squares_ceiling(seed):
+    year = np.arange(1790.0, 2001, 10)
+    people = 450 / (1 + np.exp((1975 - year) / 46)) + 4 * np.sin(year / 22)
+    best = curve_fit(
+        lambda t, a, b, c: a / (1 + np.exp(b * (t - c))), year, people, [450, -0.02, 1975]
+    )
+    grammar = "<f> ::= <const> / (1 + exp(<const> * (year - <const>)))"
+    model = SymbolicRegressor(grammar=grammar, evaluations=600, random_state=seed)
+    model.fit(pd.DataFrame({"year": year}), people)
+    assert model.model_.whole.args[0].value == pytest.approx(best[0][0], rel=1e-4)
+
+
 def test_a_form_without_an_intercept_gets_none_and_weights_count():
     weights = X["dose"].to_numpy()
     model = SymbolicRegressor(grammar="<f> ::= <const> * t", evaluations=10)
@@ -115,6 +129,8 @@ def test_a_warm_start_loses_nothing():
         ("<f> ::= log(t - t)", {}, "No formula was found"),
         ("<f> ::= t + T + dose", {"max_size": 3}, "has 5 nodes"),
         ("<f> ::= t", {"required": ["T"]}, "never uses the required column"),
+        ("<f> ::= <const> * <var>", {"required": ["t", "T"]}, "can hold all of 't', 'T'"),
+        (SUMS, {"required": ["t", "T", "dose"], "max_size": 9}, "within the size limit of 9"),
         (SUMS, {"start": ["t * T"]}, "grammar's form"),
         (SUMS, {"operators": ["add"]}, "its own operators"),
         (SUMS, {"preset": "thesis"}, "its own search"),

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.formula import Formula
-from mlpie.formula.compiled.jit import compiled
+from mlpie.formula.compiled.jit import compiled, kernel
 from mlpie.formula.compiled.nodes import NODE, Tree
 from mlpie.formula.operators import Array
 from mlpie.regression.fitting.evaluation import WEIGHT
@@ -35,7 +35,6 @@ class Fit(NamedTuple):
     found: Found
     errors: Array
     reach: Array
-    expected: float = -math.inf  # The quality, if each row is predicted by a fit without it.
 
 
 def free_places(model: Model) -> list[int]:
@@ -79,7 +78,7 @@ class Fitter:
             slot[: len(each.genes)] = each.genes[:WIDTH]
         metrics, tree = np.zeros(len(models), METRICS), np.zeros(TREE_WIDTH, NODE)
         arranged = np.zeros(WIDTH, GENE)
-        compiled(_fit_each)(genes, metrics, steps, arranged, tree, standard, self._scratch)
+        compiled(_entry)(genes, metrics, steps, arranged, tree, standard, self._scratch)
         fits = []
         for model, own, slot, each, judged in zip(
             models, free, genes, encoded, metrics, strict=True
@@ -94,7 +93,7 @@ class Fitter:
             factors = np.where(is_free, np.abs(factors), math.nan)
             noise = max(judged["loss"], standard.objective.dispersion) / standard.objective.rows
             errors, reach = fitted["error"] * factors, fitted["unit"] * factors * math.sqrt(noise)
-            fits.append(Fit(found_of(model, judged), errors, reach, 1 - float(judged["expected"])))
+            fits.append(Fit(found_of(model, judged), errors, reach))
         return fits
 
     def _space_for(self, formulas: Sequence[Formula]) -> Space:
@@ -112,6 +111,12 @@ def found_of(model: Model, metrics: Metrics) -> Found:
     return Found(model, 1 - loss, score, length, pole)
 
 
+def _entry(*arguments: Any) -> None:
+    """Numba compiles anew whatever an entry point calls itself, so this calls one kernel."""
+    _fit_each(*arguments)
+
+
+@kernel
 def _fit_each(
     genes: Genes,
     metrics: Metrics,

@@ -16,7 +16,7 @@ from mlpie.formula.compiled.jit import kernel, summing
 from mlpie.formula.compiled.nodes import Tree
 from mlpie.formula.compiled.proofs import VALUE as ITSELF
 from mlpie.formula.compiled.proofs import ProofScratch, make_proof_scratch, proves
-from mlpie.formula.compiled.vectors import dot
+from mlpie.formula.compiled.vectors import dot, magnitude
 from mlpie.formula.operators import Array
 from mlpie.regression.fitting import least_squares
 from mlpie.regression.fitting.evaluation import (
@@ -55,6 +55,8 @@ PERIODIC = nodes.by_opcode(lambda operator: operator.periodic)
 _HANDFUL, _FEW = 5, 0.04  # Each side of a max or min serves at least so many rows, and this share.
 _HIGHEST_POWER = 13
 _EACH_TURN = 5  # Values for each turn of a sine. Through fewer, it would only pick out levels.
+_STEEP = 8.0  # A range of an exponential's argument that begins to count against it.
+_NEAR_POLE = 0.003  # A sum that divides is as good as zero at this share of its usual size.
 _PROOF_BOXES = 24
 
 Metrics = Any  # One record of METRICS, or an array of them.
@@ -62,7 +64,6 @@ METRICS = np.dtype(
     [
         ("score", "f8"),
         ("loss", "f8"),
-        ("expected", "f8"),  # The loss if each row is predicted by a fit without it.
         ("length", "f8"),  # The part of the score that describes the form.
         ("pole", "?"),  # Whether it may have a pole within the ranges of the inputs.
         ("flawed", "?"),  # Whether some part is idle, serves few rows, or needs bars around it.
@@ -73,27 +74,28 @@ METRICS = np.dtype(
 
 
 class Lengths(NamedTuple):
-    """What it takes to state each part of a formula, in nats."""
+    """What it takes to state each part of a formula, in nats. ``lengths.py`` has the values."""
 
     number: float  # A fitted one, beside what its precision takes.
+    level: float  # A category's number.
+    dimensional: float  # More for a weight that needs a unit, where units are declared.
+    term: float
     variable: float
-    dimensional: float = 0.0  # More for a weight that needs a unit, where units are declared.
-    term: float = 0.5
-    power: float = 0.8  # A square. Other exponents take multiples of this.
-    inner: float = 1.0  # More for an exponent inside a bracket or a function,
-    outer: float = 2.0  # and for one on it, but for the square or the reciprocal of a bracket.
-    repeat: float = 0.5  # More for a variable that an earlier term of the whole has used.
-    bracket: float = 0.8
-    function: float = 1.6
-    periodic: float = 5.0
-    nesting: float = 1.0  # For each bracket or function around another.
-    pole: float = 3.0
-    sign: float = 2.5  # If the target keeps its sign, and the formula loses it beyond the rows.
-    level: float = 0.8  # The share of ``number`` that a category's level takes.
-    wave: float = 0.06  # The share of its loss that a rule of thumb pays for a sine or a cosine.
-    # A rule of thumb is judged as on at most so many rows, as more would buy any ornament.
-    most_rows: float = 1500.0
-    overshoot: float = 3.0  # The weight of predictions beyond the target's range.
+    repeat: float  # More for a variable that an earlier term of the whole has used,
+    interaction: float  # and for one that is not the first in its term of the whole.
+    power: float  # A square. Other exponents take multiples of this.
+    inner: float  # More for an exponent inside a bracket or a function,
+    outer: float  # and for one on it, but for the square or the reciprocal of a bracket.
+    bracket: float
+    function: float
+    periodic: float
+    nesting: float  # For each bracket or function around another.
+    pole: float
+    sign: float  # If the target keeps its sign, and the formula loses it beyond the rows.
+    # For a rule of thumb only:
+    most_rows: float  # It is judged as on at most so many rows, as more would buy any ornament.
+    overshoot: float  # The weight of predictions beyond the target's range, beside the errors.
+    wave: float  # The share of its loss that it pays for a sine or a cosine.
 
 
 class Standard(NamedTuple):
@@ -154,7 +156,7 @@ def gene_length(genes: Genes, i: int, lengths: Lengths) -> float:
     gene = genes[i]
     length = lengths.number * (gene.state == FREE)
     if gene.op == LEVEL:
-        return length * lengths.level
+        return lengths.level
     if gene.op == TERM:
         # a + b · log(x) is the usual way to write b · log(c · x).
         inside = gene.state == FREE and genes[gene.parent].op == nodes.LOG
@@ -172,7 +174,11 @@ def gene_length(genes: Genes, i: int, lengths: Lengths) -> float:
         if term < first < i:  # As in x / (x + 2).
             return length + lengths.term
         odd = gene.depth > 2 and gene.value != 1 and gene.value != 2
-        return length + lengths.variable + lengths.repeat * (first < i) + lengths.inner * odd
+        length += lengths.variable + lengths.repeat * (first < i) + lengths.inner * odd
+        for j in range(term, i):
+            if genes[j].op in (nodes.VAR, CATEGORY):
+                return length + lengths.interaction
+        return length
     if gene.op == BRACKET and children(genes, i) < 2:
         return length
     plain = gene.value == 1 or (gene.op == BRACKET and (gene.value == -1 or gene.value == 2))
@@ -296,7 +302,7 @@ def judge(
     The score is infinite if the formula is not finite, or has half as many numbers as rows.
     """
     objective, lengths, work = standard.objective, standard.lengths, scratch.work
-    metrics.score, metrics.loss, metrics.expected = math.inf, loss, math.inf
+    metrics.score, metrics.loss = math.inf, loss
     metrics.flawed = metrics.pole = False
     survey(genes, standard.inputs, scratch.units)
     if not (write(tree, genes, scratch.units, standard.operators, scratch.spares) and loss < 1e300):
@@ -309,11 +315,19 @@ def judge(
     noise = max(loss * rows / max(rows - numbers, 1), objective.dispersion, EXACT)
     least_squares.note_errors(genes, scratch.algebra, count, noise / rows)
 
-    length, waves = form_length(genes, standard.inputs, lengths), 0
+    length, waves, nearly_pole = form_length(genes, standard.inputs, lengths), 0, False
     for i in range(1, genes[0].span):
         metrics.flawed |= _is_flawed(genes, i, standard.rows, scratch)
         if genes[i].op == TERM and genes[i].state == FREE:
             length += lengths.dimensional * (abs(scratch.units[i, DIMENSION]) > 1e-9)
+        elif genes[i].op == nodes.EXP:
+            low, high = _extremes(work[INNER, i])
+            length += lengths.function * math.log1p((high - low) / _STEEP)
+        elif genes[i].op == nodes.LOG or (genes[i].op == BRACKET and genes[i].value < 0):
+            values = work[INNER if genes[i].op == nodes.LOG else BASE, i]
+            low, high = _extremes(values)
+            near = min(abs(low), abs(high)) < _NEAR_POLE * magnitude(values)
+            nearly_pole |= near and children(genes, i) > 1 and loss > LAWLIKE
         elif genes[i].op >= 0 and PERIODIC[genes[i].op]:
             low, high = _extremes(work[INNER, i])
             turns, waves = (high - low) / (2 * math.pi), waves + 1
@@ -328,6 +342,7 @@ def judge(
     if poles(tree, scratch.box, scratch.proof.bounds):
         boxes, proof = _PROOF_BOXES, scratch.proof
         metrics.pole = not proves(tree, scratch.box, ITSELF, -math.inf, math.inf, boxes, proof)
+    metrics.pole |= nearly_pole
     metrics.length = (length + lengths.pole * metrics.pole) * nat(loss, rows, lengths)
 
     residuals, leverages = work[COLUMN, RESIDUAL], work[SLOPE, 0]
@@ -344,7 +359,7 @@ def judge(
         column = work[COLUMN, j]
         for row in range(size):
             leverages[row] += column[row] * column[row] * min(size / rows, 1.0)
-    expected = metrics.expected = loss * _left_out(residuals, leverages)
+    expected = loss * _left_out(residuals, leverages)
     if loss > LAWLIKE:
         forward(genes, standard.nearby, scratch.nearby, False, False)
         outputs = scratch.nearby[VALUE, 0]

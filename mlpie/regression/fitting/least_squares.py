@@ -33,6 +33,7 @@ SKIPPED = 1  # The mark of a gene that gets no column.
 GRAM, FACTOR, VECTORS, ALGEBRA = range(4)  # The layers of ``algebra`` (ALGEBRA, WIDTH, WIDTH).
 
 _PULL, _STEP, _SPARE = range(3)
+_MANY_STEPS = 40
 _DEPENDENT = 1e-11  # A column is dropped if the earlier ones explain all but this share of it.
 _ABSOLUTE, _RELATIVE, _ROBUST, _BERNOULLI, _POISSON = range(len(LOSSES))
 for _function in LOSSES.values():
@@ -199,7 +200,8 @@ def fit(
     It stops after ``steps`` that gained little, once a step promises less than the share
     ``tolerance`` of the loss, or as soon as the loss cannot be expected to come below ``bar``.
     """
-    loss, damping, left = measure(genes, rows, work, objective, False), 0.0, steps
+    loss, left = measure(genes, rows, work, objective, False), steps
+    damping = 0.01 * (steps > _MANY_STEPS)  # A bold first step can leap over a pole.
     while left > 0 and loss < math.inf and genes[0].moving:
         count = linearise(genes, rows, work, algebra, False)
         gain, before = solve(algebra, count, 0.0), loss

@@ -16,8 +16,9 @@ from mlpie.regression.data import Data
 from mlpie.regression.dependence import design_effect
 from mlpie.regression.fitting.evaluation import INPUTS, NOISE, TARGET, WEIGHT
 from mlpie.regression.fitting.genes import BRACKET, CATEGORY, FIXED, FREE, GENE, LEVEL, TERM, Genes
-from mlpie.regression.fitting.judge import Lengths, Standard
+from mlpie.regression.fitting.judge import Standard
 from mlpie.regression.fitting.least_squares import Objective
+from mlpie.regression.fitting.lengths import lengths_for
 from mlpie.regression.fitting.sample import Sample
 from mlpie.regression.fitting.writing import INPUT, Inputs
 from mlpie.regression.loss import LOSSES, Loss
@@ -29,7 +30,6 @@ from mlpie.regression.unit import Unit
 _COUNTED = 2000  # Rows in which to count distinct values.
 _BITS = 30  # Of the variation in a normalised column.
 _SURE = 8.0  # Log-odds beyond this count as overshooting.
-_DIMENSIONAL = 1.5
 
 
 class Encoded(NamedTuple):
@@ -84,7 +84,7 @@ class Space:
             source["inflation"], source["weight"] = effect, math.nan
         target, numeric = self.inputs[-1], sample.errors.loss.has_dispersion
         target["scale"] = _typical(sample.drawn.y) if normalised and numeric else 1.0
-        _describe(target, self.data.target_unit if numeric else Unit(""), "")
+        _describe(target, self.data.target_unit if numeric else None, "")
         self.y = _coarse(self.data.y / target["scale"]) if normalised else self.data.y
 
     @cached_property
@@ -118,7 +118,7 @@ class Space:
         shares = np.ones(data.rows) if data.weights is None else data.weights / data.weights.max()
         rows[TARGET], rows[WEIGHT] = y, np.sqrt(shares / shares.sum())
         rows[NOISE] = np.random.default_rng(0).choice([-1.0, 1.0], data.rows)
-        lengths = _lengths(data, observed)
+        lengths = lengths_for(data, observed)
         arbitrary = self.inputs[-1]["affine"] or not loss.has_dispersion
         sign = 0.0 if arbitrary else float(y.min() > 0) - float(y.max() < 0)
         beyond = _table(near), low, high, unit, sign
@@ -207,12 +207,6 @@ class _Encoder:
                 self.factor(arg, self.add(TERM, gene, 1.0), 1.0)
         else:
             self.sum(node.args[0], self.add(NAMES.index(op), term, exponent), 1.0)
-
-
-def _lengths(data: Data, rows: float) -> Lengths:
-    columns = len({variable.column for variable in data.variables})
-    declared = data.target_unit is not None or any(v.unit for v in data.variables)
-    return Lengths(0.2 * math.log(rows), 0.3 + 0.5 * math.log(columns), _DIMENSIONAL * declared)
 
 
 def _imaginable(low: float, high: float) -> tuple[float, float]:

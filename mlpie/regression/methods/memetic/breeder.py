@@ -125,7 +125,7 @@ class Breeder:
         return members
 
     def found(self, members: Members) -> list[Found]:
-        for place in np.flatnonzero(np.equal(members.found, None)):
+        for place in np.flatnonzero([found is None for found in members.found]):
             formula, fixed = self.space.decode(members.trees[place])
             formula = tidy(formula, self.settings.operators) if self.settings.kept else formula
             model = self.space.sample.model(formula, fixed)

@@ -194,7 +194,7 @@ def _change(genes: Genes, i: int, move: int, samplers: Samplers, site: Site) -> 
         if intercept and uniform(stream) < 0.6 and children(genes, i) > 1:
             genes[intercept].op = GONE
         if uniform(stream) < 0.4 and not is_choice(op):
-            gene.op = op
+            gene.op, gene.value = op, bracket_exponent(stream) if op == BRACKET else gene.value
             return True
         # Its terms become one, which gets a shape afresh.
         values = work[COLUMN, 1]

@@ -67,6 +67,7 @@ _SITE, _REPLACED = 2, 3  # Marks.
 # Rows of the layer COLUMN: the new term's effect, that times a factor, the factor, and the best.
 _EFFECT, _TRIAL, _FACTOR, _BEST = range(RESIDUAL - 4, RESIDUAL)
 _ROUNDS = (1, 1, 1, 2, 2, 3, 4, 7)  # How many variables a term may gain.
+_BORROWING = 0.45
 _MOST_TRIED = 10
 _SHAPES_TRIED = 5
 
@@ -153,10 +154,10 @@ def _try(values: Array, work: Array, count: int, most: float) -> float:
 
 @kernel
 def add_variables(
-    piece: Genes, term: int, donor: Genes, samplers: Samplers, stream: Stream
+    piece: Genes, term: int, donor: Genes, borrowing: float, samplers: Samplers, stream: Stream
 ) -> None:
-    """Give a term one variable or a few; or a product that the donor has, or a pure number."""
-    if uniform(stream) < 0.4:
+    """Give a term a few variables, a pure number, or with that chance a donor's product."""
+    if uniform(stream) < borrowing:
         borrow_product(piece, term, donor, stream)
         if children(piece, term):
             return
@@ -190,10 +191,12 @@ def _add_shape(
     for _ in range(_SHAPES_TRIED):
         begin(piece)
         bracket = add(piece, add(piece, 0, TERM, 1.0, 0), BRACKET, 1.0, 0)
-        add_variables(piece, add(piece, bracket, TERM, 1.0, 0), donor, samplers, stream)
+        add_variables(piece, add(piece, bracket, TERM, 1.0, 0), donor, _BORROWING, samplers, stream)
         op = draw(stream, samplers.shapes)
         if op == BRACKET and uniform(stream) < 0.4:  # A difference, or its square.
-            add_variables(piece, add(piece, bracket, TERM, -1.0, 0), donor, samplers, stream)
+            add_variables(
+                piece, add(piece, bracket, TERM, -1.0, 0), donor, _BORROWING, samplers, stream
+            )
             piece[bracket].value = 1.0 + below(stream, 2)
         elif _computed(piece, site):
             shape(piece, bracket, op, values, stream)
@@ -306,7 +309,14 @@ def graft(
         _seed(genes, term, donor, foreign, site)
     elif origin < (0.8 if rebuilding else 0.35) and len(samplers.columns):
         begin(site.pieces[1])
-        add_variables(site.pieces[1], add(site.pieces[1], 0, TERM, 1.0, 0), donor, samplers, stream)
+        add_variables(
+            site.pieces[1],
+            add(site.pieces[1], 0, TERM, 1.0, 0),
+            donor,
+            _BORROWING,
+            samplers,
+            stream,
+        )
         arrange(site.pieces[1], site.pieces[2])
         _seed(genes, term, site.pieces[1], 1, site)
     if (

@@ -1,7 +1,7 @@
 """The compiled loop: choose a parent, vary it, and fit, prune and judge each child."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -267,7 +267,13 @@ def _family(
         slot += found.score < math.inf
 
 
-def breed(
+def breed(*arguments: Any) -> None:
+    """The entry point to ``_breed``. Numba compiles anew whatever an entry point calls itself."""
+    _breed(*arguments)
+
+
+@kernel
+def _breed(
     genes: Genes,
     trees: Tree,
     metrics: Metrics,

@@ -42,7 +42,7 @@ MOVES = {
 FOR_LAWS = {edits.REBUILD: 22, edits.RESHAPE: 16, edits.HOIST: 5}  # Once the fit is close.
 _PINS = 14  # The chance of that move where any sum is allowed.
 _TICKETS = 128
-_APPEAL = {"add": 4.0, "log": 2.0, "exp": 1.5}  # Of a shape; "add" is a bracket. The others have 1.
+_APPEAL = {"add": 4.0, "log": 2.0, "exp": 2.5}  # Of a shape; "add" is a bracket. The others have 1.
 
 
 class Prices(NamedTuple):

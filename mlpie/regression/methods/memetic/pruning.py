@@ -8,6 +8,7 @@ from mlpie.formula.compiled.vectors import magnitude
 from mlpie.formula.operators import Array
 from mlpie.regression.fitting.evaluation import VALUE
 from mlpie.regression.fitting.genes import (
+    BRACKET,
     FIXED,
     FREE,
     GONE,
@@ -24,7 +25,8 @@ from mlpie.regression.fitting.judge import Lengths, exponent_length, gene_length
 from mlpie.regression.fitting.writing import DIMENSION, MULTIPLE, SCALE
 
 _DENOMINATORS = (1, 2, 3, 4)
-_PINNED_WITHIN = 0.02  # The standard error at which the data can pin a weight to 1.
+_PINNED_WITHIN = 0.02  # The standard error at which the data can pin a weight to 1,
+_AGREED_WITHIN = 0.3  # and at which they can where the units agree.
 
 
 @kernel
@@ -76,6 +78,9 @@ def simplification(
                 value = math.copysign(1 / units[i, SCALE], gene.value)
                 saved = lengths.number + number - lengths.term / 2
                 agree = abs(units[i, DIMENSION]) + abs(units[i, MULTIPLE]) < 1e-9
+                # An intercept or a phase of 1 is no plainer than any other.
+                bracketed = gene.parent > 0 and genes[gene.parent].op == BRACKET
+                agree &= (gene.span > 1 or bracketed) and gene.error < _AGREED_WITHIN * abs(value)
                 pinned = by_data and gene.error < _PINNED_WITHIN * abs(value)
                 if not (agree or any_sums or pinned) or _has_free_exponent(genes, gene.parent):
                     continue

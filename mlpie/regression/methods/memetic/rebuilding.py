@@ -53,7 +53,7 @@ def _strip(genes: Genes, term: int, move: int, inputs: Inputs, site: Site) -> No
     alone, freed = uniform(stream) < 0.75, uniform(stream) < (0.6 if move == RESHAPE else 0.35)
     for i in range(1, count):
         gene = genes[i]
-        inner = gene.parent == term and is_sum(gene.op) and uniform(stream) < 0.85
+        inner = gene.parent == term and is_sum(gene.op) and uniform(stream) < 0.75
         if inner or (gene.parent == 0 and i != term and alone):
             gene.op = GONE
         elif gene.op == nodes.VAR:
@@ -88,7 +88,7 @@ def rebuild(
     elif move == RESHAPE:
         bracket = add(genes, term, BRACKET, 1.0, 0)
         genes[bracket].mark = _SHAPED
-        add_variables(genes, add(genes, bracket, TERM, 1.0, 0), parent, samplers, stream)
+        add_variables(genes, add(genes, bracket, TERM, 1.0, 0), parent, 0.8, samplers, stream)
     for last in range(move != RESHAPE, 2):
         if not arrange(genes, site.pieces[2]):
             return False

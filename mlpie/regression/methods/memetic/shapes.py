@@ -118,8 +118,11 @@ def shape(genes: Genes, i: int, op: int, values: Array, stream: Stream) -> None:
             turns = 5.0 if uniform(stream) < 0.3 else 1.8
             rate = math.exp(turns * uniform(stream)) * 1.8 / (high - low)
         multiply_children(genes, i, rate)
-        if op == nodes.EXP and uniform(stream) < 0.4:
+        if op == nodes.EXP and uniform(stream) < 0.45:
+            multiply_children(genes, i, -1.0 if rate < 0 and uniform(stream) < 0.5 else 1.0)
             _saturate(genes, i, stream)
+        elif PERIODIC[op] and uniform(stream) < 0.3:
+            add(genes, genes[enclose(genes, i, 1.0)].parent, TERM, sign(stream), 0)
         elif op == nodes.EXP or uniform(stream) < 0.3:
             offset = -rate * one
     if offset or is_choice(op):

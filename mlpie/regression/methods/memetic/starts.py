@@ -19,6 +19,7 @@ _MOST_PAIRED = 10  # and that get products.
 Term = tuple[Formula, Array]
 
 
+@np.errstate(all="ignore")
 def starting_formulas(space: Space, operators: Collection[str]) -> list[Formula]:
     """Over the space's own columns, with rough numbers. They may break any rule of the search."""
     x, y = space.x[:, :_ROWS], space.y[:_ROWS]
@@ -93,7 +94,6 @@ def _gains(columns: Array, residuals: Array) -> Array:
     return (columns @ residuals) ** 2 / np.where(lengths > 1e-12, lengths, np.inf)
 
 
-@np.errstate(all="ignore")
 def _forward(
     terms: Sequence[Term], y: Array
 ) -> Iterator[tuple[float, list[tuple[float, Formula]]]]:
