@@ -127,8 +127,8 @@ def _noise_table(name: str, rng: np.random.Generator) -> Data:
     x[:, ::2] = np.exp(x[:, ::2] / 2)
     if name == "groups":
         groups = np.arange(rows) // max(rows // 30, 2)
-        y = rng.normal(size=rows)[groups] + rng.normal(0, 0.3, rows)
-        return replace(Data.from_arrays(x[groups], y), groups=groups)
+        alike = rng.normal(size=rows)[groups] + rng.normal(0, 0.3, rows)
+        return replace(Data.from_arrays(x[groups], alike), groups=groups)
     outcome, y = {
         "normal": (NUMBER, rng.normal(5, 2, rows)),
         "skewed": (NUMBER, rng.lognormal(0, 1, rows)),
