@@ -3,8 +3,10 @@
 import csv
 import subprocess
 import warnings
+import zipfile
 from dataclasses import dataclass
 from datetime import date, time, timedelta
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,8 @@ import pytest
 from mlpie.errors import InputError
 from mlpie.formula import Formula, Level, category, var
 from mlpie.regression.data import Data
+from mlpie.regression.explain.calculator import read_case
+from mlpie.regression.explain.explanation import Explanation
 from mlpie.regression.exports import FORMS, from_json
 from mlpie.regression.model import Model
 from mlpie.regression.predictions import predict_file
@@ -135,6 +139,22 @@ def test_every_route_agrees_row_by_row_and_in_a_batch(tmp_path, seed):
         np.testing.assert_allclose(alone, case.expected[:4], err_msg=name)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_pages_calculator_agrees(tmp_path, seed):
+    case = make_case(tmp_path, seed)
+    explanation = Explanation(case.model, case.data)
+    inputs, no_yes = explanation.effects.inputs, ["FALSE", "TRUE", "nein", "ja", "No", "Yes"]
+    for typed, row, expected in zip(case.typed, case.rows, case.expected, strict=True):
+        size, _, _, sold, share, at, _ = typed
+        fields = {"plot size": size, "sold": sold, "share": share, "at": at.hour + at.minute / 60}
+        fields["garden"] = no_yes.index(row[2]) % 2
+        (town,) = (each for each in inputs if each.column == "town")
+        fields["town"] = town.levels.index(row[1].replace("\xa0", " "))
+        entered = read_case(inputs, [str(fields[each.column]) for each in inputs])
+        (worked,) = explanation.calculate(entered).steps
+        assert float(worked.total.replace(",", "")) == pytest.approx(expected, rel=5e-4)
+
+
 def test_a_new_file_may_be_saved_in_another_way(tmp_path):
     case = make_case(tmp_path, 0)
     path = save(tmp_path, as_csv([HEADER, *case.rows], "\t"), "other.csv")
@@ -215,8 +235,11 @@ def test_a_table_of_fifty_levels_fits_in_a_spreadsheets_cell(tmp_path):
 
 
 def x_routes(tmp_path, fitted, **saving):
+    return routes_of_x(tmp_path, beside_y(tmp_path, fitted, **saving).prepare("y"))
+
+
+def routes_of_x(tmp_path, data):
     """The routes of the model y = x, each taking a list of cells and options."""
-    data = beside_y(tmp_path, fitted, **saving).prepare("y")
     model, name = Model(var(data.names[0])), data.variables[0].column
     predict = downloaded(model, data)
 
@@ -261,6 +284,63 @@ def test_a_percent_sign_on_one_side_only_is_a_question(tmp_path, fitted, new, po
         with pytest.raises(ValueError, match="may be a percentage or a fraction"):
             route([new])
         assert [route([new], percent=p)[0] for p in ("points", "fraction")] == [points, fraction]
+
+
+def percent_workbook(tmp_path, values, form="0%"):
+    path = save_workbook(tmp_path, {"a": [["y", "x"], *map(list, enumerate(values))]})
+    book = openpyxl.load_workbook(path)
+    for cell in book.active["B"]:
+        cell.number_format = form
+    book.save(path)
+    return path
+
+
+def percent_ods(tmp_path, values):
+    cell = '<table:table-cell office:value-type="%s" office:value="%s"/>'
+    text = '<table:table-cell office:value-type="string" office:string-value="%s"/>'
+    rows = [text % "y" + text % "x"]
+    rows += [cell % ("float", y) + cell % ("percentage", x) for y, x in enumerate(values)]
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    spaces = (
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table")
+    )
+    with zipfile.ZipFile(path := tmp_path / "table.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f'<office:document-content {" ".join(spaces)}><table:table table:name="a">{body}'
+            "</table:table></office:document-content>",
+        )
+    return path
+
+
+@pytest.mark.parametrize(
+    "saved", [percent_workbook, partial(percent_workbook, form="0.0 %;-0.0 %"), percent_ods]
+)
+def test_a_sheets_percent_format_is_a_percent_sign(tmp_path, saved):
+    shares = [0.05, 0.1, 0.25, 0.4, 0.3, 1.5]
+    data = read_table(path := saved(tmp_path, shares)).prepare("y")
+    assert by_file(Model(var("x")), data.variables, path) == shares
+    for route in routes_of_x(tmp_path, data):
+        assert [route([cell])[0] for cell in ("20%", 0.2, 1.5)] == [0.2, 0.2, 1.5]
+        with pytest.raises(ValueError, match="may be a percentage or a fraction"):
+            route([20])
+        assert route([20], percent="points")[0] == pytest.approx(0.2)
+
+
+def test_a_new_sheets_percent_format_is_a_percent_sign(tmp_path):
+    def predicted(fitted, form="0%", **options):
+        variables = beside_y(tmp_path, fitted).prepare("y").variables
+        path = percent_workbook(tmp_path, [0.2] * 2, form)
+        return by_file(Model(var("x")), variables, path, **options)[0]
+
+    with pytest.raises(AmbiguousTable, match="may be a percentage or a fraction"):
+        predicted(range(30))
+    assert predicted(range(30), percent="points") == 20
+    assert predicted(range(30), form='0.0"%"') == 0.2
+    assert predicted([f"{n}%" for n in range(30)]) == 0.2
+    assert predicted([n / 30 for n in range(30)]) == 0.2
 
 
 def test_a_header_can_state_the_percent_sign(tmp_path):

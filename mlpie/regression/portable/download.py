@@ -48,8 +48,8 @@ def inputs_from(
 
     def read(needed: InputColumn) -> tuple[Readout, list[Cell]]:
         values, notation = column(needed.column), needed.notation
-        plain = isinstance(notation, ColumnNotation) and notation.kind == "number"
-        if plain and values.dtype.kind in "fiub" and notation.read(2.0) == 2:
+        plain = isinstance(notation, ColumnNotation) and notation.takes_plain_numbers
+        if plain and values.dtype.kind in "fiub":
             return Readout(np.where(np.isinf(values), np.nan, values.astype(float)), []), []
         places: dict[Cell, int] = {}
         codes = [places.setdefault(as_cell(value), len(places)) for value in values]

@@ -58,6 +58,12 @@ class ColumnNotation:
     date_order: str = ""
     first_year: int = FIRST_YEAR
     clock: str = "h:m"  # Durations count in hours, or with "m:s" in minutes.
+    fractions_below: float = 0.0  # A sheet keeps 20% as 0.2, so a number this small is no question.
+
+    @property
+    def takes_plain_numbers(self) -> bool:
+        """Whether any number with nothing beside it is its own value."""
+        return self.kind == "number" and self.read(1e300) == 1e300
 
     def read(self, cell: Cell) -> float | Fault:
         """The cell's value, which is NaN if the cell is a mark for "missing"."""
@@ -83,7 +89,7 @@ class ColumnNotation:
             value = readings.get(self.decimal, next(iter(readings.values())))
         if value and (affix == "%") != (self.affix == "%") and affix in ("", "%"):
             if not self.percent:
-                return _question("percent")
+                return value if abs(value) < self.fractions_below else _question("percent")
             if self.percent == "points":
                 return float(f"{value * (100 if affix else 0.01):.15g}")
         elif value and affix not in ("", self.affix, self.unit):

@@ -1,11 +1,12 @@
 """Look into an xlsx or ods workbook for what calamine does not tell.
 
 That is its size once it is unpacked and laid out as a grid, which must be known beforehand, the
-formulas that have no saved value, and the merged cells of ods.
+formulas that have no saved value, the cells shown as percentages, and the merged cells of ods.
 """
 
 import re
 import zipfile
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
@@ -22,12 +23,15 @@ _FORMULA = re.compile(
     rb"(?:<(?:\w+:)?v>([^<]+))?"
 )
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
+_PERCENT_FORMATS = {"9", "10"}  # Those that xlsx has built in.
 
 
 @dataclass
 class SheetDetails:
     uncalculated: list[Place] = field(default_factory=list)
     merged: list[tuple[Place, Place]] | None = None  # None where calamine knows them.
+    percentages: Counter[int] = field(default_factory=Counter)  # How many cells, by column.
 
 
 def inspect_archive(path: Path) -> dict[str, SheetDetails]:
@@ -43,6 +47,8 @@ def inspect_archive(path: Path) -> dict[str, SheetDetails]:
         strings = [part for name, part in parts.items() if name.startswith("sharedstrings")]
         texts = re.split(rb"</(?:\w+:)?si>", _unpack(archive, strings[0])) if strings else []
         lengths = [len(text) for text in texts]
+        styles = parts.get("styles.xml")
+        percent_styles = _percent_styles(_unpack(archive, styles)) if styles else []
         details = {}
         for part in archive.infolist():
             if b"sheetData" in (xml := _unpack(archive, part)):
@@ -50,8 +56,10 @@ def inspect_archive(path: Path) -> dict[str, SheetDetails]:
                 # Each cell gets its own copy of a shared text.
                 shared = map(int, re.findall(rb't="s"[^<]*<(?:\w+:)?v>(\d{1,9})<', xml))
                 _check_unpacked(sum(lengths[i] for i in shared if i < len(lengths)))
-                details[PurePosixPath(part.filename).name] = SheetDetails(_uncalculated(xml))
-        if not any(sheet.uncalculated for sheet in details.values()):
+                details[PurePosixPath(part.filename).name] = SheetDetails(
+                    _uncalculated(xml), percentages=_cells_by_column(xml, percent_styles)
+                )
+        if not any(sheet.uncalculated or sheet.percentages for sheet in details.values()):
             return {}
         book, links = (_unpack(archive, parts[books[0] + suffix]) for suffix in ("", ".rels"))
     files = {link.get("Id"): link.get("Target", "") for link in ElementTree.fromstring(links)}
@@ -106,16 +114,38 @@ def _uncalculated(xml: bytes) -> list[Place]:
     ]
 
 
+def _percent_styles(xml: bytes) -> list[int]:
+    """A % that is quoted or escaped is mere text beside the number."""
+    root = ElementTree.fromstring(xml)
+    formats = _PERCENT_FORMATS | {
+        each.attrib["numFmtId"]
+        for each in root.iterfind("{*}numFmts/*")
+        if "%" in re.sub(r'"[^"]*"|[\\_*].', "", each.get("formatCode", ""))
+    }
+    styles = enumerate(root.iterfind("{*}cellXfs/*"))
+    return [place for place, style in styles if style.get("numFmtId") in formats]
+
+
+def _cells_by_column(xml: bytes, styles: list[int]) -> Counter[int]:
+    """How many cells that are not empty have one of these styles."""
+    if not styles:
+        return Counter()
+    any_style = "|".join(map(str, styles)).encode()
+    cell = rb' r="([A-Z]{1,3})\d+"[^>]*? s="(?:%b)"[^>]*><(?!/)(?<!/><)' % any_style
+    return Counter(_column_count(found[1]) - 1 for found in re.finditer(cell, xml))
+
+
 def _inspect_ods(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> dict[str, SheetDetails]:
     """One element can stand for any number of equal rows or cells."""
     details: dict[str, SheetDetails] = {}
     merged: list[tuple[Place, Place]] = []
+    percentages: Counter[int] = Counter()
     row = width = size = 0
     with archive.open(part) as file:
         for _, element in ElementTree.iterparse(file):
             if element.tag == f"{_TABLE}table":
-                details[element.get(f"{_TABLE}name", "")] = SheetDetails(merged=merged)
-                merged, row, width = [], 0, 0
+                details[element.get(f"{_TABLE}name", "")] = SheetDetails([], merged, percentages)
+                merged, percentages, row, width = [], Counter(), 0, 0
             elif element.tag == f"{_TABLE}table-row":
                 rows, column = int(element.get(f"{_TABLE}number-rows-repeated", 1)), 0
                 for cell in element:
@@ -127,6 +157,8 @@ def _inspect_ods(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> dict[str, S
                         width = max(width, column)
                         size += rows * count * sum(map(len, cell.itertext()))
                         _check_extent(row + rows, width)
+                    if cell.get(_VALUE_TYPE) == "percentage":
+                        percentages.update(dict.fromkeys(range(column - count, column), rows))
                 _check_unpacked(size)
                 row += rows
                 element.clear()

@@ -31,6 +31,7 @@ class Cells:
 
     texts: pa.StringArray
     numbers: Array | None = None
+    percentages: bool = False  # Whether a sheet shows those numbers so: 0.2 as 20%.
 
     @staticmethod
     def of(cells: Sequence[Cell]) -> Cells:
@@ -106,11 +107,7 @@ class Cells:
         """What ``notation`` reads in each cell. Arrow converts the plainest, to the same value."""
         if isinstance(notation, ColumnNotation) and notation.kind == "date":
             values = _iso_dates(self.texts)
-        elif (
-            isinstance(notation, ColumnNotation)
-            and notation.kind == "number"
-            and notation.read(2.0) == 2
-        ):
+        elif isinstance(notation, ColumnNotation) and notation.takes_plain_numbers:
             values = self.plain_numbers("" if "." in notation.doubtful else notation.decimal)
         else:
             return read_distinct(notation, *self.distinct())

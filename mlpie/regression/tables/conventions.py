@@ -35,12 +35,12 @@ class Conventions:
         return Conventions(options, decimal, doubtful)
 
     def numbers(self, cells: Cells) -> tuple[ColumnNotation, Readout]:
-        notation = ColumnNotation(
-            affix=_shared_affix(cells.sample), percent=self.options.percent or ""
-        )
-        if notation.affix == "%" and cells.numbers is not None and not notation.percent:
-            fractions = np.nanmax(np.abs(cells.numbers), initial=0) <= 1  # As a sheet keeps them.
-            notation = replace(notation, percent="fraction" * bool(fractions))
+        affix = "%" if cells.percentages else _shared_affix(cells.sample)
+        notation = ColumnNotation(affix=affix, percent=self.options.percent or "")
+        if affix == "%" and cells.numbers is not None:
+            largest = float(np.nanmax(np.abs(cells.numbers), initial=0))
+            if cells.percentages or (largest <= 1 and not notation.percent):
+                notation = replace(notation, percent="", fractions_below=max(1.0, 2 * largest))
         if not (mark := usual_mark(cells.sample) or self.decimal):
             unsure = replace(notation, doubtful=self.doubtful)
             readout = cells.read(unsure)

@@ -1,7 +1,7 @@
 """The cells of a table, column by column, before anything is read as a number."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -33,7 +33,10 @@ class Grid:
 
     def column(self, position: int) -> Cells:
         """A copy of the column in one piece. Only one at a time need take that memory."""
-        return Cells.joined([block.columns[position] for block in self.blocks])
+        cells = Cells.joined([block.columns[position] for block in self.blocks])
+        if (shown := self.source.percentages[position]) and cells.numbers is not None:
+            return replace(cells, percentages=2 * shown >= np.isfinite(cells.numbers).sum())
+        return cells
 
     def batches(self, rows: int) -> Iterator[list[Cells]]:
         """All the columns, for about so many rows at a time."""

@@ -11,6 +11,7 @@ from mlpie.regression.data import Variable
 from mlpie.regression.portable.cells import Cell, find_name, quoted
 from mlpie.regression.portable.inputs import InputColumn, Inputs, OpenQuestion, gather_inputs
 from mlpie.regression.portable.notation import ColumnNotation, Readout
+from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.encoding import inputs_of
 from mlpie.regression.tables.files import read_grid
 from mlpie.regression.tables.grid import Grid
@@ -58,6 +59,8 @@ def read_inputs(
                 needs = f"but the model needs {quoted(fitted.symbol)}"
                 raise InputError(f"“{name}” is in {quoted(stated)}, {needs}.")
         cells = grid.column(position)
+        if cells.percentages and isinstance(notation, ColumnNotation):
+            return _read_percentages(cells, notation, needed.span), []
         return cells.read(notation), cells.sample
 
     lines = np.arange(len(grid.lines)) + 1 if by_row else grid.lines
@@ -67,3 +70,16 @@ def read_inputs(
         return gather_inputs(inputs_of(variables), read, lines, "row" if by_row else "line", given)
     except OpenQuestion as question:
         raise AmbiguousTable(str(question), question.option) from None
+
+
+def _read_percentages(cells: Cells, notation: ColumnNotation, span: Sequence[float]) -> Readout:
+    """A sheet's 0.2 that shows as 20% counts as the text "20%", unless the fit had fractions."""
+    if notation.affix == "%":
+        return cells.read(replace(notation, percent="fraction"))
+    if not notation.percent and max(map(abs, span), default=0) <= 1:
+        return cells.read(notation)
+    shown = [
+        f"{cell * 100:.15g}%".replace(".", notation.decimal) if isinstance(cell, float) else cell
+        for cell in cells.tolist()
+    ]
+    return Cells.of(shown).read(replace(notation, doubtful=""))

@@ -1,5 +1,6 @@
 """What a reader of one kind of file hands on: its rows, in the file's order."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -45,3 +46,4 @@ class Source:
     comment_lines: list[int] = field(default_factory=list)
     comment_rows: list[Row] = field(default_factory=list)  # The last above the table, unmarked.
     folded_lines: list[int] = field(default_factory=list)  # Those that start no row of a sheet.
+    percentages: Counter[int] = field(default_factory=Counter)  # A sheet's 20% cells, by column.

@@ -63,7 +63,7 @@ def read_workbook(path: Path, sheet: str | None) -> Source:
     if any(top < bottom for (top, _), (bottom, _) in merged):
         notes.append("A merged cell counts for each of its rows.")
     rows = _rows(chosen, merged, details.uncalculated)
-    return Source(f"the sheet {quoted(name)}", rows, notes=notes)
+    return Source(f"the sheet {quoted(name)}", rows, notes=notes, percentages=details.percentages)
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[str, list[str]]:
