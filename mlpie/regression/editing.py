@@ -19,7 +19,7 @@ from mlpie.regression.fitting.fitter import Fitter
 from mlpie.regression.fitting.sample import Errors, Sample
 from mlpie.regression.model import Model, numbers_of, require_finite, with_numbers
 from mlpie.regression.nearby import ranges_of
-from mlpie.regression.polish import keeps_promises
+from mlpie.regression.polish import keeps_promises, rounded
 from mlpie.regression.settings import MAX_SIZE, SearchSettings, members, sources_of
 from mlpie.regression.terms import parts_of, shape_of, split_weight
 
@@ -37,7 +37,7 @@ class Edited:
 class Editor:
     """Edits one whole model of ``train``. Each method raises InputError if it cannot.
 
-    The ``given`` numbers and any simple exponents stay as they are.
+    The ``given`` numbers, those within kept terms and any simple exponents stay as they are.
     """
 
     def __init__(
@@ -57,9 +57,11 @@ class Editor:
         settings = self._forgetting(gone)
         if gone.variables and shape_of(gone) not in [shape_of(term) for _, term in rest]:
             settings = replace(settings, removed=(*settings.removed, str(split_weight(gone)[0])))
-        return self._fitted(
-            tidy(formula, settings.operators), settings, f"Removed the term {gone}."
-        )
+        if not gone.variables:
+            return self._fitted(
+                tidy(formula, settings.operators), settings, "Removed the intercept.", 0
+            )
+        return self._rest(formula, settings, f"Removed the term {gone}.")
 
     def keeping_term(self, place: int) -> Edited:
         """Every later model has it, with a fitted weight; of a category, it has the columns."""
@@ -81,18 +83,24 @@ class Editor:
         index = int(np.searchsorted(ends, place, side="right"))
         old, numbers[place] = numbers[place], value
         formula = with_numbers(self.model.whole, iter(numbers))
-        if not value and split_weight(list(parts_of(formula))[index][1])[1] == 0:
+        changed = list(parts_of(formula))[index][1]
+        if changed == const(0) or split_weight(changed)[1] == 0:
             return self.without_term(index)
         words = f"Fixed the number {number(old, 12)} at {number(value, 12)}."
         settings = self._forgetting(self._term(index))
         edited = self._fitted(formula, settings, words, value)
-        minus, term = list(parts_of(edited.model.whole))[index]
+        model = rounded(edited.model, settings, self.train)
+        minus, term = list(parts_of(model.whole))[index]
         if term.variables and not term.categories:
             bare, weight = split_weight(term)
+            weight = 1.0 if value == 1 and math.isnan(weight) and term.op == "div" else weight
             if abs(weight) in map(abs, edited.given):
                 bare = Formula("mul", (const(-weight if minus else weight), bare))
             settings = replace(settings, kept=(*settings.kept, str(bare)))
-        return self._checked(replace(edited, settings=settings))
+        model = replace(model, fixed=(*model.fixed, *numbers_of(split_weight(term)[0])))
+        if value in (0, 1):  # Such a factor or exponent is not written.
+            model = replace(model, formula=tidy(model.formula, settings.operators))
+        return self._checked(replace(edited, model=model, settings=settings))
 
     def without_column(self, column: str) -> Edited:
         """It gives way to its mean, and no later model uses it."""
@@ -166,10 +174,32 @@ class Editor:
             return Formula("mul", (const(float(old @ new / (new @ new or 1.0))), inner))
 
         try:
-            return self._fitted(tidy(rid(self.model.whole), settings.operators), settings, words)
+            return self._rest(rid(self.model.whole), settings, words)
         except InputError:
-            level = const(self._sample.errors.loss.centre(self._sample.rows))
-            return self._checked(Edited(self._sample.model(level), settings, words, self.given))
+            return self._checked(
+                Edited(self._sample.model(const(self._level)), settings, words, self.given)
+            )
+
+    def _rest(self, formula: Formula, settings: SearchSettings, words: str) -> Edited:
+        """What is left may need an intercept, unless the person has removed one."""
+        formula = tidy(formula, settings.operators)
+        if 0 not in self.given and all(
+            term.args or term.op == "var" for _, term in parts_of(formula)
+        ):
+            wider = Formula("add", (formula, const(self._level)))
+            fits = self._fitter.refit([self._model(form, ()) for form in (formula, wider)])
+            if fits[1].found.score < fits[0].found.score:
+                formula = tidy(fits[1].found.model.formula, settings.operators)
+        return self._fitted(formula, settings, words)
+
+    @property
+    def _level(self) -> float:
+        """The best constant model."""
+        return self._sample.errors.loss.centre(self._sample.rows)
+
+    @cached_property
+    def _fitter(self) -> Fitter:
+        return Fitter(self._sample)
 
     @cached_property
     def _sample(self) -> Sample:
@@ -179,22 +209,26 @@ class Editor:
         errors = Errors(loss, tuple(model.outliers))
         return Sample(train.take(places), places, ranges_of(train), errors)
 
+    def _model(self, formula: Formula, new: Sequence[float]) -> Model:
+        exponents = {node.args[1].value for node in formula.walk() if node.op == "pow"}
+        plain = [x for leaf in formula.categories for x in leaf.pooled if x in (0, 1)]
+        plain += [x for term in self.settings.kept_terms(self._sources) for x in numbers_of(term)]
+        given = [sign * x for x in (*self.given, *new) for sign in (1, -1)]  # Tidying moves signs.
+        return self._sample.model(
+            formula, (*given, *plain, *exponents.intersection(self.model.fixed))
+        )
+
     def _fitted(
         self, formula: Formula, settings: SearchSettings, words: str, *new: float
     ) -> Edited:
-        exponents = [node.args[1].value for node in formula.walk() if node.op == "pow"]
-        plain = [x for leaf in formula.categories for x in leaf.pooled if x in (0, 1)]
-        given = (*self.given, *new)
-        # A sum may come to be written with the other sign.
-        fixed = (*given, *(-x for x in given), *plain, *set(exponents) & set(self.model.fixed))
         require_finite(formula, self.train)
-        model = Fitter(self._sample).refit([self._sample.model(formula, fixed)])[0].found.model
+        model = self._fitter.refit([self._model(formula, new)])[0].found.model
         require_finite(model.whole, self.train)
         if not keeps_promises(model, self.train, settings):
             raise InputError("With that change, the formula would break a promise.")
         if model.whole.variables:
             replace(settings, max_size=MAX_SIZE).check_formula(model.whole, self._sources)
-        return self._checked(Edited(model, settings, words, given))
+        return self._checked(Edited(model, settings, words, (*self.given, *new)))
 
     def _checked(self, edited: Edited) -> Edited:
         edited.settings.usable(self._sources)

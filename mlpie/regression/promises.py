@@ -9,6 +9,7 @@ from mlpie.errors import InputError
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.outcome import Outcome
+from mlpie.regression.portable.cells import listed
 from mlpie.regression.settings import SearchSettings, members, sources_of
 
 
@@ -60,3 +61,12 @@ def check_promises(settings: SearchSettings, outcome: Outcome, y: Array) -> None
             f"No formula can keep that bound and fit the data: every row breaks it, as the target "
             f"goes from {low:g} to {high:g}."
         )
+
+
+def in_words(settings: SearchSettings) -> str:
+    """Completes "the prediction ...", and is "" if nothing is promised."""
+    ways = {"falls": settings.increasing, "rises": settings.decreasing}
+    sides = {"below": settings.lowest, "above": settings.highest}
+    said = [f"never {way} as {name} rises" for way, names in ways.items() for name in names]
+    said += [f"is never {side} {x:.12g}" for side, x in sides.items() if x is not None]
+    return listed(said, len(said)) if said else ""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import reduce
 
 import numpy as np
 
@@ -23,14 +24,18 @@ def parts_of(
 
 
 def split_weight(term: Formula) -> tuple[Formula, float]:
-    """A term without the number that it begins with, and that number; NaN if there is none."""
-    if term.op not in ("mul", "div"):
+    """A term without the number that multiplies it, and that number; NaN if there is none.
+
+    The 1 of 1 / x is no such number.
+    """
+    factors = list(parts_of(term, "mul"))
+    numbers = [each.value for below, each in factors if each.op == "const" and not below]
+    above = [each for below, each in factors if each.op != "const" and not below]
+    if not (numbers and term.variables) or (numbers == [1] and not above):
         return term, math.nan
-    first, last = term.args
-    if first.op == "const":
-        return (last if term.op == "mul" else term.with_args([const(1), last])), first.value
-    rest, weight = split_weight(first)
-    return term.with_args([rest, last]), weight
+    bare = reduce(lambda a, b: Formula("mul", (a, b)), above or [const(1)])
+    divisors = (each for below, each in factors if below)
+    return reduce(lambda a, b: Formula("div", (a, b)), divisors, bare), math.prod(numbers)
 
 
 def shape_of(node: Formula) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from mlpie.formula.tree import shown_from_json
+from mlpie.regression.portable.cells import counted
 from mlpie.runs.models import Checkpoint, Run
 from mlpie.search.limit import Limit
 from mlpie.search.steering import Edit, Step
@@ -78,9 +79,8 @@ class Steering:
     @property
     def sentences(self) -> list[str]:
         """For a report."""
-        run, asked = self.run, len(self.choices)
-        told = [f"{run.answered} pairs were answered, to learn what is readable."] * bool(
-            run.answered
-        )
+        answers, asked = self.run.answered, len(self.choices)
+        told = [f"Your taste was learnt from {counted(answers, 'answer')}."] * bool(answers)
         told += [step.words for step in self.said]
-        return told + [f"Pairs among the finalists settled the suggestion: {asked}."] * bool(asked)
+        settled = f"You chose among the finalists in {counted(asked, 'pair')}."
+        return told + [settled] * bool(asked)

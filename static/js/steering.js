@@ -16,7 +16,7 @@ document.addEventListener("submit", async (event) => {
   body.set("csrfmiddlewaretoken", document.getElementById("steer").elements.csrfmiddlewaretoken.value);
   const page = await refresh(new Request(address, { method: "POST", body }));
   sending = false;
-  const refusal = page ? page.querySelector("main > .notice.error") : "The server did not answer. Try again.";
+  const refusal = page ? page.querySelector("main > .notice.error:not([data-refusal])") : "The server did not answer. Try again.";
   const place = (form.closest("section") ?? document).querySelector("[data-refusal]") ?? document.querySelector("[data-refusal]");
   for (const each of document.querySelectorAll("[data-refusal]")) each.hidden = !refusal || each !== place;
   place.textContent = refusal?.textContent ?? refusal;

@@ -82,6 +82,7 @@ def choose_among_the_finalists(page):
         )
     expect(page.locator("#state")).to_have_text("Done")
     expect(page.locator(".by-size")).to_contain_text("You chose this formula")
+    expect(page.locator("[data-refusal]:visible")).to_have_count(0)
     assert formulas(page, ".headline")[0].size in [formula.size for formula in seen]
     legible(page)
 
@@ -118,6 +119,7 @@ def test_pairs_a_promise_and_an_edit_outlast_a_reload_and_a_restart(page, tmp_pa
         page.goto(result)
         expect(page.get_by_role("heading", name="Your formula", exact=True)).to_be_visible()
         expect(page.locator("#status")).to_contain_text("12 answers")
+        expect(page.locator("#model")).to_contain_text("and never rises as weight rises")
         expect(page.locator("#steps li")).to_have_count(3)
         expect(page.locator("#state")).to_have_text("Done")
         assert number in [node.value for node in formulas(page, ".headline")[0].walk()]

@@ -6,6 +6,7 @@ from mlpie.problems.tables.tasks import REPORT, WriteReport
 from mlpie.runs.models import Run
 from mlpie.runs.worker.slices import replay
 from tests.live.owner import SETTINGS
+from tests.problems.robots import make_run
 from tests.runs.test_result_pages import settled
 from tests.runs.tools import answer, caught_up, drain, listed
 
@@ -21,6 +22,10 @@ def post(client, run, name, **data):
 
 def names(model):
     return shown_from_json(model.formulas)[0].names
+
+
+def numbers(context):
+    return [each for term in context["terms"] for each in term.numbers]
 
 
 def test_every_kind_of_step_keeps_the_answers_replays_and_is_reported(signed_in, run):
@@ -59,12 +64,13 @@ def test_editing_shows_no_held_out_score_and_each_edit_is_undone(signed_in, done
     chosen = settled(signed_in, done).context["chosen"]
     address = reverse("editing", args=[done.pk, chosen.key])
     first = signed_in.get(address).context
-    place = first["terms"][0].numbers[0].place
+    place = numbers(first)[0].place
     for _ in range(2):  # As from two tabs.
         post(signed_in, done, "edit", source=chosen.key, edit=f"fix {place}", value=0.125)
     page = signed_in.get(address)
     edited = page.context["card"]
-    assert (len(done.steps()), page.context["terms"][0].numbers[0].text) == (1, "0.125")
+    assert len(done.steps()) == 1
+    assert [each.text for each in numbers(page.context) if each.fixed] == ["0.125"]
     assert page.context["expected"] < first["expected"] < chosen.quality
     assert f"{edited.checked:.3f}" not in page.text
     post(signed_in, done, "edit", source=edited.key, edit=f"column {WEIGHT}")
@@ -121,3 +127,17 @@ def test_the_form_takes_promises_and_a_limit_and_refuses_what_cannot_hold(signed
     signed_in.post(address, asked | {"lowest": 0, "percent": 2})
     search = Run.objects.get().problem.search
     assert (search.increasing, search.lowest, search.within) == ((WEIGHT,), 0, 0.02)
+
+
+def test_a_limit_on_the_reward_moves_a_controllers_suggestion_and_finalists(alice, signed_in):
+    run = answer(make_run(alice, asking=True, task="point-maze", evaluations=64), 1)
+    run.finish()
+    front = Run.objects.get(pk=caught_up(run).pk).checkpoint.candidates
+    post(signed_in, run, "set-limit", least_quality=front[0].quality - 1)
+    page = settled(signed_in, run)
+    assert page.context["chosen"].quality == front[0].quality < front[-1].quality
+    assert "which is easier to understand" in page.text
+    post(signed_in, run, "set-limit", least_quality=front[-1].quality + 1)
+    page = settled(signed_in, run)
+    assert page.context["chosen"].quality == front[-1].quality
+    assert "Nothing found reaches reward" in page.text

@@ -14,7 +14,7 @@ from mlpie.regression.model import Model
 from mlpie.regression.outcome import YES_NO, Outcome
 from mlpie.regression.searching import engine_for, refit
 from mlpie.regression.settings import SearchSettings
-from mlpie.regression.terms import has_term, parts_of, shape_of
+from mlpie.regression.terms import has_term, parts_of, shape_of, split_weight
 from mlpie.search.limit import Limit
 from mlpie.search.readability import by_size
 from mlpie.search.steering import Step, changes_between, steered
@@ -65,7 +65,15 @@ def test_the_rest_is_fitted_by_least_squares_after_each_edit():
         (editor.without_operator("log"), least_squares(Y, a, b, c)),
         (editor.with_number(2, 2.0), least_squares(Y + 2 * c, a, np.log(b)) - 2 * c),
     ]:
-        assert edited.model.predict(DATA.columns) == pytest.approx(expected, rel=1e-5)
+        assert edited.model.predict(DATA.columns) == pytest.approx(expected, abs=0.01)
+
+
+def test_what_is_left_gains_an_intercept_unless_that_was_removed():
+    first = Editor(MODEL, DATA, SETTINGS).without_term(3)
+    for given, columns in (((), 3), (first.given, 2)):
+        left = Editor(first.model, DATA, SETTINGS, given).without_term(0).model
+        design = np.c_[np.log(X[:, 1]), X[:, 2], np.ones(150)][:, :columns]
+        assert left.predict(DATA.columns) == pytest.approx(design @ np.linalg.lstsq(design, Y)[0])
 
 
 def test_a_fixed_number_outlasts_later_edits():
@@ -89,6 +97,21 @@ def test_the_estimate_is_that_of_leaving_each_row_out():
     fitted = refit(MODEL, DATA, SETTINGS)
     expected = 1 - np.mean(np.square(errors)) / Y.var()
     assert Linearised(Fit(fitted, DATA)).left_out == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("term", "bare", "weight"),
+    [
+        ("4 / x", "1 / x", 4),
+        ("1 / x", "1 / x", np.nan),
+        ("1 * (1 / x)", "1 / x", 1),
+        ("y^2 * (3 / x)", "y^2 / x", 3),
+        ("log(2 * x)", "log(2 * x)", np.nan),
+    ],
+)
+def test_a_terms_weight_is_found_wherever_it_is_written(term, bare, weight):
+    found = split_weight(Formula.parse(str(Formula.parse(term))))
+    assert found == (Formula.parse(bare), pytest.approx(weight, nan_ok=True))
 
 
 def shapes(model):

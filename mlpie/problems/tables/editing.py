@@ -24,6 +24,7 @@ from mlpie.runs.steering import Steering
 from mlpie.runs.views.common import own_run
 from mlpie.runs.views.result import own_card
 from mlpie.runs.views.steering import cleaned, steering_view
+from mlpie.runs.wiring import Wiring
 from mlpie.work.leases import INTERACTIVE
 
 
@@ -73,7 +74,9 @@ def editing(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
         "problem": problem,
         "steering": steering,
         "card": card,
-        "equation": problem.wiring.mathml((model.whole,)),
+        "equation": Wiring(tuple(problem.outcome.labels(problem.train.target))).mathml(
+            (model.whole,)
+        ),
         "step": step,
         "expected": step.edit.after if step and step.edit else problem.expected(card),
         "change": step.edit.after - step.edit.before if step and step.edit else 0.0,

@@ -37,7 +37,7 @@ from mlpie.regression.exports import FORMS, to_json
 from mlpie.regression.model import require_finite
 from mlpie.regression.outcome import NUMBER, Outcome
 from mlpie.regression.portable.cells import counted
-from mlpie.regression.promises import check_promises
+from mlpie.regression.promises import check_promises, in_words
 from mlpie.regression.settings import SearchSettings, members, sources_of
 from mlpie.regression.spreadsheet import spreadsheet_key
 from mlpie.regression.tables import limits
@@ -250,6 +250,7 @@ class TableProblem(Problem, name="table"):
             "notes": self.notes,
             "editable": self.editable(card),
             "directed": [c for c in columns if len(members(c, sources)) == 1],
+            "promised": in_words(self.search),
             "bounds": BoundsForm(initial=vars(self.search), auto_id="bound-%s"),
             "contradictions": remembered_contradictions(self.folder, self.search, self.train),
         }

@@ -8,7 +8,8 @@ from django.http import Http404, HttpRequest
 
 from mlpie.problems.tables.forms import DIRECTIONS, BoundsForm
 from mlpie.problems.tables.problem import TableProblem
-from mlpie.regression.explain.wording import number
+from mlpie.regression.promises import in_words
+from mlpie.regression.settings import SearchSettings
 from mlpie.runs.models import Run
 from mlpie.runs.views.steering import cleaned, steering_view
 from mlpie.search.steering import Step, changes_between
@@ -30,26 +31,19 @@ def promise_direction(request: HttpRequest, run: Run) -> None:
     problem, given = table_problem(run), cleaned(DirectionForm(request.POST))
     column, direction, now = given["column"], given["direction"], problem.search
     lists: dict[str, Any] = {
-        way: (
-            *(name for name in getattr(now, way) if name != column),
-            *[column] * (way == direction),
-        )
+        way: tuple(name for name in getattr(now, way) if name != column or way == direction)
         for way in ("increasing", "decreasing")
     }
-    how = DIRECTIONS[direction].lower() if direction else "may rise or fall"
-    changes = {
-        n: c for n, c in changes_between(now, replace(now, **lists)).items() if any(c.values())
-    }
-    if changes:
-        run.steer(Step(f"The prediction {how} as {column} rises.", changes))
+    alone: dict[str, Any] = {direction: (column,)} if direction else {}
+    lists |= {way: lists[way] + names for way, names in alone.items()}
+    if changes := changes_between(now, replace(now, **lists)):
+        said = in_words(SearchSettings(**alone)) or f"may rise or fall as {column} rises"
+        run.steer(Step(f"The prediction {said}.", changes))
 
 
 @steering_view
 def promise_bounds(request: HttpRequest, run: Run) -> None:
     now, bounds = table_problem(run).search, cleaned(BoundsForm(request.POST))
-    sides = {"below": bounds["lowest"], "above": bounds["highest"]}
-    never = " or ".join(f"{side} {number(x, 12)}" for side, x in sides.items() if x is not None)
     if changes := changes_between(now, replace(now, **bounds)):
-        run.steer(
-            Step(f"The prediction {f'is never {never}' if never else 'has no bounds'}.", changes)
-        )
+        said = in_words(SearchSettings(**bounds)) or "has no bounds"
+        run.steer(Step(f"The prediction {said}.", changes))

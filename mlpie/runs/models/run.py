@@ -203,6 +203,8 @@ class Run(Leased):
             more = pacing.head_start if self.asking or step.edit else pacing.reserve
             more *= step.redirects
             self.budget += more
+            # A search in the background leaves the warm worker free for the next edit.
+            self.attended = self.asking or bool(step.choice)
             step = replace(step, number=self.logged + 1)
             self._record("steer", step=step.to_json(), evaluations=more)
 

@@ -47,7 +47,7 @@ def score_front(_: ScoreFront, task: BackgroundTask) -> None:
 def _drop_old_cards(run: Run, listed: list[str]) -> None:
     """A long search that is being watched would otherwise gather cards without end."""
     keys = run.tasks.filter(arguments__has_key="key").values_list("arguments", flat=True)
-    wanted = [*listed, *(arguments["key"] for arguments in keys)]
+    wanted = [*listed, *(each[name] for each in keys for name in {"key", "source"} & each.keys())]
     spare = run.scorecards.exclude(key__in=wanted).exclude(data__has_key="origin").order_by("-pk")
     run.scorecards.filter(pk__in=list(spare.values_list("pk", flat=True)[KEPT_CARDS:])).delete()
 
