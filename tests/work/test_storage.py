@@ -20,6 +20,7 @@ from mlpie.preference.settings import EstimatorSettings
 from mlpie.problems.tables.spec import TableSpec
 from mlpie.problems.tables.worker.solver import TableSolver
 from mlpie.runs.models import Dataset, Run, files
+from mlpie.runs.models.dataset import DIGEST
 from mlpie.runs.scrubbing import empty_log, shrink_database
 from mlpie.work import storage
 from mlpie.work.leases import INTERACTIVE, MAX_ATTEMPTS
@@ -102,6 +103,17 @@ def test_a_damaged_table_and_split_are_rebuilt_from_the_source(run, signed_in, h
     assert "being rebuilt" in signed_in.get(run.dataset.get_absolute_url()).text
     assert settled(signed_in, run.dataset.get_absolute_url()).status_code == 200
     assert np.array_equal(Run.objects.get().problem.train.x, values)
+
+
+@pytest.mark.parametrize("digest_kept", [True, False])
+def test_a_run_never_gets_other_values_from_a_rebuilt_table(run, signed_in, digest_kept):
+    source = run.dataset.folder / "source"
+    source.write_text(source.read_text().rstrip()[:-2])  # It still has as many rows.
+    shutil.rmtree(run.dataset.folder / "table")
+    if not digest_kept:  # As with a table of release 0.1 that has not been opened since.
+        (run.dataset.folder / DIGEST).unlink()
+    assert "“cars.csv” is missing" in settled(signed_in, run.dataset.get_absolute_url()).text
+    assert not (run.dataset.folder / "table").exists()
 
 
 def test_a_worker_rebuilds_what_it_needs(run):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from difflib import get_close_matches
@@ -259,6 +260,14 @@ class Table:
                 f"{counted(rows, 'complete row')}{why}."
             )
         return keep, [f"Left out {counted(count, 'row')} with {cause}." for count, cause in causes]
+
+    def digest(self) -> str:
+        """Equal for tables that give a fit the same columns and values."""
+        named = [(column.name, column.kind, column.levels) for column in self.columns]
+        digest = hashlib.sha256(repr(named).encode())
+        for values in self.values:
+            digest.update(np.where(np.isnan(values), np.nan, values + 0.0).tobytes())
+        return digest.hexdigest()
 
     def save(self, folder: str | Path) -> None:
         record = {

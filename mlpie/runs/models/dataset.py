@@ -1,4 +1,5 @@
 import uuid
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -8,11 +9,15 @@ from django.db.models.signals import post_delete
 from django.urls import reverse
 from django.utils import timezone
 
+from mlpie.errors import InputError
 from mlpie.regression.tables.table import Table
 from mlpie.runs.models.background_task import BackgroundTask
 from mlpie.runs.models.files import DAMAGE, folder_of, remove_folder
 from mlpie.runs.tasks import ReadTable
+from mlpie.stored import write_file
 from mlpie.work.leases import DamagedFile
+
+DIGEST = "digest"  # The file that has it, of the table as it was first read.
 
 
 class Dataset(models.Model):
@@ -49,9 +54,26 @@ class Dataset(models.Model):
     @cached_property
     def table(self) -> Table:
         try:
-            return Table.load(self.folder / "table")
+            table = Table.load(self.folder / "table")
         except DAMAGE as error:
             raise DamagedTable(self) from error
+        with suppress(InputError):  # Release 0.1 kept no digest, and the disk may be full.
+            self.keep_digest(table)
+        return table
+
+    def keep_digest(self, table: Table) -> None:
+        if not (self.folder / DIGEST).exists():
+            write_file(self.folder, DIGEST, table.digest().encode())
+
+    def may_become(self, table: Table) -> bool:
+        """Whether ``table``, read from the file again, leaves each run with the rows that it had.
+
+        The file may have been cut short, or be read by other rules than when it was uploaded.
+        """
+        try:
+            return (self.folder / DIGEST).read_text() == table.digest()
+        except FileNotFoundError:
+            return table.rows == self.rows and not self.runs.exists()
 
 
 class DamagedTable(DamagedFile):

@@ -37,9 +37,10 @@ def read_dataset(_: ReadTable, task: BackgroundTask) -> dict[str, Any]:
         if dataset.ready:
             raise
         return {"question": question_of(doubt)}
-    if dataset.ready and table.rows != dataset.rows:
-        raise InputError("The uploaded file is damaged too.")
+    if dataset.ready and not dataset.may_become(table):
+        raise InputError("The uploaded file no longer gives the same table.")
     write_once(dataset.folder / "table", table.save, again=True)
+    dataset.keep_digest(table)
     if not Dataset.objects.filter(pk=dataset.pk).update(rows=table.rows):
         remove(dataset.folder)  # It was deleted meanwhile.
     return {}
