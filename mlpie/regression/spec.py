@@ -27,9 +27,12 @@ from mlpie.regression.hold_out import HoldOut, HoldOuts, suggest_hold_out
 from mlpie.regression.model import require_finite
 from mlpie.regression.outcome import KINDS
 from mlpie.regression.promises import check_promises
-from mlpie.regression.settings import COLUMNS, SearchSettings
+from mlpie.regression.settings import COLUMNS, SearchSettings, sources_of
 from mlpie.regression.tables.table import Table
 from mlpie.regression.target import Target, describe, recognised, require_learnable
+from mlpie.search.genomes.derivations import Variation
+
+_GRAMMAR_TRIES = 100
 
 
 class FitSpec(Part, kw_only=False):
@@ -115,6 +118,28 @@ class FitSpec(Part, kw_only=False):
         columns = {v.column: 0 for v in self.variables(table) if v.name in formula.variables}
         target = self._target(table)
         require_finite(formula, target.table.prepare(target.name, list(columns), self.weights))
+
+    def check_grammar(self, table: Table) -> None:
+        """Raise InputError if every one of many random formulas of the grammar would be ruled out.
+
+        ``usable`` checks for required columns, which a random formula seldom has.
+        """
+        search, sources = replace(self.search, required=()), sources_of(self.variables(table))
+        language, rng = search.language(sources), np.random.default_rng(0)
+        rule = language.starts[0]
+        variation = Variation(language, lambda r: r.choice([-1, 1]) * 10 ** r.uniform(-20, 20))
+        causes = []
+        for spare in range(_GRAMMAR_TRIES):
+            size = min(language.shortest[rule].size + spare, search.max_size)
+            if (formula := variation.grown(rng, rule, size)).variables:
+                try:
+                    search.check_formula(formula, sources)
+                    self.check_finite(table, formula)
+                    return
+                except InputError as error:
+                    causes.append(error)
+        if causes:
+            raise InputError(f"No formula of the grammar suits this search. {causes[0]}")
 
     def rows(self, table: Table) -> Data:
         """All the complete rows, with their outcome and any groups or times."""

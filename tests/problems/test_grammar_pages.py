@@ -38,8 +38,11 @@ def test_pairs_and_results_have_the_form_and_read_back(signed_in, dataset):
     assert "does not have the grammar" in signed_in.post(address, {"formula": "power"}).text
 
 
-def test_a_form_with_nothing_to_choose_asks_no_pairs(signed_in, dataset):
-    response = submit(signed_in, dataset, grammar="<f> ::= <const> * power + <const>")
+@pytest.mark.parametrize(
+    "form", ["<const> * power + <const>", "exp(power / <const>) + exp(<const> * power)"]
+)
+def test_a_form_with_nothing_to_choose_asks_no_pairs(signed_in, dataset, form):
+    response = submit(signed_in, dataset, grammar=f"<f> ::= {form}")
     assert response.url == Run.objects.get().get_absolute_url()
     assert not Run.objects.get().asking
 

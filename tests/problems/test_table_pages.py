@@ -78,6 +78,8 @@ def test_the_latest_taste_starts_the_next_run(signed_in, run):
         ({"operators": []}, "at least one operator"),
         ({"start": "power +"}, "The formula ends"),
         ({"start": "(" * 900}, "levels deep"),
+        ({"grammar": "<f> ::= <const> * power / fuel | <const> * log(fuel)"}, "no finite value"),
+        ({"grammar": "<f> ::= exp(sin(<const> * <var>))", "max_nesting": 1}, "may nest at most"),
         ({"max_size": 1000}, "Size limit"),
         ({"unit1": "blorps"}, "blorps"),
         ({"outcome": "yes-no"}, "A yes/no outcome has 2 classes"),

@@ -18,7 +18,6 @@ from mlpie.problems.tables.advice import (
 from mlpie.problems.tables.spec import PACINGS, TableSpec
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.hold_out import HoldOut, HoldOuts, distinct
-from mlpie.regression.model import numbers_of, with_numbers
 from mlpie.regression.outcome import KINDS
 from mlpie.regression.settings import DEFAULT_OPERATORS, SearchSettings, sources_of
 from mlpie.regression.tables.column import Column
@@ -237,11 +236,9 @@ class TableRunForm(EstimatorForm, BoundsForm, LimitForm):
         typed: list[Shown] = [(task.search.read(data["start"], sources),)] if data["start"] else []
         for (formula,) in typed:
             task.check_finite(dataset.table, formula)
-        if task.search.grammar and (language := task.search.language(sources)).has_one_shape:
-            asking = False  # There would be no pair to ask about.
-            only = language.shortest[language.starts[0]]
-            small = (x if x != 1 else 1.1e-20 for x in numbers_of(only))  # A free number is 1.
-            task.check_finite(dataset.table, with_numbers(only, small))
+        if task.search.grammar:
+            task.check_grammar(dataset.table)
+            asking &= not task.search.language(sources).has_one_shape  # Or there is no pair to ask.
         pacing = PACINGS["grammar" if task.search.grammar else data["preset"]]
         pacing = replace(pacing, budget=pacing.budget * data["effort"])
         spec = task.spec(self.estimator_settings(), pacing, data["seed"], asking)
