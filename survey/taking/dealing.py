@@ -58,7 +58,8 @@ def _store(round: Round, trials: list[Any]) -> None:
                 return
         unprepared = Round.objects.filter(pk=round.pk, prepared=False)
         if unprepared.update(prepared=True, donor=round.donor_id):
-            for kind in dict.fromkeys(map(type, trials)):
+            kinds: set[Any] = set(map(type, trials))
+            for kind in kinds:
                 kind.objects.bulk_create([each for each in trials if isinstance(each, kind)])
     round.prepared = True
 
