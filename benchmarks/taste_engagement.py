@@ -28,12 +28,12 @@ from benchmarks.taste_common import (
 from mlpie.loop.loop import Loop, play
 from mlpie.loop.pacing import Event
 from mlpie.preference.people import Person
-from mlpie.preference.percentile import at_percentile
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.regression.data import Data
 from mlpie.regression.measures import r2
 from mlpie.regression.model import Model
 from mlpie.search.engine import Candidate
+from survey.stimuli.matching import at_percentile
 
 PEOPLE = ("size", "phi", "NW")
 TAUS = (0, 25, 50, 75, 100)

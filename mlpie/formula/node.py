@@ -82,6 +82,19 @@ class Node:
             yield node
             stack.extend(reversed(node.args))
 
+    def parts(self, join: str, *inverses: str) -> Iterator[tuple[bool, Self]]:
+        """The operands of a chain of these operators, each after whether it is inverted.
+
+        ``parts("add", "sub")`` gives the terms of a sum, and ``parts("mul", "div")`` the factors.
+        """
+        stack = [(False, self)]
+        while stack:
+            inverted, node = stack.pop()
+            if node.op == join or node.op in inverses:
+                stack += [(inverted != (node.op != join), node.args[1]), (inverted, node.args[0])]
+            else:
+                yield inverted, node
+
     @property
     def variables(self) -> tuple[str, ...]:
         """What ``evaluate`` needs, in reading order: variables, and categories' indicators."""

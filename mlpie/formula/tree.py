@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 from mlpie.formula.node import Level, Node
@@ -85,6 +86,11 @@ def power(base: Formula, exponent: float) -> Formula:
     if exponent in ROOTS_AND_POWERS:
         return Formula(ROOTS_AND_POWERS[exponent], (base,))
     return base if exponent == 1 else Formula("pow", (base, const(exponent)))
+
+
+def joined(op: str, operands: Iterable[Formula]) -> Formula:
+    """One or more formulas under an operator of two arguments, from the left: (a + b) + c."""
+    return reduce(lambda a, b: Formula(op, (a, b)), operands)
 
 
 def as_shown(model: Formula | Sequence[Formula]) -> Shown:

@@ -170,10 +170,7 @@ class Loop:
 
     def _tell(self, number: int, outcome: Verdict) -> None:
         left, right = map(parsed, self.progress.pairs[number - 1])
-        if outcome == "tie":
-            self.estimator.tell_tie(left, right)
-        else:
-            self.estimator.tell(*((left, right) if outcome == "left" else (right, left)))
+        self.estimator.tell_outcome(left, right, outcome)
 
     def _prepare_pairs(self) -> None:
         progress = self.progress

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from numpy.typing import ArrayLike
 from mlpie.errors import InputError
 from mlpie.formula import Formula, Shown
 from mlpie.formula.operators import Array
+from mlpie.formula.tree import joined
 from mlpie.regression.data import Data, Variable
 from mlpie.regression.model import Model
 from mlpie.regression.outcome import YES_NO, Outcome
@@ -87,7 +87,7 @@ def responses(
         return [model.outcome.response(wholes[0])]
     passed = [YES_NO.response(whole, against=True) for whole in wholes]
     paths = [[*passed[:k], YES_NO.response(whole)] for k, whole in enumerate(wholes)] + [passed]
-    return [reduce(lambda a, b: Formula("mul", (a, b)), path) for path in paths]
+    return [joined("mul", path) for path in paths]
 
 
 def steps_of(model: AnyModel) -> tuple[Model, ...]:

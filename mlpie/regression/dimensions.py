@@ -77,7 +77,7 @@ class _System:
         op = PLAIN.get(node.op, node.op)
         operator = OPERATORS[op]
         if operator.family == "sum":
-            absorbed |= _has_intercept(node)
+            absorbed |= any(t.op in ("const", "category") for _, t in node.parts("add", "sub"))
         elif op != "log":
             absorbed &= _weighs(node)
         first, *others = (self._unit(arg, absorbed and op != "log") for arg in node.args)
@@ -133,12 +133,6 @@ def _weighs(node: Formula) -> bool:
     """Whether it only multiplies or divides something by a number."""
     numeric = [arg.op == "const" for arg in node.args]
     return (node.op == "mul" and any(numeric)) or (node.op == "div" and numeric[1])
-
-
-def _has_intercept(node: Formula) -> bool:
-    if node.op in ("add", "sub"):
-        return any(map(_has_intercept, node.args))
-    return node.op in ("const", "category")
 
 
 def _misused_zeros(node: Formula, units: Mapping[str, Unit], shifted: bool) -> Iterator[str]:

@@ -89,11 +89,6 @@ class Model:
             return Formula("sub", (term, const(-self.intercept)))
         return Formula("add", (const(self.intercept), term))
 
-    @property
-    def response(self) -> Formula:
-        """What ``predict`` computes: the number, the probability or the expected count."""
-        return self.outcome.response(self.whole)
-
     def predict(self, columns: Mapping[str, ArrayLike]) -> Array:
         """One value for each row of ``columns``, which are keyed by variable name."""
         shape = np.shape(next(iter(columns.values()), 0.0))

@@ -1,6 +1,5 @@
 """When two models are the same to a reader."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 from mlpie.formula import Formula, Shown
@@ -19,9 +18,9 @@ def shape(model: Shown) -> str:
 
 def _sum(formula: Formula) -> str:
     terms = []
-    for term, negative in _parts(formula, "add", ("sub",)):
+    for negative, term in formula.parts("add", "sub"):
         factors, weighted = [], False
-        for factor, below in _parts(term, "mul", ("div", "pdiv")):
+        for below, factor in term.parts("mul", "div", "pdiv"):
             if factor.op == "const":
                 negative ^= factor.value < 0
                 weighted |= abs(factor.value) != 1
@@ -40,14 +39,3 @@ def _factor(formula: Formula) -> str:
         inner[1] = repr(formula.args[1].value)
     name = "" if formula.op in ("add", "sub") else formula.op
     return f"{name}({','.join(sorted(inner) if name in _UNORDERED else inner)})"
-
-
-def _parts(
-    formula: Formula, joining: str, inverting: tuple[str, ...], inverted: bool = False
-) -> Iterator[tuple[Formula, bool]]:
-    """The terms of a sum or the factors of a product, and whether each is subtracted or divides."""
-    if formula.op != joining and formula.op not in inverting:
-        yield formula, inverted
-        return
-    yield from _parts(formula.args[0], joining, inverting, inverted)
-    yield from _parts(formula.args[1], joining, inverting, inverted ^ (formula.op in inverting))

@@ -11,7 +11,6 @@ from itertools import product
 from typing import NamedTuple
 
 from mlpie.formula import Shown
-from mlpie.preference.percentile import at_percentile, closest_in_quality
 from mlpie.search.engine import Candidate
 from survey.stimuli.likeness import shape
 
@@ -95,5 +94,21 @@ def _shapes(match: Match) -> frozenset[str]:
 
 def _percentiles(front: Front) -> dict[int, float]:
     """By each model's ``id``: 0 for the most accurate, and 100 for the most readable."""
-    ranked = sorted(front, key=lambda model: (model.readability, -model.quality))
+    ranked = _ranked(front)
     return {id(model): 100 * rank / max(len(ranked) - 1, 1) for rank, model in enumerate(ranked)}
+
+
+def at_percentile(front: Front, tau: float) -> Candidate:
+    """The model at percentile τ of readability: 0 is the most accurate, 100 the most readable."""
+    if not 0 <= tau <= 100:
+        raise ValueError(f"A percentile is from 0 to 100, not {tau}.")
+    return _ranked(front)[int(tau / 100 * (len(front) - 1) + 0.5)]
+
+
+def closest_in_quality(front: Front, quality: float) -> Candidate:
+    """The model whose quality is nearest; of two as near, the more readable."""
+    return min(front, key=lambda model: (abs(model.quality - quality), -model.readability))
+
+
+def _ranked(front: Front) -> Front:
+    return sorted(front, key=lambda model: (model.readability, -model.quality))

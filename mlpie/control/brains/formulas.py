@@ -11,9 +11,10 @@ import simulator
 from mlpie.control.brains.base import Act, Cells, Controller
 from mlpie.control.download import script
 from mlpie.control.policy import formulas as helpers
-from mlpie.formula import Formula, Shown, const, var
+from mlpie.formula import Formula, Shown, var
 from mlpie.formula.printing.code import NUMPY, Dialect, number, to_code
 from mlpie.formula.printing.names import identifiers
+from mlpie.formula.rewrite.neaten import negative
 from mlpie.formula.rewrite.simplify import simplify
 from mlpie.search.genomes.base import Ports
 
@@ -35,18 +36,7 @@ def tidied(formula: Formula) -> Formula:
 
 def terms_of(formula: Formula) -> list[Formula]:
     """The formulas that add up to it."""
-    if formula.op not in ("add", "sub"):
-        return [formula]
-    first, second = map(terms_of, formula.args)
-    return first + (second if formula.op == "add" else [*map(_negated, second)])
-
-
-def _negated(term: Formula) -> Formula:
-    if term.op == "const":
-        return const(-term.value)
-    if term.op == "mul":
-        return term.with_args([_negated(term.args[0]), term.args[1]])
-    return Formula("mul", (const(-1), term))
+    return [negative(term) if minus else term for minus, term in formula.parts("add", "sub")]
 
 
 @dataclass(frozen=True)

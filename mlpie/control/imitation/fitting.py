@@ -6,7 +6,6 @@ bounds has no tanh, and its loss is the squared error.
 """
 
 from collections.abc import Collection, Iterator
-from functools import reduce
 from itertools import combinations
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from mlpie.control.brains.formulas import tidied
 from mlpie.control.tuning.sums import formulas_of
 from mlpie.formula import Formula, Shown, const, var
+from mlpie.formula.tree import joined
 from mlpie.search.genomes.base import Ports
 
 Array = NDArray[np.float64]
@@ -108,7 +108,7 @@ class _Sum:
         self.weights = _newton(self.basis, self.target, self.link)
         offset, *weights = map(const, [round(self.weights[0], 3), *self.weights[1:]])
         products = [Formula("mul", pair) for pair in zip(weights, self.terms, strict=True)]
-        whole = reduce(lambda a, b: Formula("add", (a, b)), [*products, offset])
+        whole = joined("add", [*products, offset])
         tidy = self._as_weighted(offset, weights) if self.weighted else tidied(whole)
         self.formula = tidy if tidy.size <= whole.size else whole.rounded(3)
 

@@ -1,6 +1,6 @@
 """A controller as a weighted sum of terms for each output. All of it is JSON."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import reduce
 from typing import Any
 
@@ -43,19 +43,11 @@ def sums_of(formulas: Shown) -> Sums:
     found: dict[tuple[int, tuple[Formula, ...]], float] = {}
     for output, formula in enumerate(formulas):
         for term in terms_of(formula):
-            factors = list(_factors(term))
+            factors = [each for _, each in term.parts("mul")]
             key = output, tuple(each for each in factors if each.op != "const")
             weight = np.prod([each.value for each in factors if each.op == "const"])
             found[key] = found.get(key, 0.0) + float(weight)
     return [[k, [each.to_json() for each in factors], w] for (k, factors), w in found.items()]
-
-
-def _factors(term: Formula) -> Iterator[Formula]:
-    if term.op == "mul":
-        for arg in term.args:
-            yield from _factors(arg)
-    else:
-        yield term
 
 
 class Basis:

@@ -2,13 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import lru_cache
 
 from mlpie.formula.operators import OPERATORS, RAISED, ROOTS_AND_POWERS
-from mlpie.formula.tree import Formula, const, power
+from mlpie.formula.tree import Formula, const, joined, power
 
 _SUMS = ("add", "sub")
 _MOST_REPEATS = 200  # A whole power beyond this is not written out as a product.
@@ -50,7 +50,7 @@ class _Speller:
 
     def plain(self, node: Formula) -> Formula:
         negated, neat = self.signed(node)
-        neat = _negative(neat) if negated else neat
+        neat = negative(neat) if negated else neat
         return neat if neat.size <= node.size else node
 
     def signed(self, node: Formula) -> Signed:
@@ -63,7 +63,7 @@ class _Speller:
     def _signed(self, node: Formula) -> Signed:
         if not node.args:
             values = [node.value, *node.pooled]
-            return (True, _negative(node)) if min(values) < 0 == max(0, *values) else (False, node)
+            return (True, negative(node)) if min(values) < 0 == max(0, *values) else (False, node)
         family, parity = OPERATORS[node.op].family, OPERATORS[node.op].parity
         if family == "sum":
             return self._sum(node)
@@ -85,9 +85,10 @@ class _Speller:
 
     def _sum(self, node: Formula) -> Signed:
         terms, intercept = [], 0.0
-        for minus, operand in _operands(node):
+        for minus, operand in node.parts(*_SUMS):
             negated, neat = self.signed(operand)
-            for inner, term in _operands(neat, minus != negated):
+            for inner, term in neat.parts(*_SUMS):
+                inner ^= minus != negated
                 if term.op == "const":
                     intercept += -term.value if inner else term.value
                 else:
@@ -173,15 +174,6 @@ def _exponent(node: Formula) -> float:
     return OPERATORS[node.op].exponent or node.args[1].value
 
 
-def _operands(node: Formula, inverse: bool = False) -> Iterator[Signed]:
-    """The terms of a sum, and whether each is subtracted."""
-    if node.op in _SUMS:
-        yield from _operands(node.args[0], inverse)
-        yield from _operands(node.args[1], inverse != (node.op == "sub"))
-    else:
-        yield inverse, node
-
-
 def _simple(exponent: float) -> float:
     """Without the rounding error of 1/3 + 1/6 or of 0.1 + 0.2."""
     near = float(Fraction(exponent).limit_denominator(1000))
@@ -199,17 +191,17 @@ def _weighted(node: Formula, weight: float) -> Formula:
     return Formula("mul", (const(weight), node))
 
 
-def _negative(node: Formula) -> Formula:
-    """With the minus on its first number."""
+def negative(node: Formula) -> Formula:
+    """Minus the formula, with the sign on its first number."""
     if node.op == "const":
         return const(-node.value)
     if node.levels:
         return _affine(node, -1, 0.0)
     if node.op in _SUMS:
         other = "sub" if node.op == "add" else "add"
-        return Formula(other, (_negative(node.args[0]), node.args[1]))
+        return Formula(other, (negative(node.args[0]), node.args[1]))
     if node.op in ("mul", "div"):
-        return node.with_args([_negative(node.args[0]), node.args[1]])
+        return node.with_args([negative(node.args[0]), node.args[1]])
     return Formula("mul", (const(-1), node))
 
 
@@ -231,12 +223,12 @@ def write_product(
         factors = []
         for p in dict.fromkeys(powers.values()):  # x² · y² is (x · y)², a node less.
             same = [base for base in powers if powers[base] == p]
-            factors += same if p == 1 else [_write_power(_multiplied(same), p, operators)]
+            factors += same if p == 1 else [_write_power(joined("mul", same), p, operators)]
         return sorted(factors, key=lambda factor: (not factor.levels, factor.size))
 
     above, below = side(1), side(-1)
-    top = _multiplied([const(coefficient)] * (coefficient != 1 or not above) + above)
-    return Formula("div", (top, _multiplied(below))) if below else top
+    top = joined("mul", [const(coefficient)] * (coefficient != 1 or not above) + above)
+    return Formula("div", (top, joined("mul", below))) if below else top
 
 
 def _write_power(base: Formula, exponent: float, operators: Collection[str]) -> Formula:
@@ -247,8 +239,4 @@ def _write_power(base: Formula, exponent: float, operators: Collection[str]) -> 
     for op, p in RAISED.items():
         if exponent % p == 0 and op in operators:
             return Formula(op, (_write_power(base, exponent // p, operators),))
-    return _multiplied([base, _write_power(base, exponent - 1, operators)])
-
-
-def _multiplied(factors: list[Formula]) -> Formula:
-    return reduce(lambda a, b: Formula("mul", (a, b)), factors)
+    return joined("mul", [base, _write_power(base, exponent - 1, operators)])

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from itertools import count
 
-from mlpie.formula.tree import Formula, const
+from mlpie.formula.rewrite.neaten import negative
+from mlpie.formula.tree import Formula
 
 _OTHER = {"add": "sub", "sub": "add"}
 
@@ -41,7 +42,7 @@ def _turned(node: Formula, wanted: Callable[[str, float], bool]) -> Formula:
         return node
     args = [_turned(arg, wanted) for arg in node.args]
     if node.op in _OTHER and (number := _lead(args[1])) is not None and wanted(node.op, number):
-        return Formula(_OTHER[node.op], (args[0], _negated(args[1])))
+        return Formula(_OTHER[node.op], (args[0], negative(args[1])))
     return node.with_args(args)
 
 
@@ -49,9 +50,3 @@ def _lead(term: Formula) -> float | None:
     while term.op in ("mul", "div"):
         term = term.args[0]
     return term.value if term.op == "const" else None
-
-
-def _negated(term: Formula) -> Formula:
-    if term.op == "const":
-        return const(-term.value)
-    return term.with_args([_negated(term.args[0]), term.args[1]])

@@ -6,13 +6,13 @@ Constants that are folded may differ in their last digits from the order of the 
 
 import math
 from collections import Counter
-from functools import reduce
+from operator import attrgetter
 
 import numpy as np
 
 from mlpie.formula.operators import OPERATORS, RAISED, ROOTS_AND_POWERS, Array
 from mlpie.formula.rewrite.neaten import write_product
-from mlpie.formula.tree import Formula, const, power
+from mlpie.formula.tree import Formula, const, joined, power
 
 _ONE = const(1)
 _UNDONE = {("sqrt", "square"): "abs", ("square", "sqrt"): "abs", ("exp", "log"): "abs"}
@@ -58,7 +58,7 @@ def _rewrite(node: Formula) -> Formula:
     if op in ("add", "sub"):
         return _write_sum(_terms(node))
     if op in ("mul", "div"):
-        return min(_write_product(_factors(node)), _write_sum(_terms(node)), key=_size)
+        return min(_write_product(_factors(node)), _write_sum(_terms(node)), key=attrgetter("size"))
     if op in ("max", "min"):
         return _extreme(node)
     if op == "pdiv":
@@ -87,10 +87,6 @@ def _each_level(table: Formula) -> dict[str, Array]:
     return dict(zip(table.variables, np.eye(len(table.levels)), strict=True))
 
 
-def _size(formula: Formula) -> int:
-    return formula.size
-
-
 def _key(formula: Formula) -> str:
     """Equal for formulas that differ only in the order of commuting arguments."""
     keys = [_key(arg) for arg in formula.args]
@@ -108,17 +104,14 @@ def _protected_quotient(top: Formula, bottom: Formula) -> Formula:
 def _extreme(node: Formula) -> Formula:
     """Each argument of nested maximums, or of nested minimums, once; and one constant."""
 
-    def flat(each: Formula) -> list[Formula]:
-        return [leaf for arg in each.args for leaf in flat(arg)] if each.op == node.op else [each]
-
-    args = flat(node)
+    args = [arg for _, arg in node.parts(node.op)]
     distinct = list({_key(arg): arg for arg in args if arg.op != "const"}.values())
     if values := [arg.value for arg in args if arg.op == "const"]:
         bound = max(values) if node.op == "max" else min(values)
         above = bound <= 0 and any(map(_never_negative, distinct))
         if not (above and node.op == "max"):
             distinct.append(const(bound))
-    return reduce(lambda a, b: Formula(node.op, (a, b)), distinct)
+    return joined(node.op, distinct)
 
 
 def _factors(node: Formula) -> Product:
@@ -191,4 +184,4 @@ def _write_sum(terms: list[Product]) -> Formula:
     exponents = Counter({_write_sum(inside): 1})
     exponents[factor] += exponent
     rest = [term for term in terms if term[1][factor] != exponent]
-    return min(plain, _write_sum([(1.0, exponents), *rest]), key=_size)
+    return min(plain, _write_sum([(1.0, exponents), *rest]), key=attrgetter("size"))

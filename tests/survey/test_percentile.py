@@ -1,7 +1,7 @@
 import pytest
 
-from mlpie.preference.percentile import at_percentile, closest_in_quality
 from mlpie.search.engine import Candidate
+from survey.stimuli.matching import at_percentile, closest_in_quality
 
 FRONT = [Candidate((), quality, -quality) for quality in range(21)]
 
