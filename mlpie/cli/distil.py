@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from mlpie.cli.flags import add_flags, read_flags
+from mlpie.cli.flags import CORES, add_flags, check_flags, read_flags
 from mlpie.control.imitation.distillation import STAGES, Distillation, DistilSettings
 from mlpie.control.imitation.outside import OutsideTeacher, import_teacher
 from mlpie.control.imitation.teachers import FILE, read_teacher
@@ -15,7 +15,6 @@ from mlpie.control.solution import Solution
 from mlpie.control.tasks.gym.recipes import look_in, trusting
 from mlpie.control.tasks.gym.task import Gym
 from mlpie.errors import InputError
-from mlpie.options import OptionError, Whole
 from mlpie.stored import write_file
 
 
@@ -35,16 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     plan = read_flags(args, DistilSettings)
-    try:
-        threads = None if args.threads is None else Whole(1, 1024).read(args.threads)
-    except OptionError as error:
-        raise InputError(f"--threads {error.cause}") from error
+    check_flags(args, threads=CORES)
     folder = args.out or _beside(args.stored or Path())
     if args.stored and args.stored.resolve() in (folder.resolve(), folder.resolve() / FILE):
         raise InputError("--out must be another folder than the teacher's.")
     with redirect_stdout(sys.stderr):
         distillation, stages = Distillation(_teacher(args), plan), []
-    distillation.spec.task.warm_up(threads)
+    distillation.spec.task.warm_up(args.threads)
     for stage in distillation.results():
         print(f"{STAGES[stage.stage]}: {stage.fresh}", file=sys.stderr)
         stages.append(stage.to_json())

@@ -3,7 +3,6 @@
 import argparse
 import hashlib
 import json
-import math
 import tomllib
 from contextlib import nullcontext
 from dataclasses import replace
@@ -13,7 +12,7 @@ from typing import Any
 from rich.console import Console
 
 import simulator
-from mlpie.cli.flags import add_flags, read_flags
+from mlpie.cli.flags import CORES, SEEDS, add_flags, check_flags, read_flags
 from mlpie.control.analyses import ANALYSES
 from mlpie.control.analyses.base import Measured
 from mlpie.control.analyses.pictures import picture_of
@@ -27,6 +26,7 @@ from mlpie.control.spec import Spec
 from mlpie.control.tasks.gym.recipes import trusting
 from mlpie.errors import InputError
 from mlpie.loop import fixed_taste
+from mlpie.options import Real
 from mlpie.search.limit import Limit
 from mlpie.site.home import home_folder
 
@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
             for name, preset in members.items():
                 print(f"  {name:26}{preset.title}. {preset.summary}")
         return
-    _check(args)
+    check_flags(args, seconds=Real(1e-9, 1e9), seed=SEEDS, threads=CORES)
     with trusting(args.spec.parent) if args.spec else nullcontext():
         spec = _spec(args)
     if missing := spec.task.missing():
@@ -84,15 +84,6 @@ def run(args: argparse.Namespace) -> None:
     if args.analyse:
         result["analyses"] = _analyse(search, args.seed, console)
     print(json.dumps(result) if args.json else _as_text(result))
-
-
-def _check(args: argparse.Namespace) -> None:
-    if args.seconds is not None and not 0 < args.seconds < math.inf:
-        raise InputError("--seconds must be a number above 0.")
-    if args.seed < 0:
-        raise InputError("--seed must be a whole number from 0.")
-    if args.threads is not None and not 1 <= args.threads <= 1024:
-        raise InputError("--threads must be a whole number from 1 to 1,024.")
 
 
 def _spec(args: argparse.Namespace) -> Spec:

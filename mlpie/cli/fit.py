@@ -9,7 +9,7 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from mlpie.cli.flags import add_flags, flags_of, read_flags
+from mlpie.cli.flags import CORES, SEEDS, add_flags, check_flags, flags_of, read_flags
 from mlpie.errors import InputError
 from mlpie.loop import fixed_taste
 from mlpie.loop.unattended import Budget
@@ -55,8 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     unlimited = args.seconds is None and args.evaluations is None
     budget = Budget(seconds=DEFAULT_SECONDS) if unlimited else read_flags(args, Budget)
-    if not 0 <= args.seed < 2**63 or (args.threads is not None and args.threads < 1):
-        raise InputError("The seed must be 0 or more, and the threads 1 or more.")
+    check_flags(args, seed=SEEDS, threads=CORES)
     fixed_taste.readability_for(args.taste)
     for path in filter(None, (args.save, args.report)):
         _require_writable(path, Path(args.table))

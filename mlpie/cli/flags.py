@@ -5,9 +5,11 @@ from collections.abc import Collection
 from typing import Any, TypeVar
 
 from mlpie.errors import InputError
-from mlpie.options import REQUIRED, Choice, Flag, OptionError, OrNone, Part, Real
+from mlpie.options import REQUIRED, Choice, Domain, Flag, OptionError, OrNone, Part, Real, Whole
 
 P = TypeVar("P", bound=Part)
+
+SEEDS, CORES = Whole(0, 2**63 - 1), Whole(1, 1024)
 
 
 def flags_of(kind: type[Part], name: str) -> list[str]:
@@ -52,3 +54,12 @@ def read_flags(args: argparse.Namespace, kind: type[P], **values: Any) -> P:
     except OptionError as error:
         flag = flags_of(kind, error.field.split(".")[0])[0]
         raise InputError(f"{flag} {error.cause}") from error
+
+
+def check_flags(args: argparse.Namespace, **domains: Domain) -> None:
+    """Refuse a value outside its domain, for each flag that is a command's own and no part's."""
+    for name, domain in domains.items():
+        try:
+            OrNone(domain).read(getattr(args, name))
+        except OptionError as error:
+            raise InputError(f"--{name} {error.cause}") from error

@@ -8,6 +8,7 @@ import webbrowser
 
 from django.conf import settings
 
+from mlpie.cli.flags import CORES, check_flags
 from mlpie.cli.site import open_site
 from mlpie.errors import InputError
 from mlpie.runs.models import BackgroundTask
@@ -45,8 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.web < 1:
-        raise InputError("--web must be at least 1.")
+    check_flags(args, web=CORES)
     listener = _listen(args.host, args.port)
     open_site()
     tidy()

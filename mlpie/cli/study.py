@@ -11,12 +11,14 @@ from typing import Any
 
 import httpx
 
+from mlpie.cli.flags import check_flags
 from mlpie.cli.site import open_site
 from mlpie.errors import InputError
+from mlpie.options import Real, Whole
 from survey.rehearsal.bots import Tally, percentile, rehearse
 from survey.rehearsal.sandbox import allow_sockets, sandbox
 
-LIMITS = {"bots": (1, 2000), "think": (0, 60), "answers": (5, 300), "seats": (1, 2000)}
+PEOPLE = Whole(1, 2000)
 USUAL_ANSWERS = 12
 PROGRESS_SECONDS = 10
 
@@ -45,9 +47,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _check(args: argparse.Namespace) -> None:
-    for name, (low, high) in LIMITS.items():
-        if (value := getattr(args, name)) is not None and not low <= value <= high:
-            raise InputError(f"--{name} must be from {low} to {high}.")
+    check_flags(args, bots=PEOPLE, think=Real(0, 60), answers=Whole(5, 300), seats=PEOPLE)
     if args.link is None:
         return
     if args.answers or args.seats:

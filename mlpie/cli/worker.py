@@ -2,7 +2,7 @@
 
 import argparse
 
-from mlpie.errors import InputError
+from mlpie.cli.flags import CORES, check_flags
 from mlpie.site.supervisor import WorkerChild, supervise
 
 
@@ -17,8 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    usual = 1 if args.queue == "gpu" else 2
-    count = usual if args.processes is None else args.processes
-    if count < 1:
-        raise InputError("--processes must be at least 1.")
+    check_flags(args, processes=CORES)
+    count = args.processes or (1 if args.queue == "gpu" else 2)
     supervise([WorkerChild(args.queue) for _ in range(count)])

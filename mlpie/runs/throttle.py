@@ -90,9 +90,11 @@ def network_of(request: HttpRequest) -> str:
     return _digest(address.packed)[:5]
 
 
-def too_many(request: HttpRequest, wait: float) -> HttpResponse:
+def too_many(
+    request: HttpRequest, wait: float, page: str = "429.html", **context: object
+) -> HttpResponse:
     """The page for a turn that a limit refused."""
-    response = render(request, "429.html", {"minutes": math.ceil(wait / 60)}, status=429)
+    response = render(request, page, context | {"minutes": math.ceil(wait / 60)}, status=429)
     response["Retry-After"] = math.ceil(wait)
     return response
 

@@ -4,8 +4,13 @@ from typing import Any
 
 import django
 from asgiref.sync import sync_to_async
+from channels.routing import ProtocolTypeRouter, URLRouter
+from channels.sessions import CookieMiddleware
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
+from django.urls import re_path
+
+from mlpie.site.guards import limited_body, refuse_socket, same_origin
 
 
 class Pages(ASGIHandler):
@@ -30,14 +35,9 @@ def _pool_connections(database: dict[str, Any], most: int) -> None:
 
 def _application() -> Any:
     _pool_connections(settings.DATABASES["default"], settings.DATABASE_POOL)
-    django.setup(set_prefix=False)  # The imports below need it.
+    django.setup(set_prefix=False)  # The import below needs it.
     pages: Any = Pages()
 
-    from channels.routing import ProtocolTypeRouter, URLRouter
-    from channels.sessions import CookieMiddleware
-    from django.urls import re_path
-
-    from mlpie.site.guards import limited_body, refuse_socket, same_origin
     from survey.urls import websocket_urlpatterns
 
     elsewhere: Any = refuse_socket

@@ -53,8 +53,7 @@ def _freeze(part: StudyPart, conditions: list[Condition]) -> None:
 
 def raise_quota(study: Study, quota: int) -> None:
     """The protocol keeps the first quota, and exports list each change. Raises InputError."""
-    with transaction.atomic():
-        study.lock()
+    with study.locked():
         if not study.quota <= quota <= MOST_PEOPLE:
             raise InputError(
                 f"The quota can be raised from {study.quota:,}, up to {MOST_PEOPLE:,}."
@@ -95,7 +94,6 @@ def copy_study(study: Study, owner: Any) -> Study:
 
 
 def delete_study(study: Study) -> None:
-    with transaction.atomic():
-        study.lock()  # Whoever is joining gets in first, and is deleted too, or finds it gone.
+    with study.locked():  # Whoever is joining gets in first, and is deleted too, or finds it gone.
         erase(study.participants.all())
         study.delete()

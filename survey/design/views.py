@@ -8,10 +8,8 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.utils.text import normalize_newlines, slugify
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -20,7 +18,7 @@ from mlpie.errors import InputError
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.portable.cells import tidy
 from mlpie.runs.models import Run
-from mlpie.runs.views.common import user_of
+from mlpie.runs.views.common import refusals_shown, text_download, user_of
 from survey.design import launch
 from survey.design.presets import PRESETS
 from survey.design.protocols import import_protocol, protocol_text
@@ -49,11 +47,9 @@ def owners_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
     @wraps(view)
     def opened(request: HttpRequest, study_id: UUID, **route: Any) -> HttpResponse:
         study = own_study(request.user, study_id)
-        try:
+        with refusals_shown(request):
             return view(request, study, **route)
-        except InputError as error:
-            messages.error(request, str(error))
-            return redirect(study)
+        return redirect(study)
 
     return never_cache(require_http_methods(["GET", "POST"])(opened))
 
@@ -109,8 +105,7 @@ def import_study(request: HttpRequest) -> HttpResponse:
 @owners_page
 def protocol(request: HttpRequest, study: Study) -> HttpResponse:
     name = f"{slugify(study.title)[:60] or 'study'}-protocol.json"
-    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
-    return HttpResponse(protocol_text(study), "application/json", headers=headers)
+    return text_download(protocol_text(study), name, "application/json")
 
 
 @owners_page
@@ -155,8 +150,7 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                 if run.status == Run.Status.FAILED:
                     run.resume()
         case "clear-simulated":
-            with transaction.atomic():
-                study.lock()
+            with study.locked():
                 erase(study.participants.filter(simulated=True))
         case "add-owner":
             study.owners.add(_account(request.POST.get("account", "")))
@@ -196,8 +190,7 @@ def _account(name: str) -> User:
 
 
 def _remove_owner(study: Study, name: str) -> None:
-    with transaction.atomic():
-        study.lock()
+    with study.locked():
         owners = list(study.owners.all())
         if not any(owner.is_active and owner.username != name for owner in owners):
             raise InputError("A study needs at least one owner whose account is not disabled.")

@@ -276,15 +276,17 @@ class Study(models.Model):
             return {f"{ending}_code": f"Its address has the code {code_in(url)}. Give the same."}
         return {}
 
-    def lock(self) -> None:
-        """Hold the row until the transaction ends, and bring this copy up to date."""
-        self.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """A transaction that holds the study's row. This copy is brought up to date."""
+        with transaction.atomic():
+            self.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+            yield
 
     @contextmanager
     def editing(self) -> Iterator[None]:
         """Every change to the protocol is made inside this. Raises InputError once it is frozen."""
-        with transaction.atomic():
-            self.lock()
+        with self.locked():
             if not self.draft:
                 raise InputError("This study has been opened. To change it, make a copy.")
             yield

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
 from mlpie.errors import InputError
@@ -113,8 +112,7 @@ class Records:
             raise InputError(f"Give a reason, of at most {MAX_REASON} characters.")
         rows = {PERSON: self.people(), ANSWER: self.answers(), **self.trials()}[subject]
         entry = {"excludes": excludes, "reason": reason, "researcher": researcher}
-        with transaction.atomic():
-            self.study.lock()  # Or a double click would be logged twice.
+        with self.study.locked():  # Or a double click would be logged twice.
             changing = rows.filter(pk__in=ids, excluded=not excludes)
             made = Decision.objects.bulk_create(
                 Decision(subject=subject, item=item, participant_id=person, **entry)
@@ -124,8 +122,7 @@ class Records:
 
     def start(self, kind: str, owner: Any, arguments: TaskArguments) -> ReviewJob:
         """Start a background task, in place of the owner's last job of that kind."""
-        with transaction.atomic():
-            self.study.lock()
+        with self.study.locked():
             self.study.jobs.filter(kind=kind, owner=owner).delete()
             task = BackgroundTask().start(arguments)
             job = self.study.jobs.create(

@@ -50,12 +50,11 @@ def deal(round: Round) -> None:
 
 def _store(round: Round, trials: list[Any]) -> None:
     """Unless another tab was quicker. If the donor has withdrawn meanwhile, it stays unprepared."""
-    with transaction.atomic():
-        if round.donor_id:
-            round.participant.study.lock()  # As a withdrawal does.
-            if not Round.objects.filter(pk=round.donor_id).exists():
-                round.donor = None
-                return
+    # A withdrawal holds the study's lock too.
+    with round.participant.study.locked() if round.donor_id else transaction.atomic():
+        if round.donor_id and not Round.objects.filter(pk=round.donor_id).exists():
+            round.donor = None
+            return
         unprepared = Round.objects.filter(pk=round.pk, prepared=False)
         if unprepared.update(prepared=True, donor=round.donor_id):
             kinds: set[Any] = set(map(type, trials))

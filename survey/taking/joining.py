@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 from uuid import UUID, uuid4
 
-from django.db import transaction
 from django.db.models import Count, F, Max, Q, QuerySet
 
 from mlpie.runs import throttle
@@ -66,8 +65,7 @@ def join(
     ``token`` becomes the visitor's key, so sending the same form twice does no more than once.
     Raises TooManyAttempts, but never for the test link.
     """
-    with transaction.atomic():
-        study.lock()  # Or two people could take the last place, or the same one in the balance.
+    with study.locked():  # Or two people could take the last place, or the same one in the balance.
         if Participant.objects.with_token(token).exists():
             if participant := proven(study, simulated, recruiter_id, token):
                 return participant
@@ -127,8 +125,7 @@ def _emptiest_cell(
 
 def withdraw(participant: Participant) -> None:
     """Delete the person's consent, answers and runs, and the tastes and rivals made of them."""
-    with transaction.atomic():
-        participant.study.lock()
+    with participant.study.locked():
         erase_traces(participant)
         if erase(Participant.objects.filter(pk=participant.pk)) and not participant.simulated:
             Study.objects.filter(pk=participant.study_id).update(withdrawals=F("withdrawals") + 1)

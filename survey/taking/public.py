@@ -1,6 +1,5 @@
 """What every page for participants has in common."""
 
-import math
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +17,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
+from mlpie.runs import throttle
 from survey.models import Participant, Study
 
 View = Callable[..., HttpResponse]
@@ -44,10 +44,7 @@ def participant_page(view: View) -> View:
 
 
 def too_many(request: HttpRequest, study: Study, wait: float) -> HttpResponse:
-    context = {"study": study, "minutes": math.ceil(wait / 60)}
-    response = render(request, "studies/take/too_many.html", context, status=429)
-    response["Retry-After"] = math.ceil(wait)
-    return response
+    return throttle.too_many(request, wait, "studies/take/too_many.html", study=study)
 
 
 def link_of(study: Study, simulated: bool) -> str:

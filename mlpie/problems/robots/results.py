@@ -21,7 +21,7 @@ from mlpie.problems.robots.comparison import MOST_JOBS, JobStanding, differences
 from mlpie.problems.robots.jobs import own_job
 from mlpie.problems.robots.problem import stored_overview
 from mlpie.runs.models import BackgroundTask, Run
-from mlpie.runs.views.common import back_to, text_download, user_of
+from mlpie.runs.views.common import back_to, refusals_shown, text_download, user_of
 from mlpie.runs.views.result import own_card
 
 CURVE_COLUMNS = ("evaluations", "best", "size", "median")
@@ -64,11 +64,9 @@ def job(request: HttpRequest, job_id: UUID) -> HttpResponse:
 @never_cache
 @require_GET
 def compare(request: HttpRequest) -> HttpResponse:
-    try:
+    with refusals_shown(request):
         return render(request, "robots/comparison.html", _context(_ticked(request)))
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect("robots")
+    return redirect("robots")
 
 
 @require_POST
@@ -77,10 +75,8 @@ def analyse(request: HttpRequest) -> HttpResponse:
         standings = _ticked(request)
     except InputError:
         raise Http404 from None
-    try:
+    with refusals_shown(request):
         start_analyses(standings)
-    except InputError as error:
-        messages.error(request, str(error))
     several = f"{reverse('compare-jobs')}?{request.GET.urlencode()}"
     return redirect(f"{several if standings[1:] else standings[0].job.get_absolute_url()}#analyses")
 
@@ -137,8 +133,6 @@ def archives(request: HttpRequest, run_id: UUID) -> HttpResponse:
     if wanted and (taste := tasks.saved_taste(run)):
         scores = tasks.ScoreArchives(str(taste.pk), taste.updated_at.isoformat(), run.slices)
         task = BackgroundTask.latest_or_start(scores, run)
-        if task.error:
-            task.delete()  # It is tried again when it is next asked for.
         maps, coming = task.result or maps, task.pending
     return JsonResponse(maps, status=202 if coming else 200)
 
@@ -158,12 +152,10 @@ def test(request: HttpRequest, run_id: UUID, kind: str) -> HttpResponse:
     run = _own_search(request, run_id)
     if kind not in RETESTS:
         raise Http404
-    try:
+    with refusals_shown(request):
         tasks.start_test(run, kind)
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(back_to(request, run))
-    return redirect(f"{back_to(request, run)}#tests")
+        return redirect(f"{back_to(request, run)}#tests")
+    return redirect(back_to(request, run))
 
 
 @require_POST

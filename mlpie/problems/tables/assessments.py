@@ -68,7 +68,7 @@ def _let_go_of_files(**_: Any) -> None:
 class Evidence:
     """A run's tasks, as they stand. Resampling waits until the search leaves the workers free."""
 
-    baselines: BackgroundTask
+    baselines: BackgroundTask | None
     resampling: BackgroundTask | None
     validating: BackgroundTask | None = None
 
@@ -94,7 +94,8 @@ class Evidence:
 
     @property
     def comparison(self) -> Comparison | None:
-        return self.baselines.result and Comparison.from_json(self.baselines.result)
+        result = self.baselines and self.baselines.result
+        return Comparison.from_json(result) if result else None
 
     @property
     def stability(self) -> Stability:

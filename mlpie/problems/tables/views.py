@@ -26,7 +26,7 @@ from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.tables import limits
 from mlpie.runs.models import BackgroundTask, Dataset, Run
 from mlpie.runs.tasks import ReadTable
-from mlpie.runs.views.common import file_download, own_run, text_download, user_of
+from mlpie.runs.views.common import file_download, own_run, refusals_shown, text_download, user_of
 from mlpie.runs.views.result import own_card
 
 RUNS_A_PAGE = 25
@@ -61,11 +61,9 @@ def download_example(request: HttpRequest, key: str) -> HttpResponse:
 def add_table(request: HttpRequest) -> HttpResponse:
     if (key := request.POST.get("example")) in EXAMPLES:
         return redirect(uploads.example(user_of(request), key))
-    try:
+    with refusals_shown(request):
         return redirect(uploads.upload(user_of(request), request.FILES.get("file")))
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect("home")
+    return redirect("home")
 
 
 @never_cache
@@ -189,12 +187,10 @@ def predict(request: HttpRequest, run_id: UUID) -> HttpResponse:
     if not isinstance(own_card(run, key), ScoredFormula):
         raise Http404
     task = BackgroundTask(run=run)
-    try:
+    with refusals_shown(request):
         filename = uploads.store(request.FILES.get("file"), task.folder)
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(run)
-    return redirect("predictions", task.start(Predict(key, filename, {})).pk)
+        return redirect("predictions", task.start(Predict(key, filename, {})).pk)
+    return redirect(run)
 
 
 def _own_predictions(request: HttpRequest, task_id: UUID) -> BackgroundTask:
@@ -209,12 +205,10 @@ def predictions(request: HttpRequest, task_id: UUID) -> HttpResponse:
     if request.method == "GET":
         reading = NewRowsForm(initial=task.arguments["options"])
         return render(request, "tables/predictions.html", {"task": task, "reading": reading})
-    try:
+    with refusals_shown(request):
         if not task.pending:
             options, task.result = NewRowsForm(request.POST).options(), None
             task.start(replace(Predict(**task.arguments), options=options))
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("predictions", task.pk)
 
 

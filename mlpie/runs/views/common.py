@@ -1,13 +1,16 @@
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
+from mlpie.errors import InputError
 from mlpie.runs.models import Run
 
 
@@ -24,6 +27,15 @@ def back_to(request: HttpRequest, run: Run) -> str:
     """The run's page, with the model still chosen that was chosen when its form was sent."""
     page, sender = run.get_absolute_url(), urlsplit(request.headers.get("Referer", ""))
     return f"{page}?{sender.query}" if sender.path == page and sender.query else page
+
+
+@contextmanager
+def refusals_shown(request: HttpRequest) -> Iterator[None]:
+    """An InputError ends the block, and its sentence is shown on the next page."""
+    try:
+        yield
+    except InputError as error:
+        messages.error(request, str(error))
 
 
 def _attachment(filename: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from mlpie.errors import InputError
 from mlpie.runs.models import Job, Run
-from mlpie.runs.views.common import back_to, own_run
+from mlpie.runs.views.common import back_to, own_run, refusals_shown
 from mlpie.runs.views.result import render_result
 
 CONTROLS: dict[str, Callable[[Run], None]] = {
@@ -28,10 +28,8 @@ def control(request: HttpRequest, run_id: UUID, action: str) -> HttpResponse:
     run = own_run(request, run_id)
     if action not in CONTROLS:
         raise Http404
-    try:
+    with refusals_shown(request):
         CONTROLS[action](run)
-    except InputError as error:
-        messages.error(request, str(error))
     if run.listening and (action == "reopen" or "answering" in request.POST):
         return redirect("compare", run.pk)
     return redirect(back_to(request, run))

@@ -5,7 +5,6 @@ from functools import wraps
 from typing import Any
 from uuid import UUID
 
-from django.contrib import messages
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -17,7 +16,7 @@ from mlpie.preference.corrections import check_correction
 from mlpie.preference.insights import words
 from mlpie.runs.models import Answer, Run
 from mlpie.runs.steering import LimitForm, Steering
-from mlpie.runs.views.common import own_run
+from mlpie.runs.views.common import own_run, refusals_shown
 from mlpie.search.steering import Step, changes_between
 
 _STANCES = {"harder": "harder", "neutral": "no harder and no easier", "easier": "easier"}
@@ -30,10 +29,8 @@ def steering_view(act: Callable[[HttpRequest, Run], None]) -> Callable[..., Http
     @wraps(act)
     def view(request: HttpRequest, run_id: UUID) -> HttpResponse:
         run, sender = own_run(request, run_id), request.headers.get("Referer", "")
-        try:
+        with refusals_shown(request):
             act(request, run)
-        except InputError as error:
-            messages.error(request, str(error))
         ours = url_has_allowed_host_and_scheme(sender, request.get_host())
         return redirect(sender if ours and str(run.pk) in sender else run.get_absolute_url())
 

@@ -12,7 +12,7 @@ from mlpie.errors import InputError
 from mlpie.preference.taste import MAX_BYTES, Taste
 from mlpie.runs.models import BackgroundTask, SavedTaste
 from mlpie.runs.tasks import PoolRuns
-from mlpie.runs.views.common import text_download, user_of
+from mlpie.runs.views.common import refusals_shown, text_download, user_of
 
 
 @require_GET
@@ -49,14 +49,12 @@ def delete(request: HttpRequest, taste_id: UUID) -> HttpResponse:
 @require_POST
 def import_file(request: HttpRequest) -> HttpResponse:
     file = request.FILES.get("file")
-    try:
+    with refusals_shown(request):
         if file is None:
             raise InputError("Choose a file first.")
         data = Taste.from_json(file.read(MAX_BYTES + 1)).to_json()
         name = f"Imported from {file.name}"[:300]
         SavedTaste.objects.create(owner=user_of(request), name=name, data=data, personal=True)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("tastes")
 
 

@@ -5,6 +5,8 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.vq import kmeans2
+from scipy.stats.qmc import Halton
 
 from mlpie.options import Flag, OptionError, Real, Whole, option
 from mlpie.search.algorithms.base import MEMBERS, Algorithm, Region, Space
@@ -73,9 +75,6 @@ class Elites(Algorithm):
 def centroids(regions: tuple[Region, ...], cells: int) -> NDArray[np.float64]:
     """The same for every seed, so that the archives of different runs can be compared."""
     # pyribs wraps k-means too, but importing it loads torch and numba.
-    from scipy.cluster.vq import kmeans2
-    from scipy.stats.qmc import Halton
-
     widths = [region.dimensions for region in regions]
     samples = Halton(sum(widths), seed=0).random(SAMPLES_PER_CELL * cells)
     for region, part in zip(regions, np.split(samples, np.cumsum(widths)[:-1], 1), strict=True):

@@ -7,7 +7,7 @@ from mlpie.formula import Formula, Shown, const, var
 from mlpie.formula.tree import shown_to_json
 from mlpie.options import OptionError, Real, Several, Whole, option
 from mlpie.search.genomes.base import Genes, Rng, pick
-from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied, census
+from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied
 from mlpie.search.parsed import parsed
 from mlpie.search.trees import replaced, subtree
 
@@ -45,10 +45,6 @@ class Forest(FormulaGenome):
     def adopt(self, formulas: Shown) -> Genes | None:
         small = sum(formula.size for formula in formulas) <= self.max_size
         return shown_to_json(formulas) if small else None
-
-    def structure(self, genes: Genes) -> tuple[float, float]:
-        nodes = (node for tree in self.formulas(genes) for node in tree.walk())
-        return census((node.op for node in nodes if node.args), self.max_size)
 
     def least(self, rng: Rng) -> Genes:
         return [self._leaf(rng).to_json() for _ in self.ports.outputs]

@@ -85,6 +85,10 @@ class FormulaGenome(FunctionGenome):
         """Whether its formulas must stay as they are spelled, and not be simplified."""
         return False
 
+    def structure(self, genes: Genes) -> tuple[float, float]:
+        nodes = (node for tree in self.formulas(genes) for node in tree.walk())
+        return census((node.op for node in nodes if node.args), self.max_size)
+
     def in_use(self, genes: Genes) -> float:
         """The share of the genes' nodes or lines that some output depends on."""
         return 1.0

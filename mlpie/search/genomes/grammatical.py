@@ -11,7 +11,7 @@ from mlpie.formula.printing.code import to_text
 from mlpie.options import OptionError, Real, Several, Text, Whole, option
 from mlpie.search.genomes.base import Genes, Ports, Rng, flipped
 from mlpie.search.genomes.derivations import Variation
-from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome, applied, census, check_symbols
+from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome, applied, check_symbols
 from mlpie.search.grammar.bnf import MAX_CHARACTERS
 from mlpie.search.grammar.language import Language
 
@@ -66,10 +66,6 @@ class Grammatical(FormulaGenome):
 
     def formulas(self, genes: Genes) -> Shown:
         return tuple(map(self._derived, self.language.starts, genes))
-
-    def structure(self, genes: Genes) -> tuple[float, float]:
-        nodes = (node for tree in self.formulas(genes) for node in tree.walk())
-        return census((node.op for node in nodes if node.args), self.max_size)
 
     def adopt(self, formulas: Shown) -> Genes | None:
         pairs = list(zip(self.language.starts, formulas, strict=True))

@@ -4,6 +4,7 @@ import time
 from dataclasses import asdict
 from typing import Any
 
+from mlpie.problems.tables.assessments import Evidence
 from mlpie.problems.tables.problem import TableProblem
 from mlpie.problems.tables.tasks import REPORT, CrossValidate, FitBaselines, Resample, WriteReport
 from mlpie.regression.cross_validation import CrossValidation
@@ -50,18 +51,11 @@ def write_report(wanted: WriteReport, task: BackgroundTask) -> None:
     """It does for itself whatever the run's other tasks have not done yet."""
     run = task.own_run
     problem, card = TableProblem(run), run.scorecards.get(key=wanted.key).model
-    compared, resampled = (
-        run.tasks.of(FitBaselines, rules=problem.rules).last(),
-        run.tasks.of(Resample, rules=problem.rules).last(),
-    )
-    known = compared and compared.result
-    comparison = Comparison.from_json(known) if known else _comparison(problem)
-    begun = Stability(**(resampled and resampled.result) or {})
-    *_, stability = begun, *begun.further(problem.train, _search(problem))
-    validated, validation = run.tasks.of(CrossValidate, rules=problem.rules).last(), None
-    if validated and validated.result:
-        validation = CrossValidation.from_json(validated.result)
-    elif problem.spec.cross_validate:
+    kinds = FitBaselines, Resample, CrossValidate
+    known = Evidence(*(run.tasks.of(kind, rules=problem.rules).last() for kind in kinds))
+    comparison, validation = known.comparison or _comparison(problem), known.validation
+    *_, stability = known.stability, *known.stability.further(problem.train, _search(problem))
+    if problem.spec.cross_validate and not validation:
         validation = _validation(problem, task)
     trial = problem.trial(card, validation)
     assessment = problem.assessment(card, trial, comparison, stability)
