@@ -6,7 +6,7 @@ from mlpie.regression.spec import FitSpec
 from mlpie.runs.spec import RunSpec
 
 PACINGS = {
-    "default": Pacing(200_000, head_start=15_000, per_answer=1000, reserve=100_000, per_slice=4000),
+    "default": Pacing(200_000, head_start=10_000, per_answer=1000, reserve=100_000, per_slice=4000),
     "grammar": Pacing(30_000, head_start=3000, per_answer=256, reserve=12_000, per_slice=1024),
     "thesis": Pacing(10_000, head_start=1000, per_answer=200, reserve=1000, per_slice=1000),
 }
