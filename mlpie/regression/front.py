@@ -51,6 +51,7 @@ class FrontEntry:
     readability: float
     train: Scores
     held_out: Scores | None = None
+    quality: float | None = None  # What the search optimised, if that is not among the scores.
 
     @property
     def shown(self) -> AnyModel:
@@ -126,6 +127,8 @@ class Front(Sequence[FrontEntry]):
         columns = {
             f"{word}{_HEADINGS[m]}": f"{sides[word]}_{m}" for word in sides for m in first.measures
         }
+        if first.quality is not None:
+            columns = {f"{steps_of(first.model)[0].errors} R²": "quality"} | columns
         labels = first.model.outcome.labels(self.target)
         rows = [
             [
@@ -135,7 +138,8 @@ class Front(Sequence[FrontEntry]):
             ]
         ]
         for entry in self:
-            scores = [entry.scores()[name] for name in columns.values()]
+            known = entry.scores() | {"quality": entry.quality}
+            scores = [known[name] for name in columns.values()]
             cells = ["–" if score is None else f"{round(score, 3) + 0:.3f}" for score in scores]
             rows.append([str(entry.size), *cells, entry.text])
         return rows

@@ -273,10 +273,11 @@ def numbers_of(formula: Formula) -> list[float]:
 
 
 def with_numbers(formula: Formula, values: Iterator[float]) -> Formula:
-    """The formula with other ``numbers_of``."""
+    """The formula with other ``numbers_of``. A table whose numbers become one is a constant."""
     if formula.op == "const":
         return const(next(values))
     if formula.levels:
         new = {old: next(values) for old in formula.pooled}
-        return formula.with_values([new[level.value] for level in formula.levels])
+        table = formula.with_values([new[level.value] for level in formula.levels])
+        return const(*table.pooled) if len(table.pooled) == 1 < len(new) else table
     return formula.with_args([with_numbers(arg, values) for arg in formula.args])

@@ -39,6 +39,8 @@ class Polisher:
         self.train, self.settings, self.ranges = train, settings, ranges
         self._sources = sources_of(train.variables)
         self._limits = limits_of(settings, train)
+        for term in settings.kept_terms(self._sources):
+            require_finite(term, train)
         self.keeps_promises = cache(self._keeps_promises)
 
     def _keeps_promises(self, model: Model) -> bool:
@@ -133,6 +135,10 @@ class Polisher:
                 if rows / 2 * math.log(max(1 - new.quality, EXACT) / loss)
                 <= _SNAP_NATS * (count - len(free_places(new.model)))
             ]
+            if self.settings.required:  # Pooling may have taken a category away.
+                simple = [
+                    new for new in simple if new.model.formula.names == old.model.formula.names
+                ]
             # Fitting further can drive a number towards a pole.
             usable = (
                 new.model

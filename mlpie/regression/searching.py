@@ -49,10 +49,12 @@ def found_front(
 ) -> Front:
     """A finished search's models, scored on ``train``. Raises InputError if it has none."""
     candidates, entries = engine.front(readability), []
-    found = [(model_of(each, train.outcome), each.readability) for each in candidates]
-    for exact, score in found or [(_constant(train, settings), 0.0)]:
+    found = [(model_of(each, train.outcome), each.readability, each.quality) for each in candidates]
+    for exact, score, quality in found or [(_constant(train, settings), 0.0, 0.0)]:
         model = as_given_out(exact, train, settings)
-        entries.append(FrontEntry(model, score, Scores.of(train, model.predict(train.columns))))
+        scores = Scores.of(train, model.predict(train.columns))
+        unusual = steps_of(model)[0].errors in ("relative", "robust")
+        entries.append(FrontEntry(model, score, scores, quality=quality if unusual else None))
     return Front(tuple(entries), engine.suggest(candidates), train.target)
 
 

@@ -61,7 +61,7 @@ def _pooled(table: Formula, errors: list[float], ordered: bool) -> list[float]:
         return values.tolist()
     weights = (unit / np.array(errors)) ** 2
     groups = [[k] for k in (range(len(values)) if ordered else np.argsort(values))]
-    while len(groups) > 2:
+    while len(groups) > 1:
         means = np.array([np.average(values[group], weights=weights[group]) for group in groups])
         variances = np.array([1 / weights[group].sum() for group in groups])
         distances = (np.diff(means) / unit) ** 2 / (variances[1:] + variances[:-1])

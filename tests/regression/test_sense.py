@@ -191,3 +191,10 @@ def test_each_number_has_its_unit():
     data = replace(MEASURED, target_unit=with_units(MEASURED, {"x": "N"}).variables[-1].unit)
     formula = Formula.parse("6.7 * m * n / r^2 + 3 * exp(2 * x) * (1 + 4 * m / n) * r^1.5")
     assert constant_units(formula, data) == ["N·m²/kg²", "N/m^(3/2)", "1/[x]", "", "", ""]
+
+
+def test_a_long_tail_with_wide_scatter_gives_a_power_law():
+    rng = np.random.default_rng(0)
+    body = rng.lognormal(1, 3, 60)
+    data = Data.from_arrays(body[:, None], 8 * body**0.75 * rng.lognormal(0, 0.6, 60), ["body"])
+    assert text(suggested(data), data).endswith("* body^(3/4)")

@@ -114,6 +114,10 @@ class Space:
         near = nearby_rows(self.x[:, :NEARBY_ROWS])
         whole = (self.inputs["levels"] > 0)[:-1] | self.inputs["binary"][:-1]
         near[whole] = self.x[whole][:, np.arange(NEARBY_ROWS) % data.rows]
+        if loss.name == "relative":  # A power law rightly goes on growing with a long tail.
+            least, most = self.x.min(axis=1, keepdims=True), self.x.max(axis=1, keepdims=True)
+            near = np.clip(near, least - np.abs(least) / 2, most + np.abs(most) / 2)
+            low, high = min(2 * low, 0.0), max(2 * high, 0.0)
         rows = _table(self.x)
         shares = np.ones(data.rows) if data.weights is None else data.weights / data.weights.max()
         rows[TARGET], rows[WEIGHT] = y, np.sqrt(shares / shares.sum())
