@@ -271,9 +271,13 @@ class SearchSettings(Part, kw_only=False):
         weighted = not (self.scaled or self.grammar)
         if count and (least := 2 * (count + weighted) - 1) > self.max_size:
             raise InputError(f"{count} required columns need a size of at least {least}.")
-        if self.max_depth is not None and count > 2**self.max_depth:
+        if self.max_depth is not None and count + weighted > 2**self.max_depth:
             raise InputError(f"{count} required columns do not fit in a depth of {self.max_depth}.")
-        if count > 1 and self.operators and all(OPERATORS[op].arity == 1 for op in self.operators):
+        if (
+            count > 1
+            and self.operators
+            and all(OPERATORS[op].arity == 1 or op == "pow" for op in self.operators)
+        ):
             raise InputError("Several required columns need an operator that joins two, like +.")
 
     def usable(self, sources: Mapping[str, str]) -> tuple[str, ...]:

@@ -99,6 +99,8 @@ def test_the_front_and_the_pool_are_as_stated(preset):
         {"operators": ["sub", "div", "max"], "max_depth": 2},
         {"operators": ["log", "square"]},
         {"max_size": 3},
+        {"required": ["a", "b", "c"], "max_depth": 2},
+        {"required": ["a", "b"], "operators": ["div"]},
         {"required": ["d", "a"], "forbidden": ["b"]},
         {"max_nesting": 1, "nested": [("mul", "mul", 0), ("add", "log", 0)]},
     ],

@@ -102,7 +102,9 @@ class MemeticSearch(Method):
         return self.breeder.refit(members[np.arange(len(members))]).usable
 
     def _started(self) -> Members:
-        formulas = starting_formulas(self.breeder.space, self.settings.operators)
+        formulas = starting_formulas(
+            self.breeder.space, self.settings.operators, self.settings.required
+        )
         members = self.breeder.members_of([*map(Model, formulas)], normalised=True)
         return self.breeder.refit(members, 5).usable
 

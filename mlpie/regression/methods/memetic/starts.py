@@ -20,7 +20,9 @@ Term = tuple[Formula, Array]
 
 
 @np.errstate(all="ignore")
-def starting_formulas(space: Space, operators: Collection[str]) -> list[Formula]:
+def starting_formulas(
+    space: Space, operators: Collection[str], required: Sequence[str]
+) -> list[Formula]:
     """Over the space's own columns, with rough numbers. They may break any rule of the search."""
     x, y = space.x[:, :_ROWS], space.y[:_ROWS]
     outcome = space.data.outcome
@@ -35,6 +37,7 @@ def starting_formulas(space: Space, operators: Collection[str]) -> list[Formula]
     products = [(_times(a, b), u * v) for (a, u), (b, v) in pairs]
 
     formulas = [_times(const(1), leaf) for leaf, _ in plain[:_MOST_PAIRED]]
+    formulas += _joins(space, required)
     for terms in (plain, plain + curved + products):
         for intercept, chosen in _forward(terms, y):
             weighted = (_times(const(weight), term) for weight, term in chosen)
@@ -51,6 +54,19 @@ def starting_formulas(space: Space, operators: Collection[str]) -> list[Formula]
                 weight = const(np.exp(np.clip(intercept, -99, 99)) * np.sign(np.median(y)))
                 formulas.append(reduce(_times, (_exponential(*each) for each in chosen), weight))
     return list(dict.fromkeys(formulas))
+
+
+def _joins(space: Space, required: Sequence[str]) -> list[Formula]:
+    """The product of the required columns, and some ratios: the least that can hold them all."""
+    sources = [*zip(space.leaves, space.sources, strict=True)]
+    leaves = [next(leaf for leaf, names in sources if name in names) for name in required]
+    leaves = [_plain(leaf, space.x[space.places[leaf]], space.y)[0] for leaf in leaves]
+    joins = [reduce(_times, leaves, const(1))] * (len(leaves) > 1)
+    for first in range(len(leaves) * len(joins)):
+        turned, half = leaves[first:] + leaves[:first], len(leaves) // 2
+        above, below = reduce(_times, turned[:half], const(1)), reduce(_times, turned[half:])
+        joins.append(Formula("div", (above, below)))
+    return joins
 
 
 def _times(a: Formula, b: Formula) -> Formula:
