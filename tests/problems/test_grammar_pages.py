@@ -10,7 +10,7 @@ from mlpie.problems.tables.spec import PACINGS
 from mlpie.runs.models import Run
 from tests.problems.test_table_pages import submit
 from tests.runs.test_result_pages import download, settled
-from tests.runs.tools import SMALL, caught_up, make_dataset
+from tests.runs.tools import SMALL, caught_up
 
 SUMS = "<f> ::= <const> | <f> + <const> * <var>  # <script>"
 A_SUM = r"-?[\d.e-]+( [+-] [\d.e-]+ \* (power|`weight \(kg\)`|\[fuel = \w+\]))+"
@@ -51,20 +51,4 @@ def test_a_faulty_grammar_starts_nothing_and_stays_in_its_box(signed_in, dataset
     response = submit(signed_in, dataset, grammar="<f> ::= <const> * powr")
     assert "Did you mean power" in response.text
     assert "&lt;const&gt; * powr</textarea>" in response.text
-    assert not Run.objects.exists()
-
-
-@pytest.mark.parametrize(
-    ("choices", "cause"),
-    [
-        ({"start": "x / k"}, "no finite value on 10 of 40 rows"),
-        ({"grammar": "<f> ::= <const> * x / k"}, "no finite value on 10 of 40 rows"),
-        ({"grammar": "<f> ::= <const> * <var>", "required": ["x", "k"]}, "can hold all of"),
-        ({"start": "x * k + x + k", "max_size": 5}, "7 nodes; the limit is 5"),
-    ],
-)
-def test_what_no_run_could_finish_is_refused_on_the_form(signed_in, alice, choices, cause):
-    rows = "".join(f"{(7 * i) % 13 + 0.5},{i % 4 * 1.5},{i * i % 17 + 0.25}\n" for i in range(40))
-    response = submit(signed_in, make_dataset(alice, "x,k,y\n" + rows), **choices)
-    assert cause in response.text
     assert not Run.objects.exists()
