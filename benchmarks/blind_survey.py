@@ -27,7 +27,7 @@ import numpy as np
 
 from benchmarks.taste_common import load, print_table
 from mlpie.formula import Shown
-from mlpie.loop.loop import Loop, play
+from mlpie.loop.loop import Loop
 from mlpie.preference.numerals import SHOWN_DIGITS
 from mlpie.preference.people import KINDS, Person
 from mlpie.preference.settings import EstimatorSettings
@@ -38,6 +38,7 @@ from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.settings import SearchSettings
 from survey.review.statistics import ALPHA, IntervalEstimate, Shares
 from survey.stimuli.matching import Front, Matcher
+from tests.loop.playing import play
 
 SCORES = {"left": 1.0, "tie": 0.5, "right": 0.0}
 WEIGHTED = ("W", "LW", "NW")

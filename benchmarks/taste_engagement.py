@@ -25,7 +25,7 @@ from benchmarks.taste_common import (
     print_table,
     table_arguments,
 )
-from mlpie.loop.loop import Loop, play
+from mlpie.loop.loop import Loop
 from mlpie.loop.pacing import Event
 from mlpie.preference.people import Person
 from mlpie.preference.settings import EstimatorSettings
@@ -34,6 +34,7 @@ from mlpie.regression.measures import r2
 from mlpie.regression.model import Model
 from mlpie.search.engine import Candidate
 from survey.stimuli.matching import at_percentile
+from tests.loop.playing import play
 
 PEOPLE = ("size", "phi", "NW")
 TAUS = (0, 25, 50, 75, 100)

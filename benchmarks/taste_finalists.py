@@ -13,12 +13,13 @@ import numpy as np
 from benchmarks.taste_common import load, new_loop, pacing_of, print_table, table_arguments
 from mlpie.formula.tree import shown_from_json
 from mlpie.loop.final_round import for_reading
-from mlpie.loop.loop import Loop, play
+from mlpie.loop.loop import Loop
 from mlpie.loop.pacing import Event
 from mlpie.preference.people import KINDS, Person
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.search.engine import Candidate
 from mlpie.search.steering import Step
+from tests.loop.playing import play
 
 ANSWERS = 20
 LIMITS = (0.02, 0.1)

@@ -25,12 +25,12 @@ from benchmarks.taste_common import (
     qualities,
     table_arguments,
 )
-from mlpie.loop.loop import play
 from mlpie.preference.people import KINDS, Person
 from mlpie.preference.settings import FIXED, EstimatorSettings
 from mlpie.regression.data import Data
 from mlpie.search.engine import Candidate
 from survey.stimuli.matching import at_percentile, closest_in_quality
+from tests.loop.playing import play
 
 TAUS = (5, 25)
 WEIGHTED = ("W", "LW", "NW")

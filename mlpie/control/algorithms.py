@@ -38,5 +38,5 @@ def most_held(algorithm: Algorithm) -> int:
     """The most members that it keeps at once, with a generation's offspring."""
     if isinstance(algorithm, MapElites):
         archives = 1 if algorithm.joined else len(algorithm.archives)
-        return algorithm.cells * archives + algorithm.generation_size
-    return getattr(algorithm, "population", algorithm.generation_size) + algorithm.generation_size
+        return algorithm.cells * archives + algorithm.offspring
+    return getattr(algorithm, "population", algorithm.offspring) + algorithm.offspring

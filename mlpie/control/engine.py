@@ -90,7 +90,7 @@ class ControlEngine:
     @property
     def due(self) -> int:
         """The evaluations that complete the present round. Slices of this length waste no lane."""
-        return len(self._round.waiting) or self.spec.algorithm.generation_size
+        return len(self._round.waiting) or self.spec.algorithm.offspring
 
     def advance(self, evaluations: int, readability: Readability = by_size) -> None:
         space, goal = self._space(readability), self.evaluations + evaluations

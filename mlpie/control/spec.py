@@ -127,14 +127,12 @@ class Spec(Part):
     @property
     def finalist_count(self) -> int:
         """How many of each generation are evaluated a second time, in full."""
-        return (
-            math.ceil(self.finalists * self.algorithm.generation_size) if self.screening < 1 else 0
-        )
+        return math.ceil(self.finalists * self.algorithm.offspring) if self.screening < 1 else 0
 
     @property
     def generation(self) -> int:
         """The evaluations in one generation."""
-        return self.algorithm.generation_size + self.finalist_count
+        return self.algorithm.offspring + self.finalist_count
 
     def seconds(self, share: float = 1.0) -> float:
         """Roughly the CPU time of one trial, with what a large network adds to the task's."""
@@ -148,5 +146,5 @@ class Spec(Part):
         """Roughly the CPU time of one evaluation, to within a factor of two."""
         if self.tuned:
             return self.task.seconds(0.01) + TUNING_EPISODES * self.task.episode_seconds
-        first = self.algorithm.generation_size * self.seconds(self.screening)
+        first = self.algorithm.offspring * self.seconds(self.screening)
         return (first + self.finalist_count * self.seconds()) / self.generation

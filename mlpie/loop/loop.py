@@ -1,7 +1,7 @@
 """The loop, one slice at a time. Its course depends on the seed and the events alone."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, Protocol, cast
@@ -188,20 +188,6 @@ class Loop:
             if chosen is None:
                 return
             progress.pairs.append([_encode(models[index]) for index in rng.permutation(chosen)])
-
-
-def play(loop: Loop, person: Callable[[Shown, Shown], Verdict], answers: int) -> list[Candidate]:
-    """Run a new loop to its end with a simulated person, and return the front."""
-    loop.step()
-    for number in range(1, answers + 1):
-        if number > len(loop.progress.pairs):
-            break
-        loop.step(Event("answer", number, person(*loop.pairs[number - 1])))
-    if loop.progress.asking:
-        loop.step(Event("finish"))
-    while not loop.idle:
-        loop.step()
-    return loop.front()
 
 
 def _encode(model: Shown) -> str:

@@ -53,11 +53,6 @@ class Insights:
         traits = [asdict(t) | {"sure": t.sure, "sentence": t.sentence} for t in self.traits]
         return {**vars(self), "traits": traits, "corrections": dict(self.corrections)}
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Insights:
-        traits = (Trait(*(t[name] for name in Trait.__match_args__)) for t in data["traits"])
-        return cls(data["answers"], tuple(traits), data["settled"], data.get("corrections", {}))
-
 
 def words(key: str) -> str:
     """What completes "formulas with ..." for a member of TRAITS, or a variable's feature."""

@@ -6,24 +6,22 @@ An edit also gives the settings under which the search goes on from the result.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula, const
 from mlpie.formula.rewrite.neaten import tidy
+from mlpie.formula.tree import joined
 from mlpie.regression.data import Data
 from mlpie.regression.explain.wording import number
 from mlpie.regression.fitting.fitter import Fitter
 from mlpie.regression.fitting.sample import Errors, Sample
 from mlpie.regression.model import Model, numbers_of, require_finite, with_numbers
-from mlpie.regression.nearby import ranges_of
 from mlpie.regression.polish import keeps_promises, rounded
 from mlpie.regression.settings import MAX_SIZE, SearchSettings, members, sources_of
-from mlpie.regression.terms import parts_of, shape_of, split_weight
-
-ROWS = 40_000  # Of a longer table, so many are fitted to.
+from mlpie.regression.terms import shape_of, split_weight
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Editor:
         self, model: Model, train: Data, settings: SearchSettings, given: Sequence[float] = ()
     ) -> None:
         self.model, self.train, self.settings, self.given = model, train, settings, tuple(given)
-        self._terms = list(parts_of(model.whole))
+        self._terms = list(model.whole.parts("add", "sub"))
         self._sources = sources_of(train.variables)
 
     def without_term(self, place: int) -> Edited:
@@ -53,7 +51,7 @@ class Editor:
         if not rest:
             raise InputError("That is the formula's only term. Ban one of its columns instead.")
         signed = (Formula("mul", (const(-1), term)) if minus else term for minus, term in rest)
-        formula = reduce(lambda a, b: Formula("add", (a, b)), signed)
+        formula = joined("add", signed)
         settings = self._forgetting(gone)
         if gone.variables and shape_of(gone) not in [shape_of(term) for _, term in rest]:
             settings = replace(settings, removed=(*settings.removed, str(split_weight(gone)[0])))
@@ -83,14 +81,14 @@ class Editor:
         index = int(np.searchsorted(ends, place, side="right"))
         old, numbers[place] = numbers[place], value
         formula = with_numbers(self.model.whole, iter(numbers))
-        changed = list(parts_of(formula))[index][1]
+        changed = list(formula.parts("add", "sub"))[index][1]
         if changed == const(0) or split_weight(changed)[1] == 0:
             return self.without_term(index)
         words = f"Fixed the number {number(old, 12)} at {number(value, 12)}."
         settings = self._forgetting(self._term(index))
         edited = self._fitted(formula, settings, words, value)
         model = rounded(edited.model, settings, self.train)
-        minus, term = list(parts_of(model.whole))[index]
+        minus, term = list(model.whole.parts("add", "sub"))[index]
         if term.variables and not term.categories:
             bare, weight = split_weight(term)
             weight = 1.0 if value == 1 and math.isnan(weight) and term.op == "div" else weight
@@ -184,7 +182,7 @@ class Editor:
         """What is left may need an intercept, unless the person has removed one."""
         formula = tidy(formula, settings.operators)
         if 0 not in self.given and all(
-            term.args or term.op == "var" for _, term in parts_of(formula)
+            term.args or term.op == "var" for _, term in formula.parts("add", "sub")
         ):
             wider = Formula("add", (formula, const(self._level)))
             fits = self._fitter.refit([self._model(form, ()) for form in (formula, wider)])
@@ -204,10 +202,8 @@ class Editor:
     @cached_property
     def _sample(self) -> Sample:
         train, model = self.train, self.model
-        places = np.random.default_rng(0).permutation(train.rows)[:ROWS]
         loss = model.loss if model.loss.name != "absolute" else model.loss.plain(train)
-        errors = Errors(loss, tuple(model.outliers))
-        return Sample(train.take(places), places, ranges_of(train), errors)
+        return Sample.for_refit(train, Errors(loss, tuple(model.outliers)))
 
     def _model(self, formula: Formula, new: Sequence[float]) -> Model:
         exponents = {node.args[1].value for node in formula.walk() if node.op == "pow"}

@@ -14,7 +14,7 @@ from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.error_choice import choose_errors, first_errors
 from mlpie.regression.fitting.fitter import Fitter
-from mlpie.regression.fitting.sample import Errors, Sample
+from mlpie.regression.fitting.sample import REFIT_ROWS, Errors, Sample
 from mlpie.regression.found import Found
 from mlpie.regression.methods.grammar.search import GrammarSearch
 from mlpie.regression.methods.memetic.search import MemeticSearch
@@ -45,8 +45,7 @@ METHODS: dict[str, type[Method]] = {
     "grammar": GrammarSearch,
     "thesis": ThesisSearch,
 }
-SEARCH_ROWS = 2560  # On a longer table, the search sees a random sample,
-REFIT_ROWS = 40_000  # and ``finish`` fits the numbers again on a larger one.
+SEARCH_ROWS = 2560  # On a longer table, the search sees a random sample.
 REVIEWS = (0, 8192, 32_768, 114_688)  # After so many evaluations, the errors are chosen anew.
 POOL = 60
 

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from mlpie.errors import InputError
 from mlpie.formula import const
 from mlpie.loop.unattended import Budget
@@ -13,14 +11,13 @@ from mlpie.regression.classes import AnyModel, from_steps, model_of, step_rows, 
 from mlpie.regression.cross_validation import CrossValidation
 from mlpie.regression.data import Data
 from mlpie.regression.dependence import folds
-from mlpie.regression.engine import REFIT_ROWS, RegressionEngine
+from mlpie.regression.engine import RegressionEngine
 from mlpie.regression.error_choice import choose_errors, first_errors
 from mlpie.regression.fitting.fitter import Fitter
 from mlpie.regression.fitting.sample import Sample
 from mlpie.regression.front import Front, FrontEntry, as_given_out
 from mlpie.regression.measures import mean
 from mlpie.regression.model import Model, require_finite
-from mlpie.regression.nearby import ranges_of
 from mlpie.regression.polish import keeps_promises
 from mlpie.regression.promises import check_promises
 from mlpie.regression.remarks import contradictions
@@ -82,9 +79,8 @@ def _refit_step(settings: SearchSettings, model: Model, rows: Data) -> Model:
     require_finite(model.whole, rows)
     if settings.scaled:
         return Model.fit(model.formula, rows)
-    places = np.random.default_rng(0).permutation(rows.rows)[:REFIT_ROWS]
     wanted = "absolute" if settings.errors == "auto" and settings.grammar else settings.errors
-    sample = Sample(rows.take(places), places, ranges_of(rows), first_errors(rows, wanted))
+    sample = Sample.for_refit(rows, first_errors(rows, wanted))
     # The new rows may have a mistyped cell of their own.
     sample = sample.under(choose_errors(sample, [model], wanted, early=False))
     refitted = Fitter(sample).refit([model])[0].found.model

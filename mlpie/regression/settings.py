@@ -29,7 +29,7 @@ from mlpie.options import (
 )
 from mlpie.regression.data import Variable
 from mlpie.regression.languages import check_form, in_form, language_of
-from mlpie.regression.terms import parts_of, shape_of, split_weight
+from mlpie.regression.terms import shape_of, split_weight
 from mlpie.search.grammar.bnf import read_rules
 from mlpie.search.grammar.language import Language
 from mlpie.search.limit import Limit
@@ -237,7 +237,9 @@ class SearchSettings(Part, kw_only=False):
 
     def has_removed_term(self, formula: Formula) -> bool:
         shapes = self._removed_shapes
-        return bool(shapes) and any(shape_of(term) in shapes for _, term in parts_of(formula))
+        return bool(shapes) and any(
+            shape_of(term) in shapes for _, term in formula.parts("add", "sub")
+        )
 
     @cached_property
     def _removed_shapes(self) -> set[str]:

@@ -1,26 +1,13 @@
 """The terms of a formula, and what makes two terms the same."""
 
 import math
-from collections.abc import Iterator, Mapping
-from functools import reduce
+from collections.abc import Mapping
 
 import numpy as np
 
 from mlpie.formula import Formula, const
 from mlpie.formula.operators import Array
-
-_INVERSES = {"add": "sub", "mul": "div"}
-
-
-def parts_of(
-    node: Formula, join: str = "add", inverted: bool = False
-) -> Iterator[tuple[bool, Formula]]:
-    """The terms of a sum, or with "mul" the factors, each after whether it is taken away."""
-    if node.op in (join, _INVERSES[join]):
-        yield from parts_of(node.args[0], join, inverted)
-        yield from parts_of(node.args[1], join, inverted != (node.op != join))
-    else:
-        yield inverted, node
+from mlpie.formula.tree import joined
 
 
 def split_weight(term: Formula) -> tuple[Formula, float]:
@@ -28,22 +15,22 @@ def split_weight(term: Formula) -> tuple[Formula, float]:
 
     The 1 of 1 / x is no such number.
     """
-    factors = list(parts_of(term, "mul"))
+    factors = list(term.parts("mul", "div"))
     numbers = [each.value for below, each in factors if each.op == "const" and not below]
     above = [each for below, each in factors if each.op != "const" and not below]
     if not (numbers and term.variables) or (numbers == [1] and not above):
         return term, math.nan
-    bare = reduce(lambda a, b: Formula("mul", (a, b)), above or [const(1)])
+    bare = joined("mul", above or [const(1)])
     divisors = (each for below, each in factors if below)
-    return reduce(lambda a, b: Formula("div", (a, b)), divisors, bare), math.prod(numbers)
+    return joined("div", [bare, *divisors]), math.prod(numbers)
 
 
 def shape_of(node: Formula) -> str:
     """A text that is equal for terms that differ only in their numbers, signs or order."""
     if node.op in ("add", "sub"):
-        return f"sum{sorted(shape_of(term) for _, term in parts_of(node))}"
+        return f"sum{sorted(shape_of(term) for _, term in node.parts('add', 'sub'))}"
     if node.op in ("mul", "div"):
-        factors = [(below, each) for below, each in parts_of(node, "mul") if each.variables]
+        factors = [(below, each) for below, each in node.parts("mul", "div") if each.variables]
         shapes = sorted("/" * below + shape_of(each) for below, each in factors)
         return shapes[0] if len(shapes) == 1 else f"product{shapes}"
     return f"{node.op}{[node.name, *map(shape_of, node.args)]}"
@@ -52,7 +39,7 @@ def shape_of(node: Formula) -> str:
 def has_term(formula: Formula, term: Formula, weight: float, columns: Mapping[str, Array]) -> bool:
     """Whether on these rows the formula adds ``weight`` times the term, or with NaN any."""
     wanted = term.evaluate(columns)
-    for negated, own in parts_of(formula):
+    for negated, own in formula.parts("add", "sub"):
         if set(own.variables) == set(term.variables):
             values = own.evaluate(columns) * (-1 if negated else 1)
             factor = values @ wanted / (wanted @ wanted) if math.isnan(weight) else weight

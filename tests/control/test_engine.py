@@ -12,7 +12,7 @@ from mlpie.control.engine import ControlEngine
 from mlpie.control.presets import read_spec
 from mlpie.control.solution import Solution, read_formulas
 from mlpie.errors import InputError
-from mlpie.loop.loop import Loop, play
+from mlpie.loop.loop import Loop
 from mlpie.loop.pacing import Pacing
 from mlpie.preference.people import Person
 from mlpie.preference.settings import EstimatorSettings
@@ -20,6 +20,7 @@ from mlpie.search.engine import Candidate
 from mlpie.search.readability import by_size
 from mlpie.stored import pack, unpack
 from tests.control.tools import small
+from tests.loop.playing import play
 
 pytestmark = pytest.mark.usefixtures("mimic")
 

@@ -3,7 +3,7 @@ import pytest
 
 from mlpie import Formula
 from mlpie.errors import InputError
-from mlpie.loop.loop import Loop, play
+from mlpie.loop.loop import Loop
 from mlpie.loop.pacing import Event, Pacing
 from mlpie.preference.people import Person
 from mlpie.preference.settings import EstimatorSettings
@@ -11,6 +11,7 @@ from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine
 from mlpie.regression.settings import SearchSettings
 from mlpie.stored import pack, unpack
+from tests.loop.playing import play
 
 PACING = Pacing(budget=2000, head_start=800, per_answer=200, reserve=500, per_slice=300)
 X = np.random.default_rng(0).uniform(1, 3, (80, 4))

@@ -14,7 +14,6 @@ from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula
 from mlpie.formula.operators import THESIS_OPERATORS
 from mlpie.preference import thesis
-from mlpie.preference.insights import Insights
 from mlpie.preference.people import Person
 from mlpie.preference.registry import make_estimator
 from mlpie.preference.settings import EstimatorSettings
@@ -135,9 +134,7 @@ def test_misuse_is_refused(new):
 def test_insights_go_through_json(new, log):
     insights = told(new(), log).insights()
     assert insights.answers == len(log)
-    assert (
-        Insights.from_json(json.loads(json.dumps(insights.to_json(), allow_nan=False))) == insights
-    )
+    assert json.loads(json.dumps(insights.to_json(), allow_nan=False)) == insights.to_json()
 
 
 def run(code):

@@ -6,7 +6,6 @@ import pytest
 from mlpie import Estimator, Taste
 from mlpie.errors import InputError
 from mlpie.preference.finalists import MOST_PAIRS, standing
-from mlpie.preference.insights import Insights
 from mlpie.preference.registry import make_estimator
 from mlpie.preference.settings import EstimatorSettings
 from tests.preference.helpers import Minding, agreement, count, formulas, parse, taught
@@ -58,7 +57,7 @@ def test_a_correction_overrules_the_answers_until_it_is_withdrawn():
     assert estimator.probability(logs, plain) > 0.5
     assert np.diff(estimator.taste().score([logs, plain])) < 0
     assert estimator.belief([logs, plain]).mean == pytest.approx(estimator.score([logs, plain]))
-    assert Insights.from_json(estimator.insights().to_json()).corrections == {"log": "easier"}
+    assert estimator.insights().to_json()["corrections"] == {"log": "easier"}
     assert Taste.from_json(estimator.taste().to_json()) == estimator.taste()
 
     estimator.correct("log", None)

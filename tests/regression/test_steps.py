@@ -14,7 +14,7 @@ from mlpie.regression.model import Model
 from mlpie.regression.outcome import YES_NO, Outcome
 from mlpie.regression.searching import engine_for, refit
 from mlpie.regression.settings import SearchSettings
-from mlpie.regression.terms import has_term, parts_of, shape_of, split_weight
+from mlpie.regression.terms import has_term, shape_of, split_weight
 from mlpie.search.limit import Limit
 from mlpie.search.readability import by_size
 from mlpie.search.steering import Step, changes_between, steered
@@ -115,7 +115,7 @@ def test_a_terms_weight_is_found_wherever_it_is_written(term, bare, weight):
 
 
 def shapes(model):
-    return [shape_of(term) for _, term in parts_of(model.whole)]
+    return [shape_of(term) for _, term in model.whole.parts("add", "sub")]
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ class Tuning(Algorithm):
     samples: int = option(10, "The least number of samples in a generation.", Whole(4, 1000))
 
     @property
-    def generation_size(self) -> int:
+    def offspring(self) -> int:
         return self.samples
 
     def check_genome(self, genome: Genome) -> None:

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 import simulator
 from mlpie.control.bodies.fixed import Drawn
+from mlpie.control.tasks.voxels.export import saved
 from mlpie.errors import InputError
 from mlpie.runs.views.common import bytes_download
 from simulator.body import MAX_ROBOT_FILE_BYTES
@@ -43,6 +44,4 @@ def write_body(request: HttpRequest) -> HttpResponse:
         return _refusal(str(error))
     except (ValueError, RecursionError):
         return _refusal("The voxels and the links must be lists, in square brackets.")
-    with tempfile.TemporaryDirectory() as folder:
-        body.save(path := Path(folder, FILENAME))
-        return bytes_download(path.read_bytes(), FILENAME)
+    return bytes_download(saved(body.save), FILENAME)

@@ -18,7 +18,7 @@ from mlpie.regression.explain.constants import constants_of
 from mlpie.regression.explain.wording import rounded
 from mlpie.regression.model import Model, numbers_of
 from mlpie.regression.settings import SearchSettings, sources_of
-from mlpie.regression.terms import parts_of, shape_of
+from mlpie.regression.terms import shape_of
 from mlpie.runs.models import BackgroundTask, Run
 from mlpie.runs.steering import Steering
 from mlpie.runs.views.common import own_run
@@ -95,7 +95,7 @@ def _terms(
     kept = [shape_of(Formula.parse(text, sources)) for text in search.kept]
     constants, first = list(enumerate(constants_of(model))), 0
     rows: list[TermRow] = []
-    for minus, term in parts_of(model.whole):
+    for minus, term in model.whole.parts("add", "sub"):
         last = first + len(numbers_of(term))
         numbers = [
             NumberRow(k, f"{c.value:.15g}", _rounder(c.value), abs(c.value) in map(abs, given))

@@ -7,7 +7,6 @@ import numpy as np
 
 from mlpie.formula import Formula
 from mlpie.formula.operators import Array
-from mlpie.regression.terms import parts_of
 
 _SIGNS = {"add": "+−", "mul": "×÷"}
 
@@ -26,7 +25,7 @@ class Term:
 
 def terms_of(formula: Formula, columns: Mapping[str, Array]) -> list[Term]:
     join = "add" if formula.op in ("add", "sub") else "mul"
-    parts = list(parts_of(formula, join))
+    parts = list(formula.parts(join, "sub" if join == "add" else "div"))
     spreads = [_spread(part.evaluate(columns), join) for _, part in parts]
     total = sum(spreads) or 1.0
     signs = _SIGNS[join if len(parts) > 1 else "add"]

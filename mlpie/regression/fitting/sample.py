@@ -14,6 +14,9 @@ from mlpie.formula import Formula
 from mlpie.regression.data import Data
 from mlpie.regression.loss import Loss
 from mlpie.regression.model import Model
+from mlpie.regression.nearby import ranges_of
+
+REFIT_ROWS = 40_000  # Of a longer table, the numbers are finally fitted to so many.
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,12 @@ class Sample:
     places: NDArray[np.intp]
     ranges: Mapping[str, tuple[float, float]]
     errors: Errors
+
+    @staticmethod
+    def for_refit(data: Data, errors: Errors) -> Sample:
+        """Rows to fit a given formula to: all of them, or REFIT_ROWS that are always the same."""
+        places = np.random.default_rng(0).permutation(data.rows)[:REFIT_ROWS]
+        return Sample(data.take(places), places, ranges_of(data), errors)
 
     @cached_property
     def rows(self) -> Data:

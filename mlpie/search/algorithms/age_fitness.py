@@ -25,12 +25,12 @@ class AgeFitness(Algorithm):
     population: int = option(31, "How many survive; each has a child, and one is new.", MEMBERS)
 
     @property
-    def generation_size(self) -> int:
+    def offspring(self) -> int:
         return self.population + 1
 
     def ask(self, rng: Rng, space: Space, population: Population) -> list[Genes]:
         if not population.members:
-            return [space.genome.create(rng) for _ in range(self.generation_size)]
+            return [space.genome.create(rng) for _ in range(self.offspring)]
         aged = zip(population.members, population.memory["ages"], strict=True)
         children = [
             (space.genome.vary(rng, parent.genes, parent.genes), age + 1)

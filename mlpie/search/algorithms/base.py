@@ -40,7 +40,7 @@ class Algorithm(Part, ABC):
 
     @property
     @abstractmethod
-    def generation_size(self) -> int:
+    def offspring(self) -> int:
         """How many genes ``ask`` gives in each generation after the first."""
 
     @property

@@ -39,10 +39,6 @@ class Elites(Algorithm):
             raise OptionError("sample_from", f"must be among {', '.join(self.archives)}.")
 
     @property
-    def generation_size(self) -> int:
-        return self.offspring
-
-    @property
     def descriptors(self) -> tuple[str, ...]:
         return self.archives
 

@@ -20,10 +20,6 @@ class Genetic(Algorithm):
         if self.elite >= self.population:
             raise OptionError("elite", f"must be below the population, {self.population}.")
 
-    @property
-    def generation_size(self) -> int:
-        return self.offspring
-
     def ask(self, rng: Rng, space: Space, population: Population) -> list[Genes]:
         if not population.members:
             return distinct(lambda: space.genome.create(rng), self.population, ())

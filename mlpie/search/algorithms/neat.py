@@ -29,10 +29,6 @@ class Neat(Algorithm):
     survival: float = option(0.25, "The share of a species that may be parents.", Real(0.01, 1))
     patience: int = option(15, "Generations that a species may go without a gain.", Whole(1, 1000))
 
-    @property
-    def generation_size(self) -> int:
-        return self.offspring
-
     def ask(self, rng: Rng, space: Space, population: Population) -> list[Genes]:
         members = population.members
         if not members:

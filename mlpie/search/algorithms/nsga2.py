@@ -21,10 +21,6 @@ class NSGA2(Algorithm):
     offspring: int = option(64, "How many children each generation has.", MEMBERS)
     tournament: int = option(2, "How many compete to be a parent.", Whole(1, 100))
 
-    @property
-    def generation_size(self) -> int:
-        return self.offspring
-
     def ask(self, rng: Rng, space: Space, population: Population) -> list[Genes]:
         if not population.members:
             return distinct(lambda: space.genome.create(rng), self.population, ())

@@ -28,14 +28,14 @@ class Strategy(Algorithm):
             )
 
     @property
-    def generation_size(self) -> int:
+    def offspring(self) -> int:
         return self.population - 1
 
     def ask(self, rng: Rng, space: Space, population: Population) -> list[Genes]:
         if not population.members:
             return [space.genome.create(rng) for _ in range(self.population)]
         parents = [member.genes for member in population.members[: self.elite]]
-        return space.genome.around(rng, parents, self.sigma, self.generation_size)
+        return space.genome.around(rng, parents, self.sigma, self.offspring)
 
     def tell(self, space: Space, population: Population, offspring: Sequence[Member]) -> None:
         population.members = fittest([*population.members[:1], *offspring], self.population)

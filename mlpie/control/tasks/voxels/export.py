@@ -36,7 +36,7 @@ def files(
     course: simulator.Task, steps: int, agent: Agent, brain: simulator.Brain
 ) -> dict[str, bytes]:
     known = course.name in simulator.TASKS
-    world = "" if known else _saved(course.world.save).decode()
+    world = "" if known else saved(course.world.save).decode()
     maker = partial(
         voxels.environment,
         name=course.name,
@@ -54,7 +54,7 @@ def files(
     )
     return {
         "policy.py": source.encode(),
-        "body.npz": _saved(agent.body.save),
+        "body.npz": saved(agent.body.save),
         **({} if known else {"world.json": world.encode()}),
     }
 
@@ -63,7 +63,7 @@ def cells_of(wiring: simulator.Wiring) -> Cells:
     return tuple(np.array(wiring.cells, int).reshape(-1, 2).T)
 
 
-def _saved(save: Callable[[Path], None]) -> bytes:
+def saved(save: Callable[[Path], None]) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         save(path := Path(folder) / "file")
         return path.read_bytes()
