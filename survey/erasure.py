@@ -23,6 +23,6 @@ def marks_of(study_id: object, token: object, recruiter_id: str) -> list[str]:
 
 
 def erase_traces(who: Participant) -> None:
-    """Call this in the transaction that deletes them."""
+    """Have a person's traces erased, once the transaction that deletes them commits."""
     BackgroundTask().start(EraseTraces(marks_of(who.study_id, who.token, who.recruiter_id)))
     transaction.on_commit(empty_log, robust=True)

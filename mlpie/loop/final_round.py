@@ -27,7 +27,7 @@ class FinalRound:
 
 
 @dataclass(frozen=True)
-class Result:
+class FinalFront:
     """The front, most readable first, with the final round's two models even if they are off it."""
 
     models: list[Candidate]
@@ -40,7 +40,7 @@ def settled(
     finalists: list[Candidate],
     estimator: BaseEstimator,
     steps: Sequence[Step],
-) -> Result:
+) -> FinalFront:
     """The steps' choices count here alone, so the front holds still while they are made."""
     shown = [for_reading(candidate.formulas) for candidate in finalists]
     judge, asked = copy(estimator), 0
@@ -56,7 +56,7 @@ def settled(
         models += [named] * (named not in models)
     models.sort(key=lambda candidate: -candidate.readability)
     favourite, shortest = (models.index(finalists[k]) for k in (now.favourite, now.shortest))
-    return Result(models, favourite, FinalRound(now.chosen, shortest, pair))
+    return FinalFront(models, favourite, FinalRound(now.chosen, shortest, pair))
 
 
 @lru_cache(maxsize=8192)

@@ -10,7 +10,7 @@ import numpy as np
 
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_to_json
-from mlpie.loop.final_round import Result, for_reading, settled
+from mlpie.loop.final_round import FinalFront, for_reading, settled
 from mlpie.loop.pacing import PAIRS_AHEAD, Event, Pacing, Verdict
 from mlpie.preference.pairs import choose_pair
 from mlpie.preference.registry import make_estimator
@@ -102,11 +102,11 @@ class Loop:
     def front(self) -> list[Candidate]:
         return self.engine.front(self.estimator.score)
 
-    def result(self) -> Result:
+    def result(self) -> FinalFront:
         front = self.front()
         if finalists := [Candidate.from_json(each) for each in self.progress.finalists]:
             return settled(front, finalists, self.estimator, self.steps)
-        return Result(front, self.engine.suggest(front) if front else 0)
+        return FinalFront(front, self.engine.suggest(front) if front else 0)
 
     def step(self, event: Event | None = None) -> None:
         """Run one slice: take in ``event``, search on, and prepare the pairs that are due."""

@@ -120,7 +120,7 @@ class BaseEstimator(ABC):
         return members[shortlist[i]], members[shortlist[j]]
 
     def in_turn(self, shuffled: Sequence[Model]) -> list[int]:
-        """The indices in the thesis's order (8.4.4): as they are, or by uncertainty."""
+        """The indices in the thesis's order: as they are, or by uncertainty."""
         if self.settings.pair_choice == "random":
             return list(range(len(shuffled)))
         return np.argsort(-self.uncertainty(shuffled), kind="stable").tolist()

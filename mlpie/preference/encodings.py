@@ -1,4 +1,4 @@
-"""The thesis's three encodings of a formula as a vector (8.4.2)."""
+"""The thesis's three encodings of a formula as a vector."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The thesis's network and its training step (8.4.3).
+"""The thesis's network and its training step.
 
 A network never changes: a step returns a new one. So undo is exact, and networks can be shared.
 """

@@ -1,4 +1,4 @@
-"""The thesis's estimator: a dropout network that takes one step for each answer (8.4)."""
+"""The thesis's estimator: a dropout network that takes one step for each answer."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Sequence

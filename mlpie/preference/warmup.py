@@ -1,4 +1,4 @@
-"""The pairs that the thesis's network trains on before it meets a person (8.4.3)."""
+"""The pairs that the thesis's network trains on before it meets a person."""
 
 from collections.abc import Sequence
 

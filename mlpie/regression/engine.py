@@ -116,7 +116,7 @@ class RegressionEngine:
             self.evaluations, self._finished, self._contenders = stop, False, None
 
     def add(self, formulas: Shown) -> None:
-        """Raises InputError if the settings rule the formula out, or it is not finite on a row.
+        """Fit a typed formula and keep it. Raises InputError if it is ruled out or not finite.
 
         One that breaks a promise is searched on from, but stays off the front.
         """

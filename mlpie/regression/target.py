@@ -34,7 +34,7 @@ class Target:
 
     @staticmethod
     def of(table: Table, name: str, kind: str = "auto") -> "Target":
-        """Raises InputError if the column cannot be an outcome of this kind."""
+        """The column as an outcome of this kind. Raises InputError if it cannot be one."""
         column = table.column(name)
         column.require_settled()
         kind = recognised(table, column) if kind == "auto" else kind

@@ -7,7 +7,7 @@ from typing import Any
 
 from mlpie.formula import Shown
 from mlpie.runs.spec import RunSpec
-from mlpie.runs.wiring import Wiring
+from mlpie.runs.wiring import ModelWiring
 from mlpie.search.limit import Limit
 from mlpie.search.steering import Step, steered
 
@@ -67,8 +67,8 @@ class Problem(ABC):
         """The quality on cases that the search never saw."""
 
     @property
-    def wiring(self) -> Wiring:
-        return Wiring()
+    def wiring(self) -> ModelWiring:
+        return ModelWiring()
 
     @property
     def measure(self) -> str:

@@ -18,7 +18,7 @@ class LimitForm(forms.Form):
     percent.required = least_quality.required = False
 
     def limit(self) -> Limit:
-        """Call this on a valid form."""
+        """The limit that a valid form sets."""
         percent, least = self.cleaned_data["percent"], self.cleaned_data["least_quality"]
         return Limit(None if percent is None else percent / 100, least)
 

@@ -20,7 +20,7 @@ _lock = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Limit:
+class RateLimit:
     """At most ``amount`` turns for each key, in the ``seconds`` that follow its first.
 
     The counts are in the database, so they hold over all web processes.
@@ -56,7 +56,7 @@ class Limit:
         return _digest(repr([self.name, *map(str, key)]))
 
 
-class LocalLimit(Limit):
+class LocalLimit(RateLimit):
     """Each process counts alone, in memory, so a turn waits for nothing."""
 
     def forget(self, *key: object) -> None:
@@ -70,7 +70,7 @@ class LocalLimit(Limit):
 
 
 # For each study and network: three times a class of 200 behind one address.
-JOINING = Limit("join", 600, 600)
+JOINING = RateLimit("join", 600, 600)
 # For each run. The wait is shorter than the page's patience with a websocket.
 MESSAGES = LocalLimit("message", 100, 2)
 

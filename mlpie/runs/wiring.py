@@ -19,7 +19,7 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Wiring:
+class ModelWiring:
     """A table's models have the empty one: a single formula, whose variables lie nowhere."""
 
     outputs: tuple[str, ...] = ()  # What each formula computes.

@@ -19,7 +19,7 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_GET
 
-from mlpie.runs.throttle import Limit, network_of, too_many
+from mlpie.runs.throttle import RateLimit, network_of, too_many
 
 OWNER = "owner"
 LINK_LIFETIME = timedelta(hours=12)
@@ -27,9 +27,9 @@ LINK_OPENED = "link_opened"  # In the session: when, in seconds since the epoch.
 BROWSER_COOKIE = "known-browser"
 _SALT = "mlpie.sign-in"
 
-GUESSES = Limit("guess", 10, 900)  # At one account, from one network or known browser.
-ATTEMPTS = Limit("sign-in", 400, 600)  # From one network, which may be a class of 200.
-BAD_LINKS = Limit("link", 30, 600)
+GUESSES = RateLimit("guess", 10, 900)  # At one account, from one network or known browser.
+ATTEMPTS = RateLimit("sign-in", 400, 600)  # From one network, which may be a class of 200.
+BAD_LINKS = RateLimit("link", 30, 600)
 
 
 def owner() -> User:

@@ -28,7 +28,7 @@ class Heartbeat:
         self.wanted_at = timezone.now()
 
     def beat(self) -> bool:
-        """Call it while the worker lives. False if that must be ended, to stop what it does."""
+        """Renew a live worker's leases. False if the worker must be ended, to stop its work."""
         now, held = timezone.now(), self.held
         if now - self.sign.seen_at >= BEAT:
             self.sign.seen_at = now

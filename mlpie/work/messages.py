@@ -40,11 +40,11 @@ def _post(send: Callable[[], object]) -> None:
             logger.exception("A message could not be sent")
 
     if settings.REDIS_URL:
-        _courier().submit(attempt)
+        _sender().submit(attempt)
 
 
 @cache
-def _courier() -> ThreadPoolExecutor:
+def _sender() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1, "courier")
 
 

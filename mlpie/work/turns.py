@@ -56,8 +56,8 @@ def work_once(queues: Sequence[str], besides: Sequence[Any] = (), **only: Any) -
 
 
 def give_way(row: Leased) -> None:
-    """Call this often during long work on ``row``. It does what people are waiting for, and now
-    and then gives other work a turn.
+    """Do what people are waiting for, and now and then give other work a turn. Long work on
+    ``row`` must call this often.
     """
     if row.urgent:
         return

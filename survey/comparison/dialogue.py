@@ -11,7 +11,7 @@ from mlpie.control.notation import notes
 from mlpie.errors import InputError
 from mlpie.formula.tree import shown_from_json
 from mlpie.runs.models import Answer
-from mlpie.runs.wiring import Wiring
+from mlpie.runs.wiring import ModelWiring
 
 Message = dict[str, Any]
 
@@ -126,11 +126,11 @@ def describe_pair(
     right: list[Any],
     legend: dict[str, str],
     instruction: str = "",
-    wiring: Wiring | None = None,
+    wiring: ModelWiring | None = None,
 ) -> Message:
     """What the browser learns of two stored models. Never why they are asked, or whose they are."""
     sides = shown_from_json(left), shown_from_json(right)
-    wiring = wiring or Wiring()
+    wiring = wiring or ModelWiring()
     # In alphabetical order, which favours neither side.
     names = sorted({name for side in sides for f in side for name in f.names})
     meanings = [[name, legend.get(name, "")] for name in (*wiring.outputs, *names)]

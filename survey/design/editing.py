@@ -62,7 +62,7 @@ def _keeping_text(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespon
 
 
 def _edit(request: HttpRequest, study: Study, name: str, row: Any) -> HttpResponse:
-    """Call this within ``study.editing()``."""
+    """Show or save the form for one row of a study, within ``study.editing()``."""
     data, unread = with_file(request, "formulas")
     form, shown = merged(partial(FORMS[name], user_of(request), row), data)
     if unread:

@@ -35,8 +35,8 @@ class Influence(models.Model):
 
     @staticmethod
     def record(taste: TasteJson, participants: Iterable[int]) -> None:
-        """Call this in the transaction that saves the taste. If one of those participants has
-        withdrawn meanwhile, that transaction ends in an IntegrityError and saves nothing.
+        """Note who shaped a taste, in the transaction that saves it. If one of them has withdrawn
+        meanwhile, that transaction ends in an IntegrityError and saves nothing.
         """
         marks = {"fingerprint": fingerprint(taste), "people": taste["people"]}
         Influence.objects.bulk_create(Influence(participant_id=pk, **marks) for pk in participants)

@@ -17,7 +17,7 @@ from mlpie.regression.classes import model_of, steps_of
 from mlpie.regression.data import Variable, categories_of
 from mlpie.regression.portable.cells import counted
 from mlpie.runs.spec import RunSpec
-from mlpie.runs.wiring import Wiring
+from mlpie.runs.wiring import ModelWiring
 from mlpie.search.engine import Candidate
 from survey.stimuli.inputs import grid, grid_of
 from survey.stimuli.listing import read_listing
@@ -29,7 +29,7 @@ class Subject(ABC):
     """Reads the ``spec`` of a StudyPart."""
 
     seats = 0  # What one person's search costs the server.
-    wiring = Wiring()
+    wiring = ModelWiring()
 
     def __init__(self, part: Any) -> None:
         self.part = part
@@ -87,7 +87,7 @@ class SearchedSubject(Subject):
 
 class TableSubject(SearchedSubject):
     def __init__(self, part: Any) -> None:
-        self.part, self.wiring = part, Wiring(tuple(part.outputs))
+        self.part, self.wiring = part, ModelWiring(tuple(part.outputs))
 
     def outputs(self, problem: Any) -> dict[str, str]:
         return problem.train.outcome.legend(problem.train.target)

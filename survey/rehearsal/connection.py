@@ -31,12 +31,12 @@ class Connection:
         self._ids = count(1)
 
     async def __aenter__(self) -> Self:
-        self._keeper = asyncio.create_task(self._keep_socket())
+        self._socket_task = asyncio.create_task(self._keep_socket())
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._keeper.cancel()
-        await asyncio.wait([self._keeper])
+        self._socket_task.cancel()
+        await asyncio.wait([self._socket_task])
 
     async def send(self, content: Message) -> Message:
         """Send until there is a reply, over the socket if there is one. Raises Stuck."""

@@ -77,7 +77,7 @@ def simulated(study: Study, measure: str, searches: int) -> VarianceComponents:
 
 
 def in_pilot(records: Records, measure: str, usual: VarianceComponents) -> VarianceComponents:
-    """Raises InputError. A pilot too small to show the seeds' part takes it from ``usual``."""
+    """A pilot's variances, with the seeds' from ``usual`` if too few show. Raises InputError."""
     groups: list[PerPerson]
     if measure == "accuracy":
         tasks = Understanding(records)

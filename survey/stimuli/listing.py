@@ -47,7 +47,7 @@ class FormulaList:
 
 @lru_cache(maxsize=32)
 def read_listing(text: str) -> FormulaList:
-    """Raises InputError, with the number of the first bad line."""
+    """A researcher's list of formulas. Raises InputError, naming the first bad line."""
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"The list may have at most {MOST_CHARACTERS:,} characters.")
     places: dict[Listed, int] = {}

@@ -37,7 +37,7 @@ class Side(NamedTuple):
 
 
 def deal(round: Round) -> None:
-    """Call this once its search, if any, has ended. A failed search has nothing to ask about."""
+    """Store a round's pairs and tasks, once any search has ended. A failed search gives none."""
     while not round.prepared:
         rng = random.Random(f"survey {round.participant.seed} {round.position}")
         trials: list[DealtItem] = []

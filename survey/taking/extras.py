@@ -46,7 +46,7 @@ def plan(study: Study, fixed: int, seed: str) -> dict[int, Extra]:
 
 
 def follow_answer(run: Run, part: StudyPart, extras: dict[int, Extra]) -> None:
-    """Call this in the transaction that stores the answer to LEARN pair ``run.answered``.
+    """Store the extra pairs due after LEARN pair ``run.answered``, in its answer's transaction.
 
     An extra pair is stored as far ahead as the loop's own, so it gets a prediction as they do.
     """

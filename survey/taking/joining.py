@@ -18,7 +18,7 @@ from survey.taking.baselines import ready
 
 PREPARING = "preparing"
 # For each study and network. A whole class may be behind one address, but few of them come back.
-LOOK_UPS = throttle.Limit("look-up", 30, 600)
+LOOK_UPS = throttle.RateLimit("look-up", 30, 600)
 
 
 def obstacle(study: Study, simulated: bool) -> str:
@@ -132,7 +132,7 @@ def withdraw(participant: Participant) -> None:
 
 
 def erase(people: QuerySet[Participant]) -> bool:
-    """Call this in a transaction that holds the study's lock. False if there was nobody."""
+    """Delete the people and their runs, under the study's lock. False if there was nobody."""
     # A worker or another tab that is writing to one of these finishes first.
     list(
         Run.objects.filter(round__participant__in=people)

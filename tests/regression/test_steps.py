@@ -8,7 +8,7 @@ from mlpie.errors import InputError
 from mlpie.regression.data import Data
 from mlpie.regression.editing import Editor
 from mlpie.regression.engine import RegressionEngine
-from mlpie.regression.explain.fit import Fit
+from mlpie.regression.explain.fit import ModelOnRows
 from mlpie.regression.explain.linearised import Linearised
 from mlpie.regression.model import Model
 from mlpie.regression.outcome import YES_NO, Outcome
@@ -96,7 +96,7 @@ def test_the_estimate_is_that_of_leaving_each_row_out():
     ]
     fitted = refit(MODEL, DATA, SETTINGS)
     expected = 1 - np.mean(np.square(errors)) / Y.var()
-    assert Linearised(Fit(fitted, DATA)).left_out == pytest.approx(expected, abs=1e-7)
+    assert Linearised(ModelOnRows(fitted, DATA)).left_out == pytest.approx(expected, abs=1e-7)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from django.test import RequestFactory
 
 from mlpie.runs import throttle
 from mlpie.runs.models import TurnCount
-from mlpie.runs.throttle import Limit, LocalLimit, network_of
+from mlpie.runs.throttle import LocalLimit, RateLimit, network_of
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def network(address):
     return network_of(RequestFactory().get("/", REMOTE_ADDR=address))
 
 
-@pytest.mark.parametrize("kind", [Limit, LocalLimit])
+@pytest.mark.parametrize("kind", [RateLimit, LocalLimit])
 def test_a_limit_says_how_long_to_wait_and_then_starts_again(db, clock, kind):
     limit = kind("test", 2, 60)
     assert [limit.take("a"), limit.take("a"), limit.take("b")] == [0, 0, 0]
@@ -49,7 +49,7 @@ def test_a_network_is_an_ipv4_address_or_an_ipv6_prefix():
 
 
 def test_counts_are_kept_where_all_processes_see_them_and_name_nobody(db, clock):
-    limit = Limit("test", 1, 600)
+    limit = RateLimit("test", 1, 600)
     assert limit.take("alice", "192.0.2.1") == 0 < limit.take("alice", "192.0.2.1")
     stored = str(list(TurnCount.objects.values()))
     assert "alice" not in stored and "192.0" not in stored

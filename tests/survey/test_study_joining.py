@@ -176,8 +176,8 @@ def test_each_table_takes_each_place_and_follows_each_other_equally_often(count)
 
 
 def test_joining_and_looking_up_are_limited_but_the_first_device_is_not(alice, monkeypatch):
-    monkeypatch.setattr(throttle, "JOINING", throttle.Limit("join", 1, 600))
-    monkeypatch.setattr(joining, "LOOK_UPS", throttle.Limit("look-up", 2, 600))
+    monkeypatch.setattr(throttle, "JOINING", throttle.RateLimit("join", 1, 600))
+    monkeypatch.setattr(joining, "LOOK_UPS", throttle.RateLimit("look-up", 2, 600))
     study = make_study(alice, id_parameter="id")
     first = Visitor(study, "?id=1").consent()
     assert Visitor(study, "?id=2").consent().page.status_code == 429

@@ -1,4 +1,4 @@
-"""Generations to 80% of the final reward (thesis 3.4.3)."""
+"""How fast a search learns: the generations to 80% of its final reward."""
 
 import math
 

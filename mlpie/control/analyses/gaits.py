@@ -1,4 +1,4 @@
-"""A map of gaits, from the spectra of their motion (thesis 3.4.5)."""
+"""A map of gaits, from the spectra of their motion."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Whether a Hebbian robot has learnt, and whether its voxels are alike (thesis 5.4.2, online)."""
+"""Whether a Hebbian robot has learnt, and whether its voxels are alike, as it moves."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""How unlike a Hebbian robot's voxels become (thesis 5.4.2, offline)."""
+"""How unlike a Hebbian robot's voxels become, by their answers to the same inputs."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The share of its speed that a robot keeps on unseen terrain (thesis 3.4.4)."""
+"""The share of its speed that a robot keeps on unseen terrain."""
 
 from statistics import mean
 

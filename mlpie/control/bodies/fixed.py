@@ -1,4 +1,4 @@
-"""Bodies that do not evolve: the thesis's three shapes (3.4.1), and a user's own."""
+"""Bodies that do not evolve: the thesis's three shapes, and a user's own."""
 
 from functools import cached_property
 

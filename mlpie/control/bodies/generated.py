@@ -1,4 +1,4 @@
-"""Bodies that a small MLP generates (thesis 5.3.1)."""
+"""Bodies that a small MLP generates."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The direct encoding of thesis 12.3.1: a priority and a material for each cell."""
+"""The direct encoding of a body: a priority and a material for each cell."""
 
 from heapq import heappop, heappush
 

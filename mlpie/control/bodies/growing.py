@@ -1,4 +1,4 @@
-"""Bodies that gain a voxel at each stage of their life (thesis 6.2), and their grid encoding."""
+"""Bodies that gain a voxel at each stage of their life, and their grid encoding."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from simulator import Voxel
 STAGES = 14
 
 # The voxels at birth, those that a stage adds, and a stage's share of life; the last takes what is
-# left. A body that does not grow is put down as often, and all have about the same mean size (6.3).
+# left. A body that does not grow is put down as often, and all have about the same mean size.
 SCHEDULES = {"early": (6, 1, 1 / 21), "uniform": (8, 1, 1 / 14), "none": (14, 0, 1 / 14)}
 
 

@@ -1,4 +1,4 @@
-"""The tree encoding of bodies that grow (thesis 6.2.1 and 6.2.2)."""
+"""The tree encoding of bodies that grow."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Networks whose weights are learnt in each voxel by evolved ABCD rules (thesis 2.2.1 and 5)."""
+"""Networks whose weights are learnt in each voxel by evolved ABCD rules."""
 
 from functools import partial
 from itertools import pairwise

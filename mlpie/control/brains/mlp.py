@@ -19,7 +19,7 @@ from mlpie.search.genomes.reals import Reals, decode
 MOST_WEIGHTS = 50_000
 # CPU time for a weight: to breed, copy and store it, and to use it once.
 GENE_SECONDS, USE_SECONDS = 1.5e-7, 4e-10
-STRONG = 0.25  # A weight beyond this counts as a connection (thesis 12.3.2).
+STRONG = 0.25  # A weight beyond this counts as a connection.
 
 Weights = NDArray[np.float64]
 

@@ -1,4 +1,4 @@
-"""A sine wave in each voxel, with a phase of its own (thesis equation 2.1)."""
+"""A sine wave in each voxel, with a phase of its own."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Networks that lose connections during their life (thesis 7.3)."""
+"""Networks that lose connections during their life."""
 
 import zlib
 from functools import partial

@@ -1,4 +1,4 @@
-"""Recurrent networks (thesis 2.2.2)."""
+"""Recurrent networks, whose hidden layers also read their own last activations."""
 
 from functools import partial
 from itertools import pairwise

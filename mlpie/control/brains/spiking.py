@@ -1,4 +1,4 @@
-"""Leaky integrate-and-fire networks (thesis 2.2.3 and 2.2.4), and automata of them (4.2)."""
+"""Leaky integrate-and-fire networks, and automata of them."""
 
 from functools import cached_property, partial
 from itertools import pairwise

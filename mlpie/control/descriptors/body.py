@@ -1,4 +1,4 @@
-"""How active and how elongated a body is (thesis 12.3.2)."""
+"""How active and how elongated a body is."""
 
 from collections.abc import Sequence
 

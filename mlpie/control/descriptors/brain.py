@@ -1,4 +1,4 @@
-"""How a brain is built (thesis 12.3.2). Each kind of brain has its own two measures."""
+"""How a brain is built. Each kind of brain has its own two measures."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""How fast a robot bobs, and how much of the time it is on the ground (thesis 12.3.2)."""
+"""How fast a robot bobs, and how much of the time it is on the ground."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Where an episode in a maze ends (thesis 10.4.2)."""
+"""Where an episode in a maze ends."""
 
 from collections.abc import Sequence
 

@@ -80,7 +80,7 @@ def pupil_spec(task: ControlTask, plan: DistilSettings) -> Spec:
 
 
 class Distillation:
-    """Raises InputError. The pupil keeps the teacher's body."""
+    """The stages from a teacher to formulas, on the teacher's body. Raises InputError."""
 
     def __init__(
         self,

@@ -66,7 +66,7 @@ def grouped() -> dict[str, dict[str, SpecPreset]]:
 
 
 def read_spec(options: Mapping[str, Any]) -> Spec:
-    """Raises OptionError, which names the field and the allowed values."""
+    """The spec with its preset filled in. An OptionError names the field and its values."""
     resolved, chain = _resolved(options), _chain(options)
     brains = [each["brain"] for each in chain if "brain" in each]
     sized_at_most = all(isinstance(each, dict) and each.keys() <= {"max_size"} for each in brains)

@@ -85,7 +85,7 @@ class JobForm(EstimatorForm):
             self.add_error(None, str(error))
 
     def estimate(self) -> str:
-        """Call this on a valid form."""
+        """How long a valid form's job will take, in words."""
         if (missing := self.search.task.missing()) and not self.missing:
             return missing  # The page has no notice of it.
         data = self.cleaned_data
@@ -100,7 +100,7 @@ class JobForm(EstimatorForm):
         return f"It will take {duration(seconds / cores)} on {cores} idle core{'s' * (cores > 1)}."
 
     def start_job(self, asking: bool) -> Job:
-        """Call this on a valid form. Raises InputError."""
+        """Start a valid form's job, with a run for each seed. Raises InputError."""
         data, estimator = self.cleaned_data, self.estimator_settings()
         saved = self.tastes.get(data["taste"])
         taste = (str(saved.pk), str(saved)) if saved else None

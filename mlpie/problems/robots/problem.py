@@ -15,7 +15,7 @@ from mlpie.problems.robots.spec import RobotSpec, taste_of
 from mlpie.runs.models import Checkpoint, Run
 from mlpie.runs.problem import Download, Problem, ScoredModel
 from mlpie.runs.spec import RunSpec
-from mlpie.runs.wiring import Wiring
+from mlpie.runs.wiring import ModelWiring
 from mlpie.search.genomes.forest import Forest
 from mlpie.search.genomes.grammatical import Grammatical
 from mlpie.work.leases import BACKGROUND, GPU
@@ -82,7 +82,7 @@ class RobotProblem(Problem, name="robot"):
         return GPU if spec.task["gpu"] else BACKGROUND
 
     @cached_property
-    def wiring(self) -> Wiring:
+    def wiring(self) -> ModelWiring:
         return self.spec.wiring
 
     def read(self, text: str) -> Shown:

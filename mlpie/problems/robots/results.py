@@ -32,7 +32,7 @@ def _own_search(request: HttpRequest, run_id: UUID) -> Run:
 
 
 def _ticked(request: HttpRequest) -> list[JobStanding]:
-    """Raises InputError."""
+    """The jobs that are ticked. Raises InputError if there are none, or too many."""
     ids = list(dict.fromkeys(request.GET.getlist("job")))
     if not 1 <= len(ids) <= MOST_JOBS:
         raise InputError(f"Tick the jobs to compare, at most {MOST_JOBS} of them.")

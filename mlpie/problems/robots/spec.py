@@ -13,7 +13,7 @@ from mlpie.loop.pacing import Pacing
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.runs.models import Job, Run
 from mlpie.runs.spec import RunSpec
-from mlpie.runs.wiring import Place, Wiring
+from mlpie.runs.wiring import ModelWiring, Place
 from simulator.architectures import MOORE
 
 HEAD_START_SECONDS, ANSWER_SECONDS = 6.0, 0.7  # Of CPU time, which a person may wait for.
@@ -55,7 +55,7 @@ class RobotSpec:
         return {name: port.meaning for name, port in self.search.legend().items()}
 
     @property
-    def wiring(self) -> Wiring:
+    def wiring(self) -> ModelWiring:
         ports, outputs = self.search.legend(), tuple(self.search.task.ports.outputs)
         places = {
             name: Place(spot, port.sensor)
@@ -63,9 +63,9 @@ class RobotSpec:
             if (spot := port.cell or port.offset) and name not in outputs
         }
         if cells := [port.cell for port in ports.values() if port.cell]:
-            return Wiring(outputs, places, {cell: "r{}_c{}".format(*cell) for cell in cells})
+            return ModelWiring(outputs, places, {cell: "r{}_c{}".format(*cell) for cell in cells})
         around = {offset: way for way, offset in MOORE.items()}
-        return Wiring(outputs, places, around | {(0, 0): "this voxel"}, own=(0, 0))
+        return ModelWiring(outputs, places, around | {(0, 0): "this voxel"}, own=(0, 0))
 
 
 def taste_of(spec: RunSpec) -> str:

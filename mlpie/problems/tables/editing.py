@@ -24,7 +24,7 @@ from mlpie.runs.steering import Steering
 from mlpie.runs.views.common import own_run
 from mlpie.runs.views.result import own_card
 from mlpie.runs.views.steering import cleaned, steering_view
-from mlpie.runs.wiring import Wiring
+from mlpie.runs.wiring import ModelWiring
 from mlpie.work.leases import INTERACTIVE
 
 
@@ -74,7 +74,7 @@ def editing(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
         "problem": problem,
         "steering": steering,
         "card": card,
-        "equation": Wiring(tuple(problem.outcome.labels(problem.train.target))).mathml(
+        "equation": ModelWiring(tuple(problem.outcome.labels(problem.train.target))).mathml(
             (model.whole,)
         ),
         "step": step,

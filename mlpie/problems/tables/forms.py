@@ -174,7 +174,7 @@ class TableRunForm(EstimatorForm, BoundsForm, LimitForm):
         ]
 
     def table_spec(self, second_file: str = "") -> TableSpec:
-        """Call this on a valid form. Raises InputError if the choices do not suit the table.
+        """What a valid form asks for. Raises InputError if that does not suit the table.
 
         ``second_file`` is a path from the dataset's folder.
         """
@@ -229,7 +229,7 @@ class TableRunForm(EstimatorForm, BoundsForm, LimitForm):
         return spec.resolved(table)
 
     def start_run(self, task: TableSpec, asking: bool, **fields: Any) -> Run:
-        """Raises InputError if the choices do not suit the table."""
+        """Start the form's run. Raises InputError if the choices do not suit the table."""
         data, dataset = self.cleaned_data, self.dataset
         sources = sources_of(task.variables(dataset.table))
         task.search.usable(sources)

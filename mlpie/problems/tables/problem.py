@@ -45,7 +45,7 @@ from mlpie.runs.models import Dataset, Run
 from mlpie.runs.models.files import derived, remove
 from mlpie.runs.problem import Download, Problem, ScoredModel
 from mlpie.runs.reports import listings
-from mlpie.runs.wiring import Wiring
+from mlpie.runs.wiring import ModelWiring
 from mlpie.search.limit import Limit
 from mlpie.search.steering import Step, steered
 
@@ -129,8 +129,8 @@ class TableProblem(Problem, name="table"):
         return derived(self.folder / "all", lambda folder: joined().save(folder), Data.load)
 
     @property
-    def wiring(self) -> Wiring:
-        return Wiring(tuple(self.outcome.legend(self.spec.target)))
+    def wiring(self) -> ModelWiring:
+        return ModelWiring(tuple(self.outcome.legend(self.spec.target)))
 
     def _split(self, folder: Path) -> None:
         train, test = self.spec.split(self.dataset.table, self.dataset.folder)

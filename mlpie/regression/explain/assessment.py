@@ -43,7 +43,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Choice:
+class ColumnUse:
     """How often searches on resampled rows used a column, and which others are much like it."""
 
     column: str
@@ -165,7 +165,7 @@ class Assessment:
         return fit.sample, fit.predict_for_scores(fit.sample)
 
     @cached_property
-    def choices(self) -> list[Choice]:
+    def choices(self) -> list[ColumnUse]:
         """The model's columns, and then those that resampling often chose in their place."""
         if not self.stability or not self.stability.done:
             return []
@@ -177,6 +177,6 @@ class Assessment:
         others.sort(key=lambda name: (-shares[name], name))
         alike = (self.comparison or Comparison()).stand_ins
         return [
-            Choice(name, name in used, shares.get(name, 0.0), list(alike.get(name, ())))
+            ColumnUse(name, name in used, shares.get(name, 0.0), list(alike.get(name, ())))
             for name in [*used, *others[: max(_LISTED_ROWS - len(used), 0)]]
         ]

@@ -51,7 +51,7 @@ def stops(each: Input, typical: float) -> list[str]:
 
 
 def read_case(inputs: Sequence[Input], texts: Sequence[str]) -> dict[Input, float]:
-    """Raises InputError unless there is a fitting text for each input."""
+    """Each input's value, from the text typed for it. Raises InputError if one does not fit."""
     case = {}
     for each, text in zip(inputs, [*texts, *[""] * len(inputs)], strict=False):
         try:

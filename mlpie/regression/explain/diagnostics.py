@@ -7,7 +7,7 @@ import numpy as np
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.explain.charts import MOST_DOTS, Axis, Chart, Series, binned
-from mlpie.regression.explain.fit import Fit
+from mlpie.regression.explain.fit import ModelOnRows
 from mlpie.regression.explain.wording import percent, share
 
 THRESHOLDS = np.arange(1, 20) / 20
@@ -54,7 +54,7 @@ def confusion(data: Data, predicted: Array) -> list[list[int]]:
     return np.bincount(cells, minlength=count**2).reshape(count, count).tolist()
 
 
-def charts(fit: Fit, data: Data, predicted: Array) -> list[Chart]:
+def charts(fit: ModelOnRows, data: Data, predicted: Array) -> list[Chart]:
     if data.outcome.kind == "class":
         happened = data.y[:, None] == np.arange(predicted.shape[1])
         return [_calibration(happened.ravel() * 1.0, predicted.ravel())]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mlpie.formula.operators import Array
-from mlpie.regression.explain.fit import Fit
+from mlpie.regression.explain.fit import ModelOnRows
 from mlpie.regression.explain.inputs import Input, inputs_of
 
 SHUFFLES = 20_000  # The predictions from which a column's importance is judged.
@@ -23,7 +23,7 @@ class Effects:
     shuffled among the rows. Predictions have the shape (outputs, cases).
     """
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: ModelOnRows) -> None:
         self.fit = fit
         inputs = inputs_of(fit.sample, fit.variables)
         finite = fit.fitted[np.isfinite(fit.fitted)]

@@ -14,7 +14,7 @@ from mlpie.regression.explain.curves import curve
 from mlpie.regression.explain.effects import Effects
 from mlpie.regression.explain.estimates import Estimate, estimates
 from mlpie.regression.explain.findings import Finding
-from mlpie.regression.explain.fit import Fit
+from mlpie.regression.explain.fit import ModelOnRows
 from mlpie.regression.explain.inputs import Input
 from mlpie.regression.explain.linearised import Linearised
 from mlpie.regression.explain.sentences import Sentence
@@ -38,7 +38,7 @@ class Equation:
     findings: list[Finding]
 
     @staticmethod
-    def of(fit: Fit, label: str) -> "Equation":
+    def of(fit: ModelOnRows, label: str) -> "Equation":
         linear, formula = Linearised(fit), fit.only.whole
         uncertainty = Uncertainty.of(linear)
         terms = terms_of(formula, fit.sample.columns)
@@ -52,7 +52,7 @@ class Explanation:
     """Each part is worked out when it is first asked for, from a bounded sample of the rows."""
 
     def __init__(self, model: AnyModel, train: Data) -> None:
-        self.fit = Fit(model, train)
+        self.fit = ModelOnRows(model, train)
 
     @cached_property
     def effects(self) -> Effects:

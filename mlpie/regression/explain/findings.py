@@ -8,7 +8,7 @@ from scipy import stats
 
 from mlpie.regression.data import Data
 from mlpie.regression.dimensions import unsound
-from mlpie.regression.explain.fit import SAMPLE_ROWS, Fit
+from mlpie.regression.explain.fit import SAMPLE_ROWS, ModelOnRows
 from mlpie.regression.explain.inputs import inputs_of
 from mlpie.regression.explain.linearised import Linearised
 from mlpie.regression.explain.wording import percent
@@ -61,7 +61,7 @@ def domination(linear: Linearised) -> list[Finding]:
     return [Finding(text)]
 
 
-def extrapolation(fit: Fit, test: Data) -> list[Finding]:
+def extrapolation(fit: ModelOnRows, test: Data) -> list[Finding]:
     new = fit.rows(test, SAMPLE_ROWS)
     outside = {
         own.column: (other.values < own.seen[0]) | (other.values > own.seen[-1])
@@ -79,7 +79,7 @@ def extrapolation(fit: Fit, test: Data) -> list[Finding]:
     return [Finding(text)]
 
 
-def poles(fit: Fit) -> list[Finding]:
+def poles(fit: ModelOnRows) -> list[Finding]:
     text = (
         "This formula divides by a value, or takes its logarithm, that is positive on some rows "
         "and negative on others. A new row in between can get a wild prediction."
@@ -88,7 +88,7 @@ def poles(fit: Fit) -> list[Finding]:
     return [Finding(text, serious=True)] * crossing
 
 
-def units(fit: Fit) -> list[Finding]:
+def units(fit: ModelOnRows) -> list[Finding]:
     """For a form of the user's own. A search leaves a weight out only if the rows pin it to 1."""
     places = [text for step in fit.steps for text in unsound(step.only.whole, step.train)]
     if not places:

@@ -20,7 +20,7 @@ SAMPLE_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class ModelOnRows:
     """Predictions have the shape (outputs, rows): one output for each class, or else one."""
 
     model: AnyModel
@@ -31,12 +31,12 @@ class Fit:
         return self.train.outcome
 
     @cached_property
-    def steps(self) -> list[Fit]:
+    def steps(self) -> list[ModelOnRows]:
         """A fit for each formula of the model."""
         if self.outcome.kind != "class":
             return [self]
         rows = step_rows(self.rows(self.train, self.train.rows))
-        return list(map(Fit, steps_of(self.model), rows))
+        return list(map(ModelOnRows, steps_of(self.model), rows))
 
     @property
     def only(self) -> Model:

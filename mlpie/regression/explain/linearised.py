@@ -7,7 +7,7 @@ import numpy as np
 from mlpie.formula.operators import Array
 from mlpie.regression.data import Data
 from mlpie.regression.explain.constants import constants_of, slopes
-from mlpie.regression.explain.fit import Fit
+from mlpie.regression.explain.fit import ModelOnRows
 from mlpie.regression.loss import TAILS
 
 MOST_ROWS = 100_000
@@ -23,7 +23,7 @@ class Linearised:
     constants that the rows determine. ``determined`` tells which constants are among those.
     """
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: ModelOnRows) -> None:
         self.fit = fit
         self.data = data = fit.rows(fit.train, MOST_ROWS)
         self.predicted = fit.predict_rows(data)[0]

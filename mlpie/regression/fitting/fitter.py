@@ -17,7 +17,7 @@ from mlpie.regression.fitting.genes import GENE, WIDTH, Genes, arrange_into
 from mlpie.regression.fitting.judge import METRICS, Metrics, Scratch, Standard, judge, make_scratch
 from mlpie.regression.fitting.least_squares import fit
 from mlpie.regression.fitting.sample import Sample
-from mlpie.regression.fitting.space import Space, input_of
+from mlpie.regression.fitting.space import InputSpace, input_of
 from mlpie.regression.fitting.writing import TREE_WIDTH
 from mlpie.regression.found import Found
 from mlpie.regression.model import Model, numbers_of, with_numbers
@@ -47,7 +47,7 @@ class Fitter:
 
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
-        self._space: Space | None = None
+        self._space: InputSpace | None = None
 
     def refit(self, models: Sequence[Model], steps: int = THOROUGH) -> list[Fit]:
         """Fit the numbers of whole models, but for those that are ``fixed``."""
@@ -96,12 +96,12 @@ class Fitter:
             fits.append(Fit(found_of(model, judged), errors, reach))
         return fits
 
-    def _space_for(self, formulas: Sequence[Formula]) -> Space:
+    def _space_for(self, formulas: Sequence[Formula]) -> InputSpace:
         leaves = {input_of(node): 0 for formula in formulas for node in formula.walk() if node.name}
         known = self._space.places if self._space else {}
         if self._space is None or not leaves.keys() <= known.keys():
             every = [*(known if len(known) < _FEW_INPUTS else ()), *leaves]
-            self._space = Space(self.sample, list(dict.fromkeys(every)), normalised=False)
+            self._space = InputSpace(self.sample, list(dict.fromkeys(every)), normalised=False)
             self._scratch = make_scratch(self._space.standard)
         return self._space
 

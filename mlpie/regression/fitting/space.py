@@ -46,7 +46,7 @@ def input_of(leaf: Formula) -> Formula:
     return leaf.with_values([codes[level.value] for level in leaf.levels]) if codes else leaf
 
 
-class Space:
+class InputSpace:
     """``leaves`` are inputs as from ``input_of``, or terms that stand as one.
 
     If ``normalised``, each column is divided by a typical value and loses its last digits. A

@@ -10,7 +10,7 @@ from mlpie.formula.printing.page import to_html
 from mlpie.formula.tree import shown_from_json
 from mlpie.preference.corrections import STANCES
 from mlpie.regression.explain import wording
-from mlpie.runs.wiring import Wiring
+from mlpie.runs.wiring import ModelWiring
 
 register = template.Library()
 
@@ -47,7 +47,7 @@ def amount(value: float | None) -> str:
 
 
 @register.filter
-def wired(data: list[Any], wiring: Wiring) -> SafeString:
+def wired(data: list[Any], wiring: ModelWiring) -> SafeString:
     """For a stored model, with each formula's output named."""
     return wiring.mathml(shown_from_json(data))
 

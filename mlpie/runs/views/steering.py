@@ -38,7 +38,7 @@ def steering_view(act: Callable[[HttpRequest, Run], None]) -> Callable[..., Http
 
 
 def cleaned(form: Form) -> dict[str, Any]:
-    """Raises InputError, naming the first field that is wrong."""
+    """The form's values. Raises InputError, naming the first field that is wrong."""
     for name, errors in form.errors.items():
         raise InputError(f"{form[name].label}: {errors[0]}")
     return form.cleaned_data

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, cast
 
 from mlpie.formula import Shown
-from mlpie.loop.final_round import Result
+from mlpie.loop.final_round import FinalFront
 from mlpie.loop.loop import Loop
 from mlpie.runs.models import Run
 from mlpie.runs.problem import PROBLEMS, ScoredModel
@@ -31,7 +31,7 @@ class Solver(ABC):
     def legend(self) -> dict[str, str]:
         """What each variable means."""
 
-    def overview(self, loop: Loop, result: Result) -> dict[str, Any]:
+    def overview(self, loop: Loop, result: FinalFront) -> dict[str, Any]:
         """JSON for pages, which is stored with each checkpoint."""
         return {}
 

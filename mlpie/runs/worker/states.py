@@ -25,7 +25,7 @@ def stored_state(run: Run) -> bytes:
 
 
 def attach_state(checkpoint: Checkpoint, state: bytes) -> None:
-    """Call this outside the transaction that saves the checkpoint, while holding the lease."""
+    """Give the checkpoint its state: under the lease, outside the transaction that saves it."""
     run = checkpoint.run
     assert run.lease is not None
     if len(state) <= PART_BYTES:

@@ -58,7 +58,7 @@ class FunctionGenome(Genome):
     structure_axes: ClassVar[tuple[str, str]]
 
     def on(self, ports: Ports) -> Self:
-        """Raises OptionError if it cannot serve these ports."""
+        """The genome for these inputs and outputs. Raises OptionError if it cannot serve them."""
         return replace(self, ports=ports)
 
     @abstractmethod

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from mlpie.formula import Formula, const
 from mlpie.search.genomes.base import Rng, pick
-from mlpie.search.grammar.language import DEEPEST, FREE, Language, Production, Site
+from mlpie.search.grammar.language import DEEPEST, FREE, Language, Production, Subtree
 from mlpie.search.trees import replaced
 
 SPARE = 4  # The nodes beyond the least that a new part may have.
@@ -22,11 +22,11 @@ class Variation:
         self.language = language
         self.number = number
         # For each rule: its options from the shortest, their sizes, and their chances summed.
-        self._urns = {}
+        self._alternatives = {}
         for rule, options in language.options.items():
             ordered = sorted(options, key=language.least)
             chances = list(accumulate(option.chance for option in ordered))
-            self._urns[rule] = ordered, [*map(language.least, ordered)], chances
+            self._alternatives[rule] = ordered, [*map(language.least, ordered)], chances
 
     def grown(self, rng: Rng, rule: str, most: int, depth: int = 0) -> Formula:
         """A random formula of at most ``most`` nodes, or else one of the shortest."""
@@ -57,7 +57,7 @@ class Variation:
         return first
 
     def _drawn(self, rng: Rng, rule: str, most: float) -> Production:
-        options, sizes, chances = self._urns[rule]
+        options, sizes, chances = self._alternatives[rule]
         fitting = bisect_right(sizes, max(most, sizes[0]))
         return options[bisect_right(chances, rng.random() * chances[fitting - 1], hi=fitting - 1)]
 
@@ -65,29 +65,29 @@ class Variation:
         spare = int(rng.random() ** 2 * (SPARE + 1))
         return self.grown(rng, rule, self.language.shortest[rule].size + spare)
 
-    def _taken(self, rng: Rng, site: Site, donors: Sequence[Site]) -> Formula:
+    def _taken(self, rng: Rng, site: Subtree, donors: Sequence[Subtree]) -> Formula:
         fitting = [each.node for each in donors if each.rule in self.language.reach[site.rule]]
         return pick(rng, fitting) if fitting else site.node
 
-    def _regrown(self, rng: Rng, site: Site) -> Formula:
+    def _regrown(self, rng: Rng, site: Subtree) -> Formula:
         return self._small(rng, site.rule)
 
-    def _hoisted(self, rng: Rng, site: Site) -> Formula:
+    def _hoisted(self, rng: Rng, site: Subtree) -> Formula:
         """A part of it takes its place."""
         inside = self.language.sites(site.rule, site.node)
         return self._taken(rng, site, [each for each in inside if each.place])
 
-    def _wrapped(self, rng: Rng, site: Site) -> Formula:
+    def _wrapped(self, rng: Rng, site: Subtree) -> Formula:
         """It becomes a part of something new."""
         return self._rebuilt(rng, site, [site.node], int(rng.random() * 60))
 
-    def _rewritten(self, rng: Rng, site: Site) -> Formula:
+    def _rewritten(self, rng: Rng, site: Subtree) -> Formula:
         """Its parts stay, under another choice of its rule."""
         match = self.language.match(site.rule, site.node)
         assert match
         return self._rebuilt(rng, site, [part.node for part in match[1]], 0)
 
-    def _rebuilt(self, rng: Rng, site: Site, kept: list[Formula], turn: int) -> Formula:
+    def _rebuilt(self, rng: Rng, site: Subtree, kept: list[Formula], turn: int) -> Formula:
         """A choice whose holes take what they can of ``kept``, from the hole at ``turn`` on."""
         for _ in range(_ATTEMPTS):
             option = self._drawn(rng, site.rule, math.inf)

@@ -65,7 +65,7 @@ def text_of(grammar: str | PathLike[str] | None) -> str:
 
 
 def read_rules(text: str) -> Rules:
-    """Raises InputError, with the line and the cause."""
+    """The rules of a grammar in BNF. Raises InputError, with the line and the cause."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A grammar may have at most {MAX_CHARACTERS:,} characters.")
     bodies: list[tuple[str, int, list[tuple[int, str]]]] = []

@@ -38,7 +38,7 @@ class Production:
         return _filled(self.formula, parts)
 
 
-class Site(NamedTuple):
+class Subtree(NamedTuple):
     """A part of a formula, and a rule from which it comes."""
 
     place: int  # In the order of ``Formula.walk``.
@@ -46,11 +46,11 @@ class Site(NamedTuple):
     node: Formula
 
 
-Match = tuple[Production, list[Site]]  # Places count from the node that matched.
+Match = tuple[Production, list[Subtree]]  # Places count from the node that matched.
 
 
 class Language:
-    """Raises InputError for a grammar that is faulty, or that names what is not a variable.
+    """The formulas that a grammar allows. A faulty grammar or unknown name raises InputError.
 
     ``groups`` are further names, each for any one of some variables. <const> is one of
     ``constants``, or any number if there are none. ``starts`` are the rules of ``outputs``: the
@@ -160,15 +160,15 @@ class Language:
             elif step[1] > 1:
                 yield step
 
-    def sites(self, rule: str, formula: Formula) -> list[Site]:
+    def sites(self, rule: str, formula: Formula) -> list[Subtree]:
         """Every rule in the derivation of a formula of ``rule``, the outermost first."""
-        sites = [Site(0, rule, formula)]
+        sites = [Subtree(0, rule, formula)]
         for place, name, node in sites:  # The list grows as it is read.
             for offset, inner, part in self._matched(name, node)[1]:
-                sites.append(Site(place + offset, inner, part))
+                sites.append(Subtree(place + offset, inner, part))
         return sites
 
-    def is_free(self, site: Site) -> bool:
+    def is_free(self, site: Subtree) -> bool:
         """Whether it is a number that may have any value."""
         return site.rule == CONST and self.options[CONST][0].formula is FREE
 
@@ -182,16 +182,16 @@ class Language:
         for inner, first in self.reach[rule].items():
             heads = self._heads[inner]
             for option in chain(heads.get(_head(node), ()), heads.get(_head(FREE), ())):
-                sites: list[tuple[float, Site]] = []
+                sites: list[tuple[float, Subtree]] = []
                 if self._fits(option.formula, node, 0, sites):
                     if first:
-                        return first, [Site(0, first.holes[0], node)]
+                        return first, [Subtree(0, first.holes[0], node)]
                     return option, [site for _, site in sorted(sites, key=lambda each: each[0])]
         return None
 
     def _fits(self, pattern: Formula, node: Formula, place: int, sites: list[Any]) -> bool:
         if pattern.op == HOLE:
-            sites.append((pattern.value, Site(place, pattern.name, node)))
+            sites.append((pattern.value, Subtree(place, pattern.name, node)))
             return self.match(pattern.name, node) is not None
         if _head(pattern) != _head(node):
             return pattern is FREE and node.op == "const"

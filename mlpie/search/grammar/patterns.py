@@ -40,7 +40,7 @@ def patterns_of(
     rules: Rules, starts: Sequence[str], names: Collection[str], noun: str
 ) -> dict[str, list[Pattern]]:
     """The patterns of ``starts`` and of the rules that they need. Raises InputError."""
-    speller = _Speller(rules, names, noun)
+    speller = _Expander(rules, names, noun)
     patterns: dict[str, list[Pattern]] = {}
     wanted = list(starts)
     for name in wanted:  # The list grows as it is read.
@@ -50,7 +50,7 @@ def patterns_of(
     return patterns
 
 
-class _Speller:
+class _Expander:
     def __init__(self, rules: Rules, names: Collection[str], noun: str) -> None:
         self.rules, self.names, self.noun = rules, names, noun
         self.count = self.characters = 0

@@ -12,7 +12,7 @@ from django.shortcuts import render
 from mlpie.control.notation import NOTES
 from mlpie.errors import InputError
 from mlpie.formula import Shown
-from mlpie.runs.wiring import Wiring
+from mlpie.runs.wiring import ModelWiring
 from survey.comparison.dialogue import Dialogue, Message, describe_pair
 from survey.models import Participant, Study, StudyPart
 from survey.models.participant import Stop
@@ -104,7 +104,7 @@ class ParticipantDialogue(Dialogue):
         pair_id: int,
         sides: Iterable[Any],
         legend: dict[str, str],
-        wiring: Wiring,
+        wiring: ModelWiring,
         instruction: str = "",
     ) -> Message:
         left, right = sides

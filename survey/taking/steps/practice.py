@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from mlpie.errors import InputError
 from mlpie.formula import Formula
 from mlpie.formula.tree import shown_to_json
-from mlpie.runs.wiring import Wiring
+from mlpie.runs.wiring import ModelWiring
 from survey.comparison.dialogue import Message, page_state
 from survey.models import Participant, Study, StudyPart
 from survey.taking import seats
@@ -43,7 +43,7 @@ def practice_legend(study: Study) -> dict[str, str]:
 class Samples(ParticipantDialogue):
     """Asks a list of pairs, whose ids count from 1, and then goes on to ``onward``."""
 
-    wiring = Wiring()
+    wiring = ModelWiring()
 
     def __init__(
         self, study: Study, pairs: Sequence[Sample], legend: dict[str, str], onward: str

@@ -83,7 +83,7 @@ def is_named(recipe: Recipe) -> bool:
 
 
 def recipe_of(name: str, arguments: str) -> Recipe:
-    """Raises OptionError for one that nobody has allowed."""
+    """How to make that environment. Raises OptionError for one that nobody has allowed."""
     for folder, only in _trust:
         if only in (None, name) and not name.startswith(OWN):
             allow(Recipe(name, arguments, str(folder) if ":" in name else "", _registration(name)))

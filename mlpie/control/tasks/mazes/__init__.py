@@ -1,1 +1,1 @@
-"""The two navigation tasks of the thesis (10.4.1). They need no Taichi."""
+"""The two navigation tasks of the thesis. They need no Taichi."""

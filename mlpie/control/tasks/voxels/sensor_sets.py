@@ -1,4 +1,4 @@
-"""The touch, sight and rich sensor sets of thesis 3.4.1, for one central brain."""
+"""The thesis's touch, sight and rich sensor sets, for one central brain."""
 
 import numpy as np
 

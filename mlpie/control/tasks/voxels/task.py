@@ -37,7 +37,7 @@ CHECKED_SEED = 2**32  # No search draws it.
 VOXEL_SECONDS, SCENERY_SECONDS = 0.35e-6, 0.5e-6
 AGENT_SECONDS = 1e-3
 
-# The sixteen unseen terrains of thesis 4.3, as (kind, height, spacing).
+# The thesis's sixteen unseen terrains, as (kind, height, spacing).
 UNSEEN = (
     *product(("hilly", "stepped"), (1, 2), (5, 10, 15)),
     *product(("uphill", "downhill"), (1,), (10, 20)),

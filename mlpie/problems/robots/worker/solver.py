@@ -9,7 +9,7 @@ from mlpie.control.archives import heat_maps
 from mlpie.control.engine import ControlEngine
 from mlpie.control.solution import Solution
 from mlpie.formula import Shown
-from mlpie.loop.final_round import Result
+from mlpie.loop.final_round import FinalFront
 from mlpie.loop.loop import Loop
 from mlpie.problems.robots.problem import RobotProblem, ScoredController, stored_overview
 from mlpie.problems.robots.worker.sharing import Evaluator, evaluate_here, simulating
@@ -31,7 +31,7 @@ class RobotSolver(RobotProblem, Solver):
     def legend(self) -> dict[str, str]:
         return self.spec.legend()
 
-    def overview(self, loop: Loop, result: Result) -> dict[str, Any]:
+    def overview(self, loop: Loop, result: FinalFront) -> dict[str, Any]:
         """The "pace" is recent evaluations and their seconds. Those include the wait in the
         queue, so that the time left holds among other jobs.
         """

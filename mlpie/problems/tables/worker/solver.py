@@ -52,11 +52,11 @@ class TableSolver(TableProblem, Solver):
 
     def score(self, formulas: Shown, found: Candidate | None) -> ScoredFormula:
         train = self.train
-        found = found or self._typist.assess(formulas, by_size)
+        found = found or self._typed_engine.assess(formulas, by_size)
         return self.scored(model_of(found, train.outcome), train)
 
     @cached_property
-    def _typist(self) -> TableEngine:
+    def _typed_engine(self) -> TableEngine:
         """The run's own engine, which fits a typed formula as it fits the others."""
         stored = stored_state(self.run)
         state = unpack(stored)["engine"] if stored else None

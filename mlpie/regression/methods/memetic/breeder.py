@@ -16,7 +16,7 @@ from mlpie.regression.fitting.fitter import found_of, free_places
 from mlpie.regression.fitting.genes import GENE, TERM, WIDTH
 from mlpie.regression.fitting.judge import Standard, make_scratch, make_work
 from mlpie.regression.fitting.sample import Sample
-from mlpie.regression.fitting.space import Space, input_of
+from mlpie.regression.fitting.space import InputSpace, input_of
 from mlpie.regression.found import Found
 from mlpie.regression.methods.memetic import prices
 from mlpie.regression.methods.memetic.chance import Samplers
@@ -40,7 +40,7 @@ class Breeder:
         kept = settings.kept_terms(sources_of(sample.drawn.variables))
         leaves = leaves_of(sample.drawn, not settings.scaled)
         # A term that is kept may be a bare column, which other terms can still use.
-        self.space = space = Space(sample, [*leaves, *kept], normalised=True)
+        self.space = space = InputSpace(sample, [*leaves, *kept], normalised=True)
         for source, weight in zip(space.inputs[len(leaves) :], kept.values(), strict=False):
             source["kept"], source["weight"], source["affine"] = True, weight, False
         if settings.units == "off":

@@ -13,7 +13,7 @@ from mlpie.formula.compiled.proofs import VALUE, proves
 from mlpie.formula.operators import TABLE_OPERATORS, Array
 from mlpie.regression.fitting.genes import CATEGORY, Genes
 from mlpie.regression.fitting.judge import Scratch
-from mlpie.regression.fitting.space import Space
+from mlpie.regression.fitting.space import InputSpace
 from mlpie.regression.promises import limits_of
 from mlpie.regression.settings import FUNCTIONS, SearchSettings
 
@@ -36,7 +36,7 @@ def bits(names: Iterable[str]) -> int:
     return sum(1 << NAMES.index(name) for name in names)
 
 
-def make_rules(settings: SearchSettings, space: Space) -> Rules:
+def make_rules(settings: SearchSettings, space: InputSpace) -> Rules:
     outside = 2 * settings.scaled  # The depth of a + b · f around f; its nodes are twice as many.
     chains = [(NAMES.index(outer), bits([inner]), most) for outer, inner, most in settings.nested]
     if settings.max_depth is not None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlpie.formula import Formula, const, power
 from mlpie.formula.operators import Array
-from mlpie.regression.fitting.space import Space
+from mlpie.regression.fitting.space import InputSpace
 from mlpie.regression.methods.memetic.inputs import unit_products
 
 _ROWS = 1000
@@ -21,7 +21,7 @@ Term = tuple[Formula, Array]
 
 @np.errstate(all="ignore")
 def starting_formulas(
-    space: Space, operators: Collection[str], required: Sequence[str]
+    space: InputSpace, operators: Collection[str], required: Sequence[str]
 ) -> list[Formula]:
     """Over the space's own columns, with rough numbers. They may break any rule of the search."""
     x, y = space.x[:, :_ROWS], space.y[:_ROWS]
@@ -56,7 +56,7 @@ def starting_formulas(
     return list(dict.fromkeys(formulas))
 
 
-def _joins(space: Space, required: Sequence[str]) -> list[Formula]:
+def _joins(space: InputSpace, required: Sequence[str]) -> list[Formula]:
     """The product of the required columns, and some ratios: the least that can hold them all."""
     sources = [*zip(space.leaves, space.sources, strict=True)]
     leaves = [next(leaf for leaf, names in sources if name in names) for name in required]
