@@ -160,7 +160,7 @@ for name in ("bayes", "thesis"):
 def test_the_light_modules_need_numpy_alone():
     code = """
 import sys
-from mlpie.preference import insights, pairs, people, percentile, phi, registry, settings, taste
+from mlpie.preference import insights, pairs, people, phi, registry, settings, taste
 registry.make_estimator(settings.EstimatorSettings("phi"), [], [], 0)
 print({"torch", "scipy", "numba", "pandas"} & set(sys.modules))
 """
