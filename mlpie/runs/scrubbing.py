@@ -23,9 +23,12 @@ def empty_log() -> bool:
 def rewrite(model: type[models.Model]) -> None:
     """Write the model's table anew, so that no gap in a page keeps a copy of a deleted row."""
     table = connection.ops.quote_name(model._meta.db_table)
+    # PostgreSQL's planner keeps samples of each column's values in a table of its own.
+    postgresql = [f"VACUUM (FULL, ANALYZE) {table}", "VACUUM FULL pg_statistic"]
     if not connection.in_atomic_block:
         with connection.cursor() as cursor:
-            cursor.execute("VACUUM" if connection.vendor == "sqlite" else f"VACUUM FULL {table}")
+            for command in ["VACUUM"] if connection.vendor == "sqlite" else postgresql:
+                cursor.execute(command)
 
 
 def shrink_database() -> None:

@@ -4,10 +4,14 @@ It runs in a process of its own, since MLPIE_HOME and DATABASE_URL choose the da
 """
 
 import json
+import os
+import subprocess
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 from asgiref.sync import async_to_sync
+from django.db import connection
 from django.test import Client
 from django.test.utils import setup_test_environment
 
@@ -23,7 +27,8 @@ from django.contrib.auth.models import User  # noqa: E402
 from mlpie.formula.tree import shown_from_json  # noqa: E402
 from mlpie.runs.models import BackgroundTask, Dataset, Job, Run, SavedTaste  # noqa: E402
 from survey.design.protocols import import_protocol  # noqa: E402
-from survey.models import Study  # noqa: E402
+from survey.models import Participant, Study  # noqa: E402
+from survey.taking.joining import withdraw  # noqa: E402
 from tests.runs.tools import answer, as_file, caught_up, drain  # noqa: E402
 from tests.survey.reviewing import exported_json, url  # noqa: E402
 from tests.survey.studies import Visitor  # noqa: E402
@@ -158,6 +163,34 @@ def studies_go_on(client):
     assert "C0DE42" in Visitor(Study.objects.get(title="Robots")).begin().complete().text
 
 
+def files_with(text):
+    """The database's files that hold the text, but for PostgreSQL's write-ahead log."""
+    if connection.vendor == "sqlite":
+        files = Path(os.environ["MLPIE_HOME"]).glob("db.sqlite3*")
+    else:
+        with connection.cursor() as cursor:
+            cursor.execute("CHECKPOINT")
+            cursor.execute(
+                "SELECT current_setting('data_directory') || '/base/' || oid FROM pg_database "
+                "WHERE datname = current_database()"
+            )
+            files = Path(cursor.fetchone()[0]).iterdir()
+    # Closing the file in this process would drop SQLite's locks.
+    return subprocess.run(["grep", "-l", text, *files], capture_output=True).stdout.split()
+
+
+def a_withdrawn_id_leaves_the_files():
+    who = Participant.objects.get(recruiter_id="104")
+    who.recruiter_id = "5f3a9c1e7b2d4f6a8c0e1d2b"
+    who.save()
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")  # Statistics keep samples of a column's values.
+    assert files_with(who.recruiter_id)
+    withdraw(who)
+    drain()
+    assert not files_with(who.recruiter_id)
+
+
 if __name__ == "__main__":
     every_row_is_there()
     alice = Client()
@@ -169,3 +202,4 @@ if __name__ == "__main__":
     every_page_opens(alice)
     unfinished_runs_finish()
     studies_go_on(alice)
+    a_withdrawn_id_leaves_the_files()
