@@ -28,12 +28,12 @@ COLUMNS = ("Finalists", "Pairs", "Size alone", "No final pairs", "Final pairs", 
 
 def final_round(loop: Loop, person: Person, within: float) -> list[float]:
     """A figure for each of COLUMNS. The last also counts the search's unfinished rivals."""
-    steps = [Step("", {"within": within}, number=1)]
+    steps = [Step(changes={"within": within}, number=1)]
     loop.step(Event("steer", step=steps[0]))
     first = result = loop.result()
     while result.final and (pair := result.final.pair):
         verdict = person.answer(*map(shown_from_json, pair))
-        steps.append(Step("", choice=[*pair, verdict], number=len(steps) + 1))
+        steps.append(Step(choice=[*pair, verdict], number=len(steps) + 1))
         loop.step(Event("steer", step=steps[-1]))
         result = loop.result()
     assert result.final

@@ -25,7 +25,7 @@ class Edit:
 class Step:
     """A promise, a ban, a limit, an edit, a corrected trait, or a choice between two finalists."""
 
-    words: str  # A sentence for pages and reports.
+    words: str = ""  # A sentence for pages and reports.
     changes: dict[str, Any] = field(default_factory=dict)  # As from ``changes_between``.
     edit: Edit | None = None
     traits: dict[str, str] = field(default_factory=dict)  # The stance on each, by its key.
