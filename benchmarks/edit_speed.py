@@ -12,12 +12,13 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 from benchmarks.main_path import PATIENCE_MS, serving
 
-STOPWATCH = """(button) => new Promise((resolve) => {
+STOPWATCH = """(button) => new Promise((resolve, reject) => {
     const key = () => document.getElementById("edited").dataset.key;
     const [before, pressed] = [key(), performance.now()];
     addEventListener("refreshed", () => {
         if (key() !== before) requestAnimationFrame(() => resolve(performance.now() - pressed));
     });
+    setTimeout(() => reject(new Error(document.querySelector("main").innerText)), 20000);
     button.click();
 })"""
 
@@ -35,6 +36,7 @@ def timed(page: Page, buttons: str, pause: float) -> list[float]:
     waits = []
     for place in range(page.locator(buttons).count()):
         waits.append(page.locator(buttons).nth(place).evaluate(STOPWATCH))
+        page.locator("#pending:not([data-again])").wait_for(state="attached")
         page.locator("#undo").evaluate(STOPWATCH)
         time.sleep(pause)
     return waits
@@ -61,7 +63,9 @@ def main() -> None:
         kinds = {"Remove": "[id^=remove-]", "Round": "[id^=round-]", "Ban": ".bans button"}
         for kind, buttons in kinds.items():
             waits = timed(page, buttons, arguments.pause)
-            print(f"{kind}: median {np.median(waits):.0f} ms, slowest {max(waits):.0f} ms")
+            print(
+                f"{kind}: median {np.median(waits):.0f} ms, slowest {max(waits):.0f} ms", flush=True
+            )
 
 
 if __name__ == "__main__":
