@@ -1,6 +1,6 @@
 """How kernels are compiled and cached.
 
-Compiled code allocates nothing: callers lend it all the room that it needs. That lets numba drop
+Compiled code allocates nothing: callers pass in all its scratch arrays. That lets numba drop
 reference counting, which would cost more than the arithmetic on a few hundred rows.
 """
 

@@ -33,7 +33,6 @@ def by_opcode(fact: Callable[[Operator], Any]) -> NDArray[Any]:
 
 ARITY = by_opcode(lambda operator: operator.arity)
 SUM = by_opcode(lambda operator: operator.family == "sum")
-ARITHMETIC = by_opcode(lambda operator: bool(operator.sign))  # + − × ÷, unprotected.
 FUNCTION = by_opcode(lambda operator: operator.family == "function")
 EXPONENT = by_opcode(lambda operator: float(operator.exponent))
 ODD = by_opcode(lambda operator: operator.parity == "odd")
@@ -90,45 +89,12 @@ def keeps_sign(tree: Tree, i: int) -> bool:
 
 
 @kernel
-def parent_of(tree: Tree, i: int) -> int:
-    """Node i must not be the root."""
-    parent = i - 1
-    while parent + tree[parent].span <= i:
-        parent -= 1
-    return parent
-
-
-@kernel
-def sibling_of(tree: Tree, parent: int, i: int) -> int:
-    return second(tree, parent) if i == parent + 1 else parent + 1
-
-
-@kernel
-def constants_of(tree: Tree) -> int:
-    """The set of the nodes that are constants."""
-    found = 0
-    for i in range(tree[0].span):
-        if tree[i].op == CONST:
-            found |= 1 << i
-    return found
-
-
-@kernel
 def put(out: Tree, at: int, op: int, value: float) -> int:
     """Write an operator or a constant, and return the next place. ``measure`` sets its span."""
     out[at].op = op
     out[at].column = 0
     out[at].value = value
     return at + 1
-
-
-@kernel
-def copy(out: Tree, at: int, tree: Tree, i: int) -> int:
-    """Write the subtree at i, and return the next place."""
-    span = tree[i].span
-    for offset in range(span):
-        out[at + offset] = tree[i + offset]
-    return at + span
 
 
 @kernel
@@ -140,15 +106,3 @@ def measure(tree: Tree, size: int) -> None:
             last = second(tree, i)
             end = last + tree[last].span
         tree[i].span = end - i
-
-
-@kernel
-def splice(out: Tree, tree: Tree, site: int, donor: Tree, i: int) -> None:
-    """Write ``tree`` with the donor's subtree at i in place of its own at ``site``."""
-    for at in range(site):
-        out[at] = tree[at]
-    at = copy(out, site, donor, i)
-    for rest in range(site + tree[site].span, tree[0].span):
-        out[at] = tree[rest]
-        at += 1
-    measure(out, at)

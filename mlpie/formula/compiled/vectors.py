@@ -22,6 +22,14 @@ def magnitude(values: Array) -> float:
 
 
 @kernel
+def extremes(values: Array) -> tuple[float, float]:
+    low = high = values[0]
+    for value in values:
+        low, high = min(low, value), max(high, value)
+    return low, high
+
+
+@kernel
 def fill(out: Array, value: float) -> None:
     for i in range(len(out)):
         out[i] = value

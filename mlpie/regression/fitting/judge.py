@@ -16,7 +16,7 @@ from mlpie.formula.compiled.jit import kernel, summing
 from mlpie.formula.compiled.nodes import Tree
 from mlpie.formula.compiled.proofs import VALUE as ITSELF
 from mlpie.formula.compiled.proofs import ProofScratch, make_proof_scratch, proves
-from mlpie.formula.compiled.vectors import dot, magnitude
+from mlpie.formula.compiled.vectors import dot, extremes, fill, magnitude
 from mlpie.formula.operators import Array
 from mlpie.regression.fitting import least_squares
 from mlpie.regression.fitting.evaluation import (
@@ -240,14 +240,6 @@ def _overshoot(outputs: Array, low: float, high: float, spread: float) -> float:
 
 
 @kernel
-def _extremes(values: Array) -> tuple[float, float]:
-    low = high = values[0]
-    for value in values:
-        low, high = min(low, value), max(high, value)
-    return low, high
-
-
-@kernel
 def _is_flawed(genes: Genes, i: int, rows: Array, scratch: Scratch) -> bool:
     gene, work = genes[i], scratch.work
     if gene.op == LEVEL or gene.op == CATEGORY:
@@ -261,11 +253,11 @@ def _is_flawed(genes: Genes, i: int, rows: Array, scratch: Scratch) -> bool:
         for row in range(len(own)):
             served += own[row] == chosen[row]
         return min(served, len(own) - served) < max(_HANDFUL, _FEW * len(own))
-    if gene.op == nodes.LOG and _extremes(work[INNER, i])[0] < 0:
+    if gene.op == nodes.LOG and extremes(work[INNER, i])[0] < 0:
         return True
     if gene.op == nodes.VAR and not gene.value % 1:
         return abs(gene.value) > _HIGHEST_POWER
-    low, high = _extremes(rows[INPUTS + gene.column] if gene.op == nodes.VAR else work[BASE, i])
+    low, high = extremes(rows[INPUTS + gene.column] if gene.op == nodes.VAR else work[BASE, i])
     idle = high - low <= 1e-10 * abs(high) and gene.column < len(rows)
     return idle or (low < 0 and gene.value % 1 != 0) or abs(gene.value) > _HIGHEST_POWER
 
@@ -321,15 +313,15 @@ def judge(
         if genes[i].op == TERM and genes[i].state == FREE:
             length += lengths.dimensional * (abs(scratch.units[i, DIMENSION]) > 1e-9)
         elif genes[i].op == nodes.EXP:
-            low, high = _extremes(work[INNER, i])
+            low, high = extremes(work[INNER, i])
             length += lengths.function * math.log1p((high - low) / _STEEP)
         elif genes[i].op == nodes.LOG or (genes[i].op == BRACKET and genes[i].value < 0):
             values = work[INNER if genes[i].op == nodes.LOG else BASE, i]
-            low, high = _extremes(values)
+            low, high = extremes(values)
             near = min(abs(low), abs(high)) < _NEAR_POLE * magnitude(values)
             nearly_pole |= near and children(genes, i) > 1 and loss > LAWLIKE
         elif genes[i].op >= 0 and PERIODIC[genes[i].op]:
-            low, high = _extremes(work[INNER, i])
+            low, high = extremes(work[INNER, i])
             turns, waves = (high - low) / (2 * math.pi), waves + 1
             length += math.log1p(2 * turns)  # The more turns, the more chances to fit.
             metrics.flawed |= _distinct(genes, i, standard.inputs) < _EACH_TURN * max(turns, 2.0)
@@ -353,8 +345,7 @@ def judge(
     if numbers > 1 and rows < 2 * numbers + 1:
         return
     least_squares.orthonormalise(work, scratch.algebra, count)
-    for row in range(size):
-        leverages[row] = 0.0
+    fill(leverages, 0.0)
     for j in range(count):
         column = work[COLUMN, j]
         for row in range(size):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.jit import kernel, summing
-from mlpie.formula.compiled.vectors import accumulate, dot, magnitude, multiply, scale
+from mlpie.formula.compiled.vectors import accumulate, dot, fill, magnitude, multiply, scale
 from mlpie.formula.operators import Array
 from mlpie.regression.fitting.evaluation import (
     BASE,
@@ -91,8 +91,7 @@ def _normalise(column: Array) -> float:
         scale(column, column, factor)
         length = math.sqrt(dot(column, column))
     if not 0 < length < math.inf:
-        for row in range(len(column)):
-            column[row] = 0.0
+        fill(column, 0.0)
         return 0.0
     scale(column, column, 1 / length)
     return factor / length

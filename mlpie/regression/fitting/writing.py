@@ -191,7 +191,7 @@ def write(tree: Tree, genes: Genes, units: Array, operators: int, spares: Genes)
     """After ``survey``, write the tree with the set ``operators``. False if it is too large.
 
     A category is a variable whose ``value`` is the place in ``tree`` of its levels' values.
-    ``spares`` is room for two arrays of genes.
+    ``spares`` are two scratch arrays of genes.
     """
     real, at = spares[0], 0
     _convert(real, genes, units)

@@ -4,7 +4,7 @@ import math
 
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.jit import kernel
-from mlpie.formula.compiled.vectors import dot, magnitude, scale
+from mlpie.formula.compiled.vectors import accumulate, dot, fill, magnitude, scale
 from mlpie.regression.fitting.evaluation import BASE, COLUMN, INNER, INPUTS, VALUE, forward
 from mlpie.regression.fitting.genes import (
     BRACKET,
@@ -198,11 +198,10 @@ def _change(genes: Genes, i: int, move: int, samplers: Samplers, site: Site) -> 
             return True
         # Its terms become one, which gets a shape afresh.
         values = work[COLUMN, 1]
-        for row in range(len(values)):
-            values[row] = 0.0
+        fill(values, 0.0)
         for term in range(i + 1, i + gene.span):
-            for row in range(len(values) if is_child(genes, term, i) else 0):
-                values[row] += work[VALUE, term, row]
+            if is_child(genes, term, i):
+                accumulate(values, work[VALUE, term], 1.0)
         inner = add(genes, i, TERM, 1.0, 0)
         adopt_children(genes, add(genes, inner, BRACKET, 1.0, 0), i)
         genes[inner].parent, gene.value = i, 1.0

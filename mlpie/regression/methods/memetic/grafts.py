@@ -79,7 +79,7 @@ class Site(NamedTuple):
     work: Array
     other: Array
     algebra: Array
-    pieces: Genes  # Room for three arrays of genes.
+    pieces: Genes  # Three scratch arrays of genes.
     stream: Stream
 
 

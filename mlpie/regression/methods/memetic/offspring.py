@@ -243,8 +243,8 @@ def _family(
         price = markup + _price(tree, parents.prices)
         bar = min(_bar(parents.bars, price), score if price > cost + 1e-9 else math.inf)
         growth = form_length(child, inputs, standard.lengths) - length
-        room = bar - score - growth * nat(loss, objective.rows, standard.lengths)
-        most = loss + max(loss, objective.dispersion) * math.expm1(room) if count else math.inf
+        margin = bar - score - growth * nat(loss, objective.rows, standard.lengths)
+        most = loss + max(loss, objective.dispersion) * math.expm1(margin) if count else math.inf
         # A child that gains much may come under the bar once it is pruned.
         hope = loss * (1.03 if move >= REBUILD else 0.6 if tree[0].span > rules.max_size else 0.85)
         most = hope if tree[0].span > rules.max_size else max(most * 1.002, hope)

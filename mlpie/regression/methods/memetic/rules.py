@@ -74,7 +74,7 @@ def lacking(genes: Genes, required: NDArray[np.bool_]) -> int:
 
 
 @kernel
-def allowed(tree: Tree, rules: Rules, spare_nodes: int, room: Array) -> bool:
+def allowed(tree: Tree, rules: Rules, spare_nodes: int, depths: Array) -> bool:
     """Whether the tree uses a column, and keeps to the limits and the operators.
 
     A weight and an added constant need no operator, and + stands for − too.
@@ -92,11 +92,11 @@ def allowed(tree: Tree, rules: Rules, spare_nodes: int, room: Array) -> bool:
         outer, inner, most = rules.chains[rule, 0], rules.chains[rule, 1], rules.chains[rule, 2]
         for i in range(size - 1, -1, -1):
             op = tree[i].op
-            below = max(room[i + 1, 0], room[second(tree, i), 0]) if nodes.ARITY[op] else 0.0
-            room[i, 0] = below + (inner >> op & 1)
+            below = max(depths[i + 1, 0], depths[second(tree, i), 0]) if nodes.ARITY[op] else 0.0
+            depths[i, 0] = below + (inner >> op & 1)
             if op == outer and below > most:
                 return False
-        if outer == _WHOLE_TREE and room[0, 0] > most:
+        if outer == _WHOLE_TREE and depths[0, 0] > most:
             return False
     return True
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.jit import kernel
+from mlpie.formula.compiled.vectors import extremes
 from mlpie.formula.operators import Array
 from mlpie.regression.fitting.genes import (
     BRACKET,
@@ -90,9 +91,7 @@ def borrow_product(genes: Genes, term: int, source: Genes, stream: Stream) -> No
 def shape(genes: Genes, i: int, op: int, values: Array, stream: Stream) -> None:
     """Turn bracket i, which has one term with these ``values``, into ``op``."""
     one, other = values[below(stream, len(values))], values[below(stream, len(values))]
-    low = high = one
-    for value in values:
-        low, high = min(low, value), max(high, value)
+    low, high = extremes(values)
     reach = abs(one - other) / 2 + (high - low) / 8
     genes[i].op, genes[i].state = op, FIXED
     offset = 0.0
