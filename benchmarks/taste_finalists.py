@@ -50,7 +50,7 @@ def final_round(loop: Loop, person: Person, within: float) -> list[float]:
     figures = [len(finalists), len(steps) - 1, *liked, liking([chosen]) >= liking(finalists + pool)]
     for step in steps[1:]:
         loop.step(Event("revert", step=step))
-    return figures
+    return [*map(float, figures)]
 
 
 def main() -> None:

@@ -2,15 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from os import PathLike
 
-import numpy as np
-
 from mlpie.errors import InputError
-from mlpie.formula import Shown
-from mlpie.formula.operators import Array
-from mlpie.preference.phi import phi
+from mlpie.preference.fixed import by_phi
 from mlpie.preference.taste import Taste
 from mlpie.search.engine import Readability
 from mlpie.search.readability import by_size
@@ -22,7 +17,7 @@ HELP = "what is readable: size, phi or a saved taste's file"
 def readability_for(taste: TasteSource) -> Readability:
     """The function that ranks models by a taste. Raises InputError."""
     if taste in ("size", "phi"):
-        return by_size if taste == "size" else _by_phi
+        return by_size if taste == "size" else by_phi
     return _loaded(taste).score
 
 
@@ -37,7 +32,3 @@ def _loaded(taste: TasteSource) -> Taste:
     if not isinstance(taste, Taste | str | PathLike):
         raise InputError('A taste is "size", "phi", a Taste or the path of a saved one.')
     return taste if isinstance(taste, Taste) else Taste.load(taste)
-
-
-def _by_phi(models: Sequence[Shown]) -> Array:
-    return np.array([phi(model) for model in models], np.float64)

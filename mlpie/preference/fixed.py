@@ -10,10 +10,14 @@ from mlpie.preference.belief import Belief
 from mlpie.preference.phi import Model, phi, size
 
 
+def by_phi(models: Sequence[Model]) -> Array:
+    return np.array([phi(model) for model in models], dtype=np.float64)
+
+
 class FixedEstimator(BaseEstimator):
     def score(self, models: Sequence[Model]) -> Array:
         if self.settings.name == "phi":
-            return np.array([phi(model) for model in models], dtype=np.float64)
+            return by_phi(models)
         return np.array([-size(model) for model in models], dtype=np.float64)
 
     def probability(self, a: Model, b: Model) -> float:

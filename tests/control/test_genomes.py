@@ -71,7 +71,7 @@ def test_the_exported_function_computes_what_the_kernel_does(name, architecture,
         solution = drawn(seed, brain=name, task={"architecture": architecture, "steps": 20})
         task, agent = solution.spec.task, solution.agent
         wiring = agent.controller.simulated(task.wiring, task.period).architecture.wire(agent.body)
-        trajectory, memory = task.recorded(agent).trajectory, {}
+        trajectory, memory = task.recordings([agent])[0].trajectory, {}
         act = exported_act(agent.controller, cells_of(wiring))
         for step in range(0, len(trajectory.inputs), task.period):
             memory["time"] = step / 50

@@ -90,7 +90,7 @@ def test_the_exported_function_of_a_variant_computes_what_the_kernel_does(name, 
     solution = drawn(preset=preset, brain=brain, task={"steps": 30, **options})
     task, agent = solution.spec.task, solution.agent
     wiring = agent.controller.simulated(task.wiring, task.period).architecture.wire(agent.body)
-    seen, memory = task.recorded(agent).trajectory, {}
+    seen, memory = task.recordings([agent])[0].trajectory, {}
     act = exported_act(agent.controller, cells_of(wiring))
     assert np.ptp(seen.outputs, axis=0).max() > 0.05
     for step in range(0, len(seen.inputs), task.period):

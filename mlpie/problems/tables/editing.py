@@ -21,9 +21,9 @@ from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.terms import shape_of
 from mlpie.runs.models import BackgroundTask, Run
 from mlpie.runs.steering import Steering
-from mlpie.runs.views.common import own_run
+from mlpie.runs.views.common import cleaned, own_run
 from mlpie.runs.views.result import own_card
-from mlpie.runs.views.steering import cleaned, steering_view
+from mlpie.runs.views.steering import steering_view
 from mlpie.runs.wiring import ModelWiring
 from mlpie.work.leases import INTERACTIVE
 

@@ -11,7 +11,8 @@ from mlpie.problems.tables.problem import TableProblem
 from mlpie.regression.promises import in_words
 from mlpie.regression.settings import SearchSettings
 from mlpie.runs.models import Run
-from mlpie.runs.views.steering import cleaned, steering_view
+from mlpie.runs.views.common import cleaned
+from mlpie.runs.views.steering import steering_view
 from mlpie.search.steering import Step, changes_between
 
 

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_GET, require_POST
 from mlpie.errors import InputError
 from mlpie.problems.tables.assessments import worked
 from mlpie.problems.tables.problem import ScoredFormula, TableProblem
+from mlpie.problems.tables.promises import table_problem
 from mlpie.problems.tables.tasks import REPORT, Refit, WriteReport
 from mlpie.regression.explain.calculator import read_case
 from mlpie.runs.models import BackgroundTask
@@ -21,9 +22,7 @@ from mlpie.runs.views.result import own_card
 
 def own_formula(request: HttpRequest, run_id: UUID, key: str) -> tuple[TableProblem, ScoredFormula]:
     run = own_run(request, run_id)
-    if not isinstance(run.problem, TableProblem):
-        raise Http404
-    return run.problem, own_card(run, key)
+    return table_problem(run), own_card(run, key)
 
 
 @require_GET

@@ -18,6 +18,7 @@ from mlpie.runs.fields import option_field
 from mlpie.runs.models import BackgroundTask, Dataset
 from mlpie.runs.models.files import remove, sync, write_once
 from mlpie.runs.tasks import ReadTable
+from mlpie.runs.views.common import cleaned
 
 SOURCE, PREDICTIONS = "source", "predictions.csv"
 
@@ -38,10 +39,7 @@ class ReadingForm(forms.Form):
 
     def options(self) -> dict[str, Any]:
         """Those that were given. Raises InputError."""
-        if not self.is_valid():
-            name, errors = next(iter(self.errors.items()))
-            raise InputError(f"{self[name].label}: {errors[0]}")
-        return {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
+        return {name: value for name, value in cleaned(self).items() if value not in ("", None)}
 
 
 def _unless_as_fitted(name: str) -> forms.Field:

@@ -153,15 +153,13 @@ def read_again(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     dataset = _own_dataset(request, dataset_id)
     if dataset.example:
         raise Http404
-    try:
+    with refusals_shown(request):
         again = uploads.read_again(dataset, ReadingForm(request.POST).options())
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(dataset)
-    if not dataset.runs.exists():
-        with suppress(ProtectedError):
-            dataset.delete()
-    return redirect(again)
+        if not dataset.runs.exists():
+            with suppress(ProtectedError):
+                dataset.delete()
+        return redirect(again)
+    return redirect(dataset)
 
 
 @require_http_methods(["GET", "POST"])

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.contrib import messages
+from django.forms import Form
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
@@ -36,6 +37,13 @@ def refusals_shown(request: HttpRequest) -> Iterator[None]:
         yield
     except InputError as error:
         messages.error(request, str(error))
+
+
+def cleaned(form: Form) -> dict[str, Any]:
+    """The form's values. Raises InputError, naming the first field that is wrong."""
+    for name, errors in form.errors.items():
+        raise InputError(f"{form[name].label}: {errors[0]}")
+    return form.cleaned_data
 
 
 def _attachment(filename: str) -> dict[str, str]:

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
 from uuid import UUID
 
-from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -16,7 +14,7 @@ from mlpie.preference.corrections import check_correction
 from mlpie.preference.insights import words
 from mlpie.runs.models import Answer, Run
 from mlpie.runs.steering import LimitForm, Steering
-from mlpie.runs.views.common import own_run, refusals_shown
+from mlpie.runs.views.common import cleaned, own_run, refusals_shown
 from mlpie.search.steering import Step, changes_between
 
 _STANCES = {"harder": "harder", "neutral": "no harder and no easier", "easier": "easier"}
@@ -35,13 +33,6 @@ def steering_view(act: Callable[[HttpRequest, Run], None]) -> Callable[..., Http
         return redirect(sender if ours and str(run.pk) in sender else run.get_absolute_url())
 
     return view
-
-
-def cleaned(form: Form) -> dict[str, Any]:
-    """The form's values. Raises InputError, naming the first field that is wrong."""
-    for name, errors in form.errors.items():
-        raise InputError(f"{form[name].label}: {errors[0]}")
-    return form.cleaned_data
 
 
 @steering_view

@@ -50,9 +50,10 @@ class StudyStep:
     label: str  # For researchers.
     in_each_part: bool = False
     template: ClassVar[str] = ""  # If not its name.
+    needs_search: ClassVar[bool] = False
 
     def applies(self, study: Study, part: StudyPart | None) -> bool:
-        return True
+        return not self.needs_search or bool(part and part.searched)
 
     def previewed(self, study: Study) -> bool:
         return True

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404
 from mlpie.errors import InputError
 from mlpie.runs.models import LEARN, Pair, Run
 from survey.comparison.dialogue import Message, page_state
-from survey.models import ATTENTION, Participant, Round, Study, StudyPart
+from survey.models import ATTENTION, Participant, Round, Study
 from survey.models.participant import COMPARING
 from survey.taking import extras, seats
 from survey.taking.baselines import random_model
@@ -146,9 +146,7 @@ class Comparisons(RoundDialogue):
 
 class ComparingStep(PairsStep):
     path, dialogue = "<int:position>/pairs/", Comparisons
-
-    def applies(self, study: Study, part: StudyPart | None) -> bool:
-        return bool(part and part.searched)
+    needs_search = True
 
     def samples(self, visit: Visit, rng: np.random.Generator) -> tuple[list[Sample], int]:
         study, hints = visit.study, []

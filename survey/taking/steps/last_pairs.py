@@ -85,9 +85,7 @@ class SurveyStep(PairsStep):
     """Without a blind survey, it is only the wait for the search to end."""
 
     path, dialogue = "<int:position>/last-pairs/", BlindPairs
-
-    def applies(self, study: Study, part: StudyPart | None) -> bool:
-        return bool(part and part.searched)
+    needs_search = True
 
     def previewed(self, study: Study) -> bool:
         return study.blind_survey

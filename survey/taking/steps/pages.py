@@ -23,8 +23,7 @@ class Consent(StudyStep):
 
 
 class WaitingRoom(StudyStep):
-    def applies(self, study: Study, part: StudyPart | None) -> bool:
-        return bool(part and part.searched)
+    needs_search = True
 
     def previewed(self, study: Study) -> bool:
         return False

@@ -85,9 +85,7 @@ class Maze(ControlTask):
         return {name: Port(meaning) for name, meaning in (self.inputs | self.outputs).items()}
 
     def seconds(self, share: float = 1.0) -> float:
-        return AGENT_SECONDS + self.step_seconds * self.steps * (
-            self.starts if share == 1 else share
-        )
+        return AGENT_SECONDS + self.step_seconds * self.decisions(share)
 
     def decisions(self, share: float = 1.0) -> float:
         return self.steps * (self.starts if share == 1 else share)

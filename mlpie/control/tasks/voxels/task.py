@@ -1,6 +1,7 @@
 """A robot of voxels travels to the right, in one of EvoGym's worlds or on generated terrain."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -200,14 +201,11 @@ class Voxels(ControlTask):
         runs = self._run(agents, _shifts(seed, episodes))
         return np.mean([[episode.reward for episode in run] for run in runs], axis=0).tolist()
 
-    def recorded(self, agent: Agent) -> simulator.Episode:
-        return self.recordings([agent])[0]
-
     def recordings(self, agents: Sequence[Agent]) -> list[simulator.Episode]:
         return self._run(agents, [0.0], record=True)[0]
 
     def record(self, agent: Agent) -> dict[str, Any]:
-        return replay.to_json(self.recorded(agent))
+        return replay.to_json(self.recordings([agent])[0])
 
     def demonstrate(
         self, agent: Agent, seed: int = 0
@@ -286,10 +284,8 @@ class Voxels(ControlTask):
             }
         tasks = {}
         for name, change in changes.items():
-            try:
+            with suppress(OptionError):
                 tasks[name] = replace(self, starts=1, **change)
-            except OptionError:
-                continue
         return tasks
 
     def _steps(self, share: float) -> int:

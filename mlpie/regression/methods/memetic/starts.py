@@ -8,6 +8,7 @@ import numpy as np
 
 from mlpie.formula import Formula, const, power
 from mlpie.formula.operators import Array
+from mlpie.formula.tree import joined
 from mlpie.regression.fitting.space import InputSpace
 from mlpie.regression.methods.memetic.inputs import unit_products
 
@@ -41,7 +42,7 @@ def starting_formulas(
     for terms in (plain, plain + curved + products):
         for intercept, chosen in _forward(terms, y):
             weighted = (_times(const(weight), term) for weight, term in chosen)
-            formulas.append(reduce(lambda a, b: Formula("add", (a, b)), weighted, const(intercept)))
+            formulas.append(joined("add", [const(intercept), *weighted]))
     for exponents in unit_products(space.data, space.leaves, of_target=True):
         powers = (power(space.leaves[k], exponents[k]) for k in np.flatnonzero(exponents))
         formulas.append(reduce(_times, powers, const(1)))
