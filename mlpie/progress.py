@@ -15,6 +15,11 @@ Show = Callable[[str, float | None], None]  # What is being done, and its share 
 _PAUSE = 0.2  # Seconds between two updates of a notebook.
 
 
+def say(sentence: str) -> None:
+    """On standard error, apart from a command's result."""
+    print(sentence, file=sys.stderr, flush=True)
+
+
 def in_notebook() -> bool:
     ipython = sys.modules.get("IPython")
     return hasattr(ipython and ipython.get_ipython(), "kernel")

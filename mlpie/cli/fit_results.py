@@ -16,7 +16,7 @@ from rich.text import Text
 
 from mlpie.loop import fixed_taste
 from mlpie.loop.unattended import Budget, CheckpointFile
-from mlpie.progress import progress_bar
+from mlpie.progress import progress_bar, say
 from mlpie.regression.analysis import Analysis
 from mlpie.regression.classes import AnyModel, model_of, responses, step_rows, steps_of
 from mlpie.regression.data import Data
@@ -49,20 +49,20 @@ def search_and_print(
         state = checkpoint.engine_state if checkpoint else None
         engine = engine_for(train, settings, args.seed, threads, state)
         if state:
-            _say(f"Going on from {engine.evaluations:,} evaluations. Use --fresh to start again.")
+            say(f"Going on from {engine.evaluations:,} evaluations. Use --fresh to start again.")
         budget.spend(engine, readability, lambda s: show("Searching", s), checkpoint=checkpoint)
         analysis = Analysis.of(engine, readability, spec, (train, test), threads, show)
         analysis = analysis.refit() if args.refit else analysis
         show("Explaining", None)
         assessment = analysis.assessment(bool(report_path), show)
-    _say(f"{engine.evaluations:,} formulas were tried on {train.rows:,} rows.")
+    say(f"{engine.evaluations:,} formulas were tried on {train.rows:,} rows.")
     for sentence in (doubted := doubts(analysis.front, train, settings)):
-        _say(sentence)
+        say(sentence)
     for text in settings.start:
         typed = engine.assess((settings.read(text, sources_of(train.variables)),), readability)
         model = as_given_out(model_of(typed, train.outcome), train, settings)
         entry = FrontEntry(model, 0.0, Scores.of(train, model.predict(train.columns)))
-        _say(f"Your formula fits with R² {entry.train_r2:.3f}: {entry.text}")
+        say(f"Your formula fits with R² {entry.train_r2:.3f}: {entry.text}")
     if args.json:
         print(json.dumps(_as_json(analysis, assessment), indent=1, allow_nan=False))
     else:
@@ -72,13 +72,13 @@ def search_and_print(
         explanation = assessment.explanation
         parts = explanation.fit.model, analysis.fitted_rows.variables, train.target
         FittedModel(*parts, explanation.uncertainty).save(model_path)
-        _say(f"The suggested model is in {model_path}")
+        say(f"The suggested model is in {model_path}")
     if report_path:
         title = f"{train.target} in {Path(args.table).name}"
         rows = [("Command", _command(args, engine.evaluations)), *setting_rows(spec)]
         html = report_html(assessment, title, [*doubted, *train.notes], rows)
         write_file(report_path.parent, report_path.name, html.encode())
-        _say(f"The report is in {report_path}")
+        say(f"The report is in {report_path}")
 
 
 def _checkpoint(args: argparse.Namespace, spec: FitSpec, train: Data) -> CheckpointFile:
@@ -100,10 +100,6 @@ def _command(args: argparse.Namespace, evaluations: int) -> str:
         elif "=" not in word:
             next(typed)
     return shlex.join([*words, "--evaluations", str(evaluations)])
-
-
-def _say(sentence: str) -> None:
-    print(sentence, file=sys.stderr)
 
 
 def _as_json(analysis: Analysis, assessment: Assessment) -> dict[str, Any]:

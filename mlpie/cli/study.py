@@ -5,7 +5,6 @@ import asyncio
 import json
 import os
 import signal
-import sys
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +14,7 @@ from mlpie.cli.flags import check_flags
 from mlpie.cli.site import open_site
 from mlpie.errors import InputError
 from mlpie.options import Real, Whole
+from mlpie.progress import say
 from survey.rehearsal.bots import Tally, percentile, rehearse
 from survey.rehearsal.sandbox import allow_sockets, sandbox
 
@@ -65,7 +65,7 @@ def _rehearsal(args: argparse.Namespace) -> dict[str, Any]:
         return _figures(args.link, args)
     if args.seats:
         os.environ["MLPIE_SEATS"] = str(args.seats)
-    _say("Starting a throwaway server.")
+    say("Starting a throwaway server.")
     with sandbox():
         open_site()
         from survey.rehearsal.stage import staged
@@ -79,7 +79,7 @@ def _figures(link: str, args: argparse.Namespace) -> dict[str, Any]:
 
     tally = asyncio.run(_rehearse(link, args))
     for cause, count in tally.failures.items():
-        _say(f"{count} could not finish: {cause}")
+        say(f"{count} could not finish: {cause}")
     rows = exported(tally.tokens)
     return {
         "participants": len(tally.tokens),
@@ -99,7 +99,7 @@ async def _rehearse(link: str, args: argparse.Namespace) -> Tally:
     crowd = asyncio.create_task(rehearse(link, args.bots, args.think, tally))
     while not (await asyncio.wait([crowd], timeout=PROGRESS_SECONDS))[0]:
         joined, answers = len(tally.tokens), len(tally.acknowledged)
-        _say(f"{joined} joined, {answers:,} answers, {tally.completed} of {args.bots} completed.")
+        say(f"{joined} joined, {answers:,} answers, {tally.completed} of {args.bots} completed.")
     await crowd
     return tally
 
@@ -118,7 +118,3 @@ def _in_words(figures: dict[str, Any]) -> str:
     }
     known = {name: value for name, value in figures.items() if value is not None}
     return "\n".join(f"{labels[name]:<37}{value:>9,.0f}" for name, value in known.items())
-
-
-def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)

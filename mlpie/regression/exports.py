@@ -25,7 +25,6 @@ FORMAT = Format("model", 2, "mlpie-model")
 class Form:
     label: str
     suffix: str
-    media_type: str
     write: Callable[[AnyModel, Sequence[Variable], str], str]  # Of model, variables and target.
 
 
@@ -80,11 +79,11 @@ def from_json(text: str | bytes) -> tuple[AnyModel, list[Variable], str]:
 
 
 FORMS = {
-    "text": Form("Text", ".txt", "text/plain", to_text),
-    "latex": Form("LaTeX", ".tex", "application/x-tex", to_latex),
-    "mathml": Form("MathML", ".mml", "application/mathml+xml", to_mathml),
-    "python": Form("Python", ".py", "text/x-python", to_python),
-    "sympy": Form("SymPy", "_sympy.py", "text/x-python", to_sympy),
-    "spreadsheet": Form("Spreadsheet", "_spreadsheet.txt", "text/plain", to_spreadsheet),
-    "json": Form("JSON", ".json", "application/json", to_json),
+    "text": Form("Text", ".txt", to_text),
+    "latex": Form("LaTeX", ".tex", to_latex),
+    "mathml": Form("MathML", ".mml", to_mathml),
+    "python": Form("Python", ".py", to_python),
+    "sympy": Form("SymPy", "_sympy.py", to_sympy),
+    "spreadsheet": Form("Spreadsheet", "_spreadsheet.txt", to_spreadsheet),
+    "json": Form("JSON", ".json", to_json),
 }

@@ -65,7 +65,7 @@ def answers(records: Records) -> Iterator[Row]:
     for row in _select(records.answers(), codebook.ANSWERS, "run__round__", **paths):
         for side in ("left", "right"):
             model = shown_from_json(row[side])
-            row |= {f"{side}_size": size(model), f"{side}_phi": round(phi(model), 6)}
+            row |= {f"{side}_size": size(model), f"{side}_phi": phi(model)}
             row[side] = _text(row[side])
         yield row | {"undone": row["undone"] is not None}
 
@@ -88,7 +88,7 @@ def tasks(records: Records) -> Iterator[Row]:
         yield row | {
             "formula": _text(row["formula"]),
             "size": size(model) if model else None,
-            "phi": round(phi(model), 6) if model else None,
+            "phi": phi(model) if model else None,
             "content": json.dumps(row["content"], ensure_ascii=False) if model else None,
             "correct": None if row["response"] is None else row["response"] == row["solution"],
         }

@@ -5,7 +5,6 @@ from contextlib import suppress
 from django.db import IntegrityError
 from django.db.models import QuerySet
 
-from mlpie.formula import Shown
 from mlpie.formula.tree import shown_from_json
 from mlpie.preference.phi import phi, size
 from mlpie.runs.models import Pair
@@ -18,14 +17,10 @@ def predict_fixed(pairs: QuerySet[Pair]) -> None:
     rows = []
     for pk, *stored in new.iterator():
         left, right = map(shown_from_json, stored)
-        by_size, by_phi = _for_left(size(right) - size(left)), _for_left(_phi(left) - _phi(right))
+        by_size, by_phi = _for_left(size(right) - size(left)), _for_left(phi(left) - phi(right))
         rows.append(FixedPrediction(pair_id=pk, size=by_size, phi=by_phi))
     with suppress(IntegrityError):  # Someone has withdrawn. The next call stores the rest.
         FixedPrediction.objects.bulk_create(rows, batch_size=1000, ignore_conflicts=True)
-
-
-def _phi(model: Shown) -> float:
-    return round(phi(model), 6)  # As it is exported.
 
 
 def _for_left(lead: float) -> float:

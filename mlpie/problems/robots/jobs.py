@@ -18,7 +18,7 @@ from mlpie.problems.robots.forms import JobForm
 from mlpie.problems.robots.problem import RobotProblem
 from mlpie.problems.robots.spec import repeat_job
 from mlpie.runs.models import Job, Run
-from mlpie.runs.views.common import user_of
+from mlpie.runs.views.common import refusals_shown, user_of
 from mlpie.runs.views.controls import CONTROLS
 
 FEATURED = ("biped", "walker", "cart-pole")
@@ -111,11 +111,10 @@ def control(request: HttpRequest, job_id: UUID, action: str) -> HttpResponse:
 def repeat(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job = own_job(request, job_id)
     try:
-        repeat_job(job, JobForm.base_fields["seeds"].clean(request.POST.get("seeds")))
+        with refusals_shown(request):
+            repeat_job(job, JobForm.base_fields["seeds"].clean(request.POST.get("seeds")))
     except ValidationError as error:
         messages.error(request, f"More seeds: {error.messages[0]}")
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect(job)
 
 

@@ -115,7 +115,6 @@ def recording(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
     if task.pending:
         return JsonResponse({}, status=202)
     if task.error:
-        task.delete()  # It is tried again when it is next asked for.
         return JsonResponse({"error": task.error})
     packed = (task.folder / tasks.RECORDING).read_bytes()
     return HttpResponse(packed, "application/json", headers={"Content-Encoding": "gzip"})
