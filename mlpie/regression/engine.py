@@ -26,6 +26,7 @@ from mlpie.regression.nearby import box_of
 from mlpie.regression.polish import Polisher, has_idle_part
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.suggestion import (
+    as_equals,
     beats_mean,
     costs,
     most_accurate,
@@ -161,6 +162,7 @@ class RegressionEngine:
         # Rivals come along, as polishing can lift them, and a row not yet seen can fell others.
         chosen, ranks = survive([f.score for f in everyone], costs(everyone, readability), 2 * POOL)
         best = without_poles(self._search.finalists([everyone[i] for i in chosen[ranks <= 2]]))
+        best = as_equals(best) if self.settings.method == "default" else best
         fitter = Fitter(larger.under(self._sample.errors))
         checked: list[Found] = []
         while fresh := [f for f in worthy(checked + best, readability) if f in best]:

@@ -1,10 +1,12 @@
 """Which models make the front, and which of them to show first."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from mlpie.formula.operators import Array
+from mlpie.regression.fitting.fitter import free_places
 from mlpie.regression.found import Found, costs_of
 from mlpie.regression.loss import EXACT
 from mlpie.search.engine import Readability
@@ -16,6 +18,7 @@ _CHOICE = 6  # Models on a front.
 STRICTER = 0.3  # The suggestion counts the form's length by this much more.
 LEEWAY = 3.0  # Nats within which the data cannot tell two models apart.
 BEATS_MEAN = 1.5  # Nats more for the first step, as so many formulas were tried for it.
+_ALL_TRIED = 12.0  # The logarithm of the formulas in a search. No close fit gains more by chance.
 _SPARE = 0.003  # The share of the deviance that a suggestion may give up on a long table,
 _MOST_SPARE = 0.01  # but no more than this share of what the best model leaves.
 _LAW = 0.01  # A loss below this may be a law's.
@@ -44,6 +47,20 @@ def without_poles(models: Sequence[Found]) -> list[Found]:
                 or found.quality > 1 - 100 * EXACT
             )
         )
+    ]
+
+
+def as_equals(models: Sequence[Found]) -> list[Found]:
+    """Spellings of one model get the score of the best, so that readability decides among them."""
+
+    def key(found: Found) -> tuple[float, int, bool]:
+        loss = math.log(max(1 - found.quality, EXACT))
+        return round(loss, 5), len(free_places(found.model)), found.pole
+
+    best = {key(found): found for found in sorted(models, key=lambda found: -found.score)}
+    return [
+        found._replace(score=best[key(found)].score, length=best[key(found)].length)
+        for found in models
     ]
 
 
@@ -81,7 +98,10 @@ def most_accurate(
 
 def beats_mean(models: Sequence[Found], mean: Found, rows: float) -> bool:
     """``rows`` is the number of independent rows."""
-    return bool(_strict(models).min() + 2 * BEATS_MEAN / rows < _strict([mean])[0])
+    best = models[int(_strict(models).argmin())]
+    gain = (mean.score - best.score + (best.length or 0.0)) * rows / 2
+    no_chance = best.quality > 1 - _LAW and gain > _ALL_TRIED
+    return no_chance or bool(_strict([best])[0] + 2 * BEATS_MEAN / rows < _strict([mean])[0])
 
 
 def suggested(front: Sequence[Found], rows: float) -> int:
@@ -97,6 +117,9 @@ def suggested(front: Sequence[Found], rows: float) -> int:
         qualities[best] < 1 - _LAW
     )
     enough = scores <= scores[best] + max(2 * LEEWAY / rows, spare)
+    if qualities[best] > 1 - _LAW:
+        misfits = np.array([front[k].score - (front[k].length or 0.0) for k in places.tolist()])
+        enough &= ~(misfits > misfits[best] + 2 * _ALL_TRIED / rows)
     return int(places[enough.argmax()])
 
 

@@ -198,3 +198,9 @@ def test_a_long_tail_with_wide_scatter_gives_a_power_law():
     body = rng.lognormal(1, 3, 60)
     data = Data.from_arrays(body[:, None], 8 * body**0.75 * rng.lognormal(0, 0.6, 60), ["body"])
     assert text(suggested(data), data).endswith("* body^(3/4)")
+
+
+def test_a_close_fit_to_few_rows_beats_the_mean_however_steep():
+    n = np.array([-1000.0, *range(7)])
+    data = Data.from_arrays(n[:, None], (0.4 + 0.3 * 2**n) * (1 + 0.01 * np.sin(5 * n)), ["n"])
+    assert text(suggested(data, 6000, start=["1 + 0.5 * exp(0.6 * n)"]), data, 1).count("exp") == 1
