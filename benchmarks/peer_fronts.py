@@ -31,7 +31,7 @@ def eggp(x: np.ndarray, y: np.ndarray, steps: float, seed: int) -> Models:
 
 def rils_rols(x: np.ndarray, y: np.ndarray, steps: float, seed: int) -> Models:
     kind = import_module("rils_rols.rils_rols").RILSROLSRegressor
-    search = kind(int(50 * steps), max_seconds=3600, initial_sample_size=1, random_state=seed)
+    search = kind(int(1500 * steps), max_seconds=3600, initial_sample_size=1, random_state=seed)
     search.fit(x, y)
     nodes = import_module("sympy").preorder_traversal(search.model_simp)
     return [(sum(max(len(node.args) - 1, 1) for node in nodes), search.predict)]
