@@ -92,7 +92,7 @@ def test_upload_answer_and_download_a_model_with_the_stated_score(page, server):
 
     page.get_by_role("link", name="Your taste").click()
     page.set_viewport_size({"width": 360, "height": 740})
-    expect(page.get_by_role("button", name="Forget").first).to_be_in_viewport(ratio=0.99)
+    expect(page.get_by_role("link", name="Forget").first).to_be_in_viewport(ratio=0.99)
 
 
 def assert_download_reproduces_the_page(page):
