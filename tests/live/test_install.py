@@ -40,7 +40,7 @@ def test_the_wheel_has_its_command_and_needs_no_file_of_the_checkout(installed, 
     environment = {**os.environ, "PYTHONPATH": str(installed), "MLPIE_HOME": str(tmp_path)}
     code = (
         "import json, mlpie.site.settings as s, simulator, survey;"
-        "print(json.dumps([str(s.assets), simulator.__file__, survey.__file__]))"
+        "print(json.dumps([str(s.assets.TEMPLATES), simulator.__file__, survey.__file__]))"
     )
 
     def run(*command):

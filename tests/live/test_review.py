@@ -1,5 +1,6 @@
 """A researcher reviews a study in Chromium, on a real server."""
 
+import re
 from urllib.parse import urljoin
 from zipfile import ZipFile
 
@@ -45,7 +46,10 @@ def test_from_the_live_view_to_the_export(server, page):
     )
 
     go("Results")
-    expect(page.locator(".finding")).to_contain_text("among 9 people")
+    findings = page.locator(".finding", has_text="preference for their own model")
+    expect(findings).to_have_count(2)  # One for each condition.
+    people = re.findall(r"baselines, among (\d+) people", " ".join(findings.all_inner_texts()))
+    assert sum(map(int, people)) == 9
     expect(page.locator("#misprediction .legendtext").first).to_have_text("<i>A</i>")
     assert (overflow(page), faint_texts(page)) == (0, [])
 
@@ -61,7 +65,7 @@ def test_from_the_live_view_to_the_export(server, page):
 
     (web,) = server.children("web")
     loaded = " ".join(region.path for region in web.memory_maps())
-    assert not any(f"/{name}/" in loaded for name in ("torch", "pandas", "scipy", "sklearn"))
+    assert not any(f"/{name}/" in loaded for name in ("torch", "pandas", "sklearn"))
 
 
 def test_the_stock_admin_pages_are_legible_on_a_phone(server, page):

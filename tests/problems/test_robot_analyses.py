@@ -36,7 +36,7 @@ def test_a_job_is_analysed_over_its_seeds_and_again_once_it_has_changed(alice, s
     page = settled(signed_in, url)
     rows = rows_of(page)
     assert list(rows) == ["efficiency", "terrain", "gaits"] and 'id="analyse"' not in page.text
-    best = [latest["best"] for _, latest in page.context["standing"].seeds]
+    best = [seed.latest["best"] for seed in page.context["standing"].seeds]
     assert [(row["seed"], row["cells"][0]) for row in rows["efficiency"]] == [
         (seed, f"{each:.2f}") for seed, each in [*enumerate(best), (None, median(best))]
     ]
