@@ -32,6 +32,8 @@ STOP_SIGNALS = [
 ]
 # Several processes share the cores, and their matrices are small.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# Each request has a thread, and glibc would keep freed memory apart for each of them.
+ONE_ARENA = {"MALLOC_ARENA_MAX": "1"}
 
 logger = logging.getLogger(__name__)
 
@@ -45,11 +47,12 @@ class Child:
     def start(self, **handover: str) -> None:
         self.started = time.monotonic()
         self.descendants: list[psutil.Process] = []
+        defaults = ONE_THREAD | (ONE_ARENA if self.arguments[0] == "web" else {})
         self.process = psutil.Popen(
             [sys.executable, "-P", "-Xutf8", "-m", "mlpie.site.processes", *self.arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=ONE_THREAD | dict(os.environ),
+            env=defaults | dict(os.environ),
             process_group=0,  # Ctrl-C is for the supervisor. Windows ignores this.
             bufsize=0,
         )
