@@ -9,7 +9,7 @@ from mlpie.formula.tree import shown_from_json
 from mlpie.regression.portable.cells import counted
 from mlpie.runs.models import Checkpoint, Run
 from mlpie.search.limit import Limit
-from mlpie.search.steering import Edit, Step
+from mlpie.search.steering import Edit, Step, changes_between
 
 
 class LimitForm(forms.Form):
@@ -22,6 +22,21 @@ class LimitForm(forms.Form):
         percent, least = self.cleaned_data["percent"], self.cleaned_data["least_quality"]
         return Limit(None if percent is None else percent / 100, least)
 
+    def offer(self, limit: Limit) -> None:
+        percent = None if limit.within is None else f"{100 * limit.within:g}"
+        self.initial.update(percent=percent, least_quality=limit.least_quality)
+
+    def name_measure(self, measure: str) -> None:
+        self.fields["least_quality"].label = f"With {measure} at least"
+
+
+def set_limit(run: Run, limit: Limit) -> None:
+    """As a step of the run, unless that is its limit already."""
+    problem = run.problem
+    if changes := changes_between(problem.limit(run.steps()), limit):
+        told = f"Suggest the most readable {problem.noun} {limit.words(problem.measure)}."
+        run.steer(Step(told, changes))
+
 
 class Steering:
     def __init__(self, run: Run) -> None:
@@ -32,10 +47,9 @@ class Steering:
 
     @property
     def limit_form(self) -> LimitForm:
-        within, least = self.limit.within, self.limit.least_quality
-        percent = None if within is None else f"{100 * within:g}"
-        form = LimitForm(initial={"percent": percent, "least_quality": least}, auto_id="limit-%s")
-        form.fields["least_quality"].label = f"With {self.run.problem.measure} at least"
+        form = LimitForm(auto_id="limit-%s")
+        form.offer(self.limit)
+        form.name_measure(self.run.problem.measure)
         return form
 
     @property

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import simulator
-from mlpie import Taste
+from mlpie import Taste, evolve
 from mlpie.cli import main
 from mlpie.control.engine import ControlEngine
 from mlpie.control.folder import FolderSearch
@@ -157,6 +157,29 @@ def test_bad_input_exits_with_two_and_one_line(arguments, message, capsys, tmp_p
 def test_a_maze_says_how_often_the_goal_is_reached(capsys, tmp_path):
     assert main(["evolve", "--preset=point-maze", "--evaluations=4", f"--out={tmp_path}"]) == 0
     assert "It reaches the goal in 0% of those episodes." in capsys.readouterr().out
+
+
+def test_a_limit_chooses_anew_from_the_front_of_a_finished_search(capsys, tmp_path):
+    def result(*limit):
+        search = ["--preset=point-maze", "--evaluations=64", f"--out={tmp_path}", "--json"]
+        assert main(["evolve", *search, *limit]) == 0
+        said = capsys.readouterr()
+        return json.loads(said.out), said.err
+
+    rewards = [each["reward"] for each in result()[0]["front"]]
+    worst, best = rewards[0], rewards[-1]
+    assert worst < best
+    for limit, reward in [
+        ("--within=0", best),
+        (f"--least-reward={worst}", worst),
+        ("--within=1", next(each for each in rewards if each >= best - abs(best))),
+        (f"--least-reward={best + 1}", best),
+    ]:
+        found, said = result(limit)
+        assert found["best"]["search_reward"] == reward
+        assert ("Nothing found reaches" in said) == limit.endswith(f"={best + 1}")
+    options = {"preset": "point-maze", "evaluations": 64, "out": tmp_path, "progress": False}
+    assert evolve(**options, least_reward=worst).size < evolve(**options, within=0).size
 
 
 def test_the_presets_are_listed(capsys):

@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from mlpie.control.brains import BRAINS
@@ -15,6 +16,7 @@ from mlpie.options import Domain, Whole, option
 from mlpie.problems.robots.forms import JobForm
 from mlpie.runs.models import Run
 from mlpie.runs.templatetags.formulas import duration
+from mlpie.search.limit import Limit
 from mlpie.work.models import Worker
 from tests.problems.robots import as_sent, tiny
 from tests.runs.tools import as_file
@@ -53,6 +55,15 @@ def test_the_form_starts_what_was_chosen_and_another_can_start_from_it(send, sig
     assert 'value="[[3, 1], [4, 0]]"' in again.text
 
 
+def test_a_limit_reaches_every_seed_and_the_next_job(send, signed_in):
+    send(percent=2, least_quality=-5, seeds=2)
+    job = Run.objects.earliest("created_at").job
+    signed_in.post(reverse("job-repeat", args=[job.pk]), {"seeds": 1})
+    assert [run.problem.limit(run.steps()) for run in job.runs.all()] == [Limit(0.02, -5)] * 3
+    again = signed_in.get(f"/robots/new/?like={job.pk}").context["form"]
+    assert (again["percent"].value(), again["least_quality"].value()) == ("2", -5)
+
+
 def test_steering_leads_to_the_comparison_page(send):
     assert send(steer="").url == f"/runs/{Run.objects.get().pk}/compare/"
     assert Run.objects.get().spec.estimator.name == "bayes"
@@ -63,6 +74,7 @@ def test_steering_leads_to_the_comparison_page(send):
     [
         ({"evaluations": 0}, "Evaluations: Ensure this value is greater"),
         ({"evaluations": ""}, "Evaluations: must be a whole number"),
+        ({"least_quality": "nan"}, "With reward at least: Enter a number"),
         ({"screening": "nan"}, "Screening: Enter a number"),
         ({"brain": "os.system"}, "Brain: Select a valid choice"),
         ({"brain": ""}, "Brain: must be one of trees"),

@@ -13,9 +13,10 @@ from mlpie.options import OptionError
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.preference.taste import Taste
 from mlpie.problems.robots.fields import PartFields
-from mlpie.problems.robots.spec import MOST_SEEDS, RobotSpec, start_job, taste_of
+from mlpie.problems.robots.spec import MOST_SEEDS, RobotSpec, limit_of, start_job, taste_of
 from mlpie.runs.forms import EstimatorForm
 from mlpie.runs.models import Job
+from mlpie.runs.steering import LimitForm
 from mlpie.runs.templatetags.formulas import duration
 from mlpie.work.leases import BACKGROUND, GPU
 from mlpie.work.models import Worker
@@ -23,7 +24,7 @@ from mlpie.work.models import Worker
 EARLIER = "earlier"
 
 
-class JobForm(EstimatorForm):
+class JobForm(EstimatorForm, LimitForm):
     title = forms.CharField(label="Name", max_length=200)
     seeds = forms.IntegerField(
         label="Repeats",
@@ -49,6 +50,7 @@ class JobForm(EstimatorForm):
         super().__init__(owner, data)
         self.owner = owner
         self.initial["title"] = title
+        self.name_measure("reward")
         self.parts = PartFields(self, "", Spec, start.to_json())
         self.missing = start.task.missing()
         self.gpu_offered = Worker.alive(GPU).exists()
@@ -56,10 +58,11 @@ class JobForm(EstimatorForm):
         self._earlier_taste: Any = None
 
     def start_like(self, job: Job) -> None:
-        """Offer that job's repeats, first seed and taste, which stays as it was then."""
+        """Offer that job's repeats, first seed, limit and taste, which stays as it was then."""
         first = job.runs.earliest("created_at").spec
         estimator, self._earlier_taste = first.estimator, first.task.get("taste")
         self.initial.update(seeds=job.runs.count(), seed=first.seed, taste="")
+        self.offer(limit_of(job))
         self.initial["gpu"] = first.task["gpu"] and self.gpu_offered
         if first.asking or estimator.name != "size":
             names = ("pair_choice", "encoding", "warm_up")
@@ -114,4 +117,4 @@ class JobForm(EstimatorForm):
         spec = RobotSpec(self.search, data["gpu"], taste if estimator.prior else None).spec(
             estimator, data["seed"], asking
         )
-        return start_job(self.owner, data["title"], spec, data["seeds"])
+        return start_job(self.owner, data["title"], spec, data["seeds"], self.limit())

@@ -13,7 +13,9 @@ from mlpie.loop.pacing import Pacing
 from mlpie.preference.settings import EstimatorSettings
 from mlpie.runs.models import Job, Run
 from mlpie.runs.spec import RunSpec
+from mlpie.runs.steering import set_limit
 from mlpie.runs.wiring import ModelWiring, Place
+from mlpie.search.limit import Limit
 from simulator.architectures import MOORE
 
 HEAD_START_SECONDS, ANSWER_SECONDS = 6.0, 0.7  # Of CPU time, which a person may wait for.
@@ -77,10 +79,16 @@ def taste_of(spec: RunSpec) -> str:
     return "your answers" if estimator.learns else FIXED_TASTES[estimator.name]
 
 
-def start_job(owner: Any, title: str, spec: RunSpec, seeds: int) -> Job:
+def limit_of(job: Job) -> Limit:
+    """That of its first run, as it stands. Further seeds and jobs like it start from this."""
+    first = job.runs.earliest("created_at")
+    return first.problem.limit(first.steps())
+
+
+def start_job(owner: Any, title: str, spec: RunSpec, seeds: int, limit: Limit | None = None) -> Job:
     with transaction.atomic():
         job = Job.objects.create(owner=owner, title=title)
-        _start_runs(job, spec, range(spec.seed, spec.seed + seeds))
+        _start_runs(job, spec, range(spec.seed, spec.seed + seeds), limit or Limit())
     return job
 
 
@@ -94,10 +102,10 @@ def repeat_job(job: Job, seeds: int) -> None:
         if not 1 <= seeds <= MOST_SEEDS - len(specs):
             raise InputError(f"A job has from 1 to {MOST_SEEDS} seeds; this one has {len(specs)}.")
         first = max(spec.seed for spec in specs) + 1
-        _start_runs(job, specs[0], range(first, first + seeds))
+        _start_runs(job, specs[0], range(first, first + seeds), limit_of(job))
 
 
-def _start_runs(job: Job, spec: RunSpec, seeds: range) -> None:
+def _start_runs(job: Job, spec: RunSpec, seeds: range, limit: Limit) -> None:
     for seed in seeds:
         title = f"{job.title}, seed {seed}"
-        Run.start(replace(spec, seed=seed), owner=job.owner, job=job, title=title)
+        set_limit(Run.start(replace(spec, seed=seed), owner=job.owner, job=job, title=title), limit)

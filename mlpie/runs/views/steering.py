@@ -13,9 +13,9 @@ from mlpie.errors import InputError
 from mlpie.preference.corrections import check_correction
 from mlpie.preference.insights import words
 from mlpie.runs.models import Answer, Run
-from mlpie.runs.steering import LimitForm, Steering
+from mlpie.runs.steering import LimitForm, Steering, set_limit
 from mlpie.runs.views.common import cleaned, own_run, refusals_shown
-from mlpie.search.steering import Step, changes_between
+from mlpie.search.steering import Step
 
 _STANCES = {"harder": "harder", "neutral": "no harder and no easier", "easier": "easier"}
 
@@ -36,12 +36,11 @@ def steering_view(act: Callable[[HttpRequest, Run], None]) -> Callable[..., Http
 
 
 @steering_view
-def set_limit(request: HttpRequest, run: Run) -> None:
-    cleaned(form := LimitForm(request.POST))
-    limit, problem = form.limit(), run.problem
-    if changes := changes_between(problem.limit(run.steps()), limit):
-        told = f"Suggest the most readable {problem.noun} {limit.words(problem.measure)}."
-        run.steer(Step(told, changes))
+def limit(request: HttpRequest, run: Run) -> None:
+    form = LimitForm(request.POST)
+    form.name_measure(run.problem.measure)
+    cleaned(form)
+    set_limit(run, form.limit())
 
 
 @steering_view
