@@ -4,7 +4,7 @@ docs/simulator.md is the manual; `run` and `replay` are the ways in.
 """
 
 from simulator.architectures import Architecture, Centralised, Distributed, Messaging, Wiring
-from simulator.backend import available, start
+from simulator.backend import Backend, available, hold, start
 from simulator.body import Body, as_robot, load_robot, random_robot
 from simulator.brains import (
     BRAINS,
@@ -39,6 +39,7 @@ __all__ = [
     "TASKS",
     "TERRAINS",
     "Architecture",
+    "Backend",
     "Body",
     "Brain",
     "Centralised",
@@ -70,6 +71,7 @@ __all__ = [
     "available",
     "get_task",
     "grow",
+    "hold",
     "load_robot",
     "load_world",
     "random_robot",

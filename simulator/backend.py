@@ -9,6 +9,7 @@ import hashlib
 import importlib.util
 import io
 import os
+import platform
 import shutil
 import sys
 import tempfile
@@ -19,9 +20,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from simulator.brains import Brain
+from simulator.cache import cache_path, writable
+from simulator.devices.names import device_name
+from simulator.devices.verdict import Verdict, verdict_on
 from simulator.errors import InputError, UnavailableError
 from simulator.records import Layout
 
@@ -29,18 +31,45 @@ CPU_LANES = 16
 GPU_TEAM = 32  # one warp
 CPU_ARCHS = ("x64", "arm64")
 GPU_ARCHS = ("cuda", "vulkan")
+CPU = "arm64" if platform.machine().lower() in ("arm64", "aarch64") else "x64"
+GPU = "cuda"  # the only kind that is taken without being named
+LEAST_GPU_BATCH = 32
 
 Kinds = tuple[type[Brain], ...]
 
 
 @dataclass
 class Backend:
-    """Where this process simulates."""
+    """A place to simulate. Taichi is set up for one at a time, at its first launch."""
 
     arch: str
     layout: Layout
     threads: int
+    device: str = ""  # a GPU's name and driver
     _kernels: dict[Kinds, Callable[..., None]] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, arch: str, threads: int, layout: Layout | None = None) -> Backend:
+        """Raises UnavailableError if there is no such device. It has not been checked."""
+        if arch not in CPU_ARCHS + GPU_ARCHS:
+            raise UnavailableError(f"TI_ARCH is {arch!r}; use {', '.join(CPU_ARCHS + GPU_ARCHS)}")
+        on_cpu = arch in CPU_ARCHS
+        layout = layout or (Layout(CPU_LANES, team=1) if on_cpu else Layout(1, team=GPU_TEAM))
+        if not (layout.lanes in (1, 4, 8, 16) and (layout.team if on_cpu else layout.lanes) == 1):
+            raise InputError("a CPU takes 1, 4, 8 or 16 lanes and no team; a GPU takes one lane")
+        device = "" if on_cpu else device_name(arch)
+        if not (on_cpu or device):
+            raise UnavailableError(f"Taichi cannot start on {arch}: no such device was found")
+        return cls(arch, layout, threads, device)
+
+    @property
+    def label(self) -> str:
+        return f"{self.device} ({self.arch})" if self.device else f"CPU ({self.arch})"
+
+    @functools.cached_property
+    def verdict(self) -> Verdict:
+        """On a GPU. The first on a machine takes a check."""
+        return verdict_on(self.device, self.arch, self.threads)
 
     def launch(self, kinds: Kinds, *arguments: Any) -> None:
         """Run the kernel for these kinds of brain; the last argument is the number of steps."""
@@ -56,7 +85,7 @@ class Backend:
         """Put the kernel into the cache, unless it is there or there is no cache to write to."""
         names = " ".join(f"{kind.__module__}.{kind.__qualname__}" for kind in kinds)
         stamp = self._cache() / f"{hashlib.sha256(names.encode()).hexdigest()[:16]}.compiled"
-        if not _writable(stamp.parent):
+        if not writable(stamp.parent):
             print(f"Compiling the simulator, as {stamp.parent} is read-only...", file=sys.stderr)
         elif not _intact(stamp):
             print("Compiling the simulator, once for this machine...", file=sys.stderr)
@@ -83,11 +112,7 @@ class Backend:
         return kernel
 
     def _cache(self) -> Path:
-        """A folder of the user's cache, named by all that the compiled code depends on."""
-        digest = hashlib.sha256(repr((self, _taichi().__version__)).encode())
-        for source in sorted(Path(__file__).parent.rglob("*.py")):
-            digest.update(source.read_bytes())
-        return platformdirs.user_cache_path("mlpie") / "kernels" / digest.hexdigest()[:16]
+        return cache_path("kernels", self, _taichi().__version__)
 
     def _init(self) -> None:
         global _owner, _caller
@@ -101,7 +126,7 @@ class Backend:
                     arch=getattr(ti, self.arch),
                     enable_fallback=False,
                     log_level=ti.ERROR,
-                    offline_cache_file_path=str(cache if _writable(cache) else _scratch().name),
+                    offline_cache_file_path=str(cache if writable(cache) else _scratch().name),
                     cpu_max_num_threads=self.threads,
                     # One pack is one task for the threads, however few packs there are.
                     cpu_block_dim_adaptive=False,
@@ -120,18 +145,11 @@ class Backend:
         _owner, _caller = self, (os.getpid(), threading.get_ident())
 
 
-_current: Backend | None = None  # for new batches
+_current: Backend | None = None  # for new batches, unless the GPU is faster
+_may_choose = False  # whether a GPU may be taken in its place
+_held: int | None = None  # the size of batch for which that is decided, if not each one's own
 _owner: Backend | None = None  # the one that Taichi is now set up for
 _caller: tuple[int, int] | None = None  # the process and thread in which Taichi runs
-
-
-def _writable(folder: Path) -> bool:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=folder):
-            return all(os.access(path, os.W_OK) for path in folder.glob("*.tcb"))
-    except OSError:
-        return False
 
 
 @functools.cache
@@ -169,42 +187,78 @@ def available() -> bool:
 
 
 def start(*, threads: int | None = None, layout: Layout | None = None) -> Backend:
-    """Choose where later simulations run. The first one does this by itself.
+    """Say where later simulations may run. The first one does this by itself.
 
-    It takes a CUDA GPU if there is one, and else the CPU; the variable TI_ARCH overrides that.
+    They take the CPU, or a CUDA GPU for the batches on which it has proved right and faster. The
+    variable TI_ARCH names one back end for all; a GPU that fails its check raises UnavailableError.
     `threads` is for the CPU, and is by default the number of cores that the process may use.
     """
-    global _current
-    ti = _taichi()
-    if threads is None:
-        affinity = getattr(os, "sched_getaffinity", None)
-        threads = len(affinity(0)) if affinity else os.cpu_count() or 1
-    if threads < 1:
-        raise InputError(f"threads must be at least 1, not {threads}")
+    global _may_choose
+    _taichi()
     arch = os.environ.get("TI_ARCH")
-    if arch is None and layout is None and ti.lang.misc.is_arch_supported(ti.cuda):
-        with contextlib.suppress(UnavailableError):  # a driver may be there without a GPU
-            _current = _open("cuda", None, threads)
-            return _current
-    _current = _open(ti.cpu.name if arch is None else arch, layout, threads)
-    return _current
-
-
-def _open(arch: str, layout: Layout | None, threads: int) -> Backend:
-    if arch not in CPU_ARCHS + GPU_ARCHS:
-        raise UnavailableError(f"TI_ARCH is {arch!r}; use {', '.join(CPU_ARCHS + GPU_ARCHS)}")
-    on_cpu = arch in CPU_ARCHS
-    layout = layout or (Layout(CPU_LANES, team=1) if on_cpu else Layout(1, team=GPU_TEAM))
-    if not (layout.lanes in (1, 4, 8, 16) and (layout.team if on_cpu else layout.lanes) == 1):
-        raise InputError("a CPU takes 1, 4, 8 or 16 lanes and no team; a GPU takes one lane")
-    backend = Backend(arch, layout, threads)
-    if not on_cpu:  # the CPU waits for its first launch, so that a process can still be forked
-        backend._init()
+    backend = Backend.of(CPU if arch is None else arch, usable_threads(threads), layout)
+    if backend.device and backend.verdict.fault:
+        raise UnavailableError(
+            f"TI_ARCH names {backend.label}, but {backend.verdict.fault}. Unset it to use the CPU; "
+            "`mlpie gpu` checks again."
+        )
+    use(backend)
+    _may_choose = arch is None and layout is None
     return backend
 
 
+def usable_threads(threads: int | None) -> int:
+    if threads is None:
+        affinity = getattr(os, "sched_getaffinity", None)
+        return len(affinity(0)) if affinity else os.cpu_count() or 1
+    if threads < 1:
+        raise InputError(f"threads must be at least 1, not {threads}")
+    return threads
+
+
+def use(backend: Backend) -> None:
+    """Run all later batches there, unchecked."""
+    global _current, _may_choose, _held
+    _current, _may_choose, _held = backend, False, None
+
+
 def current() -> Backend:
+    """For work step by step, which would copy all state to a GPU and back at each step."""
     return _current or start()
+
+
+def for_batch(robots: int) -> Backend:
+    """Where whole episodes of so many robots run."""
+    usual, robots = current(), _held or robots
+    gpu = _may_choose and robots >= LEAST_GPU_BATCH and _gpu(usual.threads)
+    return gpu if gpu and gpu.verdict.favours_gpu(robots) else usual
+
+
+def hold(robots: int) -> Backend:
+    """Until the next `start`, run every batch where one of so many robots would run.
+
+    Back ends round differently, so a search holds one to get the same episode in any batch.
+    """
+    global _held
+    current()
+    _held = robots
+    return for_batch(robots)
+
+
+@functools.cache
+def _gpu(threads: int) -> Backend | None:
+    """The GPU, if there is one that agrees with the CPU and starts."""
+    if not device_name(GPU):
+        return None
+    gpu = Backend.of(GPU, threads)
+    try:
+        if not (fault := gpu.verdict.fault):
+            gpu._init()
+            return gpu
+    except UnavailableError as error:  # Its memory may be taken today.
+        fault = str(error)
+    print(f"Not using {gpu.label}: {fault}. `mlpie gpu` checks again.", file=sys.stderr)
+    return None
 
 
 def _taichi() -> Any:

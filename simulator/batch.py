@@ -71,7 +71,12 @@ class Batch:
     """
 
     def __init__(
-        self, scene: Scene, bodies: Sequence[Body], brains: Sequence[Brain], limits: Sequence[int]
+        self,
+        scene: Scene,
+        bodies: Sequence[Body],
+        brains: Sequence[Brain],
+        limits: Sequence[int],
+        where: backend.Backend | None = None,
     ) -> None:
         self.scene = scene
         meshes = {body: scene.mesh_with(body) for body in dict.fromkeys(bodies)}
@@ -81,7 +86,7 @@ class Batch:
         encodings = [brain.encode(wire) for brain, wire in zip(brains, self.wirings, strict=True)]
         further = FURTHER_BRAINS if any(type(each) in FURTHER_BRAINS for each in brains) else ()
         self._kinds = tuple(dict.fromkeys([*BRAINS, *further, *map(type, brains)]))
-        self._backend = backend.current()
+        self._backend = where or backend.current()
         self._lanes = lanes = self._backend.layout.lanes
 
         ints, reals = Arena(np.int32), Arena(np.float32)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from simulator.backend import for_batch
 from simulator.batch import Batch, Log
 from simulator.body import Body, as_robot
 from simulator.brains import Brain, Recorded
@@ -93,7 +94,11 @@ def run(
     rank = {body: place for place, body in enumerate(dict.fromkeys(robots))}
     order = sorted(range(len(robots)), key=lambda index: rank[robots[index]])
     batch = Batch(
-        scene, [robots[i] for i in order], [brains[i] for i in order], [limits[i] for i in order]
+        scene,
+        [robots[i] for i in order],
+        [brains[i] for i in order],
+        [limits[i] for i in order],
+        for_batch(len(robots)),
     )
     if offsets is not None:
         moves = finite_array(offsets, "offsets")

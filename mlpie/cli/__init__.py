@@ -14,6 +14,7 @@ COMMANDS = {
     "predict": "predict for the rows of a table, with a saved model",
     "evolve": "evolve a robot or another controller, in the terminal",
     "distil": "turn an evolved controller into short formulas",
+    "gpu": "check a GPU against the CPU, and time the robot simulator on both",
     "study": "rehearse a study with simulated participants",
     "link": "print a new sign-in link",
     "worker": "start workers for a server on another machine",

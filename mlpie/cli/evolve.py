@@ -183,4 +183,6 @@ def _as_text(result: dict[str, Any]) -> str:
             analysis.columns.values(), analysis.cells([Measured("", 0, values)]), strict=True
         )
         lines += ["", analysis.title, *(f"  {head:20}{cell:>12}" for (head, _), cell in cells)]
+    if result["back_ends"]:
+        lines += ["", f"Simulated on: {'; '.join(result['back_ends'])}"]
     return "\n".join([*lines, "", f"The policy and the results are in {result['folder']}"])

@@ -61,7 +61,8 @@ class ControlEngine:
         state: State | None = None,
     ) -> None:
         self.spec = spec
-        self._evaluate = evaluate
+        self._evaluator = evaluate
+        self.back_ends: list[str] = []  # Where the simulator has run its trials.
         self._rng = np.random.default_rng(seed)
         self.evaluations = 0
         self.limit = Limit()
@@ -130,6 +131,12 @@ class ControlEngine:
         if isinstance(algorithm := self.spec.algorithm, Tuning):
             space = self._space(readability)
             self._record += algorithm.unfinished(space, self.population, self._finalists)
+
+    def _evaluate(self, batch: evaluation.TrialBatch) -> list[evaluation.Outcome]:
+        outcomes = self._evaluator(batch)
+        used = {each[evaluation.BACK_END] for each in outcomes if evaluation.BACK_END in each}
+        self.back_ends = sorted({*self.back_ends, *used})
+        return outcomes
 
     def _finalists(self, genes: list[Genes]) -> list[Member]:
         return evaluation.tried(self._evaluate, self.spec, genes, 0, self.spec.final_share)
@@ -201,6 +208,7 @@ class ControlEngine:
             "arrivals": _to_json(self._arrivals),
             "history": list(self._history),
             "limit": self.limit.to_json(),
+            "back_ends": self.back_ends,
         }
 
     def _restore(self, state: State) -> None:
@@ -211,6 +219,7 @@ class ControlEngine:
         self._record, self._arrivals = _from_json(state["record"]), _from_json(state["arrivals"])
         self._history = list(state["history"])
         self.limit = Limit.from_json(state.get("limit", {}))
+        self.back_ends = state.get("back_ends", [])
 
     def _begin(self, space: Space) -> None:
         """The first generation is never screened, so that there is a result from the start."""

@@ -18,6 +18,7 @@ from mlpie.search.genomes.base import Genes
 PACK = 16  # The simulator runs this many robots for the price of a few.
 MEASURE_DIGITS = 6
 OBSERVED_ROWS = 200
+BACK_END = "back_end"
 
 
 class TrialBatch(TypedDict):
@@ -28,7 +29,7 @@ class TrialBatch(TypedDict):
     purpose: NotRequired[Purpose]  # A trial, if it is left out.
 
 
-Outcome = dict[str, Any]  # The fields of a Member, but for its genes.
+Outcome = dict[str, Any]  # The fields of a Member but for its genes, and any BACK_END.
 Evaluate = Callable[[TrialBatch], list[Outcome]]
 
 
@@ -36,6 +37,7 @@ def evaluate(batch: TrialBatch) -> list[Outcome]:
     """An outcome for each of the genes, which does not depend on the rest of the batch."""
     spec = spec_of(batch["spec"])
     agents = [Solution(spec, genes).agent for genes in batch["genes"]]
+    where = {BACK_END: back_end.label} if (back_end := spec.back_end()) else {}
     trials, measures = _trials(spec, agents, batch)
     outcomes = []
     for index, (genes, agent, trial) in enumerate(zip(batch["genes"], agents, trials, strict=True)):
@@ -48,6 +50,7 @@ def evaluate(batch: TrialBatch) -> list[Outcome]:
                 "key": hashlib.blake2b(acts.encode(), digest_size=8).hexdigest(),
                 "formulas": formulas,
                 "measures": {name: rows[index].tolist() for name, rows in measures.items()},
+                **where,
             }
         )
     return outcomes
@@ -108,4 +111,7 @@ def tried(
         spec=spec.to_json(), seed=seed, share=share, genes=list(genes), purpose=purpose
     )
     outcomes = evaluate(batch)
-    return [Member(each, **outcome) for each, outcome in zip(genes, outcomes, strict=True)]
+    return [
+        Member(each, **{name: value for name, value in outcome.items() if name != BACK_END})
+        for each, outcome in zip(genes, outcomes, strict=True)
+    ]

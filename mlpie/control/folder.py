@@ -98,6 +98,7 @@ class FolderSearch:
                 {"reward": each.reward, **engine.solution(each).summary()}
                 for each in engine.front_members(self.readability)
             ],
+            "back_ends": engine.back_ends,
             "folder": str(self.folder),
         }
         documents = {"result.json": result, "front.json": [each.to_json() for each in front]}

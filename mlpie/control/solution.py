@@ -89,10 +89,12 @@ class Solution:
         }
 
     def record(self) -> dict[str, Any]:
+        self.spec.back_end()
         return self.spec.task.record(self.agent)
 
     @cached_property
     def fresh(self) -> FreshRewards:
+        self.spec.back_end()
         return self.spec.task.fresh(self.agent)
 
     def files(self) -> dict[str, bytes]:

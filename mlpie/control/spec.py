@@ -22,6 +22,7 @@ from mlpie.search.algorithms.nsga2 import NSGA2
 from mlpie.search.genomes.base import FunctionGenome, Genome, Joined
 from mlpie.search.genomes.forest import Forest
 from mlpie.search.genomes.formulas import FormulaGenome
+from simulator import Backend
 
 MOST_HELD_WEIGHTS = 20_000_000  # In a search at once. Each takes about 25 bytes, with its copies.
 TUNING_EPISODES = 3  # Of one evaluation of weighted sums, on average.
@@ -110,6 +111,10 @@ class Spec(Part):
         if size > most:
             return f"it has {size:,} parts, and this search's limit is {most:,}"
         return f"this search's brain, “{self.brain.label}”, has no genes for it"
+
+    def back_end(self) -> Backend | None:
+        """Settle where this process simulates for it, so that a replay repeats its trial."""
+        return self.task.back_end(self.algorithm.offspring)
 
     def legend(self) -> dict[str, Port]:
         return self.task.legend()

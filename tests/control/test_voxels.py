@@ -78,6 +78,11 @@ def test_bobbing_is_the_median_frequency_as_a_share_of_a_quarter_of_the_highest(
     assert [*map(bobbing, waves), bobbing(np.zeros(1))] == pytest.approx([0.32, 1, 0])
 
 
+def test_a_search_remembers_where_it_ran(engine, taichi):
+    resumed = ControlEngine(engine.spec, 0, state=engine.state())
+    assert resumed.back_ends == [taichi.label] and taichi.label.startswith("CPU")
+
+
 def test_three_archives_fill(engine):
     coverage = engine.history()[-1]["coverage"]
     assert list(coverage) == ["brain", "body", "behaviour"] and min(coverage.values()) > 1 / 200

@@ -27,5 +27,5 @@ def paths():
 
 if __name__ == "__main__":
     layout = simulator.Layout(int(sys.argv[1]), team=1) if sys.argv[1:] else None
-    simulator.start(threads=2, layout=layout)
+    simulator.start(threads=2 if layout else 1, layout=layout)
     print(json.dumps(paths().tolist()))

@@ -96,6 +96,7 @@ def test_one_robot_to_a_pack_gives_the_same_bits_and_compiles_once(taichi, tmp_p
 
 @pytest.mark.skipif(SOFTWARE_VULKAN is None, reason="needs Debian's mesa-vulkan-drivers")
 def test_teams_of_gpu_threads_agree_with_the_cpu(taichi):
+    """The device has to pass its own check first."""
     result = python(
         "-m", mixed_batch.__name__, TI_ARCH="vulkan", VK_ICD_FILENAMES=str(SOFTWARE_VULKAN)
     )

@@ -12,6 +12,7 @@ from mlpie.control.brains.base import Controller
 from mlpie.control.c_source import CFrame, plain_frame
 from mlpie.options import Part
 from mlpie.search.genomes.base import Genes, Genome, Ports
+from simulator import Backend
 
 # A trial gives the reward that counts, practice steers a search, and observation gathers inputs.
 Purpose = Literal["trial", "practice", "observation"]
@@ -169,6 +170,10 @@ class ControlTask(Part, ABC):
 
     def warm_up(self, threads: int | None) -> None:
         """Load and compile what ``evaluate`` needs. No ``threads`` means every core."""
+
+    def back_end(self, batch: int) -> Backend | None:
+        """Settle where the simulator runs it, in a search of so many agents at once."""
+        return None
 
     @property
     def body_genome(self) -> Genome | None:

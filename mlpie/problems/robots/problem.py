@@ -121,6 +121,7 @@ class RobotProblem(Problem, name="robot"):
             "history": stored_overview(run, "history") or [],
             "archives": stored_overview(run, "archive_names") or [],
             "has_taste": run.spec.estimator.learns or bool(tasks.saved_taste(run)),
+            "back_ends": stored_overview(run, "back_ends") or [],
             "rate": rate,
             "seconds_left": rate and (run.budget - run.evaluations) / rate,
             "recording": recording,

@@ -184,6 +184,9 @@ class Voxels(ControlTask):
             raise InputError(str(error)) from error
         simulator.run(self.course, [self._example], [simulator.Phases(0.0)], steps=1)
 
+    def back_end(self, batch: int) -> simulator.Backend:
+        return simulator.hold(batch)
+
     def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[AgentTrial]:
         """The first start is the world's own, and is the one that is measured and replayed."""
         shifts = [0.0, *_shifts(seed, self.starts - 1 if share == 1 else 0)]

@@ -17,7 +17,7 @@ from mlpie.control.solution import spec_of
 from mlpie.control.tasks.base import ControlTask
 from mlpie.errors import InputError
 from mlpie.runs.models import BackgroundTask, Run
-from mlpie.work.leases import GPU, Leased
+from mlpie.work.leases import Leased
 from mlpie.work.models import Worker
 from mlpie.work.registry import TaskArguments, perform
 from mlpie.work.turns import give_way, work_once
@@ -79,14 +79,15 @@ class Evaluator:
         self._look(stopping=not isinstance(self.row, Run))
         seconds = evaluation.seconds_of(batch)
         shares = max(1, min(self.team, int(seconds / LEAST_SHARE_SECONDS)))
+        warm_up((spec := spec_of(batch["spec"])).task)
         # A GPU is only fast on a whole generation.
-        whole = self.row.queue == GPU
+        whole = (back_end := spec.back_end()) and back_end.device
         pieces = 1 if whole else math.ceil(seconds / (PIECE_SECONDS * settings.CORES * shares))
         outcomes = []
         for number, piece in enumerate(split(batch, max(1, pieces))):
             if number:
                 self._look()
-            with simulating(self.row, spec_of(batch["spec"]).task):
+            with simulating(self.row, spec.task):
                 outcomes += self._shared(split(piece, shares))
         return outcomes
 

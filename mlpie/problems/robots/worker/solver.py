@@ -57,6 +57,7 @@ class RobotSolver(RobotProblem, Solver):
             "archives": heat_maps(engine, loop.estimator.score if learns else None),
             "archive_names": list(engine.population.archives),
             "pace": pace,
+            "back_ends": engine.back_ends,
         }
 
     def identity(self, model: dict[str, Any]) -> Any:

@@ -1,0 +1,1 @@
+"""Whether a GPU can be trusted: its name, its check against the CPU, and the verdict."""
