@@ -44,10 +44,16 @@ def zipped(parts):
     return file.getvalue()
 
 
-def parts_at_root():
+def moved_parts(*moves):
+    """An xlsx workbook with each old text made new, in its parts' names and in their links."""
+
+    def moved(text):
+        for old, new in moves:
+            text = text.replace(old, new)
+        return text
+
     with zipfile.ZipFile(io.BytesIO(xlsx(PLAIN))) as book:
-        names = book.namelist()
-        return zipped({n.removeprefix("xl/"): book.read(n).replace(b"xl/", b"") for n in names})
+        return zipped({moved(name): moved(book.read(name).decode()) for name in book.namelist()})
 
 
 def ods(rows, merged=()):
@@ -114,6 +120,7 @@ def xls(rows):
 
 _SPACED = as_csv(ROWS, " ")
 _FORTRAN = [[f"{value:.5E}".replace("E", "D") for value in row] for row in ROWS]
+_LOGGER = [["Logger 7"], NAMES, ["m", "s", "kg"]]
 _STAMPED = [["2024-05-01 10:00:00", 1, *row] for row in ROWS]
 
 FILES = {
@@ -124,12 +131,40 @@ FILES = {
     "commented header": "# Notes\n# Room was warm\n#\n# Checked, twice\n#\n# a b y\n" + _SPACED,
     "commented header above a rule": "# oven trial three\n#  a  b  y\n# --- --- ---\n" + _SPACED,
     "commented names and units": "# a b y\n# m s kg\n" + _SPACED,
+    "commented rows with ids": as_csv(
+        [
+            ["id", *NAMES],
+            ["S0", *ROWS[0]],
+            ["#S1", 1, 2, 999],
+            *([f"S{r[0]}", *r] for r in ROWS[1:]),
+        ]
+    ),
+    "commented header with a tab": "#\ta\tb\ty\n" + as_csv(ROWS, "\t"),
+    "commented header with numbers": "# 1:a 2:b 3:y\n" + _SPACED,
+    "commented header after a label": "#! FIELDS a b y\n#! SET low 0\n" + _SPACED,
+    "a comment for each column": "# Column 1: a\n# Column 2: b\n# Column 3: y\n" + _SPACED,
+    "a described comment for each column": "# 1 a Length [m]\n# 2 b Time taken [s]\n# 3 y M [kg]\n"
+    + _SPACED,
+    "other mark with commas": "% Model,beam\n% Version,6.1\n% a,b,y\n" + as_csv(ROWS),
+    "other mark within the data": aligned(PLAIN[:2]) + "// Room was warm\n" + aligned(PLAIN[2:]),
+    "remarks within the data": as_csv([*PLAIN[:5], ["Battery changed"], *PLAIN[5:]]),
+    "a remark below spaced columns": aligned(PLAIN) + "Loop time of 0.5 on 1 core for 25 steps\n",
+    "a logger that starts again": as_csv([*_LOGGER, *ROWS[:6], *_LOGGER, *ROWS[6:]]),
+    "ruled lines": "".join(
+        "+-----+-----+-----+\n" * (n < 2) + f"| {a} | {b} | {y} |\n"
+        for n, (a, b, y) in enumerate(PLAIN)
+    ),
+    "reference data": "Data:  1 Response\n\n   Start 1   Start 2   Certified\n"
+    "b1 =  500  250  2.389E+02  2.707E+00\n\nData:  a  b  y\n" + aligned(ROWS),
     "commented units": "a b y\n# m s kg\n" + _SPACED,
     "title, then a commented header": "Results\n\n# a,b,y\n" + as_csv(ROWS),
     "commented header with commas": "# a,b,y\n" + as_csv(ROWS),
     "other mark for comments": "% Model: beam\n% Columns: a, b, y\n" + _SPACED,
     "commented header with spaces": "# a b y\n# data follows here\n" + as_csv(ROWS),
     "comments after values": as_csv(PLAIN).replace(f"{ROWS[1][2]}\n", f"{ROWS[1][2]} # ok\n"),
+    "comments with commas after values": as_csv(PLAIN).replace(
+        f"{ROWS[1][2]}\n", f"{ROWS[1][2]} # odd, very\n"
+    ),
     "long prose": "A long description, with details, and more.\n" * 40 + as_csv(PLAIN),
     "prose": "Bench notes, day two.\nThe room was warm, and 3 fans ran.\n\na b y\n" + _SPACED,
     "metadata": as_csv([["Source", "Site", "Lat", "Lon", "Height"], ["M", 1, 4.5, -1, 9], *PLAIN]),
@@ -153,6 +188,9 @@ FILES = {
         ]
     ),
     "survey with short questions": as_csv([NAMES, ["Your age", "Your pay", "Your mood"], *ROWS]),
+    "survey with one-word questions": as_csv([NAMES, ["Age", "Pay", "Mood"], *ROWS]),
+    "numbers below the names": as_csv([NAMES, ["(1)", "(2)", "(3)"], *ROWS]),
+    "units with factors": as_csv([NAMES, ["1000 t", "100 km", "kg"], *ROWS]),
     "types below the names": as_csv([NAMES, ["5s", "14n", "10n"], *ROWS], "\t"),
     "a name too many": "Gain\t2\t2\n" * 4 + "a\tb\ty\tComment\n" + as_csv(ROWS, "\t"),
     "aligned with decimal commas": aligned(PLAIN).replace(".", ","),
@@ -168,12 +206,23 @@ FILES = {
     "index from pandas, saved again": SHUFFLED.reset_index(names="Unnamed: 0").to_csv(),
     "index from R": SHUFFLED.to_csv(sep=" ", index_label=False, quoting=2),
     "index from R, saved again": FRAME.set_axis(range(1, 13)).to_csv(index_label="X"),
+    "index from R, sampled and saved again": SHUFFLED.rename(lambda n: 2 * n + 1).to_csv(
+        index_label="X"
+    ),
+    "index from R, resampled": FRAME.set_axis([1, 1.1, 1.2, *range(4, 13)]).to_csv(),
+    "index from R, as a column": SHUFFLED.to_csv(index_label="Row.names"),
+    "index with repeats, as a column": FRAME.set_axis([*range(6)] * 2).to_csv(index_label="index"),
     "index of two levels": FRAME.set_index([[0, 1] * 6, [*range(6)] * 2]).to_csv(),
     "fortran": "a b y\n" + as_csv(_FORTRAN, " "),
+    "fortran with short exponents": "a b y\n"
+    + as_csv([[f"{value / 100:.6f}D2" for value in row] for row in ROWS], " "),
     "unicode text": as_csv(PLAIN, "\t").encode("utf-16"),
     "gzip": gzip.compress(as_csv(PLAIN).encode()),
     "parquet": SHUFFLED.to_parquet(),
+    "parquet with lists": FRAME.assign(tags=[[1]] * 12).to_parquet(),
     "xls": xls(PLAIN),
     "ods": ods(PLAIN),
-    "xlsx with its parts at the root": parts_at_root(),
+    "xlsx with its parts at the root": moved_parts(("xl/", "")),
+    "xlsx with other names": moved_parts(("workbook.xml", "book.xml"), ("worksheets/", "d/")),
+    "xlsx with a sheet outside": moved_parts(('"/xl/worksheets', '"../w'), ("xl/worksheets", "w")),
 }

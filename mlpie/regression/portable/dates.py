@@ -11,44 +11,68 @@ EPOCH = date(1970, 1, 1)
 FIRST_YEAR = 1969  # Of the century in which a year of two digits lies, as in C and Python.
 DAY = 86_400  # Seconds.
 
+# In English, German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTH_NAMES = (
-    "january february march april may june july august september october november december"
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février febrero febbraio fevereiro februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
 )
 _MONTHS = {
     name[:letters]: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for number, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
     for letters in (3, 4, None)
+    if name[:letters] != "jui"
 }
 _YEAR, _LONG_YEAR = r"(?P<year>\d{4}|\d\d)", r"(?P<year>[12]\d{3})"
-_NAME = r"(?P<name>[a-z]{3,9})\.?"
+_NAME = r"(?P<name>[a-zäçéû]{3,10})\.?"
+_DAY_OF_MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_QUARTER = r"(?:Q|Qtr\.? ?|Quarter )(?P<quarter>[1-4])"
+_WEEKDAY = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _DAY_FORMS = [
     re.compile(form, re.ASCII | re.IGNORECASE)
     for form in (
         r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
         rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",
         rf"(?P<first>\d\d?)([-/])(?P<second>\d\d?)\2{_YEAR}",
-        rf"(?P<day>\d\d?)\.?[-/ ]?{_NAME}[-/ ]?{_YEAR}",
-        rf"{_NAME} (?P<day>\d\d?),? {_LONG_YEAR}",
-        rf"{_LONG_YEAR}(?:[-/]| ?M)(?P<month>\d\d)",
+        rf"{_DAY_OF_MONTH}[-/ ]?{_NAME}[-/ ]?{_YEAR}",
+        rf"{_NAME} {_DAY_OF_MONTH},? {_LONG_YEAR}",
+        rf"{_LONG_YEAR}(?:[-/](?=\d\d)|[- ]?M)(?P<month>\d\d?)",
+        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d)",
         rf"(?P<month>\d\d?)[-/]{_LONG_YEAR}",
-        rf"{_NAME}(?:[-/ ]| ?'){_YEAR}",
-        rf"{_LONG_YEAR}[- ]{_NAME}",
-        rf"{_LONG_YEAR}[-/ :]?Q(?P<quarter>[1-4])",
-        rf"Q(?P<quarter>[1-4])(?:[-/ ]| ?'){_YEAR}",
-        rf"(?P<quarter>[1-4])Q[- ]?{_YEAR}",
+        rf"(?P<month>\d\d)\.{_LONG_YEAR}",
+        rf"{_NAME}(?:[-/ _]|, | ?')?{_YEAR}",
+        rf"{_LONG_YEAR}[-/ _]?{_NAME}",
+        rf"{_YEAR}[-/ :._]?{_QUARTER}",
+        rf"{_QUARTER}(?:[-/ ._]|, | ?'|(?=\d{{4}})){_YEAR}",
+        rf"(?P<quarter>[1-4]) ?Q[- ]?{_YEAR}",
     )
 ]
-_PLAIN_NUMBER = re.compile(r"-?\d*[.,]?\d*")
+# But for a month such as 03.2024, as no number is written with that zero.
+_PLAIN_NUMBER = re.compile(r"(?!0[1-9]\.(19|20)\d\d$)-?\d*[.,]?\d*")
+_YEAR_LAST = re.compile(r"(\w+ \d\d?) (\d\d:\d\d:\d\d)(?: UTC| GMT)? (\d{4})")  # As C writes it.
 _ISO = re.compile(r"\d{4}-(?:\d\d-\d\d|W\d\d)")
-_TIME_AT_END = re.compile(r"(.*?\d),?[ :](\d\d?:\d\d.*?)(?: ?(?:UTC|GMT|Z))?")
+_TIME_AT_END = re.compile(
+    r"(.*?\d),?[ :](\d\d?:\d\d.*?) ?(?:UTC|GMT|Z)?(?:([-+])([01]?\d)(?::?([0-5]\d))?)?"
+)
 _CLOCK = re.compile(
-    r"(?:(-?\d+) days?,? \+?)?(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?(?: ?([ap])\.?m\.?)?",
+    r"(?:(-?\d+)(?: days?,? \+?|d ?|[-. ](?=\d\d:\d\d:)))?(-?)(\d{1,6})"
+    r"(?:[:h]([0-5]\d)(?::([0-5]\d))?([.,]\d+)?|(?= ?[ap]))(?: ?([ap])\.?m\.?|Z| Uhr| ?h)?",
     re.ASCII | re.IGNORECASE,
 )
 _COUNT = r"(\d{1,9}(?:\.\d+)?) ?"
 _IN_WORDS = re.compile(  # As in 1h 30min, or PT1H30M.
-    rf"P?(?:{_COUNT}d(?:ays?)? ?)?T?(?:{_COUNT}h(?:rs?|ours?)? ?)?"
-    rf"(?:{_COUNT}m(?:ins?)? ?)?(?:{_COUNT}s(?:ecs?)?)?",
+    rf"P?(?:{_COUNT}d(?:ays?)?,? ?)?T?(?:{_COUNT}h(?:rs?|ours?)?,? ?)?"
+    rf"(?:{_COUNT}m(?:ins?|inutes?)?,? ?)?(?:{_COUNT}s(?:ecs?|econds?)?)?",
     re.ASCII | re.IGNORECASE,
 )
 
@@ -57,10 +81,12 @@ def parse_duration(text: str, clock: str = "h:m") -> float | None:
     """The seconds of a tidy text. With ``clock`` "m:s", 12:34 is minutes and seconds."""
     if match := _CLOCK.fullmatch(text):
         days, sign, first, second, third, fraction, half = match.groups()
-        parts = [int(first), int(second), int(third or 0)]
+        parts = [int(first), int(second or 0), int(third or 0)]
+        if half and parts[0] > (23 if second else 12):
+            return None
         if half:
             parts[0] = parts[0] % 12 + 12 * (half.lower() == "p")
-        elif third is None and (fraction or clock == "m:s"):
+        elif third is None and (fraction or clock == "m:s") and "h" not in text.lower():
             parts = [0, *parts[:2]]
         seconds = 3600 * parts[0] + 60 * parts[1] + parts[2] + float(f"0.{(fraction or '')[1:]}")
         return int(days or 0) * DAY + (-seconds if sign else seconds)
@@ -93,18 +119,22 @@ def parse_date(text: str, order: str, first_year: int = FIRST_YEAR) -> float | N
 
     A month or a quarter counts as its first day, and a moment with a time zone counts in UTC.
     """
-    if len(text) > 40:
+    if len(text) > 50:
         return None
     if _ISO.match(text):
         with suppress(ValueError):
             moment = datetime.fromisoformat(text)
             since = moment.replace(tzinfo=None) - datetime(1970, 1, 1)
             return (since - (moment.utcoffset() or timedelta())) / timedelta(days=1)
+    if text[:1].isalpha():
+        text = _YEAR_LAST.sub(r"\1 \3 \2", _WEEKDAY.sub("", text))
     timed = _TIME_AT_END.fullmatch(text) if ":" in text else None
     day = _parse_day(timed[1] if timed else text, order, first_year)
     seconds = parse_duration(timed[2]) if timed else 0
     if day is None or seconds is None or seconds > DAY:
         return None
+    if timed and timed[3]:
+        seconds -= int(f"{timed[3]}1") * (3600 * int(timed[4]) + 60 * int(timed[5] or 0))
     return (day * DAY + seconds) / DAY
 
 

@@ -21,6 +21,8 @@ from mlpie.regression.portable.rows import (
     describes_columns,
     filled,
     has_names,
+    is_remark,
+    is_rule,
     is_subtotal,
 )
 
@@ -93,13 +95,19 @@ def read_columns(
     body = [
         (line, cells)
         for line, cells in rows[(top or 0) + 1 :]
-        if cells != rows[top or 0][1] and not is_subtotal(cells)
+        if cells != rows[top or 0][1] and not is_subtotal(cells) and not is_rule(cells)
         if cells[0] in levels or not re.match(comment or "(?!)", tidy(cells[0]))
     ]
     numbers = [needed.column for needed in inputs if isinstance(needed.notation, ColumnNotation)]
     numeric = {header.index(find_name(name, header) or name) for name in numbers}
+    described = []
     while len(body) > 1 and describes_columns(body[0][1], numeric):
-        del body[0]
+        described.append(body.pop(0)[1])
+    body = [
+        (line, cells)
+        for line, cells in body
+        if cells not in described and (len(cells) == len(header) or not is_remark(cells, numeric))
+    ]
     cut_footer(body, numeric)
     for line, cells in body:
         if len(filled(cells[len(header) :])) or (separator == " " and len(cells) < len(header)):

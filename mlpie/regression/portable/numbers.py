@@ -12,7 +12,7 @@ _ONE_WAY = re.compile(r"-?[0-9]+([.,])(?![0-9]{3}$)[0-9]+")
 _WRITTEN = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<prefix>{CURRENCY})? ?(?P<inner>[-+(]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)"
-    r"(?:(?:[eE]|[dD](?=[-+0]))(?P<exponent>[-+]?[0-9]{1,4}))?"  # D is Fortran's.
+    r"(?:(?:[eE]|[dD](?=[-+0])|(?<=\d{3})[dD])(?P<exponent>[-+]?[0-9]{1,4}))?"  # D is Fortran's.
     rf"(?P<after>[-)]?) ?(?P<suffix>{CURRENCY}|%|(?:°|[^\W\d_]){{1,8}}[23]?(?:/[^\W\d_]+[23]?)?)?"
 )
 _SIGNS = str.maketrans("−–’", "--'")

@@ -14,6 +14,7 @@ _AVERAGED_ROWS = 10  # Below fewer, a row called "Average" is taken for data.
 _TOTAL = r"(grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|somme|suma|итого|合计|合計"
 _AVERAGE = r"average|avg|mean|median|mittelwert|moyenne"
 _SUMMARY = rf"{_TOTAL}|{_AVERAGE}|totals? .*|.* total|count|min(imum)?|max(imum)?|sd|std|stdev"
+_OTHER_COMMENT = r"(//|%|--|!|;|\*+)( |$)"
 _REMARK = r"[#*`].*|(sources?|notes?|quelle) ?:.*"
 
 
@@ -45,13 +46,24 @@ def is_header(cells: Sequence[Cell], numeric: set[int]) -> bool:
     return len(numeric) > 1 and all(c < len(cells) and sort_of(cells[c]) == "text" for c in numeric)
 
 
+def are_codes(cells: Sequence[Cell]) -> bool:
+    """Whether a row has the columns' numbers, as (1) (2), or an RDB file's widths and types."""
+    numbered = list(cells) == [f"({n + 1})" for n in range(len(cells))]
+    typed = re.fullmatch(r"(\d+[snd] )*\d+n( \d+[snd])*", " ".join(filled(cells)))
+    return len(cells) > 1 and bool(numbered or typed)
+
+
 def describes_columns(cells: Sequence[Cell], numeric: set[int]) -> bool:
-    """Whether a row below the header has words, such as units, and no value. 1 is a unit."""
-    if re.fullmatch(r"(\d+[snd] )*\d+n( \d+[snd])*", " ".join(filled(cells))):
-        return len(cells) > 1  # The widths and types of an RDB file.
+    """Whether a row below the header has words, such as units, and no value.
+
+    1 and 1000 t are units.
+    """
+    if are_codes(cells):
+        return True
     sorts = [sort_of(cell) for cell in cells]
     texts = sum(sorts[c] == "text" for c in numeric if c < len(cells))
     values = [tidy(cells[c]) for c, sort in enumerate(sorts) if sort not in ("text", "missing")]
+    values = [value for value in values if not re.fullmatch(r"100+ \D+", value)]
     return texts > 0 and (not values or (texts > 1 and set(values) == {"1"}))
 
 
@@ -60,6 +72,26 @@ def is_subtotal(cells: Sequence[Cell]) -> bool:
     return "total" in label and (
         label.startswith(("subtotal", "sub-total")) or (label.endswith(" total") and "" in cells)
     )
+
+
+def is_remark(cells: Sequence[Cell], numeric: set[int]) -> bool:
+    """Whether a row that is too short or too long for its table is a line of prose."""
+    sorts = [sort_of(cell) for cell in cells]
+    texts = sorts.count("text")
+    values = len(sorts) - texts - sorts.count("missing")
+    if not numeric or texts <= values:
+        return False
+    if re.match(_OTHER_COMMENT, tidy(cells[0])) or (0 in numeric and sorts[0] == "text"):
+        return True
+    return values < len(numeric) and sum(sorts[c] == "text" for c in numeric if c < len(sorts)) > 1
+
+
+def is_rule(cells: Sequence[Cell]) -> bool:
+    """Whether a row is a line drawn across the table, such as ------+------."""
+    first = next((cell for cell in cells if cell != ""), 0.0)
+    if isinstance(first, float) or first[-1].isalnum():  # The usual case, quickly.
+        return False
+    return bool(re.fullmatch(r"(?=.*(-{4}|={3}|_{3}))[-=_+|: ]+", " ".join(filled(cells))))
 
 
 def _label(cells: Sequence[Cell]) -> tuple[int, str]:

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from mlpie.regression.portable.dates import is_date, is_duration
 from mlpie.regression.portable.numbers import is_number
 
-_WORD = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
+# Fortran leaves no space before a minus sign when a number fills its field.
+_WORD = re.compile(r'"(?:[^"]|"")*"(?!\S)|-?\d*\.\d+(?:[EeDd][-+]\d+)?(?=-\d*\.\d+[EeDd])|\S+')
+_COMMENT = re.compile(r"\s#\s.*|(?<=\d)\s+#[a-z].*")
 _STAMP = re.compile(r"(\d[-/.]\d+[-/.]\d+) (?=\d\d?:\d\d)")
 # Other ways to find the cells of a line that has too many words.
 _GROUPINGS = [
@@ -47,15 +49,17 @@ class Alignment:
                 self.spans, self.width = spans, len(spans)
 
     def split(self, line: str) -> list[str]:
-        line = self._joined(line.expandtabs().partition(" # ")[0])
+        line = self._joined((_COMMENT.sub("", line) if "#" in line else line).expandtabs())
         cells = words(line) if '"' in line else line.split()
         if len(cells) == self.width and all(line[a:b].strip() for a, b in self.spans):
             return cells
         is_data = _is_data(line)
+        if not is_data and len(cells) == self.width + 1 and cells[0].endswith(":"):
+            return cells[1:]  # A header after a label, as in "Data: x y".
         for grouping in () if is_data else _GROUPINGS:
             if len(grouped := grouping.findall(line.rstrip())) == self.width:
                 return [_unquoted(cell) for cell in grouped]
-        return self._by_place(line, is_data) or cells
+        return self._by_place(line, is_data) or words(line)
 
     def _joined(self, line: str) -> str:
         return _STAMP.sub(r"\1:", line) if self._stamped else line

@@ -11,15 +11,26 @@ import pyarrow.compute as pc
 
 from mlpie.errors import InputError
 from mlpie.regression.portable.cells import Cell, counted, on_lines, quoted, tidy
+from mlpie.regression.portable.dates import is_date
 from mlpie.regression.portable.numbers import is_number
-from mlpie.regression.portable.rows import Row, cut_footer, filled, is_header, is_subtotal
+from mlpie.regression.portable.rows import (
+    Row,
+    are_codes,
+    cut_footer,
+    filled,
+    is_header,
+    is_remark,
+    is_rule,
+    is_subtotal,
+)
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.conventions import shown_marks
 from mlpie.regression.tables.grid import Grid
-from mlpie.regression.tables.layout import TableLayout, are_units, find_layout
+from mlpie.regression.tables.layout import TableLayout, find_layout
 from mlpie.regression.tables.options import Options
 from mlpie.regression.tables.source import Block, Source
+from mlpie.regression.tables.units import are_units, unit_for
 
 _HEAD_ROWS = 200
 _TITLE_ROWS = 3
@@ -46,6 +57,7 @@ class _Assembly:
         self.notes: list[str] = []
         self.header: list[Cell] = []
         self.numeric: set[int] = set()
+        self._described: list[Sequence[Cell]] = []  # The lines below the header.
         self._odd_lines: dict[str, array[int]] = defaultdict(lambda: array("q"))
         self._empty_rows = 0
         self._last_empty = -_TITLE_ROWS - 1
@@ -55,13 +67,14 @@ class _Assembly:
 
     def grid(self, options: Options, names: Sequence[str] | None) -> Grid:
         head, rest = self._head()
-        layout = find_layout(head, self.source.comment_rows, options.header, names or ())
+        layout = find_layout(head, self.source, options.header, names or ())
         if layout.above:
             self.notes.append(
                 f"Skipped {on_lines([line for line, _ in layout.above])} above the table, "
                 f"starting with {_quoted_row(layout.above[0][1])}."
             )
         self.header, self.numeric = self._header(layout), layout.numeric
+        self._described = [cells for _, cells in layout.descriptions]
         units, meanings = self._descriptions(layout)
         if names is None and len(head) == _HEAD_ROWS and self.source.separator:
             self._name_plain_columns(layout.body, options.decimal)
@@ -99,6 +112,9 @@ class _Assembly:
             raise InputError(
                 f"Line {line} has {len(cells):,} columns, and the limit is {limits.MAX_COLUMNS:,}."
             )
+        if is_rule(cells):
+            self._odd_lines["Skipped %s: a ruled line."].append(line)
+            return None
         if any(map(tidy, cells)):
             return line, cells[: limits.MAX_COLUMNS]
         self._empty_rows += 1
@@ -123,6 +139,9 @@ class _Assembly:
             self.notes.append("No header was found, so the columns are named by their numbers.")
             return [""] * max(len(cells) for _, cells in body)
         cells = list(layout.header[1])
+        label = re.fullmatch("#|.+:", tidy(cells[0]))  # As in "Data: x y".
+        if label and 2 * sum(len(row) == len(cells) - 1 for _, row in body) > len(body):
+            return cells[1:]
         # R and pandas write no name above the row names, which differ from row to row.
         firsts = [tidy(row[0]) for _, row in body]
         counting = firsts == [str(i + 1) for i in range(len(body))]
@@ -151,6 +170,7 @@ class _Assembly:
                 for position, cells in enumerate(columns)
                 if len(set(cells.sample)) > limits.MAX_CATEGORIES
                 and np.isfinite(cells.plain_numbers(mark)).sum() == len(cells.sample)
+                and not any(map(is_date, cells.sample))
             )
 
     def _descriptions(self, layout: TableLayout) -> tuple[dict[int, str], dict[int, str]]:
@@ -161,12 +181,14 @@ class _Assembly:
             texts = dict(enumerate(map(tidy, self._fitted(line, cells))))
             texts = {c: text for c, text in texts.items() if text not in ("", tidy(self.header[c]))}
             words = sum(len(text.split()) for text in texts.values())
-            alone = len(layout.descriptions) == 1 and words == len(texts)
+            alone = len(layout.descriptions) == 1 and words == len(texts) and not are_codes(cells)
             what = "a part of the header"
-            if not units and (alone or are_units([texts.get(c, "") for c in self.numeric])):
+            known = alone and any(unit_for("", _unbracketed(text)) for text in texts.values())
+            usual = are_units([texts.get(c, "") for c in self.numeric]) and not are_codes(cells)
+            if not units and (known or usual):
                 units = {c: _unbracketed(text) for c, text in texts.items() if text not in "-–"}
                 what = "units"
-            elif not meanings and words > len(texts) and not any("{" in t for t in texts.values()):
+            elif not meanings and (alone or words > len(texts)) and "{" not in str(cells):
                 meanings, what = texts, "the columns' meanings"
             self.notes.append(f"Line {line} was taken for {what}, not data: {_quoted_row(cells)}.")
         return units, meanings
@@ -202,8 +224,11 @@ class _Assembly:
                 f"Line {self._second_header} looks like the header of a second table. "
                 "Save each table as a file or a sheet of its own."
             )
-        if cells == self.header:
+        if cells == self.header or cells in self._described:
             self._odd_lines["Left out %s, where the header is repeated."].append(line)
+            return False
+        if len(cells) != len(self.header) and is_remark(cells, self.numeric):
+            self._odd_lines["Left out %s: a remark, and no row of the table."].append(line)
             return False
         if line <= self._last_empty + _TITLE_ROWS and is_header(cells, self.numeric):
             self._second_header = line
@@ -247,7 +272,7 @@ class _Assembly:
 
     def _fitted(self, line: int, cells: Sequence[Cell]) -> Sequence[Cell]:
         width = len(self.header)
-        if filled(cells[width:]):
+        if (surplus := filled(cells[width:])) and not surplus[0].startswith("# "):
             raise InputError(
                 f"Line {line} has {len(cells)} cells, but the header has {width}. "
                 "Put quotation marks around any value that contains the separator."

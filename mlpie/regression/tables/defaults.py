@@ -75,11 +75,17 @@ def _why_not_default(column: Column, present: Array) -> str:
         return f"it is mostly empty ({column.missing:,} of {column.missing + len(present):,} rows)"
     if column.kind == "category" and len(column.levels) > max(2, len(present) / 2):
         return "it has a different text in most rows, like an id"
-    if column.kind == "number" and column.index and not np.any(present % 1):
+    if column.kind == "number" and column.index and _are_row_names(present):
         return "it looks like a saved row index"
     if column.kind == "number" and _is_id(column.name, present):
         return "it looks like an id"
     return ""
+
+
+def _are_row_names(values: Array) -> bool:
+    """R calls the repeats of row 7 by 7.1, 7.2 and so on."""
+    parts = np.round(values % 1, 6)
+    return not parts.any() or (np.mean(parts == 0) >= 0.5 and np.median(parts[parts > 0]) <= 0.2)
 
 
 def _is_id(name: str, values: Array) -> bool:

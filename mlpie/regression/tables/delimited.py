@@ -23,11 +23,12 @@ from mlpie.regression.tables.dialect import (
     table_lines,
 )
 from mlpie.regression.tables.options import CHOICES, AmbiguousTable, Options
-from mlpie.regression.tables.source import Block, Source
+from mlpie.regression.tables.source import Block, Comment, Source
 
 _SNIFFED_CHARACTERS = 300_000
 _BLOCK_CHARACTERS = limits.MAX_ROW_CHARACTERS  # So no whole line in a block is past that limit.
-_HEADER_COMMENTS = 6
+_HEADER_LABEL = r"(?i)^(columns?|fields|variables|header) ?[:=] *|^!? ?FIELDS "
+_OTHER_MARK = re.compile(r"(//|%|!) (?=[^\W\d])")
 _RUN = 2
 _PREVIEWS_IN_MESSAGE = 3
 
@@ -116,7 +117,7 @@ class _Text:
         mark = self.source.comment.lstrip("\\")[0]
         if self._alignment or len(text) - last > limits.MAX_ROW_CHARACTERS or "sep=" in text[:9]:
             return None
-        if mark in text and re.search(rf"(?:^|[\r\n]){self._comment.pattern}|\d # ", text):
+        if mark in text and re.search(rf"(?:^|[\r\n]){self._comment.pattern}|\d #", text):
             return None
         return split_block(text, self._line, self.source)
 
@@ -144,7 +145,7 @@ class _Text:
             if first == 1 and re.match('"?sep=.', waiting[0]):
                 self.source.declares_separator = True
                 next_line()
-            elif (mark := self._comment.match(waiting[0])) and not self._names_columns(waiting[0]):
+            elif mark := self._comment_mark(waiting[0]):
                 yield from self._pass_comment(first, next_line()[mark.end() :].strip())
             elif self._alignment:
                 cells = self._alignment.split(next_line())
@@ -158,8 +159,8 @@ class _Text:
                         f"Line {first} has a quotation mark that is not closed at the end of its "
                         f"cell, or a cell of more than {csv.field_size_limit():,} characters."
                     ) from None
-                if cells and is_number(value := cells[-1].partition(" # ")[0]):
-                    cells[-1] = value  # Without the comment after it.
+                if " #" in "".join(cells):
+                    cells = _without_comment(cells)
                 self._count(cells)
                 self.source.folded_lines += range(first + 1, self._line)
                 yield first, cells
@@ -167,6 +168,12 @@ class _Text:
     def _count(self, cells: Sequence[str]) -> None:
         if self._valued_rows < _RUN:
             self._valued_rows += any(map(is_number, cells))
+
+    def _comment_mark(self, line: str) -> re.Match[str] | None:
+        """Between spaces, words would pass for cells, so any usual mark counts in the data."""
+        if mark := self._comment.match(line):
+            return None if self._names_columns(line) else mark
+        return _OTHER_MARK.match(line) if self._alignment and self._valued_rows else None
 
     def _names_columns(self, line: str) -> bool:
         """Whether the # is a column's name, or starts one such as "# of rooms"."""
@@ -177,7 +184,7 @@ class _Text:
     def _pass_comment(self, line: int, text: str) -> Iterator[Row]:
         source = self.source
         if line == self._header or self._valued_rows < _RUN:
-            text = re.sub(r"(?i)^(columns?|fields|variables|header) ?[:=] *", "", text)
+            text = re.sub(_HEADER_LABEL, "", text)
             if self._alignment:
                 cells = self._alignment.split(re.sub(r", ?| ?\| ?", "  ", text))
             else:
@@ -186,7 +193,16 @@ class _Text:
             if line == self._header:
                 yield line, cells
                 return
-            source.comment_rows = [*source.comment_rows[1 - _HEADER_COMMENTS :], (line, cells)]
+            source.comments.append(Comment(line, text, cells))
         source.comment_lines.append(line)
         if len(source.comment_lines) > limits.MAX_ROWS:
             raise InputError(f"The file has more than {limits.MAX_ROWS:,} lines of comments.")
+
+
+def _without_comment(cells: list[str]) -> list[str]:
+    """A # after a number starts one. Before the last cell it needs a space, unlike "5 #3"."""
+    for place, cell in enumerate(cells, 1):
+        value, mark, _ = cell.partition(" #" if place == len(cells) else " # ")
+        if mark and is_number(value):
+            return [*cells[: place - 1], value]
+    return cells

@@ -65,7 +65,8 @@ def find_separator(lines: Sequence[str]) -> str:
         finer = whole >= best[0] and max(widths.values()) > 1.5 * best[1]
         mixed = bool(scores) and len(widths) == 1 and (finer or whole > 1.5 * best[0])
         mixed = mixed and sum(all(map(_is_value, row)) for row in rows) >= len(rows) - 1
-        regular = max(widths.values()) >= 0.9 * len(rows) or any("  " in s for s in late(lines))
+        usual = min(0.9 * len(rows), max(len(rows) - 1, limits.MIN_ROWS))
+        regular = max(widths.values()) >= usual or any("  " in s for s in late(lines))
         if separator != " " or mixed or (not scores and regular and (whole or not unsplit)):
             scores[separator] = (whole, max(widths.values()))
     if scores:
@@ -90,7 +91,8 @@ def comment_pattern(lines: Sequence[str], separator: str) -> str:
     """What starts a comment: the mark that the file opens with, or # unless values start so."""
     opening = lines[0].lstrip() if lines else ""
     for mark in _MARKS[1:]:
-        if opening.startswith(mark) and (separator == " " or separator not in opening):
+        several = mark != separator and all(line.lstrip().startswith(mark) for line in lines[:2])
+        if opening.startswith(mark) and (separator == " " or separator not in opening or several):
             return re.escape(mark)
     lines = lines[: 4 * _SAMPLE]
     if not any(line.lstrip(' "').startswith("#") for line in lines):

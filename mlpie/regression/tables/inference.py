@@ -35,6 +35,7 @@ from mlpie.regression.tables.levels import natural_order
 _STRAY_SHARE = 0.1  # A column with more unreadable cells than this is not simply numbers.
 _FEW_LEVELS = 12
 _FEW_YEARS = 7
+_WORDS_LIKE_MONTHS = {"set", "gen", "out", "mag", "ago", "lug", "abr", "dic", "ene"}
 _SORTED_SPELLINGS = 10_000  # More are ids, whose order does not matter.
 _UNCALCULATED = (
     "its formulas have no saved values. Open the workbook in a spreadsheet program, and save it"
@@ -53,7 +54,7 @@ class ColumnReader:
     def read(self, name: str, cells: Cells) -> Read:
         sample = cells.sample
         few = sample[:: len(sample) // 60 + 1]
-        if sum(map(is_date, few)) > len(few) / 2 and not _are_days_of_months(sample):
+        if sum(map(is_date, few)) > len(few) / 2 and not _only_look_like_dates(sample):
             return self._dates(name, cells)
         if sum(map(is_duration, few)) > 0.8 * len(few) and _are_durations(sample):
             return self._durations(name, cells)
@@ -172,8 +173,14 @@ def _are_durations(sample: Sequence[Cell]) -> bool:
     return len(units) > 1 or any(is_duration(text) and not is_number(text) for text in texts)
 
 
-def _are_days_of_months(sample: Sequence[Cell]) -> bool:
-    """In Jan-20, Jan-21, Jan-22 the numbers are days: years would not count up within a month."""
+def _only_look_like_dates(sample: Sequence[Cell]) -> bool:
+    """In Jan-20, Jan-21, Jan-22 the numbers are days: years would not count up within a month.
+
+    And Set 10, Set 11, Set 12 are no Italian Septembers.
+    """
+    words = {re.sub(r"[-/ _]?\d+$", "", tidy(cell)).lower() for cell in sample}
+    if len(words) == 1 and words <= _WORDS_LIKE_MONTHS:
+        return True
     found = [re.fullmatch(r"([A-Za-z]+)[-/ ](0[1-9]|[12]\d|3[01])", tidy(c)) for c in sample]
     pairs = [match.groups() for match in found if match]
     in_month = sum(a[0] == b[0] and a[1] != b[1] for a, b in pairwise(pairs))

@@ -17,24 +17,19 @@ from mlpie.regression.portable.rows import (
     sort_of,
 )
 from mlpie.regression.tables import limits
+from mlpie.regression.tables.comments import commented_header
 from mlpie.regression.tables.dialect import past_preamble
-from mlpie.regression.tables.units import unit_for
+from mlpie.regression.tables.source import Source
+from mlpie.regression.tables.units import are_units
 
 _RUN = 3  # So many rows of values in a row are the data, and no longer a preamble.
 _NARROW = 3  # Columns.
 _MOST_DESCRIPTIONS = 4  # Lines below the header.
-_UNIT = (
-    r"[-–1]|[(\[].*[)\]]|.{0,6}[/%°$€£²³].{0,6}|[kMcmµμn]?(m[23]?|g|s|[lL]|W|Wh|J|N|V|A|Pa|Hz|mol)"
-    r"|K|h|min|sec|bar|psi|ppm|rpm|deg ?[CF]?|ft|lbs?|USD|EUR|GBP|days|years"
-)
 # A logger's processing codes, types, a survey's questions and its import ids.
 _DESCRIPTION = (
     r"(?i:avg|max|min|smp|tot|std|ts|rn|(open-ended )?response|int(eger)?|float|double|string"
     r"|numeric)|\d+[snd]|.*\?|\{.*\}|(\S+ ){4,}\S+"
 )
-
-
-_PROSE = {"the", "is", "are", "was", "were", "of", "by", "from", "with", "and", "follows", "here"}
 
 
 class TableLayout(NamedTuple):
@@ -48,20 +43,20 @@ class TableLayout(NamedTuple):
 
 
 def find_layout(
-    head: Sequence[Row], comments: Sequence[Row], header_line: int | None, names: Sequence[str]
+    head: Sequence[Row], source: Source, header_line: int | None, names: Sequence[str]
 ) -> TableLayout:
     """The header is on ``header_line``, or is the first row with all ``names``, or looks like one.
 
-    Failing that, it may be one of the ``comments`` above the table.
+    Failing that, it may be among the comments above the table.
     """
-    rows = _SortedRows(head)
+    rows, comments = _SortedRows(head, source.separator == " "), source.comments
     if header_line is None:
         header = next((i for i, (_, cells) in enumerate(head) if has_names(cells, names)), None)
         if header is None:
             header = rows.find_header()
             first = rows.first_wide() if header is None else header
             if (header is None or rows.is_data(header)) and (
-                commented := _commented_header(comments, head[first])
+                commented := commented_header(comments, head[first])
             ):
                 return TableLayout(
                     head[:first], commented[0], commented[1:], head[first:], rows.numeric
@@ -77,33 +72,9 @@ def find_layout(
     while first < min(len(head) - 1, header + 1 + _MOST_DESCRIPTIONS) and rows.describes(first):
         first += 1
     line, cells = head[header]
-    units = [(n, row) for n, row in comments if n == line + 1 and len(row) == len(cells)]
+    units = [(n, row) for n, _, row in comments if n == line + 1 and len(row) == len(cells)]
     descriptions = [*(row for row in units if are_units(row[1])), *head[header + 1 : first]]
     return TableLayout(head[:header], head[header], descriptions, head[first:], rows.numeric)
-
-
-def _commented_header(comments: Sequence[Row], first: Row) -> list[Row]:
-    """The last comment above the ``first`` row with a name for each column, and any units."""
-    width = len(first[1])
-    fitting = [
-        (line, cells)
-        for line, cells in comments
-        if len(cells) == width
-        and line < first[0]
-        and sum(sort_of(cell) == "text" for cell in cells) > width / 2
-        and any(re.search(r"\w", text) for text in filled(cells))
-    ]
-    fitting = [row for row in fitting if _PROSE.isdisjoint(map(tidy, row[1]))] or fitting
-    both = len(fitting) > 1 and fitting[-2][0] + 1 == fitting[-1][0] and are_units(fitting[-1][1])
-    return fitting[-1 - both :]
-
-
-def are_units(cells: Sequence[Cell]) -> bool:
-    """Short words must be usual units, as pint also knows a, b and y."""
-    texts = filled(cells)
-    usual = [text for text in texts if re.fullmatch(_UNIT, text)]
-    rare = (text for text in texts if text not in usual and len(text) > 2 and unit_for("", text))
-    return len(usual) > len(texts) / 2 or len(usual) + len(list(rare)) > len(texts) / 2
 
 
 class _SortedRows:
@@ -112,8 +83,8 @@ class _SortedRows:
     A value is of its column's sort, so a header such as 2B or 2024-01 above numbers is text.
     """
 
-    def __init__(self, head: Sequence[Row]) -> None:
-        self.head = head
+    def __init__(self, head: Sequence[Row], spaced: bool) -> None:
+        self.head, self.spaced = head, spaced
         self.sorts = [[sort_of(cell) for cell in cells] for _, cells in head]
         begun = past_preamble([bool(set(row) - {"missing", "text"}) for row in self.sorts])
         # Metadata is seldom as long as the data's rows, or as full of values.
@@ -168,20 +139,19 @@ class _SortedRows:
         while len(above) > 1 and self._continues(above[-1], above[-2]):
             above.pop()
         if above:
-            return max(above, key=lambda i: self._likeness(i, not any(data[i:start])))
+            return max(above, key=lambda i: self._likeness(i, start))
         if self.counts[start]["text"] or _counts_up(head[start][1]):
             return start  # Some columns are named by numbers, such as years.
         return start - 1 if start and head[start][0] == head[start - 1][0] + 1 else None
 
-    def _likeness(self, i: int, last: bool) -> tuple[bool, bool, bool, int, bool, int]:
-        """How much a row is like the header. It is ``last`` if no values follow before the data."""
+    def _likeness(self, i: int, start: int) -> tuple[bool, bool, bool, int, bool, int]:
+        """How much a row is like the header of the data that begins at ``start``."""
         remark = re.fullmatch("# .*|.*:", filled(self.head[i][1])[0])
         names = len({text for _, text in self._texts(i)})
         fits = self._extent(i) <= len(self.head[self.typical[0]][1]) or len(self.typical) < _RUN
-        # Of two full lines, the first is a title in a narrow table. In a wide one the second
-        # describes the columns, unless an empty line parts the two.
-        leads = names > _NARROW and self.head[i + 1][0] == self.head[i][0] + 1
+        last = not any(map(self.is_data, range(i, start)))
         complete = last and names >= self.extent - (not tidy(self.head[i][1][0]))
+        leads = self._leads(i, names, start)
         return (
             not remark,
             complete,
@@ -190,6 +160,20 @@ class _SortedRows:
             leads,
             -i if leads else i,
         )
+
+    def _leads(self, i: int, names: int, start: int) -> bool:
+        """Whether the full lines after this one describe its columns, rather than name them.
+
+        In a narrow table, or between spaces, a title can have as many cells as the header by
+        chance. With three columns, the names are the shorter line.
+        """
+        (line, cells), (next_line, next_cells) = self.head[i : i + 2]
+        if next_line != line + 1 or start - i > 1 + _MOST_DESCRIPTIONS or names < _NARROW:
+            return False
+        if self.spaced or any(len(self.head[j][1]) < self.extent - 1 for j in range(i, start)):
+            return False
+        shorter = len(set(cells)) == names and len(str(cells)) < len(str(next_cells))
+        return names > _NARROW or (shorter and i + 1 < start)
 
     def _is_full_header(self, i: int) -> bool:
         return (

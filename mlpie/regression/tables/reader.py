@@ -29,6 +29,9 @@ from mlpie.regression.tables.options import Options
 from mlpie.regression.tables.table import PREVIEW_ROWS, Table, gaps_of
 from mlpie.regression.tables.units import with_unit
 
+_INDEX_NAME = r"|\.\.\.\d|Unnamed: 0(\.\d)?|level_\d|__index_level_\d__|_row|(?i:row\.?(names?|id))"
+_SAMPLED = 4  # An index of R may have gaps, as long as one row in so many is left.
+
 
 def read_table(path: str | Path, *, filename: str | None = None, **options: Any) -> Table:
     """``filename`` is the user's name for the file, and ``options`` are those of ``Options``.
@@ -88,11 +91,21 @@ def table_of(grid: Grid, conventions: Conventions) -> Table:
 
 
 def _names_an_index(grid: Grid, position: int, values: Array) -> bool:
-    """Pandas and R write no name above their row index, and make one up when they read it."""
+    """Pandas and R write no name above their row index, and make one up when they read it.
+
+    Some of those names are also given to real columns, so the values must agree.
+    """
     name = tidy(grid.header[position])
-    if re.fullmatch(r"X(\.\d)?", name) and len(grid.names) > 2 and "Y" not in grid.names:
-        return bool(np.array_equal(values, np.arange(1, len(values) + 1)))
-    return any(grid.header) and bool(re.fullmatch(r"|\.\.\.\d|Unnamed: 0(\.\d)?|level_\d", name))
+    if name == "index":
+        return bool(np.any(values == 0))
+    if re.fullmatch(r"X(\.\d)?|V1", name):
+        kin = any(re.fullmatch(r"[A-WYZ]|X\d|V2", other) for other in grid.names)
+        if kin or len(grid.names) < 3 or len(steps := np.unique(np.diff(values))) == 0:
+            return False
+        distinct = len(np.unique(values)) == len(values) and values.min() >= 1
+        dense = values.max() <= _SAMPLED * len(values) and (len(steps) > 1 or steps[0] == 1)
+        return bool(distinct and (position or dense))
+    return any(grid.header) and bool(re.fullmatch(_INDEX_NAME, name))
 
 
 def _described(column: Column, position: int, grid: Grid) -> Column:

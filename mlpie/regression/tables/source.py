@@ -1,14 +1,24 @@
 """What a reader of one kind of file hands on: its rows, in the file's order."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlpie.regression.portable.rows import Row
 from mlpie.regression.tables.column_cells import Cells
+from mlpie.regression.tables.limits import MAX_COLUMNS
+
+
+class Comment(NamedTuple):
+    """One of the last above the table, which may name its columns. It is without its mark."""
+
+    line: int
+    text: str
+    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,6 @@ class Source:
     declares_separator: bool = False  # With a first line such as "sep=;".
     notes: list[str] = field(default_factory=list)
     comment_lines: list[int] = field(default_factory=list)
-    comment_rows: list[Row] = field(default_factory=list)  # The last above the table, unmarked.
+    comments: deque[Comment] = field(default_factory=lambda: deque(maxlen=MAX_COLUMNS))
     folded_lines: list[int] = field(default_factory=list)  # Those that start no row of a sheet.
     percentages: Counter[int] = field(default_factory=Counter)  # A sheet's 20% cells, by column.

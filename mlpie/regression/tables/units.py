@@ -6,7 +6,7 @@ Pint takes a third of a second to load, so it is loaded by the first unit that i
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from importlib import import_module
@@ -14,7 +14,8 @@ from typing import Any
 
 from mlpie.errors import InputError
 from mlpie.regression.data import Data
-from mlpie.regression.portable.cells import quoted, tidy
+from mlpie.regression.portable.cells import Cell, quoted, tidy
+from mlpie.regression.portable.rows import filled
 from mlpie.regression.tables.column import Column
 from mlpie.regression.unit import Unit, split_unit
 
@@ -48,6 +49,10 @@ _SPELLINGS = {
 }
 _FACTOR = r"(^|/) ?(10+) ?(?=[^\W\d])"  # As in mg/100 mL.
 _EXPONENT = r"(?<=[^\d^ ]) ?\^ ?(?:-?\d(?:\.\d+)?|\(-?\d/[1-9]\))(?![\d ]*\^|\d)"
+_USUAL = (
+    r"[-–1]|[(\[].*[)\]]|.{0,6}[/%°$€£²³].{0,6}|[kMcmµμn]?(m[23]?|g|s|[lL]|W|Wh|J|N|V|A|Pa|Hz|mol)"
+    r"|K|h|min|sec|bar|psi|ppm|rpm|deg ?[CF]?|ft|lbs?|USD|EUR|GBP|days|years"
+)
 _TEMPERATURE = r"(?i).*(temp|dew).*|T(?:[ _]\w+|\d*|max|min|avg|air)"
 
 
@@ -68,6 +73,14 @@ def unit_for(name: str, symbol: str) -> Unit | None:
     if symbol in ("C", "F") and re.fullmatch(_TEMPERATURE, split_unit(name)[0]):
         symbol = "°" + symbol
     return _read(symbol) or (_read(symbol.lower()) if len(symbol) > 2 else None)
+
+
+def are_units(cells: Sequence[Cell]) -> bool:
+    """Short words must be usual units, as pint also knows a, b and y."""
+    texts = filled(cells)
+    usual = [text for text in texts if re.fullmatch(_USUAL, text)]
+    rare = (text for text in texts if text not in usual and len(text) > 2 and unit_for("", text))
+    return len(usual) > len(texts) / 2 or len(usual) + len(list(rare)) > len(texts) / 2
 
 
 def declared_unit(name: str, symbol: str) -> Unit | None:

@@ -28,8 +28,8 @@ from mlpie.regression.portable.cells import (
 from mlpie.regression.portable.numbers import is_number
 from mlpie.regression.portable.rows import Row
 from mlpie.regression.tables import limits
-from mlpie.regression.tables.archives import Place, SheetDetails, inspect_archive
 from mlpie.regression.tables.options import AmbiguousTable
+from mlpie.regression.tables.sheet_details import Place, SheetDetails, inspect_archive, inspect_xls
 from mlpie.regression.tables.source import Source
 
 _DAMAGED = (
@@ -45,11 +45,11 @@ def read_workbook(path: Path, sheet: str | None) -> Source:
             if not packed:
                 size, most = path.stat().st_size, limits.MAX_UNPACKED_BYTES
                 limits.check_size("The workbook has", size, most)
-            archive = inspect_archive(path) if packed else {}
-            file.seek(0)
-            with CalamineWorkbook.from_filelike(file) as book:
+            readable, archive = inspect_archive(file) if packed else (file, {})
+            readable.seek(0)
+            with CalamineWorkbook.from_filelike(readable) as book:
                 name, others = _choose_sheet(book, sheet)
-                details = archive.get(name, SheetDetails())
+                details = archive.get(name, SheetDetails()) if packed else inspect_xls(path, name)
                 chosen = book.get_sheet_by_name(name, load_merged_cells=details.merged is None)
         merged = chosen.merged_cell_ranges if details.merged is None else details.merged
     except InputError:
@@ -115,8 +115,9 @@ def _rows(
             for column, (cell, bottom) in spanning.items():
                 cells[column] = cell if row <= bottom else cells[column]
         for column, bottom in starting.get(row, ()):
-            if column < len(cells) and bottom < 0:
+            if bottom < 0 and column < limits.MAX_COLUMNS:
+                cells += [""] * (column + 1 - len(cells))
                 cells[column] = UNCALCULATED
-            elif column < len(cells):
+            elif bottom >= 0 and column < len(cells):
                 spanning[column] = cells[column], bottom
         yield row + 1, cells

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import subprocess
 import zipfile
 from datetime import date, time, timedelta
 
@@ -23,8 +24,9 @@ from mlpie.regression.tables.files import read_grid
 from mlpie.regression.tables.options import AmbiguousTable, Options
 from mlpie.regression.tables.reader import read_table
 from mlpie.regression.tables.source import Source
+from tests.programs import program
 from tests.regression.sample_tables import as_csv, beside_y, read, said, save
-from tests.regression.saved_files import FILES, FRAME, NAMES, ROWS, aligned, ods, xlsx
+from tests.regression.saved_files import FILES, FRAME, NAMES, ROWS, aligned, ods, xlsx, zipped
 
 
 def assert_clean(table):
@@ -39,7 +41,11 @@ def test_each_kind_gives_the_clean_result(tmp_path, kind):
 
 
 @pytest.mark.parametrize(
-    "kind", ["aligned with units", "logger", "commented names and units", "commented units"]
+    "kind",
+    [
+        *("aligned with units", "logger", "commented names and units", "commented units"),
+        "a described comment for each column",
+    ],
 )
 def test_units_are_found_among_the_header_lines(tmp_path, kind):
     table = read(tmp_path, FILES[kind])
@@ -84,6 +90,29 @@ def test_a_gap_among_aligned_columns_stays_in_its_column(tmp_path):
     np.testing.assert_array_equal(table.values[1:].T, expected)
 
 
+@pytest.mark.parametrize("town", ["New York", "Rio de Janeiro"])
+def test_a_row_with_too_many_words_is_no_remark(tmp_path, town):
+    rows = [f"{'Oslo' if n != 8 else town} {a} {y}\n" for n, (a, _, y) in enumerate(ROWS)]
+    with pytest.raises(InputError, match=r"Line 10 has . cells"):
+        read(tmp_path, "town a y\n" + "".join(rows))
+
+
+def test_prose_as_wide_as_the_table_is_no_header(tmp_path):
+    body = as_csv([[*NAMES, "z"], *([*row, 1] for row in ROWS)], " ")
+    assert read(tmp_path, "Bench notes day two\n" + body).names == (*NAMES, "z")
+
+
+def test_fortran_numbers_that_touch_are_parted(tmp_path):
+    lines = "".join(f"{a:12.5E}{-b:12.5E}{y:12.5E}\n" for a, b, y in ROWS)
+    assert read(tmp_path, "a b y\n" + lines).values[1].tolist() == [-b for _, b, _ in ROWS]
+
+
+@pytest.mark.parametrize("values", [range(5, 65, 5), [3, 1, 900, *range(10, 19)], [1, 2] * 6])
+def test_a_real_column_named_x_is_no_index(tmp_path, values):
+    frame = FRAME.set_axis(list(values))
+    assert read(tmp_path, frame.to_csv(index_label="X")).default_features("y") == ["X", "a", "b"]
+
+
 def test_a_gap_among_unaligned_columns_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"Line 4 has 2 cells.*do not show which is missing"):
         read(tmp_path, as_csv([NAMES, *ROWS[:2], ROWS[2][1:], *ROWS[3:]], " "))
@@ -96,6 +125,8 @@ def test_a_gap_among_unaligned_columns_is_refused(tmp_path):
         (["12:15 AM", "1:30 PM"], [0.25, 13.5], "h"),
         (["0 days 01:30:00", "1 days 00:00:36"], [1.5, 24.01], "h"),
         (["1h 30m", "45m", "PT2H"], [1.5, 0.75, 2], "h"),
+        (["1.02:30:00", "2-00:15:00", "0 06:00:00"], [26.5, 48.25, 6], "h"),
+        (["9am", "12pm", "9h30", "14:15 Uhr", "2 hours 30 minutes"], [9, 12, 9.5, 14.25, 2.5], "h"),
         (["1:22.5", "59:30", "1:00:00"], [1.375, 59.5, 60], "min"),
     ],
 )
@@ -122,18 +153,41 @@ def test_a_workbooks_times_are_hours(tmp_path):
     "form",
     [
         *("{:%b-%y}", "{:%B %Y}", "{:%Y-%m}", "{:%m/%Y}", "{:%YM%m}", "{:%Y %b}", "{:%d%b%Y}"),
-        *("{:%Y}Q{q}", "{:%Y}-Q{q}", "Q{q} {:%Y}", "{q}Q{:%y}"),
+        *("{:%Y}Q{q}", "{:%Y}-Q{q}", "Q{q} {:%Y}", "{q}Q{:%y}", "{:%y}Q{q}", "Qtr {q} {:%Y}"),
+        *("{:%b%y}", "{:%B, %Y}", "{:%Y}m{m}", "{:%m.%Y}", "{:%A, %B %d, %Y}", "{:%c}"),
     ],
 )
 @pytest.mark.parametrize("year", [2020, 1967])
 def test_months_and_quarters_are_dates(tmp_path, form, year):
     days = [date(year + n // 4, 1 + 3 * (n % 4), 1) for n in range(12)]
-    table = beside_y(tmp_path, [form.format(day, q=day.month // 3 + 1) for day in days])
+    table = beside_y(
+        tmp_path, [form.format(day, q=day.month // 3 + 1, m=day.month) for day in days]
+    )
     assert table.values[0].tolist() == [(day - date(1970, 1, 1)).days for day in days]
 
 
-def test_days_of_a_month_are_not_taken_for_years(tmp_path):
-    assert beside_y(tmp_path, [f"Jan-{day}" for day in range(10, 30)]).columns[0].kind != "date"
+@pytest.mark.parametrize(
+    "months",
+    [
+        "Jan Feb Mrz Apr Mai Jun Jul Aug Sep Okt Nov Dez",
+        "janv. févr. mars avr. mai juin juil. août sept. oct. nov. déc.",
+        "ene feb mar abr may jun jul ago sep oct nov dic",
+        "gen feb mar apr mag giu lug ago set ott nov dic",
+    ],
+)
+def test_months_are_read_as_spreadsheets_write_them_in_other_languages(tmp_path, months):
+    days = [(date(2024, month, 1) - date(1970, 1, 1)).days for month in range(1, 13)]
+    assert beside_y(tmp_path, [f"{name}-24" for name in months.split()]).values[0].tolist() == days
+
+
+def test_a_time_zone_in_words_counts(tmp_path):
+    cells = ["1970/01/02 1:00:00 PM GMT+1", "1970/01/03 06:30:00 GMT-05:30"] * 3
+    assert beside_y(tmp_path, cells).values[0, :2].tolist() == [1.5, 2.5]
+
+
+@pytest.mark.parametrize("form", ["Jan-{}", "Set {}", "10{}-3", "{}.2024"])
+def test_days_labels_and_numbers_are_not_taken_for_months(tmp_path, form):
+    assert beside_y(tmp_path, [form.format(n) for n in range(10, 30)]).columns[0].kind != "date"
 
 
 @pytest.mark.parametrize("kind", ["xlsx", "ods"])
@@ -153,15 +207,38 @@ def test_formulas_without_saved_values_are_named(tmp_path):
         read_table(tmp_path / "a.xlsx").prepare("y")
 
 
+def test_formulas_of_ods_without_saved_values_are_named(tmp_path):
+    with zipfile.ZipFile(io.BytesIO(ods([NAMES, *([a, b, None] for a, b, _ in ROWS)]))) as book:
+        formula = b'table-cell table:formula="of:=1"'
+        parts = {n: book.read(n).replace(b"covered-table-cell", formula) for n in book.namelist()}
+    with pytest.raises(InputError, match=r"“y”.*formulas have no saved values"):
+        read(tmp_path, zipped(parts)).prepare("y")
+
+
+def test_an_xls_workbook_of_libreoffice_keeps_its_formats(tmp_path):
+    rows = [[n / 10, timedelta(hours=20 + n), f"=A{n + 2}*10", 1 / 4] for n in range(6)]
+    book = openpyxl.load_workbook(io.BytesIO(xlsx([["share", "took", "y", "plain"], *rows])))
+    for cell in book.active["A"]:
+        cell.number_format = "0.0%"
+    book.save(tmp_path / "a.xlsx")
+    command = [program("soffice"), f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"]
+    command += ["--headless", "--convert-to", "xls", "--outdir", tmp_path, tmp_path / "a.xlsx"]
+    subprocess.run(command, check=True, capture_output=True)
+    table = read_table(tmp_path / "a.xls")
+    assert table.values[:, 5].tolist() == [0.5, 25, 5, 0.25]
+    assert [column.notation.affix for column in table.columns] == ["%", "", "", ""]
+
+
 def test_parquet_keeps_its_types(tmp_path):
     frame = FRAME.assign(
         when=pd.date_range("1970-01-02 01:00", periods=len(ROWS), tz="Etc/GMT-1"),
         took=pd.Timedelta(minutes=90),
         state=pd.Categorical(["ice", "water", "steam"] * 4, ["ice", "water", "steam"], True),
         on=[True, False] * 6,
+        quarter=pd.period_range("1970Q2", periods=len(ROWS), freq="Q"),
     )
     table = read(tmp_path, frame.to_parquet())
-    assert table.values[3:5, 0].tolist() == [1, 1.5]
+    assert table.values[[3, 4, 7], 0].tolist() == [1, 1.5, 90]
     assert (table.column("state").order, table.column("on").kind) == (
         ("ice", "water", "steam"),
         "yes/no",

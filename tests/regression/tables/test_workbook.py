@@ -56,7 +56,10 @@ def test_a_workbook_that_unpacks_hugely_is_refused(tmp_path, monkeypatch):
 def test_copies_of_a_shared_text_count_as_unpacked(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1_000_000)
     with zipfile.ZipFile(tmp_path / "shared.xlsx", "w") as archive:
-        archive.writestr("xl/workbook.xml", "")
+        sheet = '<sheet xmlns:r="r" name="a" r:id="1"/>'
+        link = '<Relationship Id="1" Type="worksheet" Target="worksheets/sheet1.xml"/>'
+        archive.writestr("xl/workbook.xml", f"<workbook><sheets>{sheet}</sheets></workbook>")
+        archive.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{link}</Relationships>")
         archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * 30_000}</t></si></sst>")
         cells = "".join(f'<c r="A{row}" t="s"><v>0</v></c>' for row in range(1, 101))
         archive.writestr("xl/worksheets/sheet1.xml", f"<sheetData>{cells}</sheetData>")

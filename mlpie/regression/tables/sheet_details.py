@@ -1,19 +1,24 @@
-"""Look into an xlsx or ods workbook for what calamine does not tell.
+"""Look into a workbook for what calamine does not tell.
 
 That is its size once it is unpacked and laid out as a grid, which must be known beforehand, the
 formulas that have no saved value, the cells shown as percentages, and the merged cells of ods.
 """
 
+import io
 import re
 import zipfile
 from collections import Counter
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO
 from xml.etree import ElementTree
+
+import xlrd
 
 from mlpie.errors import InputError
 from mlpie.regression.portable.cells import column_letters
 from mlpie.regression.tables import limits
+from mlpie.regression.tables.xlsx_parts import XlsxParts
 
 Place = tuple[int, int]  # A row and a column, from 0.
 
@@ -34,49 +39,49 @@ class SheetDetails:
     percentages: Counter[int] = field(default_factory=Counter)  # How many cells, by column.
 
 
-def inspect_archive(path: Path) -> dict[str, SheetDetails]:
-    """The details by sheet name. Raises InputError if the workbook is past the limits."""
-    with zipfile.ZipFile(path) as archive:
+def inspect_archive(file: IO[bytes]) -> tuple[IO[bytes], dict[str, SheetDetails]]:
+    """An xlsx or ods workbook as calamine can read it, and the details by sheet name.
+
+    Raises InputError if it is past the limits.
+    """
+    with zipfile.ZipFile(file) as archive:
         _check_unpacked(sum(part.file_size for part in archive.infolist()))
-        parts = {PurePosixPath(part.filename).name.lower(): part for part in archive.infolist()}
-        if "content.xml" in parts:
-            return _inspect_ods(archive, parts["content.xml"])
-        books = [name for name in parts if re.fullmatch(r"workbook\w*\.xml", name)]
-        if not books:
-            raise InputError("The file is an archive but no xlsx or ods workbook. Unpack it first.")
-        strings = [part for name, part in parts.items() if name.startswith("sharedstrings")]
-        texts = re.split(rb"</(?:\w+:)?si>", _unpack(archive, strings[0])) if strings else []
-        lengths = [len(text) for text in texts]
-        styles = parts.get("styles.xml")
-        percent_styles = _percent_styles(_unpack(archive, styles)) if styles else []
-        details = {}
-        for part in archive.infolist():
-            if b"sheetData" in (xml := _unpack(archive, part)):
-                _check_xlsx_extent(xml)
-                # Each cell gets its own copy of a shared text.
-                shared = map(int, re.findall(rb't="s"[^<]*<(?:\w+:)?v>(\d{1,9})<', xml))
-                _check_unpacked(sum(lengths[i] for i in shared if i < len(lengths)))
-                details[PurePosixPath(part.filename).name] = SheetDetails(
-                    _uncalculated(xml), percentages=_cells_by_column(xml, percent_styles)
-                )
-        if not any(sheet.uncalculated or sheet.percentages for sheet in details.values()):
-            return {}
-        book, links = (_unpack(archive, parts[books[0] + suffix]) for suffix in ("", ".rels"))
-    files = {link.get("Id"): link.get("Target", "") for link in ElementTree.fromstring(links)}
-    return {
-        sheet.attrib["name"]: details.get(PurePosixPath(files[link]).name, SheetDetails())
-        for sheet in ElementTree.fromstring(book).iterfind(".//{*}sheet")
-        for key, link in sheet.items()
-        if key.endswith("}id")
-    }
+        if "content.xml" in archive.namelist():
+            return file, _inspect_ods(archive, archive.getinfo("content.xml"))
+        parts = XlsxParts.of(archive)
+    lengths = [len(text) for text in re.split(rb"</(?:\w+:)?si>", parts.texts)]
+    percent_styles = _percent_styles(parts.styles) if parts.styles else []
+    details = {}
+    for sheet in parts.sheets:
+        _check_xlsx_extent(sheet.xml)
+        # Each cell gets its own copy of a shared text.
+        shared = map(int, re.findall(rb't="s"[^<]*<(?:\w+:)?v>(\d{1,9})<', sheet.xml))
+        _check_unpacked(sum(lengths[i] for i in shared if i < len(lengths)))
+        percentages = _cells_by_column(sheet.xml, percent_styles)
+        details[sheet.name] = SheetDetails(_uncalculated(sheet.xml), percentages=percentages)
+    return parts.packed(), details
 
 
-def _unpack(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
-    """A part that is larger than it claims fails its checksum, without being unpacked in full."""
-    if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise zipfile.BadZipFile
-    with archive.open(part) as file:
-        return file.read(part.file_size + 1)
+def inspect_xls(path: Path, name: str) -> SheetDetails:
+    """Of one sheet. Xlrd is slow, so it reads the cells only if some style is a percentage."""
+    content, log = path.read_bytes(), io.StringIO()
+    try:
+        book = xlrd.open_workbook(
+            file_contents=content, logfile=log, formatting_info=True, on_demand=True
+        )
+        formats = {key for key, f in book.format_map.items() if _is_percent(f.format_str or "")}
+        styles = {s.xf_index for s in book.xf_list if s.format_key in formats and not s.is_style}
+        rows = book.sheet_by_name(name).get_rows() if styles else ()
+        return SheetDetails(
+            percentages=Counter(
+                column
+                for cells in rows
+                for column, cell in enumerate(cells)
+                if cell.xf_index in styles and cell.ctype == xlrd.XL_CELL_NUMBER
+            )
+        )
+    except Exception:  # It raises errors of many kinds on odd files whose values calamine reads.
+        return SheetDetails()
 
 
 def _check_unpacked(size: int) -> None:
@@ -114,13 +119,17 @@ def _uncalculated(xml: bytes) -> list[Place]:
     ]
 
 
-def _percent_styles(xml: bytes) -> list[int]:
+def _is_percent(format_code: str) -> bool:
     """A % that is quoted or escaped is mere text beside the number."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", format_code)
+
+
+def _percent_styles(xml: bytes) -> list[int]:
     root = ElementTree.fromstring(xml)
     formats = _PERCENT_FORMATS | {
         each.attrib["numFmtId"]
         for each in root.iterfind("{*}numFmts/*")
-        if "%" in re.sub(r'"[^"]*"|[\\_*].', "", each.get("formatCode", ""))
+        if _is_percent(each.get("formatCode", ""))
     }
     styles = enumerate(root.iterfind("{*}cellXfs/*"))
     return [place for place, style in styles if style.get("numFmtId") in formats]
@@ -138,14 +147,14 @@ def _cells_by_column(xml: bytes, styles: list[int]) -> Counter[int]:
 def _inspect_ods(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> dict[str, SheetDetails]:
     """One element can stand for any number of equal rows or cells."""
     details: dict[str, SheetDetails] = {}
+    sheet = SheetDetails()
     merged: list[tuple[Place, Place]] = []
-    percentages: Counter[int] = Counter()
     row = width = size = 0
     with archive.open(part) as file:
         for _, element in ElementTree.iterparse(file):
             if element.tag == f"{_TABLE}table":
-                details[element.get(f"{_TABLE}name", "")] = SheetDetails([], merged, percentages)
-                merged, percentages, row, width = [], Counter(), 0, 0
+                details[element.get(f"{_TABLE}name", "")] = replace(sheet, merged=merged)
+                sheet, merged, row, width = SheetDetails(), [], 0, 0
             elif element.tag == f"{_TABLE}table-row":
                 rows, column = int(element.get(f"{_TABLE}number-rows-repeated", 1)), 0
                 for cell in element:
@@ -157,8 +166,10 @@ def _inspect_ods(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> dict[str, S
                         width = max(width, column)
                         size += rows * count * sum(map(len, cell.itertext()))
                         _check_extent(row + rows, width)
+                    if cell.get(f"{_TABLE}formula") and not (len(cell) or cell.get(_VALUE_TYPE)):
+                        sheet.uncalculated.append((row, column - count))
                     if cell.get(_VALUE_TYPE) == "percentage":
-                        percentages.update(dict.fromkeys(range(column - count, column), rows))
+                        sheet.percentages.update(dict.fromkeys(range(column - count, column), rows))
                 _check_unpacked(size)
                 row += rows
                 element.clear()
