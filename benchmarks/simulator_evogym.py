@@ -6,16 +6,18 @@ EvoGym needs Python 3.10 or older, so `ask` runs this file as a script in that i
 from __future__ import annotations
 
 import json
+import random
 import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-OBSERVED_STEP = 10
+OBSERVED_STEPS = 60
 
 
 def job(task: str, body: Any, actions: Any, shifts: Any = None, *, bare: bool = False) -> Any:
@@ -25,7 +27,10 @@ def job(task: str, body: Any, actions: Any, shifts: Any = None, *, bare: bool = 
 
 
 def ask(python: str, jobs: list[Any]) -> list[dict[str, Any]]:
-    """Return, for each job, `seconds` if it is bare, and else `com`, `reward` and `observation`."""
+    """Return, for each job, `seconds` if it is bare, and else what EvoGym made of it.
+
+    That is `com` from the start on, `rewards`, the first steps' `observations`, and `ended`.
+    """
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "jobs.json"
         path.write_text(json.dumps(jobs))
@@ -42,11 +47,14 @@ def sine_actions(body: Any, phases: Any, steps: int) -> Any:
 def _answer(job: dict[str, Any]) -> dict[str, Any]:
     import gymnasium
 
+    warnings.simplefilter("ignore")  # Gymnasium takes a task's "v1" for a newer version of its "v0"
     robot: Any = {key: np.array(job[key]) for key in ("body", "connections") if key in job}
     env: Any = gymnasium.make(f"evogym.envs:{job['task']}", **robot).unwrapped
+    random.seed(job.get("seed", 0))
+    env.reset()
     for name, (right, up) in job["shifts"].items():
         env.sim.translate_object(right / 10, up / 10, name)
-    env.reset()
+    env.sim.reset()  # so that the move does not count as a velocity
     actions = np.array(job["actions"])
     if job["bare"]:
         start = time.process_time()
@@ -58,13 +66,14 @@ def _answer(job: dict[str, Any]) -> dict[str, Any]:
     def centre() -> list[float]:
         return env.sim.object_pos_at_time(env.sim.get_time(), "robot").mean(axis=1).tolist()
 
-    result: dict[str, Any] = {"com": [centre()], "reward": 0.0}
-    for step, action in enumerate(actions, start=1):
+    result: dict[str, Any] = {"com": [centre()], "rewards": [], "observations": []}
+    for action in actions:
         observation, reward, ended, _, _ = env.step(action.copy())
         result["com"].append(centre())
-        result["reward"] += reward
-        if step == OBSERVED_STEP:
-            result["observation"] = observation.tolist()
+        result["rewards"].append(reward)
+        result["ended"] = bool(ended)
+        if len(result["observations"]) < OBSERVED_STEPS:
+            result["observations"].append(observation.tolist())
         if ended:
             break
     return result

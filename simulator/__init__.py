@@ -20,14 +20,17 @@ from simulator.brains import (
     Recurrent,
     Spiking,
 )
+from simulator.catalogue import TASKS, get_task
 from simulator.constants import Voxel
 from simulator.episodes import Episode, Trajectory, replay, run
 from simulator.errors import InputError, UnavailableError
 from simulator.growth import grow
 from simulator.program import OPERATIONS, Instruction, Program
+from simulator.quantities import QUANTITIES
 from simulator.records import Layout
+from simulator.rewards import Approach, Ending, Gain, Limit, Motion, Pursuit, Range, Turn
 from simulator.sensors import SENSORS
-from simulator.tasks import TASKS, Ending, Task, get_task
+from simulator.tasks import Task
 from simulator.terrain import TERRAINS, terrain_task
 from simulator.world import Placed, World, load_world
 
@@ -35,9 +38,11 @@ __all__ = [
     "BRAINS",
     "MLP",
     "OPERATIONS",
+    "QUANTITIES",
     "SENSORS",
     "TASKS",
     "TERRAINS",
+    "Approach",
     "Architecture",
     "Backend",
     "Body",
@@ -48,21 +53,27 @@ __all__ = [
     "Ending",
     "Episode",
     "Formulas",
+    "Gain",
     "Hebbian",
     "InputError",
     "Instruction",
     "Layout",
+    "Limit",
     "Messaging",
     "Morphing",
+    "Motion",
     "Phases",
     "Placed",
     "Program",
     "Pruned",
+    "Pursuit",
+    "Range",
     "Recorded",
     "Recurrent",
     "Spiking",
     "Task",
     "Trajectory",
+    "Turn",
     "UnavailableError",
     "Voxel",
     "Wiring",

@@ -1,7 +1,7 @@
 """Architectures: which sensors and messages feed a brain, and how many copies of it run.
 
 A brain is a function from inputs to outputs. An architecture runs it in one or more *units*, and
-wires each unit's inputs to sensors and to other units' outputs (Nadizar's thesis, section 2.1.3).
+wires each unit's inputs to sensors and to other units' outputs.
 """
 
 from __future__ import annotations

@@ -14,12 +14,15 @@ from simulator import backend, records
 from simulator.architectures import Wiring
 from simulator.body import Body
 from simulator.brains import BRAINS, FURTHER_BRAINS, Brain
+from simulator.constants import GRAVITY
 from simulator.errors import InputError
 from simulator.mesh import NO_ACTUATOR
 from simulator.packing import Seat, Tables, pack
+from simulator.quantities import STATE, States, quantity_code
+from simulator.rewards import Ending
 from simulator.scene import ROBOT_OWNER, Scene
 from simulator.sensors import sensor_code
-from simulator.tasks import Ending
+from simulator.tasks import MAX_GOALS, Draw, Task
 
 ALIGNMENT = 64  # bytes; the kernel loads a vector of lanes with one aligned instruction
 # Steps of one voxel in a launch: about half a second, during which Taichi holds the GIL.
@@ -59,7 +62,7 @@ def _aligned(length: int, dtype: np.dtype) -> NDArray[Any]:
 class Log:
     """What the kernel wrote for each robot: rows from the state before it, one for each step."""
 
-    rows: NDArray[np.float32]  # (robots, steps + 1, records.LOG_COLUMNS)
+    rows: States  # (robots, steps + 1)
     frames: NDArray[np.float32]  # see kernels.progress.write_log
 
 
@@ -103,6 +106,8 @@ class Batch:
         self._blocks = np.array(blocks, np.int32)
 
         plans, numbers = Arena(np.int32), Arena(np.float32)
+        _add_rules(scene.task, plans, numbers)
+        goals = np.zeros(MAX_GOALS if scene.task.goals else 0)
         wired: dict[tuple[int, int], dict[str, int]] = {}
         self._robots = np.zeros(len(bodies), records.int_dtype(records.ROBOT))
         for robot, (brain, wiring, seat, encoding) in enumerate(
@@ -114,11 +119,15 @@ class Batch:
             row = wired[key] | {
                 "steps": 0,
                 "ending": 0,
+                "passed": 0,
+                "goal": 0,
+                "goal_count": 0,
                 "step_limit": limits[robot],
                 "brain": self._kinds.index(type(brain)),
                 "period": brain.period,
                 "code": plans.add(encoding.code),
                 "signals": numbers.add(signals),
+                "goals": numbers.add(goals),
                 "parameters": numbers.add(encoding.parameters),
                 "memory": numbers.add(encoding.memory),
             }
@@ -147,10 +156,10 @@ class Batch:
         """
         count = len(self._robots)
         width = max(map(self._frame_width, range(count))) if frames else 1
-        if count * (steps + 1) * max(width, records.LOG_COLUMNS) >= records.MAX_ARRAY_LENGTH:
+        if count * (steps + 1) * max(width, len(STATE)) >= records.MAX_ARRAY_LENGTH:
             raise InputError("too many robots and steps for one launch; split the batch")
         log = Log(
-            np.zeros((count, steps + 1, records.LOG_COLUMNS), np.float32),
+            np.zeros((count, steps + 1), STATE),
             np.zeros((count, steps + 1, width) if frames else (1, 1, 1), np.float32),
         )
         if steps <= (stride := self._stride):
@@ -178,7 +187,6 @@ class Batch:
         return max(1, work // voxels)
 
     def _launch(self, log: Log, steps: int) -> None:
-        task = self.scene.task
         self._backend.launch(
             self._kinds,
             self._ints,
@@ -188,11 +196,8 @@ class Batch:
             self._plans,
             self._numbers,
             self.scene.ground,
-            log.rows,
+            log.rows[..., None].view(np.float32),
             log.frames,
-            task.finish_line,
-            task.lowest,
-            int(task.upright),
             steps,
         )
 
@@ -205,6 +210,12 @@ class Batch:
 
     def ending(self, robot: int) -> Ending:
         return Ending(int(self._robots["ending"][robot]))
+
+    def ending_reward(self, robot: int) -> float:
+        return self.scene.task.ending_reward(self.ending(robot), int(self._robots["passed"][robot]))
+
+    def goals_reached(self) -> NDArray[np.int32]:
+        return self._robots["goal"].copy()
 
     def motion(self, robots: Robots) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Positions and velocities in voxels, shape (..., points, 2), of a mesh's points.
@@ -222,11 +233,19 @@ class Batch:
         position = values(tables.places("points", "position")[rows])
         return origin + position, values(tables.places("points", "velocity")[rows])
 
-    def move(self, robot: int, offset: NDArray[np.float64]) -> None:
-        """Move a robot, and not its scenery, before its first step."""
+    def move(self, robot: int, offset: ArrayLike, owner: int = ROBOT_OWNER) -> None:
+        """Move a robot, or an object of its scenery, before its first step."""
         seat = self.seats[robot]
-        rows = seat.points[seat.mesh.points_of(ROBOT_OWNER)]
+        rows = seat.points[seat.mesh.points_of(owner)]
         self._tables(robot).lanes("points")["position"][rows, :, robot % self._lanes] += offset
+
+    def assign(self, robot: int, draw: Draw) -> None:
+        """Give a robot its goals, and scatter its scenery, before its first step."""
+        first = self._robots["goals"][robot]
+        self._numbers[first : first + len(draw.goals)] = draw.goals
+        self._robots["goal_count"][robot] = len(draw.goals)
+        for owner in self.scene.scattered_owners:
+            self.move(robot, draw.offset, owner)
 
     def split_frames(
         self, robot: int, frames: NDArray[np.float32]
@@ -263,6 +282,15 @@ class Batch:
         wiring = self.wirings[robot]
         signals = 1 + len(wiring.readings) + wiring.units * wiring.outputs
         return 2 * len(self._tables(robot).shared("points")) + signals
+
+
+def _add_rules(task: Task, plans: Arena, numbers: Arena) -> None:
+    """Add the row of RULES, and a LIMIT row for each of the task's limits."""
+    plans.add([len(task.all_limits), "hull" in task.quantities])
+    numbers.add([GRAVITY * task.gravity, task.friction, task.reach])
+    for limit in task.all_limits:
+        plans.add([quantity_code(limit.allowed.quantity), limit.ending])
+        numbers.add([limit.allowed.low, limit.allowed.high])
 
 
 def _plan(wiring: Wiring, seat: Seat, plans: Arena) -> dict[str, int]:

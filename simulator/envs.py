@@ -6,6 +6,7 @@ gymnasium.make_vec("voxel/Walker-v0", num_envs=64, body=grid)
 
 from __future__ import annotations
 
+from random import Random
 from typing import Any
 
 import gymnasium
@@ -19,12 +20,13 @@ from simulator.batch import Batch
 from simulator.body import Body, as_robot
 from simulator.brains import Recorded
 from simulator.brains.recorded import as_outputs
+from simulator.catalogue import TASKS, get_task
 from simulator.constants import LONGEST_ACTION, SHORTEST_ACTION, STEPS_PER_SECOND
 from simulator.errors import InputError
 from simulator.observations import Snapshot
 from simulator.render import draw
 from simulator.scene import Shifts, scene_of
-from simulator.tasks import TASKS, Task, get_task
+from simulator.tasks import Task
 
 BIPED = ((3, 3, 3, 3), (3, 3, 3, 3), (4, 0, 0, 4))
 OBSERVATION_BOUND = 1000.0  # above any speed short of a blow-up, and any distance in a world
@@ -53,17 +55,25 @@ class _Episodes:
         arguments = self._scene, [robot] * count, [brain] * count, [self._scene.task.steps] * count
         self._batch, self._start = Batch(*arguments), Batch(*arguments)
         self._all = np.arange(count)
-        self._state = Snapshot(
-            self._scene, self._batch.seats[0].mesh, *self._batch.motion(self._all)
-        )
+        mesh, goals = self._batch.seats[0].mesh, np.zeros((2, count))
+        self._state = Snapshot(self._scene, mesh, *self._batch.motion(self._all), *goals)
+        self._randoms = [Random() for _ in range(count)]
         self.over = np.zeros(count, bool)
+        self.restart(~self.over)
         self.action_space = Box(SHORTEST_ACTION, LONGEST_ACTION, self._shape[1:], np.float64)
         shape = self.observe().shape[1:]
         self.observation_space = Box(-OBSERVATION_BOUND, OBSERVATION_BOUND, shape, np.float64)
 
-    def restart(self, chosen: NDArray[np.bool_]) -> None:
+    def restart(self, chosen: NDArray[np.bool_], seed: int | None = None) -> None:
+        """With a seed, copy k draws its next episodes from that seed plus k."""
         for index in np.flatnonzero(chosen).tolist():
+            if seed is not None:
+                self._randoms[index].seed(int(seed) + index)
+            draw = self._scene.task.draw(self._randoms[index])
             self._batch.copy_robot(index, self._start)
+            self._batch.assign(index, draw)
+            self._state.goal_numbers[index] = 0
+            self._state.goals[index] = draw.goals[0] if draw.goals else 0
         self._look_at(chosen)
         self.over = self.over & ~chosen
 
@@ -76,7 +86,10 @@ class _Episodes:
                 f"has {self._shape[1]} actuators"
             )
         self._batch.set_parameters(self._all, outputs)
-        gains = self._scene.task.gains(self._batch.advance(1).rows.astype(float))[:, 0]
+        self._state.goal_numbers[:] = self._batch.goals_reached()
+        states = self._batch.advance(1).rows
+        self._state.goals[~self.over] = states["goal"][~self.over, 0]
+        gains = self._scene.task.gains(states)[:, 0]
 
         running, rewards = ~self.over, np.zeros(len(gains))
         terminated, truncated, moved = (np.zeros_like(running) for _ in range(3))
@@ -84,7 +97,7 @@ class _Episodes:
             ending = self._batch.ending(index)
             moved[index] = not ending.voids_step
             if ending:
-                terminated[index], rewards[index] = True, ending.reward
+                terminated[index], rewards[index] = True, self._batch.ending_reward(index)
             truncated[index] = self._batch.steps(index) >= self._scene.task.steps
         self._look_at(moved)
         self.over = self.over | terminated | truncated
@@ -137,7 +150,7 @@ class VoxelEnv(gymnasium.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Reals, dict[str, Any]]:
         super().reset(seed=seed)
-        self._episodes.restart(np.ones(1, bool))
+        self._episodes.restart(np.ones(1, bool), seed)
         return self._episodes.observe()[0], {}
 
     def step(self, action: Any) -> tuple[Reals, float, bool, bool, dict[str, Any]]:
@@ -179,7 +192,7 @@ class VoxelVectorEnv(VectorEnv):
     ) -> tuple[Reals, dict[str, Any]]:
         super().reset(seed=seed)
         chosen = (options or {}).get("reset_mask", np.ones(self.num_envs, bool))
-        self._episodes.restart(np.asarray(chosen, bool))
+        self._episodes.restart(np.asarray(chosen, bool), seed)
         return self._episodes.observe(), {}
 
     def step(self, actions: Any) -> tuple[Reals, Any, Any, Any, dict[str, Any]]:

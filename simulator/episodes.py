@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from random import Random
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,10 +14,13 @@ from simulator.batch import Batch, Log
 from simulator.body import Body, as_robot
 from simulator.brains import Brain, Recorded
 from simulator.brains.base import finite_array
+from simulator.catalogue import get_task
 from simulator.constants import ACTION_AMPLITUDE, NEUTRAL_ACTION
 from simulator.errors import InputError
+from simulator.quantities import States
+from simulator.rewards import Ending
 from simulator.scene import MAX_SHIFT, ROBOT_OWNER, Shifts, scene_of
-from simulator.tasks import Ending, Task, get_task
+from simulator.tasks import Task
 
 MAX_STEPS = 1_000_000
 
@@ -43,11 +47,20 @@ class Trajectory:
 class Episode:
     """One robot's result. As in EvoGym, an unstable step counts and repeats the state before it."""
 
-    com: NDArray[np.float64]  # (steps + 1, 2) the robot's centre of mass, in voxels
+    states: States  # (steps + 1,) each of `simulator.quantities`, by its name
     rewards: NDArray[np.float64]  # (steps,) in EvoGym's units, in which 1 is ten voxels
-    touching: NDArray[np.bool_]  # (steps + 1,) whether any voxel's touch sensor would read 1
     ending: Ending
     trajectory: Trajectory | None = None
+
+    @property
+    def com(self) -> NDArray[np.float64]:
+        """The robot's centre of mass in voxels, shape (steps + 1, 2)."""
+        return np.stack([self.states["x"], self.states["y"]], axis=1, dtype=float)
+
+    @property
+    def touching(self) -> NDArray[np.bool_]:
+        """For each state, whether any voxel's touch sensor would read 1."""
+        return self.states["touching"] > 0
 
     @property
     def reward(self) -> float:
@@ -60,7 +73,7 @@ class Episode:
     @property
     def distance(self) -> float:
         """Voxels travelled to the right."""
-        return float(self.com[-1, 0] - self.com[0, 0])
+        return float(self.states["x"][-1]) - float(self.states["x"][0])
 
 
 def run(
@@ -71,6 +84,7 @@ def run(
     steps: int | Sequence[int] | None = None,
     shifts: Shifts | None = None,
     offsets: ArrayLike | None = None,
+    seed: int = 0,
     record: bool = False,
     between: Callable[[], object] | None = None,
 ) -> list[Episode]:
@@ -78,8 +92,8 @@ def run(
 
     `steps` is one limit or one for each robot, and by default the task's. `shifts` moves objects,
     the robot among them, from their places, in voxels, and `offsets`, shape (robots, 2), moves
-    each robot on from there. `record` keeps trajectories. In a long run, `between` is called
-    about twice a second, and may raise to end it.
+    each robot on from there. `seed` draws a random task, alike for all robots. `record` keeps
+    trajectories. In a long run, `between` is called about twice a second, and may raise to end it.
     Raises InputError, and UnavailableError without Taichi.
     """
     scene = scene_of(get_task(task), shifts)
@@ -106,6 +120,9 @@ def run(
             raise InputError(f"each robot's offset must be two numbers within ±{MAX_SHIFT}")
         for seat, index in enumerate(order):
             batch.move(seat, moves[index])
+    draw = scene.task.draw(Random(int(seed)))
+    for seat in range(len(robots)):
+        batch.assign(seat, draw)
     log = batch.advance(max(limits), frames=record, between=between)
     return [_episode(batch, log, seat, record) for seat in np.argsort(order).tolist()]
 
@@ -116,6 +133,7 @@ def replay(
     actions: Sequence[ArrayLike] | NDArray[np.generic],
     *,
     shifts: Shifts | None = None,
+    seed: int = 0,
     record: bool = False,
 ) -> list[Episode]:
     """Run each body with its actions, shape (steps, actuators), until they or the episode end."""
@@ -123,7 +141,7 @@ def replay(
         raise InputError(f"there are {len(bodies)} bodies, but {len(actions)} arrays of actions")
     arrays = [np.atleast_1d(finite_array(each, "actions")) for each in actions]
     brains, steps = [Recorded(array) for array in arrays], [len(array) for array in arrays]
-    return run(task, bodies, brains, steps=steps, shifts=shifts, record=record)
+    return run(task, bodies, brains, steps=steps, shifts=shifts, seed=seed, record=record)
 
 
 def _limits(steps: int | Sequence[int], count: int) -> list[int]:
@@ -150,13 +168,12 @@ def _robots(bodies: Bodies) -> list[Body]:
 def _episode(batch: Batch, log: Log, robot: int, record: bool) -> Episode:
     ending, done = batch.ending(robot), batch.steps(robot)
     rows = np.minimum(np.arange(done + 1 + ending.voids_step), done)
-    path = log.rows[robot, rows].astype(float)
-    rewards = batch.scene.task.gains(path)
-    rewards[-1] += ending.reward
+    states = log.rows[robot, rows]
+    rewards = batch.scene.task.gains(states)
+    rewards[-1] += batch.ending_reward(robot)
     return Episode(
-        com=path[:, :2],
+        states=states,
         rewards=rewards,
-        touching=path[:, 4] > 0,
         ending=ending,
         trajectory=_trajectory(batch, log, robot, rows) if record else None,
     )

@@ -1,21 +1,22 @@
-"""Robots whose bodies grow, by being put down anew at each stage (Nadizar's thesis, 6.3)."""
+"""Robots whose bodies grow, by being put down anew at each stage."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simulator.body import Body
 from simulator.brains import Brain
+from simulator.catalogue import get_task
 from simulator.episodes import Episode, Trajectory, run
 from simulator.errors import InputError
 from simulator.mesh import mesh_of
 from simulator.scene import Scene, scene_of
-from simulator.tasks import Task, get_task
+from simulator.tasks import Task
 
 
 def grow(
@@ -36,11 +37,13 @@ def grow(
 
     A trajectory has the last body's voxels, each with corners of its own, which lie at one place
     until it is born. What it holds of the brain is of the last stage alone.
-    Raises InputError, also for a world in which anything but the robot moves.
+    Raises InputError, also for a world in which anything but the robot moves, or goals change.
     """
     scene = scene_of(get_task(task))
     if scene.scenery:
         raise InputError(f"a robot cannot grow in {scene.task.name}, where other things move")
+    if scene.task.reach:
+        raise InputError(f"a robot cannot grow in {scene.task.name}, whose goals change")
     uneven = any(len(life) != len(durations) for life in lives)
     if uneven or len(lives) != len(brains) or not any(durations):
         raise InputError("each life needs a brain, some steps, and a body for each duration")
@@ -77,10 +80,12 @@ def _offset(scene: Scene, body: Body, centre: float | None, shift: float) -> tup
 
 
 def _joined(life: Sequence[Body], stages: list[Episode]) -> Episode:
+    states = [each.states.copy() for each in stages]
+    for earlier, later in pairwise(states):
+        later["effort"] += earlier["effort"][-1]
     return Episode(
-        com=_in_turn([each.com for each in stages]),
+        states=_in_turn(states),
         rewards=np.concatenate([each.rewards for each in stages]),
-        touching=_in_turn([each.touching for each in stages]),
         ending=stages[-1].ending,
         trajectory=_film(life, [each.trajectory for each in stages if each.trajectory]),
     )

@@ -14,7 +14,7 @@ from simulator.errors import InputError
 from simulator.mesh import Mesh
 from simulator.scene import ROBOT_OWNER, Scene
 
-SIGHT = 5  # in voxels: how far to each side, and up or down, the terrain is seen
+SIGHT_RANGE = 5.0  # in voxels: how far up or down the terrain is seen
 
 Reals = NDArray[np.float64]
 
@@ -27,6 +27,8 @@ class Snapshot:
     mesh: Mesh
     positions: Reals
     velocities: Reals
+    goal_numbers: Reals  # (copies,) the number and the x of the goal that each had in its last step
+    goals: Reals
 
     def observe(self) -> Reals:
         """The task's observation of each copy: its blocks, one after another."""
@@ -44,8 +46,8 @@ class Snapshot:
         return self.positions[:, self.mesh.points_of(owner)] - centre[:, None]
 
 
-def _velocity(state: Snapshot) -> Reals:
-    return state.mean(ROBOT_OWNER, state.velocities) * UNITS_PER_VOXEL
+def _velocity(state: Snapshot, owner: int = ROBOT_OWNER) -> Reals:
+    return state.mean(owner, state.velocities) * UNITS_PER_VOXEL
 
 
 def _shape(state: Snapshot) -> Reals:
@@ -53,41 +55,55 @@ def _shape(state: Snapshot) -> Reals:
     return np.hstack([offsets[..., 0], offsets[..., 1]]) * UNITS_PER_VOXEL
 
 
-def _package(state: Snapshot) -> Reals:
+def _package_owner(state: Snapshot) -> int:
     if state.scene.task.package is None:
         raise InputError("the task observes a package, but names none")
-    owner = state.scene.package_owner
-    offset, velocity = state.offsets(owner).mean(axis=1), state.mean(owner, state.velocities)
-    return np.hstack([offset, velocity]) * UNITS_PER_VOXEL
+    return state.scene.package_owner
 
 
-def _angle(state: Snapshot) -> Reals:
-    """How far the robot has turned anticlockwise, from 0 to 2π; it jumps near upright."""
-    first = state.mesh.points[state.mesh.points_of(ROBOT_OWNER)] @ [1, 1j]
+def _package_offset(state: Snapshot) -> Reals:
+    return state.offsets(_package_owner(state)).mean(axis=1) * UNITS_PER_VOXEL
+
+
+def _goal(state: Snapshot) -> Reals:
+    gaps = state.goals - state.mean(ROBOT_OWNER, state.positions)[:, 0]
+    return np.c_[state.goal_numbers, state.goals * UNITS_PER_VOXEL, gaps * UNITS_PER_VOXEL]
+
+
+def _angle(state: Snapshot, owner: int = ROBOT_OWNER) -> Reals:
+    """How far an object has turned anticlockwise, from 0 to 2π; it jumps near upright."""
+    rows = state.mesh.points_of(owner)
+    first, now = state.mesh.points[rows] @ [1, 1j], state.positions[:, rows] @ [1, 1j]
     first -= first.mean()
-    turns = (state.offsets() @ [1, 1j]) * first.conj()
+    turns = (now - now.mean(axis=1, keepdims=True)) * first.conj()
     angles = np.where(np.abs(turns) >= 1e-5, np.angle(turns), 0.0)
     mean = np.average(np.abs(angles), axis=1, weights=np.abs(first))
-    return np.where(np.sin(angles).sum(axis=1) < 0, math.tau - mean, mean)[:, None]
+    clockwise = np.sin(angles).sum(axis=1) < -1e-5  # by more than rounding
+    return np.where(clockwise, math.tau - mean, mean)[:, None]
 
 
 def _clearance(state: Snapshot, direction: int) -> Reals:
-    """For 11 columns around the centre, the distance down (-1) or up (1) to a point of terrain."""
+    """For each column near the centre, the distance down (-1) or up (1) to a point of terrain."""
+    sight = state.scene.task.sight
     scenery = np.setdiff1d(state.mesh.owner, [ROBOT_OWNER, state.scene.package_owner])
     ground = state.scene.ground_points - state.mean(ROBOT_OWNER, state.positions)[:, None]
     terrain = np.hstack([ground, *map(state.offsets, scenery)])
     across, gaps = terrain[..., 0], terrain[..., 1] * direction
     column = np.rint(across).astype(int)
-    seen = (np.abs(across - column) < 0.5) & (np.abs(column) <= SIGHT) & (gaps > 0)
-    nearest = np.full((len(terrain), 2 * SIGHT + 1), float(SIGHT))
-    np.minimum.at(nearest, (np.nonzero(seen)[0], column[seen] + SIGHT), gaps[seen])
+    seen = (np.abs(across - column) < 0.5) & (np.abs(column) <= sight) & (gaps > 0)
+    nearest = np.full((len(terrain), 2 * sight + 1), SIGHT_RANGE)
+    np.minimum.at(nearest, (np.nonzero(seen)[0], column[seen] + sight), gaps[seen])
     return nearest * UNITS_PER_VOXEL
 
 
 BLOCKS: dict[str, Callable[[Snapshot], Reals]] = {
     "velocity": _velocity,
     "angle": _angle,
-    "package": _package,
+    "package": lambda state: np.c_[_package_offset(state), BLOCKS["package_velocity"](state)],
+    "package_offset": _package_offset,
+    "package_velocity": lambda state: _velocity(state, _package_owner(state)),
+    "package_angle": lambda state: _angle(state, _package_owner(state)),
+    "goal": _goal,
     "shape": _shape,
     "floor": lambda state: _clearance(state, -1),
     "ceiling": lambda state: _clearance(state, 1),

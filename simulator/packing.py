@@ -127,6 +127,8 @@ def pack(meshes: Sequence[Mesh], scene: Scene, lanes: int) -> tuple[Tables, list
     owners = tables.shared("voxels")["owner"][:surface_count]
     tables.shared("status")["surface"] = surface_count
     tables.shared("status")["robot_surface"] = np.count_nonzero(owners == ROBOT_OWNER)
+    scenery_points = sum(len(mesh.points) for mesh in scene.scenery)
+    tables.shared("status")["robot_points"] = point_count - scenery_points
     return tables, [seats[id(mesh)] for mesh in meshes]
 
 
@@ -172,7 +174,7 @@ def _fill_lane(tables: Tables, seat: Seat, rigid_rows: Ints, scene: Scene, lane:
     points["mobile"][seat.points, lane] = ~mesh.pinned
     robot, package = mesh.points_of(ROBOT_OWNER), mesh.points_of(scene.package_owner)
     points["robot_share"][seat.points[robot], lane] = 1 / len(robot)
-    points["package_share"][seat.points[package], lane] = 1 / max(len(package), 1)
+    points["package_share"][seat.points[package], lane] = 1 / len(package)
     offsets = mesh.points[robot] - mesh.points[robot].mean(axis=0)
     points["first_offset"][seat.points[robot], :, lane] = offsets
     outer = mesh.surface != 0

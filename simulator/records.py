@@ -13,6 +13,8 @@ from functools import cache
 
 import numpy as np
 
+from simulator.quantities import QUANTITIES
+
 PLANAR = 2  # the width of a column that holds x and y
 WORD_BITS = 31  # members of a set that one whole number holds, leaving its sign alone
 MAX_ARRAY_LENGTH = 1 << 30  # the kernels index with 32 bits
@@ -107,6 +109,7 @@ STATUS = Record(
     ints={
         "robot_surface": 1,  # voxels are ordered: the robots' surface, other surface, inner ones
         "surface": 1,
+        "robot_points": 1,  # the robots' points come before the scenery's
         "stale": 1,  # whether the lists of neighbours must be made again
     },
     reals={
@@ -114,8 +117,7 @@ STATUS = Record(
         "active": 1,  # 1 until the lane's episode ends
         "overlap_limit": 1,
         "centre": PLANAR,  # the robot's centre of mass
-        "package": PLANAR,
-        "touch": 1,
+        "quantities": len(QUANTITIES),
         "sound": 1,  # 0 once the lane has blown up
     },
 )
@@ -141,6 +143,9 @@ ROBOT = Record(
         "steps": 1,  # done in full
         "step_limit": 1,
         "ending": 1,
+        "passed": 1,  # bits: the limits that ended its episode
+        "goal": 1,  # the number of goals that it has reached
+        "goal_count": 1,
         "brain": 1,  # its place among the kernel's brains
         "period": 1,
         "units": 1,
@@ -155,6 +160,7 @@ ROBOT = Record(
         "code": 1,
         # Offsets into the batch's `numbers`:
         "signals": 1,
+        "goals": 1,
         "parameters": 1,
         "memory": 1,
     }
@@ -162,4 +168,8 @@ ROBOT = Record(
 READING = Record(ints={"voxel": 1, "sensor": 1})
 DRIVE = Record(ints={"spring": 1, "outputs": 2})  # the goal follows the mean of two outputs
 
-LOG_COLUMNS = 5  # the robot's centre of mass, the package's, and whether the robot touches anything
+# A batch's `plans` and `numbers` start with one row of RULES, and then the task's limits.
+RULES = Record(
+    ints={"limit_count": 1, "wants_hull": 1}, reals={"gravity": 1, "friction": 1, "reach": 1}
+)
+LIMIT = Record(ints={"quantity": 1, "ending": 1}, reals={"low": 1, "high": 1})

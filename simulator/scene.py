@@ -35,7 +35,8 @@ class Scene:
     ground: NDArray[np.int32]
     scenery: tuple[Mesh, ...]
     start: NDArray[np.float64]  # where the bottom-left corner of a robot's grid begins
-    package_owner: int  # -1 without a package
+    package_owner: int  # the robot's without a package
+    scattered_owners: tuple[int, ...]
     occupied: NDArray[np.int64]  # (n, 2) cells of all objects, relative to the task's start
     ground_points: NDArray[np.float64]  # (n, 2) corners of the ground's voxels
 
@@ -75,23 +76,23 @@ def scene_of(task: Task, shifts: Shifts | None = None) -> Scene:
 def _scene(task: Task, shift_items: tuple[tuple[str, tuple[float, float]], ...]) -> Scene:
     shifts = dict(shift_items)
     ground = np.zeros(task.world.size, np.int32)
-    scenery, package_owner = [], -1
+    owners = {name: owner for owner, name in enumerate(sorted(task.world.objects), ROBOT_OWNER + 1)}
+    scenery = []
     occupied, ground_points = [np.empty((0, 2), np.int64)], [np.empty((0, 2))]
-    for owner, (name, placed) in enumerate(sorted(task.world.objects.items()), ROBOT_OWNER + 1):
+    for name, owner in owners.items():
+        placed = task.world.objects[name]
         shift = np.array(shifts.get(name, (0.0, 0.0)))
         offset = shift + np.array([placed.column, placed.row])
         mesh = mesh_of(placed.body).placed(offset, owner)
         held = np.zeros(len(mesh.points), bool)
         held[mesh.corners[mesh.kinds != Voxel.FIXED]] = True
-        # A shifted object is off the grid of cells, and a package needs a centre of mass.
-        moving = np.logical_or(held[mesh.corners].any(axis=1), shift.any() or name == task.package)
+        # A shifted object is off the grid of cells.
+        moving = np.logical_or(held[mesh.corners].any(axis=1), shift.any() or name in task.tracked)
         ground[*placed.cells[~moving].T] = owner << SIDE_BITS | mesh.surface[~moving]
         ground_points.append(mesh.points[np.unique(mesh.corners[~moving])])
         occupied.append(placed.cells - task.start)
         if moving.any():
             scenery.append(mesh.as_scenery(moving))
-        if name == task.package:
-            package_owner = owner
     if (count := sum(len(mesh.kinds) for mesh in scenery)) > MAX_MOVING_VOXELS:
         raise InputError(f"the world has {count} movable voxels; the most is {MAX_MOVING_VOXELS}")
     return Scene(
@@ -99,7 +100,8 @@ def _scene(task: Task, shift_items: tuple[tuple[str, tuple[float, float]], ...])
         ground=ground,
         scenery=tuple(scenery),
         start=np.add(task.start, shifts.get(ROBOT, (0.0, 0.0))),
-        package_owner=package_owner,
+        package_owner=ROBOT_OWNER if task.package is None else owners[task.package],
+        scattered_owners=tuple(owners[name] for name in task.scattered),
         occupied=np.concatenate(occupied),
         ground_points=np.concatenate(ground_points),
     )

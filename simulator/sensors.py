@@ -13,6 +13,13 @@ RAYS = {
     "proximity_up45": 45.0,
 }
 
+# Readings that are one of `simulator.quantities` minus another.
+BEARINGS = {
+    "package_x": ("package_x", "x"),
+    "package_y": ("package_y", "y"),
+    "goal_x": ("goal", "x"),
+}
+
 # What each sensor reads. The kernels know a sensor by its place here.
 SENSORS = {
     "area": "the voxel's area; 1 at rest",
@@ -24,6 +31,11 @@ SENSORS = {
         name: f"voxels from the voxel's centre to the nearest object at {angle:g}°, at most 10/3"
         for name, angle in RAYS.items()
     },
+    # These are of the whole robot, and so the same in every voxel.
+    "tilt": "how far the robot has turned anticlockwise, in radians from -π to π",
+    "package_x": "voxels that the package lies to the right of the robot; 0 if there is none",
+    "package_y": "voxels that the package lies above the robot; 0 if there is none",
+    "goal_x": "voxels that the goal lies to the right of the robot; 0 if there is none",
 }
 
 

@@ -3,49 +3,72 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntFlag
-from functools import cache
-from itertools import product
+from functools import cached_property
+from random import Random
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from simulator.constants import UNITS_PER_VOXEL, Voxel
+from simulator.constants import UNITS_PER_VOXEL
 from simulator.errors import InputError
-from simulator.world import Placed, World
+from simulator.quantities import States
+from simulator.rewards import FAILURE_REWARD, Ending, Gain, Limit, Range, Reals, Term
+from simulator.world import World
 
 ROBOT = "robot"
-FINISH_BONUS = 1.0
-FAILURE_PENALTY = 3.0
-CARRY_HEIGHT = 3.0  # in voxels; a package that sinks below it costs reward
-DROP_COST = 10.0
+FINISH_REWARD = 1.0
+MAX_GOALS, MAX_LIMITS = 64, 16
+# As multiples of EvoGym's. More friction would overshoot within a substep.
+MAX_GRAVITY, MAX_FRICTION = 10.0, 5.0
+
+TRAVEL = (Gain("x", UNITS_PER_VOXEL),)
+# Robot and package count alike, and a package that sinks below 3 voxels costs ten times as much.
+CARRY = (
+    Gain("x", 0.05),
+    Gain("package_x", 0.05),
+    Gain("package_y", 1.0, when=(Range("package_y", high=3),)),
+)
 
 
-class Ending(IntFlag):
-    """Why an episode ended early. It is 0, and false, for one that ran all its steps."""
+@dataclass(frozen=True)
+class Scatter:
+    """Objects that each episode moves together, by whole voxels. Ranges include their ends."""
 
-    FINISHED = 1  # crossed the finish line
-    FELL = 2
-    TOPPLED = 4
-    UNSTABLE = 8  # EvoGym's rule: too many of the robot's voxels overlap each other
-    BLEW_UP = 16  # some point's speed became absurd or not a number
+    objects: tuple[str, ...]
+    right: tuple[int, int]
+    up: tuple[int, int]
 
-    @property
-    def voids_step(self) -> bool:
-        """Whether the last step was cut short, so that the state before it is the last one."""
-        return Ending.UNSTABLE in self or Ending.BLEW_UP in self
 
-    @property
-    def reward(self) -> float:
-        failures = (self & ~Ending.FINISHED).bit_count()
-        return FINISH_BONUS * (Ending.FINISHED in self) - FAILURE_PENALTY * failures
+@dataclass(frozen=True)
+class RandomGoals:
+    """Goals among `columns`, drawn until the way through them from `first` is `distance` long."""
+
+    first: int
+    columns: range
+    distance: int
+
+    def draw(self, random: Random) -> tuple[float, ...]:
+        way = [self.first]
+        while np.abs(np.diff(way)).sum() < self.distance and len(way) <= MAX_GOALS:
+            way.append(random.choice(self.columns))
+        return tuple(way[1:])
+
+
+class Draw(NamedTuple):
+    """What one episode of a task is given."""
+
+    offset: tuple[int, int]  # of the scattered objects
+    goals: tuple[float, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Travel to the right. Lengths are in voxels, and limits apply to the centre of mass."""
+    """A problem for a robot. Lengths are in voxels, and places are those of centres of mass.
+
+    `finish_line`, `lowest` and `upright` are short for the most common `limits`. Without a `reward`
+    of its own, the task is to travel to the right, with the package if there is one.
+    """
 
     name: str
     world: World
@@ -55,113 +78,83 @@ class Task:
     finish_line: float = math.inf
     lowest: float = -math.inf
     upright: bool = False  # whether turning by more than a quarter ends the episode
-    package: str | None = None  # an object to take along
+    package: str | None = None  # the object that the task is about
+    reward: tuple[Term, ...] | None = None
+    limits: tuple[Limit, ...] = ()
+    goals: tuple[float, ...] | RandomGoals = ()  # values of x to go to, in turn
+    reach: float = 0.0  # a robot that is nearer than this to its goal gets the next one
+    scatter: Scatter | None = None
+    sight: int = 5  # the columns to each side in which floor and ceiling are observed
+    gravity: float = 1.0  # as a multiple of EvoGym's
+    friction: float = 1.0
 
     def __post_init__(self) -> None:
         if ROBOT in self.world.objects:
             raise InputError(f"the world already has an object named {ROBOT!r}")
-        if self.package is not None and self.package not in self.world.objects:
-            raise InputError(f"the world has no object named {self.package!r} to carry")
+        for name in self.tracked:
+            if name not in self.world.objects:
+                raise InputError(f"the world has no object named {name!r} to move")
+        for name, most in (("gravity", MAX_GRAVITY), ("friction", MAX_FRICTION)):
+            if not 0 <= getattr(self, name) <= most:
+                raise InputError(f"{name} must be 0 to {most:g} times EvoGym's")
+        goals = () if isinstance(self.goals, RandomGoals) else self.goals
+        if len(goals) > MAX_GOALS or not np.isfinite(goals).all():
+            raise InputError(f"the goals must be at most {MAX_GOALS} finite numbers")
+        if len(self.all_limits) > MAX_LIMITS:
+            raise InputError(f"a task may have at most {MAX_LIMITS} limits")
 
-    def gains(self, paths: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Return each step's reward in EvoGym's units, without that of an ending.
+    @property
+    def scattered(self) -> tuple[str, ...]:
+        return self.scatter.objects if self.scatter else ()
 
-        `paths[..., step, :]` starts with the robot's centre of mass and then the package's.
-        """
-        moves = np.diff(paths, axis=-2)
-        gains = moves[..., 0]
-        if self.package is not None:
-            dropped = paths[..., 1:, 3] < CARRY_HEIGHT
-            gains = (gains + moves[..., 2]) / 2 + DROP_COST * moves[..., 3] * dropped
-        return gains * UNITS_PER_VOXEL
+    @property
+    def tracked(self) -> tuple[str, ...]:
+        """The objects of which each robot needs a copy, even if all their voxels are fixed."""
+        return self.scattered if self.package is None else (self.package, *self.scattered)
 
+    @property
+    def is_random(self) -> bool:
+        """Whether its episodes depend on a seed."""
+        return self.scatter is not None or isinstance(self.goals, RandomGoals)
 
-def _block(code: Voxel, columns: tuple[int, int], rows: tuple[int, int]) -> dict[tuple, int]:
-    """Return the cells of a rectangle; both ranges include their ends."""
-    cells = product(range(columns[0], columns[1] + 1), range(rows[0], rows[1] + 1))
-    return dict.fromkeys(cells, code)
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        if self.reward is not None:
+            return self.reward
+        return TRAVEL if self.package is None else CARRY
 
+    @cached_property
+    def all_limits(self) -> tuple[Limit, ...]:
+        most_tilt = math.pi / 2 if self.upright else math.inf
+        common = (
+            Limit(Range("x", high=self.finish_line), Ending.FINISHED, FINISH_REWARD),
+            Limit(Range("y", low=self.lowest), Ending.FELL),
+            Limit(Range("tilt", -most_tilt, most_tilt), Ending.TOPPLED),
+        )
+        binding = (each for each in common if each.allowed != Range(each.allowed.quantity))
+        return (*binding, *self.limits)
 
-def _floor(first: int, last: int, row: int = 0) -> Placed:
-    return Placed.from_cells(_block(Voxel.FIXED, (first, last), (row, row)))
+    @cached_property
+    def quantities(self) -> set[str]:
+        """Those that its reward and its limits read."""
+        limited = {limit.allowed.quantity for limit in self.all_limits}
+        return limited.union(*(term.quantities for term in self.terms))
 
+    def draw(self, random: Random) -> Draw:
+        """Draw an episode, taking the same numbers from the generator as EvoGym does."""
+        offset = (0, 0)
+        if self.scatter:
+            offset = random.randint(*self.scatter.right), random.randint(*self.scatter.up)
+        goals = self.goals.draw(random) if isinstance(self.goals, RandomGoals) else self.goals
+        return Draw(offset, goals)
 
-def _walker(name: str) -> Task:
-    return Task(name, World({"ground": _floor(0, 99)}), start=(1, 1), finish_line=99)
+    def gains(self, states: States) -> Reals:
+        """The reward of each step between the states along the last axis, without an ending's."""
+        before, after = states[..., :-1], states[..., 1:]
+        return sum((term.rewards(before, after) for term in self.terms), np.zeros(after.shape))
 
-
-def _carrier(name: str) -> Task:
-    package = Placed.from_cells(_block(Voxel.SOFT, (3, 5), (6, 7)))
-    return Task(
-        name,
-        World({"ground": _floor(0, 99), "package": package}),
-        start=(1, 1),
-        observation=("velocity", "package", "shape"),
-        finish_line=99,
-        package="package",
-    )
-
-
-def _bridge_walker(name: str) -> Task:
-    cells = _block(Voxel.FIXED, (0, 59), (0, 0)) | _block(Voxel.SOFT, (0, 59), (3, 4))
-    for pillar in (0, 5, 10, 18, 29, 46, 58, 59):
-        cells |= _block(Voxel.FIXED, (pillar, pillar), (1, 4))
-    return Task(
-        name,
-        World({"ground": Placed.from_cells(cells)}),
-        start=(2, 5),
-        observation=("velocity", "angle", "shape"),
-        finish_line=60,
-    )
-
-
-def _platform_jumper(name: str) -> Task:
-    spans = [(0, 19, 5), (21, 30, 7), (33, 42, 8), (46, 55, 6), (57, 66, 5), (70, 79, 6)]
-    spans.append((81, 90, 3))
-    return Task(
-        name,
-        World({f"platform_{number}": _floor(*span) for number, span in enumerate(spans, 1)}),
-        start=(1, 6),
-        steps=1000,
-        observation=("velocity", "angle", "shape", "floor"),
-        lowest=4,
-        upright=True,
-    )
-
-
-def _cave_crawler(name: str) -> Task:
-    cells = _block(Voxel.FIXED, (69, 69), (1, 9)) | _block(Voxel.FIXED, (20, 20), (7, 13))
-    fixed = [(0, 69, 0), (21, 21, 7), (34, 68, 7), (58, 60, 6), (59, 60, 5), (59, 59, 4)]
-    soft = [(21, 34, 6), (39, 53, 6), (23, 32, 5), (42, 51, 5), (25, 30, 4), (46, 50, 1)]
-    for code, spans in ((Voxel.FIXED, fixed), (Voxel.SOFT, soft)):
-        for first, last, row in spans:
-            cells |= _block(code, (first, last), (row, row))
-    return Task(
-        name,
-        World({"terrain": Placed.from_cells(cells)}),
-        start=(1, 2),
-        steps=1000,
-        observation=("velocity", "shape", "floor", "ceiling"),
-        finish_line=69,
-    )
-
-
-TASKS: dict[str, Callable[[str], Task]] = {
-    "Walker-v0": _walker,
-    "BridgeWalker-v0": _bridge_walker,
-    "Carrier-v0": _carrier,
-    "PlatformJumper-v0": _platform_jumper,
-    "CaveCrawler-v0": _cave_crawler,
-}
-
-
-@cache
-def _named(name: str) -> Task:
-    if name not in TASKS:
-        raise InputError(f"unknown task {name!r}; the tasks are {', '.join(TASKS)}")
-    return TASKS[name](name)
-
-
-def get_task(task: str | Task) -> Task:
-    """Return the task of that name, or the task itself. Raises InputError."""
-    return task if isinstance(task, Task) else _named(task)
+    def ending_reward(self, ending: Ending, passed: int) -> float:
+        """What an ending earns. Bit k of `passed` is set if limit k of `all_limits` was passed."""
+        if ending.voids_step:
+            return FAILURE_REWARD
+        return sum(limit.reward for bit, limit in enumerate(self.all_limits) if passed >> bit & 1)

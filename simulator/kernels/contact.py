@@ -112,17 +112,18 @@ def _push(pack: Pack, lane: Value, intruder: Row, corner: Value, target: Row) ->
         # EvoGym visits each pair of voxels within one object twice.
         times = ti.select(intruder.owner == target.owner, 2.0, 1.0)
         ends = [pack.corner(target, exit_side, lane), pack.corner(target, exit_side + 1, lane)]
-        _apply(point, ends, depth, times)
+        _apply(pack, point, ends, depth, times)
 
 
-def _apply(point: Row, ends: list[Row], depth: Value, times: Value) -> None:
+def _apply(pack: Pack, point: Row, ends: list[Row], depth: Value, times: Value) -> None:
     """Add the normal force, friction and damping to a point, and the reaction to a side's ends."""
     span = ends[1].position - ends[0].position
     tangent = span * (1.0 / span.length())
     outward = Vec(-tangent.y, tangent.x)
     normal_force = CONTACT_STIFFNESS * (CONTACT_DEPTH_OFFSET + depth)
     grip = FRICTION_COEFFICIENT * normal_force
-    friction = FRICTION_GAIN * grip * tanh(point.moved.dot(tangent) / (SUBSTEP * grip))
+    slip = point.moved.dot(tangent) / (SUBSTEP * grip)
+    friction = pack.friction * FRICTION_GAIN * grip * tanh(slip)
     force = outward * normal_force - tangent * friction
 
     def damping(damped: Row) -> Vec:

@@ -11,6 +11,7 @@ from simulator.constants import ACTION_AMPLITUDE, NEUTRAL_ACTION
 from simulator.kernels.memory import Pack, PackTable, Row, Span
 from simulator.kernels.sensing import read
 from simulator.kernels.values import Handle, Value, clamp, inline, let
+from simulator.quantities import quantity_code
 
 
 class Mind(Handle):
@@ -70,8 +71,15 @@ def control(pack: Pack, lane: Value, brains: Brains) -> None:
     pack.sync()
 
     drives = PackTable(records.DRIVE, Span(pack.launch.plans, robot.drives))
-    for index in ti.ndrange(pack.share(robot.drive_count)):
-        drive = drives[index]
-        mean = 0.5 * (mind.messages[drive.outputs[0]] + mind.messages[drive.outputs[1]])
-        pack.springs[drive.spring].lane(lane).goal = NEUTRAL_ACTION + ACTION_AMPLITUDE * mean
+    if pack.leader:
+        effort = 0.0
+        for index in range(robot.drive_count):
+            drive = drives[index]
+            spring = pack.springs[drive.spring].lane(lane)
+            mean = 0.5 * (mind.messages[drive.outputs[0]] + mind.messages[drive.outputs[1]])
+            goal = NEUTRAL_ACTION + ACTION_AMPLITUDE * mean
+            effort += ti.abs(goal - spring.goal)
+            spring.goal = goal
+        quantities = pack.status.lane(lane).quantities
+        quantities[quantity_code("effort")] = quantities[quantity_code("effort")] + effort
     pack.sync()

@@ -10,13 +10,14 @@ from simulator.constants import SUBSTEPS_PER_STEP
 from simulator.kernels.contact import add_contact_forces
 from simulator.kernels.control import Brains, control
 from simulator.kernels.integration import integrate
+from simulator.kernels.measures import measure
 from simulator.kernels.memory import Launch, Pack
 from simulator.kernels.neighbours import look_around
 from simulator.kernels.progress import (
+    choose_goal,
     follow_robots,
     judge_step,
     stop_unstable,
-    take_stock,
     write_log,
 )
 from simulator.kernels.sensing import feel
@@ -52,9 +53,10 @@ def run_pack(pack: Pack, brains: Brains, steps: Value) -> None:
         feel(pack)
 
         if pack.leader:
-            take_stock(pack)
+            measure(pack)
             for lane in range(pack.lanes):
                 if pack.status.lane(lane).active > 0.0:
+                    choose_goal(pack, lane, row > 0)
                     write_log(pack, lane, row)
                     if row > 0:
                         judge_step(pack, lane)
@@ -88,27 +90,11 @@ def build(layout: Layout, kernels: Sequence[Callable]) -> Callable[..., None]:
         ground: Array,
         log: Array,
         frames: Array,
-        finish_line: float,
-        lowest: float,
-        upright: int,
         steps: int,
     ):
         ti.loop_config(block_dim=layout.team)
         for thread in range(blocks.shape[0] * layout.team):
-            launch = Launch(
-                ints,
-                reals,
-                blocks,
-                robots,
-                plans,
-                numbers,
-                ground,
-                log,
-                frames,
-                finish_line,
-                lowest,
-                upright,
-            )
+            launch = Launch(ints, reals, blocks, robots, plans, numbers, ground, log, frames)
             run_pack(Pack(launch, layout, thread), brains, steps)
 
     return run_packs

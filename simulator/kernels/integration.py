@@ -6,7 +6,6 @@ import taichi as ti
 
 from simulator.constants import (
     DRAG,
-    GRAVITY,
     PLANE_FRICTION,
     PLANE_GRIP,
     PLANE_STIFFNESS,
@@ -65,10 +64,11 @@ def move(point: Row, distance: Vec) -> None:
 def _acceleration(pack: Pack, point: Row, pull: Vec, velocity: Vec, rise: Value) -> Vec:
     """The sum of the forces on a point, at a stage at which it has risen by `rise`."""
     total = pull + point.contact - velocity * DRAG
-    total.y += -GRAVITY
+    total.y = total.y - pack.gravity
     if point.near_plane:
         height = point.position.y + pack.status.origin.y + rise
         support = greatest(-PLANE_STIFFNESS * height, 0.0)
-        total.x += -PLANE_FRICTION * support * tanh(PLANE_GRIP * support * velocity.x)
+        friction = pack.friction * -PLANE_FRICTION
+        total.x += friction * support * tanh(PLANE_GRIP * support * velocity.x)
         total.y += support
     return total

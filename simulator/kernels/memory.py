@@ -95,9 +95,6 @@ class Launch(Handle):
     ground: Value
     log: Value
     frames: Value
-    finish_line: Value
-    lowest: Value
-    upright: Value
 
 
 class Pack(Handle):
@@ -128,8 +125,15 @@ class Pack(Handle):
         self.status = tables.pop("status")[0]
         vars(self).update(tables)
         self.surface, self.robot_surface = let(self.status.surface), let(self.status.robot_surface)
+        self.robot_points = let(self.status.robot_points)
         self.point_words = let(self.points.count // records.WORD_BITS + 1)
         self.voxel_words = let(self.surface // records.WORD_BITS + 1)
+
+        plans, numbers = Span(launch.plans), Span(launch.numbers)
+        self.rules = rules = Row(records.RULES, plans, numbers, 1)
+        first_limit = plans.after(len(records.RULES.ints)), numbers.after(len(records.RULES.reals))
+        self.limits = PackTable(records.LIMIT, *first_limit, count=rules.limit_count)
+        self.gravity, self.friction = let(rules.gravity), let(rules.friction)
 
     def robot(self, lane: Value) -> Row:
         return PackTable(records.ROBOT, Span(self.launch.robots))[self.first_robot + lane]

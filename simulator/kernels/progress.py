@@ -1,28 +1,24 @@
-"""Where each robot is, whether its episode has ended, and the record of both.
+"""Which goal each robot has, whether its episode has ended, and the record of both.
 
 All of this is work for the team's leader.
 """
 
 from __future__ import annotations
 
-import math
-
 import taichi as ti
 
-from simulator.constants import BLOW_UP_SPEED
 from simulator.kernels.memory import Pack, Span
 from simulator.kernels.values import (
     Value,
     Vec,
     any_lane,
-    clamp,
     greatest,
     inline,
     lane_bits,
     take_lowest_bit,
 )
-from simulator.records import LOG_COLUMNS
-from simulator.tasks import Ending
+from simulator.quantities import QUANTITIES, quantity_code
+from simulator.rewards import Ending
 
 ROAMING = 2.0  # voxels that a robot's centre may be from its lane's origin
 
@@ -43,53 +39,38 @@ def stop_unstable(pack: Pack) -> None:
 
 
 @inline
-def take_stock(pack: Pack) -> None:
-    """Find the centres of mass, the lanes that have blown up, and the robots that touch."""
-    centre = Vec(pack.filled(0.0), pack.filled(0.0))
-    package = Vec(pack.filled(0.0), pack.filled(0.0))
-    sound = pack.filled(1.0)
-    for index in range(pack.points.count):
-        point = pack.points[index]
-        centre += point.position * point.robot_share
-        package += point.position * point.package_share
-        sound = ti.select(point.velocity.dot(point.velocity) < BLOW_UP_SPEED**2, sound, 0.0)
-    touch = pack.filled(0.0)
-    for index in range(pack.robot_surface):
-        touch = greatest(touch, pack.voxels[index].touch)
-    pack.status.centre, pack.status.package = centre, package
-    pack.status.sound, pack.status.touch = sound, touch
+def choose_goal(pack: Pack, lane: Value, stepped: Value) -> None:
+    """Note a robot's goal. If it has just `stepped`, it passes the goals that are within reach."""
+    robot, quantities = pack.robot(lane), pack.status.lane(lane).quantities
+    goals, x = Span(pack.launch.numbers, robot.goals), quantities[quantity_code("x")]
+    goal = x
+    for number in range(ti.max(0, ti.min(robot.goal, robot.goal_count - 1)), robot.goal_count):
+        goal = goals[number]
+        if stepped & (ti.abs(goal - x) < pack.rules.reach):
+            robot.goal = number + 1
+        else:
+            break
+    quantities[quantity_code("goal")] = goal
+    quantities[quantity_code("goals_left")] = ti.cast(robot.goal_count - robot.goal, ti.f32)
 
 
 @inline
 def judge_step(pack: Pack, lane: Value) -> None:
-    """Count the step that a robot has just made, and end its episode if a rule says so."""
+    """Count the step that a robot has just made, and end its episode if it has passed a limit."""
     robot, status = pack.robot(lane), pack.status.lane(lane)
-    centre = status.centre + status.origin
     ending = Ending.BLEW_UP.value
     if status.sound > 0.0:
         robot.steps = robot.steps + 1
-        ending = ti.select(centre.x > pack.launch.finish_line, Ending.FINISHED.value, 0)
-        ending |= ti.select(centre.y < pack.launch.lowest, Ending.FELL.value, 0)
-        if pack.launch.upright:
-            ending |= ti.select(_tilt(pack, lane) > math.pi / 2, Ending.TOPPLED.value, 0)
+        ending = 0
+        for number in range(pack.limits.count):
+            limit = pack.limits[number]
+            value = status.quantities[limit.quantity]
+            if (value < limit.low) | (value > limit.high):
+                ending |= limit.ending
+                robot.passed = robot.passed | 1 << number
     robot.ending = ending
     if (ending != 0) | (robot.steps >= robot.step_limit):
         status.active = 0.0
-
-
-@inline
-def _tilt(pack: Pack, lane: Value) -> Value:
-    """The mean angle by which points have turned about the centre, weighted by their distance."""
-    total, weight = 0.0, 0.0
-    for index in range(pack.points.count):
-        point = pack.points[index].lane(lane)
-        offset = point.position - pack.status.lane(lane).centre
-        distance = point.first_offset.length()
-        lengths = distance * offset.length()
-        if lengths > 1e-5:
-            total += distance * ti.acos(clamp(offset.dot(point.first_offset) / lengths, -1.0, 1.0))
-        weight += distance
-    return total / weight
 
 
 @inline
@@ -101,10 +82,8 @@ def write_log(pack: Pack, lane: Value, row: Value) -> None:
     """
     launch = pack.launch
     robot, status, number = pack.robot(lane), pack.status.lane(lane), pack.first_robot + lane
-    centre, package = status.centre + status.origin, status.package + status.origin
-    values = [centre.x, centre.y, package.x, package.y, status.touch]
-    for column in ti.static(range(LOG_COLUMNS)):
-        launch.log[number, row, column] = values[column]
+    for column in range(len(QUANTITIES)):
+        launch.log[number, row, column] = status.quantities[column]
     if launch.frames.shape[2] > 1:
         for index in range(pack.points.count):
             position = pack.points[index].lane(lane).position + status.origin

@@ -8,11 +8,12 @@ import taichi as ti
 
 from simulator.constants import STEPS_PER_SECOND, UNITS_PER_VOXEL
 from simulator.kernels.geometry import NO_GROUND, boxes_meet, ground_cells, ground_level, meeting
-from simulator.kernels.memory import Pack, Row
+from simulator.kernels.memory import Pack, Row, Span
 from simulator.kernels.neighbours import in_play
 from simulator.kernels.values import Value, Vec, inline, lane_bits, let, take_lowest_bit
+from simulator.quantities import quantity_code
 from simulator.scene import ROBOT_OWNER
-from simulator.sensors import PROXIMITY_RANGE, RAYS, TOUCH_RANGE, sensor_code
+from simulator.sensors import BEARINGS, PROXIMITY_RANGE, RAYS, TOUCH_RANGE, sensor_code
 
 
 @inline
@@ -63,8 +64,19 @@ def read(pack: Pack, lane: Value, reading: Row, step: Value) -> Value:
         value = voxel.touch
     elif sensor == sensor_code("time"):
         value = step / STEPS_PER_SECOND
+    elif sensor >= sensor_code("tilt"):
+        value = _bearing(pack.status.lane(lane).quantities, sensor)
     else:
         value = _proximity(pack, lane, voxel, _ray_angle(sensor))
+    return value
+
+
+def _bearing(quantities: Span, sensor: Value) -> Value:
+    """The reading of the tilt, or of one of the BEARINGS."""
+    value = let(quantities[quantity_code("tilt")])
+    for name, (there, here) in BEARINGS.items():
+        gap = quantities[quantity_code(there)] - quantities[quantity_code(here)]
+        value = let(ti.select(sensor == sensor_code(name), gap, value))
     return value
 
 

@@ -5,6 +5,7 @@ These are plain Python: they run while a kernel is being compiled, and build its
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from functools import reduce
@@ -15,6 +16,10 @@ from taichi.lang import impl
 
 Value = Any  # a Taichi expression
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# arctan(x) / x on [0, 1], in powers of x² from the highest (Abramowitz and Stegun, 4.4.49).
+ARCTANGENT = [0.0028662257, -0.0161657367, 0.0429096138, -0.07528964, 0.1065626393]
+ARCTANGENT += [-0.1420889944, 0.1999355085, -0.3333314528, 1.0]
 
 
 def inline(function: Function) -> Function:
@@ -104,6 +109,16 @@ def tanh(value: Value) -> Value:
     square = let(x * x)
     above = x * (135135.0 + square * (17325.0 + square * (378.0 + square)))
     return let(above / (135135.0 + square * (62370.0 + square * (3150.0 + square * 28.0))))
+
+
+def angle_of(x: Value, y: Value) -> Value:
+    """The angle of a vector with y ≥ 0, within 3e-7; `ti.atan2` takes no vector of lanes."""
+    across = greatest(x, 0.0 - x)
+    ratio = let(least(across, y) / greatest(across, y))
+    square = let(ratio * ratio)
+    angle = let(ratio * reduce(lambda total, term: total * square + term, ARCTANGENT))
+    angle = let(ti.select(y > across, math.pi / 2 - angle, angle))
+    return let(ti.select(x < 0.0, math.pi - angle, angle))
 
 
 def any_lane(condition: Value) -> Value:

@@ -28,7 +28,7 @@ STEPS = 12
 SHIFT = (0.137, 0.023)  # Off the grid, where rounding does not decide the first contact.
 TASK = {"period": 2, "steps": STEPS}
 RING = {"kind": "drawn", "voxels": [[3, 4, 0], [3, 0, 4], [4, 2, 3]]}  # Two corners are twins.
-SEEING = {"sensors": list(simulator.SENSORS), **TASK}
+SEEING = {"sensors": list(simulator.SENSORS)[:-4], **TASK}
 CASES = {
     "formula": lambda: typed("area_left - pdiv(velocity_y, 2 + area_down) + velocity_x_up", **TASK),
     "twins": lambda: typed("area_up_right - area + (velocity_y_down < 0.1)", body=RING, **TASK),

@@ -12,11 +12,17 @@ import numpy as np
 
 import simulator
 from benchmarks.simulator_evogym import ask, job, sine_actions
-from benchmarks.simulator_fidelity import SHIFTS
 
 PATH = Path(__file__).with_suffix(".json")
 EARLY = 20
 BIPED = [[3, 3, 3, 3], [3, 3, 3, 3], [4, 0, 0, 4]]
+SHIFTS = {
+    "Walker-v0": {"robot": (40.137, 0.123)},
+    "BridgeWalker-v0": {"robot": (18.137, 0.123)},
+    "Carrier-v0": {"robot": (40.137, 0.123), "package": (39.291, 0.246)},
+    "PlatformJumper-v0": {"robot": (8.137, 0.123)},
+    "CaveCrawler-v0": {"robot": (11.137, 0.123)},
+}
 
 
 @cache
@@ -85,10 +91,11 @@ def _record(python):
     lines = []
     for (name, case), result in zip(cases.items(), ask(python, jobs), strict=True):
         case["steps"], case["end"] = len(result["com"]) - 1, np.round(result["com"][-1], 5).tolist()
-        case["reward"] = round(result["reward"], 6)
+        case["reward"] = round(sum(result["rewards"]), 6)
         if not name.startswith("long"):
             case["com"] = np.round(result["com"][: EARLY + 1], 5).tolist()
-            case["observation"] = np.round(result.get("observation", []), 5).tolist()
+            tenth = result["observations"][9:10]
+            case["observation"] = np.round(tenth, 5).ravel().tolist()
         lines.append(f"{json.dumps(name)}:{json.dumps(case, separators=(',', ':'))}")
     PATH.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

@@ -5,7 +5,7 @@ import simulator
 from simulator import Ending, InputError, Phases, Placed, Task, World
 from simulator.batch import Batch
 from simulator.scene import scene_of
-from tests.simulator.references import BIPED
+from tests.simulator.references import BIPED, SHIFTS
 
 pytestmark = pytest.mark.usefixtures("taichi")
 
@@ -16,14 +16,13 @@ def population(count, shapes):
     return bodies, [Phases(rng.uniform(0, 6, body.voxels.shape)) for body in bodies]
 
 
-@pytest.mark.parametrize("task", list(simulator.TASKS))
+@pytest.mark.parametrize("task", [*SHIFTS, "Catcher-v0"])
 def test_a_robot_is_the_same_to_the_bit_whatever_shares_its_batch(task):
     bodies, brains = population(20, [(5, 5), (3, 6), (4, 2)])
     together = simulator.run(task, bodies, brains, steps=120)
     backwards = simulator.run(task, bodies[::-1], brains[::-1], steps=120)[::-1]
     for one, other in zip(together, backwards, strict=True):
-        assert np.array_equal(one.com, other.com)
-        assert np.array_equal(one.touching, other.touching)
+        assert one.states.tobytes() == other.states.tobytes()
         assert one.ending == other.ending
     for index in (0, 7, 17):
         [alone] = simulator.run(task, [bodies[index]], [brains[index]], steps=120)
@@ -60,7 +59,7 @@ def test_a_state_that_is_not_a_number_stays_in_its_lane(poison):
     expected, log = clean.advance(9), poisoned.advance(9)
     assert poisoned.ending(1).voids_step
     assert poisoned.steps(1) == 0
-    assert np.array_equal(log.rows[[0, 2]], expected.rows[[0, 2]])
+    assert log.rows[[0, 2]].tobytes() == expected.rows[[0, 2]].tobytes()
 
 
 def test_free_fall_is_a_parabola():

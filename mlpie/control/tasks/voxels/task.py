@@ -43,6 +43,7 @@ UNSEEN = (
     *product(("hilly", "stepped"), (1, 2), (5, 10, 15)),
     *product(("uphill", "downhill"), (1,), (10, 20)),
 )
+TRANSFERS = ("Walker-v0", "BridgeWalker-v0", "Carrier-v0", "PlatformJumper-v0", "CaveCrawler-v0")
 
 
 class Voxels(ControlTask):
@@ -276,7 +277,7 @@ class Voxels(ControlTask):
     def _transfers(self) -> Mapping[str, ControlTask]:
         """EvoGym's other tasks and the unseen terrains, but for those that the body cannot fit."""
         changes: dict[str, dict[str, Any]] = {
-            name: {"world": name, "steps": 0} for name in simulator.TASKS if name != self.world
+            name: {"world": name, "steps": 0} for name in TRANSFERS if name != self.world
         }
         for number, (kind, height, spacing) in enumerate(UNSEEN, 1):
             changes[f"{kind} {height}/{spacing}"] = {
