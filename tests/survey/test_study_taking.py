@@ -315,3 +315,13 @@ def test_withdrawal_deletes_the_person_and_every_taste_learnt_from_them(alice, s
     for page in ("", "1/pairs/", "withdraw/"):
         assert leaver.open(person.link + page).page.status_code == 404
         assert "Nothing is stored" in leaver.text
+
+
+def test_each_state_of_the_practice_is_newer_than_the_one_before(study):
+    """The page drops an older state, such as a socket's first when an answer overtakes it."""
+    visitor = Visitor(study).consent().reach("practice")
+    states = [visitor.look()]
+    for action, pair in [("answer", 1), ("undo", 1), ("answer", 1), ("answer", 2), ("answer", 3)]:
+        states.append(visitor.send(action=action, pair=pair, choice="left")["state"])
+    versions = [state["version"] for state in states]
+    assert versions == sorted(set(versions)) and states[-1]["next"]

@@ -1,10 +1,12 @@
 """Pairs that come from no search and are stored nowhere."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any, Self
 
 import numpy as np
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from mlpie.errors import InputError
 from mlpie.formula import Formula
@@ -25,6 +27,7 @@ PRACTICE = [
     )
 ]
 NAMES = ("width", "height")
+TICK = timedelta(milliseconds=1)
 
 
 def practice_pairs(study: Study) -> list[Sample]:
@@ -83,7 +86,7 @@ class Samples(ParticipantDialogue):
 
 
 class Practice(Samples):
-    """Only how far they have come is stored."""
+    """Only how far they have come is stored. The time of that is the version of a state."""
 
     def __init__(self, participant: Participant) -> None:
         study = participant.study
@@ -97,15 +100,17 @@ class Practice(Samples):
         return cls(get_object_or_404(Participant.objects.with_token(route["token"])))
 
     def refresh(self) -> None:
-        self.participant.refresh_from_db(fields=["step", "practised"])
+        self.participant.refresh_from_db(fields=["step", "practised", "seen_at"])
         self._catch_up()
 
     def reach(self, answered: int) -> None:
+        who = self.participant
+        seats.touch(who)
+        now = max(timezone.now(), who.seen_at + TICK)
         if answered < len(self.pairs):
-            self.participant.move("practice", practised=answered)
-            seats.touch(self.participant)
+            who.move("practice", practised=answered, seen_at=now)
         else:
-            seats.advance(self.participant, "practice", practised=answered)
+            seats.advance(who, "practice", practised=answered, seen_at=now)
         self._catch_up()
 
     def finish(self) -> None:
@@ -114,6 +119,7 @@ class Practice(Samples):
     def _catch_up(self) -> None:
         here = self.participant.step == "practice"
         self.answered = self.participant.practised if here else len(self.pairs)
+        self.version = (self.participant.seen_at - self.participant.consented_at) // TICK + 1
 
 
 class PracticeStep(PairsStep):
