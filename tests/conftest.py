@@ -6,6 +6,25 @@ from django.test import Client
 from tests.programs import Postgres, Redis, program
 from tests.server import Server
 
+# The two processes start on different compilers, and end on short files, at about the same time.
+FIRST = (
+    "regression/test_engine.py",
+    "simulator/",
+    "control/",
+    "live/",
+    "stored/",
+    "site/",
+    "walks/",
+)
+
+
+def pytest_collection_modifyitems(items):
+    def turn(item):
+        path = item.nodeid.removeprefix("tests/")
+        return next((n for n, start in enumerate(FIRST) if path.startswith(start)), len(FIRST))
+
+    items.sort(key=turn)
+
 
 @pytest.fixture
 def alice(django_user_model):
@@ -42,7 +61,7 @@ def browser():
 
     path = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ for name in ("DATABASE_URL", "REDIS_URL", "MLPIE_URL"):
     os.environ.pop(name, None)
 os.environ["MLPIE_HOME"] = scratch.name
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every process would compile the source anew.
 
 from mlpie.site.settings import *  # noqa: E402, F403
 from mlpie.site.settings import DATABASES, HOME  # noqa: E402

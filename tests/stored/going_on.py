@@ -24,6 +24,7 @@ setup_test_environment()
 from django.apps import apps  # noqa: E402
 from django.contrib.auth.models import User  # noqa: E402
 
+from mlpie.control.imitation import distillation  # noqa: E402
 from mlpie.formula.tree import shown_from_json  # noqa: E402
 from mlpie.runs.models import BackgroundTask, Dataset, Job, Run, SavedTaste  # noqa: E402
 from survey.design.protocols import import_protocol  # noqa: E402
@@ -79,6 +80,7 @@ def runs_hold_what_they_held():
 def queued_work_is_done():
     queued = list(BackgroundTask.objects.exclude(queue="").values_list("pk", flat=True))
     assert len(queued) == len(EXPECTED["queued"]) - 1  # Pages now test differences themselves.
+    distillation.EVOLUTION_SECONDS = 0  # The shortest evolution.
     drain()
     assert not [
         (str(task), task.error) for task in BackgroundTask.objects.all() if task.error or task.queue
