@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -54,9 +55,18 @@ class Format:
         return self.check(json.loads(path.read_text()))
 
 
+_mapped: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
+
+
 def map_array(folder: str | Path, name: str) -> Any:
-    # Copy-on-write keeps the file safe, and the array has the type that compiled code expects.
-    return np.asarray(np.load(Path(folder, f"{name}.npy"), mmap_mode="c"))
+    """All who hold it share one mapping, since each would count anew in the process's memory."""
+    path = Path(folder, f"{name}.npy")
+    file = path.stat()
+    key = path.absolute(), file.st_ino, file.st_size, file.st_mtime_ns
+    if (array := _mapped.get(key)) is None:
+        # Copy-on-write keeps the file safe, and the array has the type that compiled code expects.
+        array = _mapped[key] = np.load(path, mmap_mode="c")
+    return np.asarray(array)
 
 
 CHECKPOINT = Format("checkpoint")

@@ -218,3 +218,7 @@ def test_a_database_that_is_mostly_free_shrinks(transactional_db, alice):
     before = file.stat().st_size
     shrink_database()
     assert file.stat().st_size < before - 10_000_000
+
+
+def test_a_split_is_mapped_once_however_many_hold_it(run):
+    assert np.shares_memory(run.problem.train.x, Run.objects.get().problem.train.x)
