@@ -6,9 +6,9 @@
 Both use a study's own pacing, matching of pairs and statistics, without its pages.
 
 null: the same method, a search by size, finds both sides. Searches are run once, and each
-simulated study draws its own people, and its own pool of baselines, from them. With --apart the
-baselines are further searches, paced as a study's are. The luck of the two sets then no longer
-cancels, so it takes many more --searches.
+simulated study draws its own people, and its own pool of baselines, from them. That is exact,
+since a baseline finds the very front of a participant with the same seed, which is checked first.
+Two sets of searches would add their own luck to every study alike.
 
 personal: each person answers 20 pairs, and then meets a pool of searches by size and by φ, and
 the model of the person before them. As a control, so do people who answered nothing.
@@ -20,7 +20,7 @@ import random
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import django
 import numpy as np
@@ -41,6 +41,7 @@ from survey.stimuli.matching import Front, Matcher
 from tests.loop.playing import play
 
 SCORES = {"left": 1.0, "tie": 0.5, "right": 0.0}
+ANSWERS = 20
 WEIGHTED = ("W", "LW", "NW")
 
 
@@ -66,10 +67,8 @@ def search(
     """A participant's search or, with no person, a baseline's."""
     from survey.models import Condition
 
-    engine, pacing = (
-        RegressionEngine(train, SearchSettings(), seed),
-        Condition(budget=budget).pacing,
-    )
+    engine = RegressionEngine(train, SearchSettings(), seed)
+    pacing = replace(Condition(budget=budget).pacing, mock_answers=0 if person else ANSWERS)
     loop = Loop(engine, EstimatorSettings(estimator), pacing, seed, asking=person is not None)
     front = play(loop, (person or Person("size")).answer, answers if person else 0)
     return Search(front, [side for pair in loop.pairs[:answers] for side in pair])
@@ -98,10 +97,10 @@ def preference(
 
 def null(train: Data, arguments: argparse.Namespace) -> None:
     count, budget, people = arguments.searches, arguments.budget or 6000, arguments.people or 50
-    own = [search(train, "size", seed, budget, Person("size"), 20) for seed in range(count)]
-    baselines = own
-    if arguments.apart:
-        baselines = [search(train, "size", count + seed, budget, None, 0) for seed in range(count)]
+    own = [search(train, "size", seed, budget, Person("size"), ANSWERS) for seed in range(count)]
+    for seed, each in enumerate(own[:5]):
+        if len(each.shown) == 2 * ANSWERS:  # A tiny search can run out of pairs.
+            assert search(train, "size", seed, budget, None, 0).front == each.front
     from survey.models.study import usual_pool
 
     rows = []
@@ -112,7 +111,7 @@ def null(train: Data, arguments: argparse.Namespace) -> None:
         rng, pairs = random.Random(0), Counter[str]()
         estimates: list[IntervalEstimate] = []
         for _ in range(arguments.studies if fair else arguments.studies // 5):
-            rivals = [{name: rng.choice(baselines).front for name in "ab"} for _ in range(pool)]
+            rivals = [{name: rng.choice(own).front for name in "ab"} for _ in range(pool)]
             seeds = [number % pool for number in range(people)]
             given = [
                 verdicts(
@@ -152,7 +151,7 @@ def personal(tables: Sequence[Data], arguments: argparse.Namespace) -> None:
         yoked: dict[str, Front] = {}
         for turn in range(people):
             person = Person(WEIGHTED[turn % len(WEIGHTED)], number * people + turn)
-            own = search(train, "bayes", 1000 + turn, budget, person, 20)
+            own = search(train, "bayes", 1000 + turn, budget, person, ANSWERS)
             steered.append(verdicts(person, own, fronts[turn % pool] | yoked, rng))
             unasked.append(verdicts(person, controls[turn % pool], fronts[turn % pool], rng))
             seeds.append(number * pool + turn % pool)
@@ -191,7 +190,6 @@ def main() -> None:
     parser.add_argument("--people", type=int, help="50 in a null study, else 30 for each table")
     parser.add_argument("--budget", type=int, help="6,000 in a null study, else a study's own")
     parser.add_argument("--searches", type=int, default=200, help="for the null studies")
-    parser.add_argument("--apart", action="store_true", help="run the null's baselines unattended")
     parser.add_argument("--studies", type=int, default=1000, help="how many null studies")
     arguments = parser.parse_args()
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # On a throwaway folder.

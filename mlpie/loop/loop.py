@@ -115,7 +115,8 @@ class Loop:
             self._apply(event)
         due = progress.released - self.engine.evaluations
         if due > 0:
-            most = self.pacing.per_slice or cast(InRounds, self.engine).due
+            most = self.pacing.mock_share(progress.slices, self.engine.evaluations)
+            most = most or self.pacing.per_slice or cast(InRounds, self.engine).due
             share = due if progress.asking else min(due, most)
             self.engine.advance(share, self.estimator.score)
         if progress.asking:

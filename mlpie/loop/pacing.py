@@ -26,10 +26,20 @@ class Pacing(Part, kw_only=False):
         "The most in one slice with nobody waiting. With None, one round of the engine.",
         OrNone(Whole(1, MOST)),
     )
+    mock_answers: int = option(
+        0, "With nobody asked, the slices are those of a run with so many answers.", Whole(0, MOST)
+    )
 
     def check(self) -> None:
         if self.head_start + self.reserve > self.budget:
             raise InputError("The budget must cover the head start and the reserve.")
+
+    def mock_share(self, slices: int, spent: int) -> int:
+        """What the next slice spends in step with the ``mock_answers``, or 0 once they are over."""
+        if not self.mock_answers or slices > self.mock_answers:
+            return 0
+        released = min(self.head_start + slices * self.per_answer, self.budget - self.reserve)
+        return max(released - spent, 0)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The parts of a study's protocol, and the searches that its blind survey compares with."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
@@ -68,10 +68,16 @@ class StudyPart(models.Model):
         return self.subject
 
     def search(self, condition: "Condition", seed: int, rival: str = "") -> RunSpec:
-        """For a participant's run or, with a ``rival``, a baseline: only the estimator differs."""
+        """For a participant's run or, with a ``rival``, a baseline: only the estimator differs.
+
+        A search finds other models if it is cut into other slices, so a baseline has those of
+        someone who gives the least number of answers.
+        """
         stored = {"name": rival} if rival else condition.estimator
         estimator = EstimatorSettings.from_json(stored, stored=True)
-        return self.searched_subject.search(estimator, condition, seed, asking=not rival)
+        spec = self.searched_subject.search(estimator, condition, seed, asking=not rival)
+        answers = self.study.min_answers if rival else 0
+        return replace(spec, pacing=replace(spec.pacing, mock_answers=answers))
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -45,6 +45,15 @@ def test_people_take_the_pools_baselines_in_turn_and_the_export_says_who_had_see
     assert "one baseline" not in signed_in.get(url(study, "results")).text
 
 
+def test_a_baseline_finds_the_front_of_a_participant_with_its_seed_and_estimator(alice):
+    open_study(study := make_draft(alice, rivals=["size"], max_answers=3))
+    drain()
+    baseline, visitor = study.parts.get().baselines.get(rival="size").run, Visitor(study).consent()
+    Participant.objects.update(seed=baseline.spec.seed - 1)  # A round adds its position.
+    assert front_of(visitor.answer_all().start_table().complete().run) == front_of(baseline)
+    assert all(item.identical for item in BlindItem.objects.all())
+
+
 @pytest.mark.parametrize("preset", ["default", "thesis"])
 def test_the_export_and_the_tasks_have_the_whole_model(alice, preset):
     study = make_draft(alice, task_sets=1, task_kinds=["value"])
