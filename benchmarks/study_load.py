@@ -1,8 +1,9 @@
 """A study under load and through crashes, on a throwaway server on loopback.
 
-    python -m benchmarks.study_load [--celery] [--only connected|searching|crashes] [--json]
+    python -m benchmarks.study_load [--celery] [--only searching|connected|crashes] [--json]
 
 With --celery it starts its own PostgreSQL and Redis. The bots share the cores with the server.
+MLPIE_WEB_PROCESSES sets the number of web processes.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import psutil
@@ -25,100 +26,89 @@ from survey.rehearsal.sandbox import allow_sockets, sandbox
 from tests.programs import Postgres, Redis
 
 if TYPE_CHECKING:
-    from survey.models import Study
     from survey.rehearsal.stage import ThrowawayServer
 
 THINK_SECONDS = 4.0
-PRACTICE_SECONDS = 20  # With the questions and the introduction.
+HOLD_SECONDS = 35  # After the last has joined. Their questions and practice take about 16.
 LEAST_BUDGET = 2000
 
 Figures = dict[str, Any]
 
 
-def processes(stage: "ThrowawayServer", word: str) -> list[psutil.Process]:
-    """The server's processes that were started with ``word``, such as "web"."""
-    found = []
-    for child in psutil.Process(stage.process.pid).children(recursive=True):
-        with suppress(psutil.Error):
-            found += [child] if word in child.cmdline() else []
-    return found
+@dataclass(frozen=True)
+class Drill:
+    stage: "ThrowawayServer"
+    redis: Redis | None
+    bots: int | None
+    arrivals: float
+
+    def processes(self, word: str) -> list[psutil.Process]:
+        """The server's processes that were started with ``word``, such as "web"."""
+        found = []
+        for child in psutil.Process(self.stage.process.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                found += [child] if word in child.cmdline() else []
+        return found
+
+    async def load(self, link: str, bots: int, enough: Callable[[Tally], bool]) -> Figures:
+        """Latencies, CPU time and memory, from the first arrival until it is ``enough``."""
+        await await_study(link)
+        groups = {name: self.processes(name) for name in ("web", "interactive")}
+        groups["bots"] = [psutil.Process()]
+        before = {name: cpu_seconds(group) for name, group in groups.items()}
+        tally, begun = Tally(), time.monotonic()
+        crowd = asyncio.create_task(rehearse(link, bots, THINK_SECONDS, tally, self.arrivals))
+        while not (crowd.done() or enough(tally)):
+            await asyncio.sleep(0.5)
+        figures = {
+            "joined": len(tally.tokens),
+            "stuck": tally.failures.total(),
+            "answers": len(tally.ack_ms),
+            "seconds": round(time.monotonic() - begun),
+            **{f"ack_p{p}_ms": percentile(tally.ack_ms, p) for p in (50, 99)},
+            **{f"next_pair_p{p}_ms": percentile(tally.next_pair_ms, p) for p in (50, 95)},
+            **{f"survey_wait_p{p}_ms": percentile(tally.survey_wait_ms, p) for p in (50, 95)},
+        }
+        for name, group in groups.items():
+            figures[f"{name}_cpu_s"] = round(cpu_seconds(group) - before[name], 1)
+            figures[f"{name}_mb_each"] = round(max(p.memory_info().rss for p in group) / 1e6)
+        crowd.cancel()
+        await asyncio.wait([crowd])
+        return figures
 
 
 def cpu_seconds(some: list[psutil.Process]) -> float:
     return sum(sum(process.cpu_times()[:2]) for process in some)
 
 
-async def steady(stage: "ThrowawayServer", link: str, bots: int, seconds: float | None) -> Figures:
-    """Latency from the first arrival on, and CPU once all are in.
-
-    The bots leave that many ``seconds`` later or, with None, complete the study.
-    """
-    tally = Tally()
-    groups = {name: processes(stage, name) for name in ("web", "interactive", "background")}
-    await await_study(link)
-    crowd = asyncio.create_task(rehearse(link, bots, THINK_SECONDS, tally))
-    await asyncio.sleep(bots * THINK_SECONDS / ARRIVALS + PRACTICE_SECONDS)
-    before = {name: cpu_seconds(group) for name, group in groups.items()}
-    early = len(tally.ack_ms)
-    begun = time.monotonic()
-    await asyncio.wait([crowd], timeout=seconds)
-    seconds = time.monotonic() - begun
-    answers = max(len(tally.ack_ms) - early, 1)
-    spent = {name: cpu_seconds(group) - before[name] for name, group in groups.items()}
-    crowd.cancel()
-    await asyncio.wait([crowd])
-    while groups["web"][0].cpu_percent(0.5) > 10:  # Requests that are under way still write.
-        pass
-    return {
-        "joined": len(tally.tokens),
-        "completed": tally.completed,
-        "stuck": tally.failures.total(),
-        "answers": len(tally.ack_ms),
-        "answers_a_second": round(answers / seconds, 1),
-        **{f"ack_p{share}_ms": percentile(tally.ack_ms, share) for share in (50, 99)},
-        "ack_p99_ms_once_all_are_in": percentile(tally.ack_ms[early:], 99),
-        **{f"next_pair_p{share}_ms": percentile(tally.next_pair_ms, share) for share in (50, 95)},
-        "survey_wait_p95_ms": percentile(tally.survey_wait_ms, 95),
-        "web_cpu_ms_an_answer": round(1000 * spent["web"] / answers, 1),
-        "worker_cpu_ms_an_answer": round(1000 * spent["interactive"] / answers, 1),
-        "web_mb_each": round(max(each.memory_info().rss for each in groups["web"]) / 1e6),
-        "background_cores": round(spent["background"] / seconds, 2),
-    }
+def searching(drill: Drill) -> Figures:
+    """All have the default search, and go on until the last has reached the blind survey."""
+    link, bots = drill.stage.link(drill.stage.new_study(answers=20)), drill.bots or 100
+    return asyncio.run(drill.load(link, bots, lambda tally: len(tally.survey_wait_ms) >= bots))
 
 
-def connected(stage: "ThrowawayServer", bots: int | None, _: Redis | None) -> Figures:
+def connected(drill: Drill) -> Figures:
     """Those who get a seat answer, with the default search. The rest are in the waiting room."""
-    study = stage.new_study(answers=100)
-    figures = asyncio.run(steady(stage, stage.link(study), bots or 1000, 20))
-    study.delete()
-    return figures
+    link, bots = drill.stage.link(drill.stage.new_study(answers=100)), drill.bots or 1000
+    all_in: list[float] = []
+
+    def enough(tally: Tally) -> bool:
+        if len(tally.tokens) < bots:
+            return False
+        all_in.append(time.monotonic())
+        return all_in[-1] - all_in[0] > HOLD_SECONDS
+
+    return asyncio.run(drill.load(link, bots, enough))
 
 
-def searching(stage: "ThrowawayServer", bots: int | None, _: Redis | None) -> Figures:
-    """All have a seat and the default search, beside a background run, and go on to the end."""
-    study = stage.new_study(answers=20)
-    asyncio.run(await_study(stage.link(study)))
-    job = start_background_job(study)
-    figures = asyncio.run(steady(stage, stage.link(study), bots or 100, None))
-    job.delete()
-    study.delete()
-    return figures
-
-
-def start_background_job(study: "Study") -> Any:
-    from mlpie.runs.models import Run
-
-    baseline = study.parts.get().baselines.earliest("pk").run
-    spec = replace(baseline.spec, pacing=replace(baseline.spec.pacing, budget=10**8))
-    return Run.start(spec, dataset=baseline.dataset, title="A long background job")
-
-
-def crashes(stage: "ThrowawayServer", bots: int | None, redis: Redis | None) -> Figures:
+def crashes(drill: Drill) -> Figures:
     """Each part is killed with SIGKILL while answers are coming in."""
     from survey.rehearsal.stage import exported
 
+    stage, redis = drill.stage, drill.redis
+
     def kill(word: str) -> None:
-        victims = processes(stage, word)
+        victims = drill.processes(word)
         assert victims, f"No {word} process is running."
         for process in victims:
             with suppress(psutil.NoSuchProcess):  # The supervisor clears up after the first.
@@ -132,11 +122,11 @@ def crashes(stage: "ThrowawayServer", bots: int | None, redis: Redis | None) -> 
 
     blows: dict[str, Callable[[], None]] = {"worker": lambda: kill("interactive")}
     blows |= {"web server": lambda: kill("web")} | ({"Redis": restart_redis} if redis else {})
-    count, answers, tally = bots or 12, 12, Tally()
+    count, answers, tally = drill.bots or 12, 12, Tally()
     link = stage.link(stage.new_study(answers, LEAST_BUDGET))
     killed = []
 
-    async def drill() -> None:
+    async def strike() -> None:
         crowd = asyncio.create_task(rehearse(link, count, 0.2, tally))
         for number, (name, blow) in enumerate(blows.items(), 1):
             while len(tally.acknowledged) < count * answers * number / 4 and not crowd.done():
@@ -145,7 +135,7 @@ def crashes(stage: "ThrowawayServer", bots: int | None, redis: Redis | None) -> 
             killed.append(name)
         await crowd
 
-    asyncio.run(drill())
+    asyncio.run(strike())
     acknowledged = Counter((*key, choice) for key, choice in tally.acknowledged.items())
     rows = Counter(exported(tally.tokens))
     return {
@@ -159,12 +149,15 @@ def crashes(stage: "ThrowawayServer", bots: int | None, redis: Redis | None) -> 
 
 
 def main() -> None:
-    phases = {phase.__name__: phase for phase in (connected, searching, crashes)}
+    # In this order, since the last leaves people in their seats.
+    phases = {phase.__name__: phase for phase in (crashes, searching, connected)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--celery", action="store_true", help="on PostgreSQL, Redis and Celery")
     parser.add_argument("--only", choices=phases, action="append", help="may be given again")
-    parser.add_argument("--bots", type=int, help="instead of 1,000, 100 and 12")
+    parser.add_argument("--bots", type=int, help="instead of 12, 100 and 1,000")
     parser.add_argument("--seats", type=int, default=100, help="on the server (100)")
+    usual = ARRIVALS / THINK_SECONDS
+    parser.add_argument("--arrivals", type=float, default=usual, help=f"a second ({usual:g})")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
 
@@ -182,9 +175,11 @@ def main() -> None:
         open_site()
         from survey.rehearsal.stage import staged
 
-        stage = stack.enter_context(staged())
-        for name in args.only or phases:
-            results[name] = phases[name](stage, args.bots, redis)
+        drill = Drill(
+            stack.enter_context(staged()), redis, args.bots, args.arrivals * THINK_SECONDS
+        )
+        for name in (name for name in phases if name in (args.only or phases)):
+            results[name] = phases[name](drill)
             figures = (f"  {key}: {value}" for key, value in results[name].items())
             print(name, *figures, sep="\n", file=sys.stderr if args.json else None, flush=True)
     if args.json:

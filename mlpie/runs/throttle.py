@@ -69,8 +69,8 @@ class LocalLimit(RateLimit):
         return turns + 1, ends
 
 
-# For each study and network: three times a class of 200 behind one address.
-JOINING = RateLimit("join", 600, 600)
+# For each study and network: three times a lecture hall of 1,000 behind one address.
+JOINING = RateLimit("join", 3000, 600)
 # For each run. The wait is shorter than the page's patience with a websocket.
 MESSAGES = LocalLimit("message", 100, 2)
 

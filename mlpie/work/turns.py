@@ -55,18 +55,23 @@ def work_once(queues: Sequence[str], besides: Sequence[Any] = (), **only: Any) -
     return False
 
 
+def do_urgent_work(queue: str) -> None:
+    """Take the turns that people are waiting for, and that no idle worker has taken."""
+    overdue = timezone.now() - OVERDUE
+    while work_once([queue], urgent=True, due_at__lt=overdue):
+        pass
+
+
 def give_way(row: Leased) -> None:
     """Do what people are waiting for, and now and then give other work a turn. Long work on
     ``row`` must call this often.
     """
     if row.urgent:
         return
-    overdue = timezone.now() - OVERDUE
-    while work_once([row.queue], urgent=True, due_at__lt=overdue):
-        pass
+    do_urgent_work(row.queue)
     if time.monotonic() > _turn_ends[row] and len(_turn_ends) < MOST_HELD:
         groups = [group for held in _turn_ends if (group := getattr(held, held.group_field))]
-        work_once([row.queue], groups, due_at__lt=overdue)
+        work_once([row.queue], groups, due_at__lt=timezone.now() - OVERDUE)
         _turn_ends[row] = time.monotonic() + TURN_SECONDS
 
 

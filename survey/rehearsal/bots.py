@@ -1,6 +1,7 @@
 """Simulated participants. They know only what the pages show."""
 
 import asyncio
+import gc
 import html
 import json
 import random
@@ -117,6 +118,10 @@ class Bot:
     async def _compare(self, connection: Connection) -> None:
         kind = connection.url.path.split("/")[-2]
         since, answers = time.monotonic(), 0
+        if kind == "last-pairs":
+            while connection.state["waiting"]:
+                await connection.wait()
+            self.tally.survey_wait_ms.append(_ms_since(since))
         while not connection.state["next"]:
             if connection.state["can_finish"]:
                 await connection.send({"action": "finish"})
@@ -124,8 +129,6 @@ class Bot:
                 waited = _ms_since(since)
                 if kind == "pairs" and answers:
                     self.tally.next_pair_ms.append(waited)
-                elif kind == "last-pairs" and not answers:
-                    self.tally.survey_wait_ms.append(waited)
                 since = await self._answer(
                     connection, pair, round(waited), stored=kind != "practice"
                 )
@@ -192,10 +195,14 @@ async def await_study(link: str) -> None:
             raise InputError(str(cause)) from None
 
 
-async def rehearse(link: str, bots: int, think: float, tally: Tally) -> None:
+async def rehearse(
+    link: str, bots: int, think: float, tally: Tally, arrivals: float = ARRIVALS
+) -> None:
     """Send the bots through the study, each answering every ``think`` seconds on average."""
     await await_study(link)
+    gc.freeze()  # A full collection would stop every bot, and count as the server's delay.
     async with asyncio.TaskGroup() as crowd:
+        begun = time.monotonic()
         for number in range(bots):
+            await asyncio.sleep(begun + number * think / arrivals - time.monotonic())
             crowd.create_task(Bot(link, number, think, tally).take_part())
-            await asyncio.sleep(think / ARRIVALS)

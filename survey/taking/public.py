@@ -1,6 +1,5 @@
 """What every page for participants has in common."""
 
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
@@ -24,23 +23,23 @@ View = Callable[..., HttpResponse]
 COOKIE = "participant"
 COOKIE_AGE = timedelta(days=30)
 
-# Each request has a thread. When a whole class opens the link, so many threads would starve the
-# one that stores answers of the interpreter and of the database's connections.
-_turns = threading.Semaphore(2)
+
+def for_participant(request: HttpRequest) -> bool:
+    return request.path.startswith(("/join/", "/take/"))
 
 
 def participant_page(view: View) -> View:
-    """It needs no account, is never cached, and waits its turn. Whatever it reads may be deleted
-    at any moment, by a withdrawal in another tab or with the study.
+    """It needs no account and is never cached. Whatever it reads may be deleted at any moment,
+    by a withdrawal in another tab or with the study.
     """
 
     @wraps(view)
-    def in_turn(request: HttpRequest, **route: Any) -> HttpResponse:
-        with _turns, suppress(Http404, ObjectDoesNotExist):
+    def shown(request: HttpRequest, **route: Any) -> HttpResponse:
+        with suppress(Http404, ObjectDoesNotExist):
             return view(request, **route)
         return render(request, "studies/take/gone.html", status=404)
 
-    return login_not_required(never_cache(require_http_methods(["GET", "HEAD", "POST"])(in_turn)))
+    return login_not_required(never_cache(require_http_methods(["GET", "HEAD", "POST"])(shown)))
 
 
 def too_many(request: HttpRequest, study: Study, wait: float) -> HttpResponse:

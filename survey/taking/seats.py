@@ -93,7 +93,11 @@ def ahead_of(participant: Participant) -> int:
 def _may_sit(participant: Participant) -> bool:
     if participant.seated:
         return True
-    free = settings.SEATS - _taken(timezone.now())
+    now = timezone.now()
+    here = Participant.objects.filter(seated=True, seen_at__gt=now - SEAT_PATIENCE)
+    if here.count() >= settings.SEATS:  # As whenever there is a line, and far cheaper to count.
+        return False
+    free = settings.SEATS - _taken(now)
     return free > 0 and ahead_of(participant) < free
 
 

@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import get_language_from_request
 
 from survey.models import Study
+from survey.taking.public import for_participant
 from survey.wording.markdown import from_markdown
 from survey.wording.wording import Wording
 
@@ -20,7 +21,7 @@ def _wording(context: template.Context) -> Wording:
         return study.say
     # A participant whose study is not known, or is gone, reads their browser's language.
     request = context.get("request")
-    if request and request.path.startswith(("/join/", "/take/")):
+    if request and for_participant(request):
         return Wording(get_language_from_request(request))
     return Wording()
 

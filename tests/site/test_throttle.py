@@ -36,8 +36,10 @@ def test_a_bot_at_twenty_answers_and_twenty_looks_a_second_never_waits(clock):
 
 
 def test_a_class_behind_one_address_joins_and_a_flood_does_not(db):
-    waits = [throttle.JOINING.take("study", network("192.0.2.1")) for _ in range(700)]
-    assert not any(waits[:600]) and all(waits[600:])
+    assert throttle.JOINING.take("study", network("192.0.2.1")) == 0
+    TurnCount.objects.update(turns=2990)
+    waits = [throttle.JOINING.take("study", network("192.0.2.1")) for _ in range(20)]
+    assert not any(waits[:10]) and all(waits[10:])
     assert throttle.JOINING.take("study", network("192.0.2.2")) == 0
 
 

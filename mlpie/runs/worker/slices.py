@@ -1,6 +1,8 @@
 """One turn on a run: load the checkpoint, step the loop, and commit what came of it."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -19,9 +21,12 @@ from mlpie.stored import State, pack, unpack
 from mlpie.work.leases import BACKGROUND
 from mlpie.work.process import warming_up
 from mlpie.work.registry import perform
+from mlpie.work.turns import do_urgent_work
 
 # A long turn lasts about fifteen times as long as loading and storing its state.
 TURN_SECONDS, TURN_SECONDS_A_MEGABYTE = 2.0, 1.2
+# A study's final searches end one after another: if they took turns, all would wait for the last.
+STUDY_TURN_SECONDS = 5.0
 LOOK_SECONDS = 0.1
 
 
@@ -57,6 +62,8 @@ def run_slice(_: SearchSlice, run: Run) -> None:
     loop.step(event)
     if solver.long_turns and run.logged <= run.applied + 1:
         _go_on(run, loop, TURN_SECONDS + TURN_SECONDS_A_MEGABYTE * len(stored) / 1e6)
+    elif run.owner_id is None and run.logged <= run.applied + 1:
+        _go_on(run, loop, STUDY_TURN_SECONDS, partial(do_urgent_work, run.queue))
 
     # All is computed first, since SQLite has one write lock for everyone.
     checkpoint = _checkpoint(run, solver, loop)
@@ -70,8 +77,9 @@ def run_slice(_: SearchSlice, run: Run) -> None:
     answered = event is not None and (
         event.kind in ("answer", "undo") or bool(event.step and event.step.traits)
     )
+    answered &= run.owner_id is not None  # A study's participant is shown nothing of their taste.
     insights = _insights(run, loop) if answered else run.insights
-    taste = loop.estimator.taste() if answered and run.owner_id else None
+    taste = loop.estimator.taste() if answered else None
 
     with run.committing() as fresh:
         checkpoint.save()
@@ -95,9 +103,9 @@ def run_slice(_: SearchSlice, run: Run) -> None:
     drop_old_parts(checkpoint)
 
 
-def _go_on(run: Run, loop: Loop, seconds: float) -> None:
+def _go_on(run: Run, loop: Loop, seconds: float, pause: Callable[[], None] = lambda: None) -> None:
     """Run more slices, unless the run is paused or changed. The clock decides only when the
-    checkpoint is taken: the slices, and so the result, are the same.
+    checkpoint is taken: the slices, and so the result, are the same. A ``pause`` does not count.
     """
     unchanged = Run.objects.filter(pk=run.pk, lease=run.lease, version=run.version)
     begun = looked = time.monotonic()
@@ -105,7 +113,9 @@ def _go_on(run: Run, loop: Loop, seconds: float) -> None:
         if now > looked + LOOK_SECONDS:
             if not unchanged.exists():
                 return
-            looked = now
+            pause()
+            looked = time.monotonic()
+            begun += looked - now
         loop.step()
 
 
