@@ -14,7 +14,7 @@ from benchmarks.simulated_study import empty_study, fill_study
 from mlpie.site.signin import OWNER
 
 study = empty_study(User.objects.get(username=OWNER))
-study.conditions.filter(name="Bayesian").update(name="<i>A</i>")
+study.conditions.filter(name="Bayesian").update(name="<i>A</i>" + "W" * 52)
 fill_study(study, people=10, answers=24)
 print(study.pk)
 """
@@ -50,8 +50,12 @@ def test_from_the_live_view_to_the_export(server, page):
     expect(findings).to_have_count(2)  # One for each condition.
     people = re.findall(r"baselines, among (\d+) people", " ".join(findings.all_inner_texts()))
     assert sum(map(int, people)) == 9
-    expect(page.locator("#misprediction .legendtext").first).to_have_text("<i>A</i>")
+    expect(page.locator("#misprediction .legendtext").first).to_contain_text("<i>A</i>W")
     assert (overflow(page), faint_texts(page)) == (0, [])
+    page.set_viewport_size({"width": 1280, "height": 800})
+    assert page.locator("main table").evaluate_all(
+        "all => all.length && all.every(each => each.getBoundingClientRect().right <= innerWidth)"
+    )
 
     go("Group taste")
     page.get_by_role("button", name="Pool the accepted answers").click()
