@@ -1,6 +1,7 @@
-"""A progress bar, in a terminal or a notebook."""
+"""The progress of a wait, in a terminal, a log or a notebook."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,10 +9,11 @@ from html import escape
 from typing import Any
 
 from rich.console import Console
-from rich.progress import Progress
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 Show = Callable[[str, float | None], None]  # What is being done, and its share if that is known.
 
+BAR_SECONDS, LOG_SECONDS = 0.5, 2.0  # Until a wait is shown: in a terminal, and elsewhere.
 _PAUSE = 0.2  # Seconds between two updates of a notebook.
 
 
@@ -26,24 +28,69 @@ def in_notebook() -> bool:
 
 
 @contextmanager
-def progress_bar(wanted: bool = True) -> Iterator[Show]:
-    """A bar that goes away at the end. A file or a pipe gets none."""
-    if wanted and in_notebook():
-        bar = _NotebookBar(sys.modules["IPython"].display)
+def progress_bar(wanted: bool | None = True) -> Iterator[Show]:
+    """A bar that appears if the wait lasts, and goes away at its end.
+
+    A file or a pipe gets a line now and then instead. With ``wanted`` None, as in a library,
+    it gets those lines only for a step whose share is unknown, such as compiling.
+    """
+    if not (wanted or wanted is None):
+        yield lambda doing, share: None
+    elif in_notebook():
+        notebook = _NotebookBar(sys.modules["IPython"].display)
+        try:
+            yield notebook.show
+        finally:
+            notebook.draw("")
+    else:
+        bar = _TerminalBar(logs_shares=bool(wanted))
+        (watcher := threading.Thread(target=bar.watch, daemon=True)).start()
         try:
             yield bar.show
         finally:
-            bar.draw("")
-        return
-    console = Console(stderr=True)
-    if not (wanted and console.is_terminal):
-        yield lambda doing, share: None
-        return
-    with Progress(console=console, transient=True) as progress:
-        task = progress.add_task("", total=None)
-        yield lambda doing, share: progress.update(
-            task, description=doing, total=None if share is None else 1, completed=share
+            bar.ended.set()
+            watcher.join()
+
+
+@contextmanager
+def waiting(doing: str) -> Iterator[None]:
+    """For one step whose length is unknown."""
+    with progress_bar() as show:
+        show(doing, None)
+        yield
+
+
+class _TerminalBar:
+    """It is drawn by a thread of its own, so it moves while one long call runs."""
+
+    def __init__(self, logs_shares: bool) -> None:
+        self.ended, self._logs_shares = threading.Event(), logs_shares
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+        console = Console(stderr=True)
+        self._progress = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+        self._progress.add_task("", total=None)
+        self._task = self._progress.tasks[0]
+
+    def show(self, doing: str, share: float | None) -> None:
+        task = self._task  # Rich's own update cannot make a share unknown again.
+        task.description, task.completed, task.total = (
+            doing,
+            share or 0,
+            None if share is None else 1,
         )
+
+    def watch(self) -> None:
+        task = self._task
+        if self._progress.console.is_terminal:
+            if not self.ended.wait(BAR_SECONDS):
+                with self._progress:
+                    self.ended.wait()
+            return
+        pause = LOG_SECONDS
+        while not self.ended.wait(pause):
+            if task.description and (self._logs_shares or not task.total):
+                say(task.description + (f": {task.completed:.0%}" if task.total else "…"))
+                pause = 5 * LOG_SECONDS
 
 
 class _NotebookBar:

@@ -4,7 +4,9 @@ import io
 import json
 import os
 import tempfile
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,8 @@ from mlpie.errors import InputError
 
 # Nested dicts with string keys, whose leaves are JSON values and NumPy arrays.
 State = dict[str, Any]
+
+MOVE_PAUSES = (0.01, 0.1, 0.4, 1.5)  # Seconds.
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,18 @@ def unpack(data: bytes) -> State:
     return CHECKPOINT.check(stored)["state"]
 
 
+def move(source: Path, target: Path) -> None:
+    """Windows refuses for as long as a reader or a virus scanner has one of the files open."""
+    for pause in MOVE_PAUSES:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        if target.is_dir():  # It refuses that too, and for good.
+            break
+        time.sleep(pause)
+    source.replace(target)
+
+
 def write_file(folder: Path, name: str, data: bytes) -> None:
     """Replace a file at once, so that a kill or a power cut leaves the old one or the new."""
     try:
@@ -107,6 +123,6 @@ def write_file(folder: Path, name: str, data: bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(folder / name)
+            move(draft, folder / name)
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error

@@ -3,6 +3,7 @@
 import pytest
 from django.test import Client
 
+from mlpie import progress
 from tests.programs import Postgres, Redis, program
 from tests.server import Server
 
@@ -24,6 +25,12 @@ def pytest_collection_modifyitems(items):
         return next((n for n, start in enumerate(FIRST) if path.startswith(start)), len(FIRST))
 
     items.sort(key=turn)
+
+
+@pytest.fixture(autouse=True)
+def no_lines_of_progress(monkeypatch):
+    """They come by the clock, so a busy machine would print more."""
+    monkeypatch.setattr(progress, "LOG_SECONDS", 3600)
 
 
 @pytest.fixture

@@ -1,11 +1,15 @@
-"""The mlpie command. Each subcommand is a module with ``add_arguments`` and ``run``."""
+"""The mlpie command. Each subcommand is a module with ``run`` and, unless it uses the site,
+``add_arguments``.
+"""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from mlpie.cli.site_arguments import ON_SITE
 from mlpie.errors import InputError
 
 COMMANDS = {
@@ -22,7 +26,6 @@ COMMANDS = {
     "backup": "save the database and the files to one archive",
     "restore": "bring back the data of an archive",
 }
-ON_SITE = ("serve", "link", "worker", "account", "backup", "restore")  # They import its models.
 
 
 class _ArgumentParser(argparse.ArgumentParser):
@@ -32,6 +35,9 @@ class _ArgumentParser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows gives a file a code page that has no √.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     parser = _ArgumentParser(prog="mlpie", description="Find accurate formulas that you can read.")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     try:
@@ -39,14 +45,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
             command = commands.add_parser(
                 name, help=summary, description=summary.capitalize() + "."
             )
-            if name in arguments[:1]:  # The others may take seconds to import.
-                if name in ON_SITE:
-                    import_module("mlpie.cli.site").open_site(migrate=False)
-                module = import_module(f"mlpie.cli.{name}")
-                module.add_arguments(command)
-                command.set_defaults(run=module.run, typed=arguments)
+            command.set_defaults(command=name, typed=arguments)
+            if name in ON_SITE:
+                ON_SITE[name](command)
+            elif name in arguments[:1]:  # The others may take a second to import.
+                import_module(f"mlpie.cli.{name}").add_arguments(command)
         args = parser.parse_args(arguments or ["--help"])
-        args.run(args)
+        if args.command in ON_SITE:
+            import_module("mlpie.cli.site").open_site(migrate=False)
+        import_module(f"mlpie.cli.{args.command}").run(args)
     except InputError as error:
         print("mlpie:", " ".join(str(error).splitlines()), file=sys.stderr)
         return 2

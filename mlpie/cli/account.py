@@ -12,21 +12,6 @@ from mlpie.site.accounts import enrol
 from mlpie.site.addresses import latest_address
 from mlpie.site.signin import OWNER, owner
 
-ACTIONS = {
-    "add": "make an account for a researcher, and print its sign-in link",
-    "disable": "sign an account out and keep it out; its data stays",
-    "enable": "let a disabled account sign in again",
-    "list": "list the accounts",
-}
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
-    for name, summary in ACTIONS.items():
-        action = actions.add_parser(name, help=summary)
-        if name != "list":
-            action.add_argument("account", metavar="NAME")
-
 
 def run(args: argparse.Namespace) -> None:
     open_site()

@@ -13,10 +13,12 @@ from mlpie.cli.flags import CORES, SEEDS, add_flags, check_flags, flags_of, read
 from mlpie.errors import InputError
 from mlpie.loop import fixed_taste
 from mlpie.loop.unattended import Budget
+from mlpie.progress import waiting
 from mlpie.regression.data import Data
 from mlpie.regression.hold_out import HoldOut, suggest_hold_out
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.spec import FitSpec
+from mlpie.regression.tables.limits import FORMATS
 from mlpie.regression.tables.options import AmbiguousTable, Options
 from mlpie.regression.tables.reader import read_table
 from mlpie.regression.tables.table import Table
@@ -26,7 +28,7 @@ DEFAULT_SECONDS = 10.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", help="a CSV, TSV, xlsx or Parquet file")
+    parser.add_argument("table", help=f"a file: {FORMATS}")
     columns = parser.add_argument_group("columns and rows; repeat an option to name several")
     add_flags(columns, FitSpec, but=("search", "split_seed"), hold_out="none")
     columns.add_argument(
@@ -84,7 +86,8 @@ def _read(args: argparse.Namespace) -> tuple[FitSpec, Data, Data | None]:
         {} if args.hold_out else {"hold_out": HoldOut("random" if args.cross_validate else "none")}
     )
     spec = read_flags(args, FitSpec, search=search, split_seed=args.seed, **plain)
-    table = read_table(args.table, **read_flags(args, Options).to_json())
+    with waiting("Reading the table"):
+        table = read_table(args.table, **read_flags(args, Options).to_json())
     spec = _with_columns(spec, table).resolved(table)
     notes, labelled = list(table.notes), spec
     if spec.hold_out.kind == "none" and search.preset != "thesis":

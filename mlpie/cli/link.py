@@ -11,10 +11,6 @@ from mlpie.site.addresses import latest_address
 from mlpie.site.signin import OWNER, link_path
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("account", nargs="?", help="whom it signs in (default: the owner)")
-
-
 def run(args: argparse.Namespace) -> None:
     address, running = latest_address()
     if not address:

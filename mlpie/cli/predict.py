@@ -1,14 +1,16 @@
 """``mlpie predict``: a saved model's predictions for the rows of a table."""
 
 import argparse
+import codecs
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
+import mlpie
 from mlpie.cli.flags import add_flags, flags_of, read_flags
 from mlpie.errors import InputError
-from mlpie.regression.fitted import load_model
+from mlpie.progress import waiting
 from mlpie.regression.tables.options import AmbiguousTable, NewRowOptions
 
 
@@ -21,13 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    model, options = load_model(args.model), read_flags(args, NewRowOptions)
+    model, options = mlpie.load_model(args.model), read_flags(args, NewRowOptions)
     if args.out and args.out.resolve() in (args.table.resolve(), args.model.resolve()):
         raise InputError(f"{args.out} is one of the inputs. Choose another file to write.")
     with tempfile.TemporaryDirectory() as folder:
         written = Path(folder, "predictions.csv")
         try:
-            notes = model.predict_file(args.table, written, **options.to_json())
+            with waiting("Predicting"):
+                notes = model.predict_file(args.table, written, **options.to_json())
             if args.out:
                 shutil.copyfile(written, args.out)
         except AmbiguousTable as error:
@@ -35,6 +38,7 @@ def run(args: argparse.Namespace) -> None:
         except OSError as error:
             raise InputError(f"Cannot write {error.filename}: {error.strerror}.") from error
         if not args.out:
-            with written.open(encoding="utf-8-sig", newline="") as file:
-                shutil.copyfileobj(file, sys.stdout)
+            with written.open("rb") as file:  # As text, Windows would add a second \r to each line.
+                file.seek(len(codecs.BOM_UTF8))
+                shutil.copyfileobj(file, sys.stdout.buffer)
     print(*notes, sep="\n", file=sys.stderr)

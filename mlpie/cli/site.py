@@ -7,6 +7,7 @@ from django.core.management import call_command
 from django.db import OperationalError, connection
 
 from mlpie.errors import InputError
+from mlpie.progress import waiting
 
 
 def open_site(migrate: bool = True) -> None:
@@ -22,4 +23,5 @@ def open_site(migrate: bool = True) -> None:
     except OperationalError as error:
         raise InputError(f"Cannot open the database: {error}") from None
     if migrate:
-        call_command("migrate", verbosity=0, skip_checks=True)
+        with waiting("Bringing the database up to date"):
+            call_command("migrate", verbosity=0, skip_checks=True)

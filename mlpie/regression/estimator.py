@@ -26,7 +26,7 @@ from mlpie.formula.operators import Array
 from mlpie.loop.fixed_taste import readability_for
 from mlpie.loop.unattended import Budget
 from mlpie.options import parameters_of
-from mlpie.progress import in_notebook, progress_bar
+from mlpie.progress import progress_bar
 from mlpie.regression.classes import steps_of
 from mlpie.regression.data import Data, check_weights
 from mlpie.regression.engine import warm_up
@@ -97,7 +97,8 @@ class SymbolicEstimator(BaseEstimator, ABC):
     warm_start : whether ``fit`` goes on from the last one. On the same rows, no model of the
         front is lost unless it is beaten; on other rows, its formulas are fitted anew.
     n_jobs : threads; -1 is one for each core. The result does not depend on it.
-    verbose : whether ``fit`` shows its progress. With None, it does in a notebook.
+    verbose : whether a long wait shows its progress. With None, it does in a notebook or a
+        terminal, and a log is told only of compiling.
 
     Attributes
     ----------
@@ -134,7 +135,7 @@ class SymbolicEstimator(BaseEstimator, ABC):
         resumed = earlier is not None and problem == self._problem
         seed = self._seed if resumed else int(check_random_state(self.random_state).randint(2**31))
         state = unpack(self._state) if resumed else None
-        with progress_bar(in_notebook() if self.verbose is None else self.verbose) as show:
+        with progress_bar(self.verbose) as show:
             show(PREPARING, None)
             warm_up()
             engine = engine_for(train, settings, seed, effective_n_jobs(self.n_jobs), state)
@@ -281,7 +282,10 @@ class SymbolicEstimator(BaseEstimator, ABC):
             )
             test = self._with_target(rows, one_for_each(y, rows), fitting=False)
         search = short_search(self._settings(), self.evaluations_) if resample else None
-        return assess(model, train, test, HoldOut("given"), search)
+        with progress_bar(self.verbose) as show:
+            show("Explaining", 0.0)
+            report = partial(show, "Searching on resampled rows")
+            return assess(model, train, test, HoldOut("given"), search, report)
 
 
 def _png(drawn: Figure) -> bytes:

@@ -29,7 +29,7 @@ from mlpie.stored import State
 
 TableEngine = RegressionEngine | ClassEngine
 
-PREPARING = "Preparing (the first time takes a minute)"
+PREPARING = "Preparing the search (half a minute the first time)"
 NOTHING_FOUND = "No formula was found within these limits. Loosen them or search longer."
 
 

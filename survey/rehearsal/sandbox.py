@@ -37,7 +37,8 @@ def sandbox() -> Iterator[None]:
     """
     name = f"rehearsal_{secrets.token_hex(6)}"
     with ExitStack() as stack:
-        os.environ["MLPIE_HOME"] = stack.enter_context(tempfile.TemporaryDirectory(prefix=name))
+        home = tempfile.TemporaryDirectory(prefix=name, ignore_cleanup_errors=True)
+        os.environ["MLPIE_HOME"] = stack.enter_context(home)  # Windows keeps a mapped table.
         os.environ.pop("MLPIE_URL", None)
         database = os.environ.pop("DATABASE_URL", "")
         if database and not database.startswith("sqlite"):

@@ -59,7 +59,7 @@ class ThrowawayServer:
 @contextmanager
 def staged() -> Iterator[ThrowawayServer]:
     command = [sys.executable, "-P", "-m", "mlpie", "serve", "--no-browser", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
         assert process.stdout is not None
         try:
             addresses = (re.search("http://[^/]+", line) for line in process.stdout)

@@ -17,6 +17,8 @@ import psutil
 from django.conf import settings
 from django.db import models, transaction
 
+from mlpie.stored import move
+
 FOLDERS = {"runs.Dataset": "datasets", "runs.BackgroundTask": "chores"}  # As backups name them.
 DRAFT = "draft-"  # Starts the name of whatever is still being written.
 DRAFT_SECONDS = 6 * 3600
@@ -92,9 +94,9 @@ def write_once(folder: Path, write: Callable[[Path], object], again: bool = Fals
         sync(draft)
         if again:
             with suppress(FileNotFoundError):
-                folder.rename(scratch / "former")
+                move(folder, scratch / "former")
         try:
-            draft.rename(folder)
+            move(draft, folder)
         except OSError:
             if not folder.exists():  # Or else another worker was quicker, with the same content.
                 raise

@@ -18,7 +18,7 @@ from mlpie.errors import InputError
 from mlpie.runs.models.files import DRAFT, drafting, sync, sync_names
 from mlpie.site.backup import database
 from mlpie.site.home import SECRET_KEY_FILE, write_secret_key
-from mlpie.stored import Format
+from mlpie.stored import Format, move
 
 FORMAT = Format("backup")
 MANIFEST = "manifest.json"
@@ -48,7 +48,7 @@ def back_up(path: Path) -> None:
                         break
             else:
                 raise InputError("Files kept being deleted during the backup. Try again.")
-            draft.rename(path)
+            move(draft, path)
         sync_names(path.parent)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None

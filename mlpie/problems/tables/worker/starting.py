@@ -1,9 +1,7 @@
 """Starting a run that is tested on a second file, once that file is known to suit."""
 
-import os
 import re
 import shutil
-from contextlib import suppress
 
 from django.http import QueryDict
 
@@ -12,6 +10,7 @@ from mlpie.problems.tables.forms import TableRunForm
 from mlpie.problems.tables.tasks import StartWithSecondFile
 from mlpie.problems.tables.uploads import SOURCE
 from mlpie.runs.models import BackgroundTask, Run
+from mlpie.runs.models.files import sync
 from mlpie.work.registry import perform
 
 
@@ -25,8 +24,8 @@ def start_with_second_file(wanted: StartWithSecondFile, task: BackgroundTask) ->
     name = re.sub(r"[^\w.-]|^\.", "_", wanted.filename, flags=re.ASCII)[-100:]
     path = dataset.folder / f"second-{task.pk.hex[:8]}" / name
     path.parent.mkdir(exist_ok=True)
-    with suppress(FileExistsError):
-        os.link(task.folder / SOURCE, path)
+    shutil.copyfile(task.folder / SOURCE, path)
+    sync(path.parent)
     form = TableRunForm(dataset, sent)
     try:
         if not form.is_valid():
