@@ -1,0 +1,1 @@
+"""The CPU time of every feature, through the pages, the command and Python."""
