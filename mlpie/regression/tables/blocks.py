@@ -22,10 +22,14 @@ def split_block(text: str, first_line: int, source: Source) -> Block | None:
         if not pc.match_substring_regex(pa.scalar(data), regular).as_py():
             return None
     width = len(split_line(text[: text.find("\n") + 1 or None].partition("\r")[0], separator))
+    if not 0 < width <= limits.MAX_COLUMNS:
+        return None
+    bare = source.plain_columns and source.decimal == "." and '"' not in text and " " not in text
+    if bare and (columns := _split_bare(data, width, source)):
+        return Block(first_line + np.arange(len(columns[0])), columns)
     codes = np.frombuffer(data, np.uint8)
     lines = max(np.count_nonzero(codes == ord(ending)) for ending in "\r\n")
-    # Arrow would make a whole row of each empty line, however many there are.
-    if not 0 < width <= limits.MAX_COLUMNS or lines * width > len(data):
+    if lines * width > len(data):  # Arrow would make a whole row of each empty line.
         return None
     table = _parse(data, width, source)
     if table is None and source.plain_columns:  # They are not so plain after all.
@@ -41,6 +45,47 @@ def split_block(text: str, first_line: int, source: Source) -> Block | None:
         else:
             columns.append(Cells(pc.ascii_ltrim(column, " ") if padded else column))
     return Block(first_line + np.arange(len(table)), columns)
+
+
+def _split_bare(data: bytes, width: int, source: Source) -> list[Cells] | None:
+    """For lines without quotation marks or spaces, whose cells need not be copied to be read.
+
+    Arrow's parser spends more time on that copy than on the numbers.
+    """
+    codes = np.frombuffer(data, np.uint8)
+    breaks = codes == ord("\n")
+    ends = np.flatnonzero((codes == ord(source.separator)) | breaks)
+    last, lines = ends[width - 1 :: width], np.count_nonzero(breaks)
+    if len(ends) != lines * width or not breaks[-1] or not breaks[last].all():
+        return None
+    bounds = np.zeros(2 * len(ends) + 1, np.int32)  # Of each cell, and of what follows it.
+    bounds[1::2], bounds[2::2] = ends, ends + 1
+    if b"\r" in data:
+        if np.count_nonzero(codes == ord("\r")) != lines or np.any(codes[last - 1] != ord("\r")):
+            return None
+        bounds[2 * width - 1 :: 2 * width] -= 1
+    plain = np.zeros((lines, width, 2), bool)
+    plain[:, [c for c in source.plain_columns if c < width], 0] = True
+    plain = plain.ravel() & (bounds[1:] > bounds[:-1])
+    if b"N" in data:  # R's NA.
+        pairs = 2 * np.flatnonzero(np.diff(bounds)[::2] == 2)
+        firsts, seconds = codes[bounds[pairs]], codes[bounds[pairs] + 1]
+        plain[pairs[(firsts == ord("N")) & (seconds == ord("A"))]] = False
+    parts = len(plain), pa.py_buffer(bounds), pa.py_buffer(data)
+    try:
+        wanted = pa.py_buffer(np.packbits(plain, bitorder="little"))
+        numbers = pa.StringArray.from_buffers(*parts, wanted).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    values = np.frombuffer(numbers.buffers()[1], np.float64, len(plain))
+    values = np.where(plain[::2], values[::2], np.nan).reshape(lines, width).T.copy()
+    texts, blank = pa.StringArray.from_buffers(*parts), pa.repeat("", lines)
+    return [
+        Cells(blank, values[column])
+        if column in source.plain_columns
+        else Cells(texts.take(np.arange(2 * column, len(plain), 2 * width)))
+        for column in range(width)
+    ]
 
 
 def _parse(data: bytes, width: int, source: Source) -> pa.Table | None:

@@ -128,7 +128,7 @@ class Cells:
 
 
 def _is_present(cell: Cell) -> bool:
-    return tidy(cell).lower() not in MISSING_NUMBER
+    return isinstance(cell, float) or tidy(cell).lower() not in MISSING_NUMBER
 
 
 def text_bytes(texts: pa.StringArray) -> tuple[NDArray[np.int32], Any]:

@@ -7,6 +7,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, TextIO
 
+import numpy as np
+
 from mlpie.errors import InputError
 from mlpie.regression.portable.cells import quoted, shortened
 from mlpie.regression.portable.numbers import is_number
@@ -100,6 +102,8 @@ class _Text:
         return AmbiguousTable(" ".join(sentences), "encoding", labels or None)
 
     def _pieces(self) -> Iterator[Row | Block]:
+        # Once glibc has freed this much at once, it reuses each block's memory for the next.
+        np.empty(16 * _BLOCK_CHARACTERS, np.uint8)
         with self._open() as file:
             while text := self._decoded(file.read, _BLOCK_CHARACTERS):
                 text += self._decoded(file.readline, limits.MAX_ROW_CHARACTERS + 1)

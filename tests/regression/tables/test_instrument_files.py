@@ -293,13 +293,19 @@ def test_arrow_converts_a_cell_as_its_notation_does(cells, notation):
     np.testing.assert_array_equal(Cells.of(cells).read(notation).values, expected.values)
 
 
+BARE_LINES = st.sampled_from(
+    ["NA,NA,1", "é,1,", "r,+1,1e3", "r,NB,1", "r,1,2,", "r,1\r,2", "r,inf,1"]
+)
 ODD_LINES = st.sampled_from(
     ["", ",,", " , ,", "a,b,y", "Subtotal,1,2", "# note", '"x\ny",1,2', '"q""", 1,2', "1,2", ",1,2"]
 )
 
 
-@settings(max_examples=20, deadline=None, derandomize=True, database=None)
-@given(st.lists(st.tuples(st.integers(1, 700), ODD_LINES), max_size=5), st.sampled_from("\n\r"))
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@given(
+    st.lists(st.tuples(st.integers(1, 700), ODD_LINES | BARE_LINES), max_size=5),
+    st.sampled_from(["\n", "\r", "\r\n"]),
+)
 def test_arrow_splits_a_file_as_the_csv_module_does(tmp_path_factory, odd, ending):
     lines = ["a,b,y", *(f"r{n},{n},{n / 4}" for n in range(700)), "Total,1,2"]
     for place, line in odd:
