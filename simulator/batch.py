@@ -98,7 +98,9 @@ class Batch:
         for first in range(0, len(bodies), lanes):
             members = tuple(bodies[first : first + lanes])
             if members not in packs:
-                packs[members] = pack([meshes[body] for body in members], scene, lanes)
+                packs[members] = pack(
+                    [meshes[body] for body in members], scene, self._backend.layout
+                )
             tables, seats = packs[members]
             blocks.append((ints.add(tables.ints), reals.add(tables.reals) // lanes))
             self.seats += seats
@@ -214,8 +216,9 @@ class Batch:
     def ending_reward(self, robot: int) -> float:
         return self.scene.task.ending_reward(self.ending(robot), int(self._robots["passed"][robot]))
 
-    def goals_reached(self) -> NDArray[np.int32]:
-        return self._robots["goal"].copy()
+    def progress(self, column: str) -> NDArray[np.int32]:
+        """A copy of a column of `records.ROBOT`, such as every robot's steps or ending."""
+        return self._robots[column].copy()
 
     def motion(self, robots: Robots) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Positions and velocities in voxels, shape (..., points, 2), of a mesh's points.
@@ -225,9 +228,10 @@ class Batch:
         first = int(np.ravel(robots)[0])
         tables, rows = self._tables(first), self.seats[first].points
         number, lane = np.divmod(np.asarray(robots)[..., None, None], self._lanes)
+        starts = self._blocks[number, 1].astype(int) * self._lanes + lane
 
         def values(places: NDArray[np.int64]) -> NDArray[np.float64]:
-            return self._reals[self._blocks[number, 1] + places, lane].astype(float)
+            return self._reals.take(starts + places * self._lanes).astype(float)
 
         origin = values(tables.places("status", "origin"))
         position = values(tables.places("points", "position")[rows])
@@ -273,6 +277,7 @@ class Batch:
         own = slice(*np.r_[self._robots["signals"], len(self._numbers)][robot : robot + 2])
         self._numbers[own] = source._numbers[own]
         self._robots[robot] = source._robots[robot]
+        self._tables(robot).shared("status")["stale"] = 1
 
     def _tables(self, robot: int) -> Tables:
         ints, reals = self._blocks[robot // self._lanes]

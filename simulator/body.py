@@ -62,7 +62,7 @@ class Body:
     def links(self) -> NDArray[np.int64]:
         """Each link once, shape (2, n), as flat cell indices."""
         across, down = np.flatnonzero(self.right), np.flatnonzero(self.below)
-        return np.array([np.r_[across, down], np.r_[across + 1, down + self.voxels.shape[1]]])
+        return np.hstack([[across, across + 1], [down, down + self.voxels.shape[1]]])
 
     def save(self, path: str | Path) -> None:
         """Write EvoGym's robot file (npz)."""

@@ -25,6 +25,7 @@ from simulator.constants import LONGEST_ACTION, SHORTEST_ACTION, STEPS_PER_SECON
 from simulator.errors import InputError
 from simulator.observations import Snapshot
 from simulator.render import draw
+from simulator.rewards import VOIDING
 from simulator.scene import Shifts, scene_of
 from simulator.tasks import Task
 
@@ -86,22 +87,20 @@ class _Episodes:
                 f"has {self._shape[1]} actuators"
             )
         self._batch.set_parameters(self._all, outputs)
-        self._state.goal_numbers[:] = self._batch.goals_reached()
+        self._state.goal_numbers[:] = self._batch.progress("goal")
         states = self._batch.advance(1).rows
         self._state.goals[~self.over] = states["goal"][~self.over, 0]
         gains = self._scene.task.gains(states)[:, 0]
 
-        running, rewards = ~self.over, np.zeros(len(gains))
-        terminated, truncated, moved = (np.zeros_like(running) for _ in range(3))
-        for index in np.flatnonzero(running).tolist():
-            ending = self._batch.ending(index)
-            moved[index] = not ending.voids_step
-            if ending:
-                terminated[index], rewards[index] = True, self._batch.ending_reward(index)
-            truncated[index] = self._batch.steps(index) >= self._scene.task.steps
+        running, endings = ~self.over, self._batch.progress("ending")
+        terminated, moved = running & (endings != 0), running & (endings & VOIDING == 0)
+        truncated = running & (self._batch.progress("steps") >= self._scene.task.steps)
+        rewards = np.where(moved, gains, 0.0)
+        for index in np.flatnonzero(terminated).tolist():
+            rewards[index] += self._batch.ending_reward(index)
         self._look_at(moved)
         self.over = self.over | terminated | truncated
-        return rewards + np.where(moved, gains, 0.0), terminated, truncated
+        return rewards, terminated, truncated
 
     def observe(self) -> Reals:
         return self._state.observe()

@@ -17,6 +17,15 @@ from simulator.constants import DIAGONAL_STIFFNESS, SIDE_STIFFNESS, Voxel
 TOP_LEFT, TOP_RIGHT, BOTTOM_RIGHT, BOTTOM_LEFT = range(4)
 CORNER_OFFSETS = ((0, 1), (1, 1), (1, 0), (0, 0))
 NO_ACTUATOR = -1
+GROUPS = 12  # of springs: sides, diagonals, and sides along a crack, four of each
+
+# A voxel's six springs: its four sides in that order, and its two diagonals.
+SPRING_CORNERS = np.array([(0, 1), (1, 2), (3, 2), (0, 3), (0, 2), (3, 1)])
+NATURAL_LENGTHS = np.sqrt([1, 1, 1, 1, 2, 2])
+DRIVEN_BY = np.array([Voxel.HORIZONTAL, Voxel.VERTICAL] * 2 + [Voxel.EMPTY] * 2)[:, None]
+YIELDS = np.array([False, True, True, False, False, False])[:, None]  # to a voxel linked there
+# Its group is the first, or the next in an odd column (axis 0) or row (axis 1).
+FIRST_GROUP, PARITY_AXIS = np.array([0, 2, 0, 2, 4, 6])[:, None], [0, 1, 0, 1, 0, 0]
 
 Ints = NDArray[np.int64]
 
@@ -89,7 +98,7 @@ def mesh_of(body: Body) -> Mesh:
     """Return a body's mesh, with the bottom-left corner of its grid at the origin."""
     filled = body.filled
     down, across = np.nonzero(filled)
-    cells = np.c_[across, len(filled) - 1 - down]
+    cells = np.array([across, len(filled) - 1 - down]).T
     kinds = body.voxels[filled]
     corners = _corner_points(body)
 
@@ -154,29 +163,22 @@ def _springs(
     own = np.arange(len(kinds))
     actuator = np.cumsum((kinds == Voxel.HORIZONTAL) | (kinds == Voxel.VERTICAL)) - 1
     stiff = (kinds == Voxel.RIGID) | (kinds == Voxel.FIXED)
-    column_parity, row_parity = (cells % 2).T
-    parts = []
-    for side, pair, driving, group in (
-        (0, (TOP_LEFT, TOP_RIGHT), Voxel.HORIZONTAL, column_parity),
-        (1, (TOP_RIGHT, BOTTOM_RIGHT), Voxel.VERTICAL, 2 + row_parity),
-        (2, (BOTTOM_LEFT, BOTTOM_RIGHT), Voxel.HORIZONTAL, column_parity),
-        (3, (TOP_LEFT, BOTTOM_LEFT), Voxel.VERTICAL, 2 + row_parity),
-    ):
-        # A shared side belongs to the right or lower voxel, whose stiffness wins unless rigid.
-        yields = side in (1, 2)
-        made = (partners[side] < 0) | (not yields)
-        partner = np.where(partners[side] < 0, own, partners[side])
-        stiffness = np.take(SIDE_STIFFNESS, np.where(stiff, kinds[partner], kinds))
-        drivers = np.where(kinds == driving, actuator, NO_ACTUATOR)
-        drivers = np.c_[drivers, drivers[partner]]
-        drivers = np.where(drivers == NO_ACTUATOR, drivers[:, ::-1], drivers)
-        # The two lips of a crack lie at one place, and may share its tip.
-        groups = group + 8 * (abutted[side] & yields)
-        part = corners[:, pair], stiffness, np.ones(len(own)), drivers, groups
-        parts.append([values[made] for values in part])
-    for first_group, pair in ((4, (TOP_LEFT, BOTTOM_RIGHT)), (6, (BOTTOM_LEFT, TOP_RIGHT))):
-        stiffness, length = np.take(DIAGONAL_STIFFNESS, kinds), np.full(len(own), np.sqrt(2))
-        undriven = np.full((len(own), 2), NO_ACTUATOR)
-        parts.append([corners[:, pair], stiffness, length, undriven, first_group + column_parity])
-    names = ("ends", "stiffness", "natural_length", "drivers", "group")
-    return dict(zip(names, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+    # Each array has a row for each of a voxel's six springs, and a column for each voxel.
+    partners = np.concatenate([partners, np.full((2, len(own)), -1)])
+    partner = np.where(partners < 0, own, partners)
+    # A shared side belongs to the right or lower voxel, whose stiffness wins unless it is rigid.
+    made = (partners < 0) | ~YIELDS
+    stiffness = np.take(SIDE_STIFFNESS, np.where(stiff, kinds[partner], kinds))
+    stiffness[4:] = np.take(DIAGONAL_STIFFNESS, kinds)
+    driver = np.where(kinds == DRIVEN_BY, actuator, NO_ACTUATOR)
+    drivers = np.array([driver[made], driver[np.arange(6)[:, None], partner][made]])
+    groups = FIRST_GROUP + cells.T[PARITY_AXIS] % 2
+    # The two lips of a crack lie at one place, and may share its tip.
+    groups[:4] += 8 * (abutted & YIELDS[:4])
+    return {
+        "ends": corners[:, SPRING_CORNERS].swapaxes(0, 1)[made],
+        "stiffness": stiffness[made],
+        "natural_length": NATURAL_LENGTHS[made.nonzero()[0]],
+        "drivers": np.where(drivers == NO_ACTUATOR, drivers[::-1], drivers).T,
+        "group": groups[made],
+    }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,13 +38,19 @@ class Snapshot:
                 raise InputError(f"unknown observation {name!r}; there are {', '.join(BLOCKS)}")
         return np.hstack([BLOCKS[name](self) for name in self.scene.task.observation])
 
+    @cached_property
+    def rows(self) -> dict[int, slice]:
+        """Each object's points, by its number."""
+        points = {owner: self.mesh.points_of(owner) for owner in set(self.mesh.owner.tolist())}
+        return {owner: slice(rows[0], rows[-1] + 1) for owner, rows in points.items()}
+
     def mean(self, owner: int, values: Reals) -> Reals:
-        return values[:, self.mesh.points_of(owner)].mean(axis=1)
+        own = values[:, self.rows[owner]]
+        return np.einsum("cpa->ca", own) / own.shape[1]  # far faster than `mean` on this axis
 
     def offsets(self, owner: int = ROBOT_OWNER) -> Reals:
         """An object's points, seen from the robot's centre of mass."""
-        centre = self.mean(ROBOT_OWNER, self.positions)
-        return self.positions[:, self.mesh.points_of(owner)] - centre[:, None]
+        return self.positions[:, self.rows[owner]] - self.mean(ROBOT_OWNER, self.positions)[:, None]
 
 
 def _velocity(state: Snapshot, owner: int = ROBOT_OWNER) -> Reals:
@@ -62,7 +69,8 @@ def _package_owner(state: Snapshot) -> int:
 
 
 def _package_offset(state: Snapshot) -> Reals:
-    return state.offsets(_package_owner(state)).mean(axis=1) * UNITS_PER_VOXEL
+    package = state.mean(_package_owner(state), state.positions)
+    return (package - state.mean(ROBOT_OWNER, state.positions)) * UNITS_PER_VOXEL
 
 
 def _goal(state: Snapshot) -> Reals:
@@ -72,7 +80,7 @@ def _goal(state: Snapshot) -> Reals:
 
 def _angle(state: Snapshot, owner: int = ROBOT_OWNER) -> Reals:
     """How far an object has turned anticlockwise, from 0 to 2π; it jumps near upright."""
-    rows = state.mesh.points_of(owner)
+    rows = state.rows[owner]
     first, now = state.mesh.points[rows] @ [1, 1j], state.positions[:, rows] @ [1, 1j]
     first -= first.mean()
     turns = (now - now.mean(axis=1, keepdims=True)) * first.conj()
@@ -85,14 +93,18 @@ def _angle(state: Snapshot, owner: int = ROBOT_OWNER) -> Reals:
 def _clearance(state: Snapshot, direction: int) -> Reals:
     """For each column near the centre, the distance down (-1) or up (1) to a point of terrain."""
     sight = state.scene.task.sight
-    scenery = np.setdiff1d(state.mesh.owner, [ROBOT_OWNER, state.scene.package_owner])
-    ground = state.scene.ground_points - state.mean(ROBOT_OWNER, state.positions)[:, None]
-    terrain = np.hstack([ground, *map(state.offsets, scenery)])
+    centres, ground = state.mean(ROBOT_OWNER, state.positions), state.scene.ground_points
+    first, end = (np.searchsorted(ground[:, 0], centres[:, 0] + x) for x in (-sight - 1, sight + 1))
+    near = np.minimum(first[:, None] + np.arange((end - first).max()), len(ground) - 1)
+    scenery = (state.rows[k] for k in state.rows.keys() - {ROBOT_OWNER, state.scene.package_owner})
+    terrain = np.hstack([ground[near], *(state.positions[:, rows] for rows in scenery)])
+    terrain -= centres[:, None]
     across, gaps = terrain[..., 0], terrain[..., 1] * direction
     column = np.rint(across).astype(int)
     seen = (np.abs(across - column) < 0.5) & (np.abs(column) <= sight) & (gaps > 0)
     nearest = np.full((len(terrain), 2 * sight + 1), SIGHT_RANGE)
-    np.minimum.at(nearest, (np.nonzero(seen)[0], column[seen] + sight), gaps[seen])
+    places = np.arange(len(terrain))[:, None] * nearest.shape[1] + column + sight
+    np.minimum.at(nearest.ravel(), places[seen], gaps[seen])
     return nearest * UNITS_PER_VOXEL
 
 

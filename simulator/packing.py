@@ -15,8 +15,10 @@ from numpy.typing import NDArray
 
 from simulator import records
 from simulator.constants import Voxel
-from simulator.mesh import Ints, Mesh
+from simulator.mesh import GROUPS, Ints, Mesh
+from simulator.records import Layout
 from simulator.scene import ROBOT_OWNER, Scene
+from simulator.schedule import Schedule, sides_in_turn
 
 PARKED = 1e4  # where a lane keeps the points that it lacks: far from everything, above the plane
 SCENERY_KEY = 1 << 40  # sorts after every part of a robot
@@ -72,63 +74,83 @@ class Seat:
     voxels: Ints
 
 
-def pack(meshes: Sequence[Mesh], scene: Scene, lanes: int) -> tuple[Tables, list[Seat]]:
+def pack(meshes: Sequence[Mesh], scene: Scene, layout: Layout) -> tuple[Tables, list[Seat]]:
     """Return a pack at its start, with mesh k in lane k, and each lane's seat."""
     distinct = list({id(mesh): mesh for mesh in meshes}.values())
     point_count, point_rows = _merge([_point_keys(mesh) for mesh in distinct])
+    robot_points = point_count - len(scene.islands)
+    # A team wants much to do between its meetings, so it takes everything as one island.
+    scenery_islands = scene.islands if layout.team == 1 else np.minimum(scene.islands, 0)
+    islands = np.r_[np.zeros(robot_points, np.int64), scenery_islands]
     spring_count, spring_rows = _merge(
-        [
-            (mesh.group * point_count + rows[mesh.ends[:, 0]]) * point_count + rows[mesh.ends[:, 1]]
-            for mesh, rows in zip(distinct, point_rows, strict=True)
-        ]
+        [_spring_keys(mesh, rows, islands) for mesh, rows in zip(distinct, point_rows, strict=True)]
     )
     voxel_count, visiting_rows = _merge([_voxel_keys(mesh) for mesh in distinct])
 
     inner, rigid = np.ones(voxel_count, bool), np.zeros(voxel_count, bool)
+    voxels = np.zeros(voxel_count, records.int_dtype(records.VOXEL))
+    ends = np.zeros((spring_count, 2), np.int64)
     groups, lengths = np.zeros(spring_count, np.int64), np.zeros(spring_count)
-    for mesh, voxels, springs in zip(distinct, visiting_rows, spring_rows, strict=True):
-        inner[voxels[mesh.surface != 0]] = False
-        rigid[voxels[mesh.kinds == Voxel.RIGID]] = True
-        groups[springs], lengths[springs] = mesh.group, mesh.natural_length
-    surface_first = np.argsort(np.argsort(inner, kind="stable"))
-    group_bounds = np.r_[np.unique(groups, return_index=True)[1], spring_count]
-    surface_count = voxel_count - int(inner.sum())
+    for mesh, points, springs, own in zip(
+        distinct, point_rows, spring_rows, visiting_rows, strict=True
+    ):
+        inner[own[mesh.surface != 0]] = False
+        rigid[own[mesh.kinds == Voxel.RIGID]] = True
+        voxels["corners"][own], voxels["owner"][own] = points[mesh.corners], mesh.owner
+        voxels["column"][own], voxels["row"][own] = mesh.cells.T
+        ends[springs], lengths[springs] = points[mesh.ends], mesh.natural_length
+        groups[springs] = mesh.group
+    surface_first = np.argsort(inner, kind="stable")
+    surface = voxel_count - int(inner.sum())
+    robot_surface = int(np.count_nonzero(~inner & (voxels["owner"] == ROBOT_OWNER)))
+    schedule = Schedule.of(islands, islands[ends[:, 0]], groups if layout.team > 1 else lengths)
+    rigid_sides, rigid_owners = sides_in_turn(voxels["corners"][rigid])
 
     tables = Tables.zeros(
         {
             "status": 1,
             "points": point_count,
+            "point_details": point_count,
+            "point_runs": -(-point_count // records.RUN_POINTS),
             "springs": spring_count,
-            "groups": len(group_bounds) - 1,
+            "groups": len(schedule.groups),
+            "islands": len(schedule.islands),
+            "members": len(schedule.members),
             "voxels": voxel_count,
-            "rigid_voxels": int(rigid.sum()),
-            "near_points": surface_count * (point_count // records.WORD_BITS + 1),
-            "near_voxels": surface_count * (surface_count // records.WORD_BITS + 1),
+            "watched": surface,
+            "rigid_sides": len(rigid_sides),
+            "point_sets": surface * (point_count // records.WORD_BITS + 1),
+            "voxel_sets": robot_surface * (robot_surface // records.WORD_BITS + 1),
         },
-        lanes,
+        layout.lanes,
     )
-    tables.shared("groups")["first"] = group_bounds[:-1]
-    tables.shared("groups")["last"] = group_bounds[1:]
-    tables.lanes("groups")["natural_length"] = lengths[group_bounds[:-1], None]
+    tables.shared("voxels")[:] = voxels[surface_first]
+    for table, rows in (
+        ("springs", ends),
+        ("groups", schedule.groups),
+        ("islands", schedule.islands),
+        ("members", schedule.members),
+        ("rigid_sides", rigid_sides),
+    ):
+        tables.shared(table).view(np.int32)[:] = rows.ravel()
+    status = tables.shared("status")
+    status["surface"], status["robot_surface"] = surface, robot_surface
+    status["robot_points"], status["stale"] = robot_points, 1
+    tables.lanes("groups")["natural_length"] = lengths[schedule.groups[:, 0], None]
     tables.lanes("points")["position"] = PARKED
-    tables.lanes("points")["owners"] = -1
+    tables.lanes("point_details")["owners"] = -1
     tables.lanes("status")["origin"] = np.floor(scene.start)[:, None]
 
-    seats = {}
-    for mesh, points, springs, voxels in zip(
+    seats, voxel_rows = {}, np.argsort(surface_first)
+    side_voxels = voxel_rows[np.flatnonzero(rigid)[rigid_owners]]
+    for mesh, points, springs, own in zip(
         distinct, point_rows, spring_rows, visiting_rows, strict=True
     ):
-        seats[id(mesh)] = seat = Seat(mesh, points, springs, surface_first[voxels])
-        rigid_rows = (np.cumsum(rigid) - 1)[voxels[mesh.kinds == Voxel.RIGID]]
-        _fill_shared(tables, seat, rigid_rows)
+        seats[id(mesh)] = seat = Seat(mesh, points, springs, voxel_rows[own])
         first, *others = (lane for lane, seated in enumerate(meshes) if seated is mesh)
-        _fill_lane(tables, seat, rigid_rows, scene, first)
-        tables.reals[:, others] = tables.reals[:, [first]]
-    owners = tables.shared("voxels")["owner"][:surface_count]
-    tables.shared("status")["surface"] = surface_count
-    tables.shared("status")["robot_surface"] = np.count_nonzero(owners == ROBOT_OWNER)
-    scenery_points = sum(len(mesh.points) for mesh in scene.scenery)
-    tables.shared("status")["robot_points"] = point_count - scenery_points
+        _fill_lane(tables, seat, side_voxels, scene, first)
+        if others:
+            tables.reals[:, others] = tables.reals[:, [first]]
     return tables, [seats[id(mesh)] for mesh in meshes]
 
 
@@ -148,6 +170,12 @@ def _point_keys(mesh: Mesh) -> Ints:
     return keys
 
 
+def _spring_keys(mesh: Mesh, point_rows: Ints, islands: Ints) -> Ints:
+    """Keys by island and then by group, in which order a point adds up its springs' forces."""
+    start, end = point_rows[mesh.ends].T
+    return ((islands[start] * GROUPS + mesh.group) * len(islands) + start) * len(islands) + end
+
+
 def _voxel_keys(mesh: Mesh) -> Ints:
     """Keys in EvoGym's visiting order. Voxels with twin corners get rows of their own."""
     robot = mesh.owner == ROBOT_OWNER
@@ -155,21 +183,11 @@ def _voxel_keys(mesh: Mesh) -> Ints:
     return np.where(robot, in_robot, SCENERY_KEY + np.cumsum(~robot))
 
 
-def _fill_shared(tables: Tables, seat: Seat, rigid_rows: Ints) -> None:
-    mesh = seat.mesh
-    springs, voxels = tables.shared("springs"), tables.shared("voxels")
-    springs["start"][seat.springs], springs["end"][seat.springs] = seat.points[mesh.ends].T
-    corners = seat.points[mesh.corners]
-    voxels["corners"][seat.voxels] = corners
-    voxels["owner"][seat.voxels] = mesh.owner
-    voxels["column"][seat.voxels], voxels["row"][seat.voxels] = mesh.cells.T
-    tables.shared("rigid_voxels")["corners"][rigid_rows] = corners[mesh.kinds == Voxel.RIGID]
-
-
-def _fill_lane(tables: Tables, seat: Seat, rigid_rows: Ints, scene: Scene, lane: int) -> None:
-    mesh, points = seat.mesh, tables.lanes("points")
+def _fill_lane(tables: Tables, seat: Seat, side_voxels: Ints, scene: Scene, lane: int) -> None:
+    """`side_voxels` has the row of the voxel of each rigid side."""
+    mesh, points = seat.mesh, tables.lanes("point_details")
     exact = mesh.points - np.floor(scene.start)
-    points["position"][seat.points, :, lane] = exact
+    tables.lanes("points")["position"][seat.points, :, lane] = exact
     points["position_error"][seat.points, :, lane] = exact - exact.astype(np.float32)
     points["mobile"][seat.points, lane] = ~mesh.pinned
     robot, package = mesh.points_of(ROBOT_OWNER), mesh.points_of(scene.package_owner)
@@ -185,7 +203,9 @@ def _fill_lane(tables: Tables, seat: Seat, rigid_rows: Ints, scene: Scene, lane:
     springs["goal"][seat.springs, lane] = mesh.natural_length
     voxels["surface"][seat.voxels, lane] = mesh.surface
     voxels["fixed"][seat.voxels, lane] = mesh.kinds == Voxel.FIXED
-    tables.lanes("rigid_voxels")["rigid"][rigid_rows, lane] = 1
+    rigid = np.zeros(len(voxels), bool)
+    rigid[seat.voxels] = mesh.kinds == Voxel.RIGID
+    tables.lanes("rigid_sides")["rigid"][:, lane] = rigid[side_voxels]
 
     status = tables.lanes("status")
     status["active"][0, lane] = 1

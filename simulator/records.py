@@ -16,7 +16,8 @@ import numpy as np
 from simulator.quantities import QUANTITIES
 
 PLANAR = 2  # the width of a column that holds x and y
-WORD_BITS = 31  # members of a set that one whole number holds, leaving its sign alone
+WORD_BITS = 30  # members of a set that one whole number holds, leaving its sign alone
+RUN_POINTS = 6  # consecutive points that a survey passes over at once; it divides WORD_BITS
 MAX_ARRAY_LENGTH = 1 << 30  # the kernels index with 32 bits
 
 
@@ -56,11 +57,12 @@ def _shape(width: int) -> tuple[int, ...]:
     return (width,) if width > 1 else ()
 
 
+# With 16 reals of 16 lanes, a column always has the same address modulo 1 kB. The processor tells
+# addresses apart by their low bits, so reading one column then never waits for a write to another.
 POINT = Record(
     ints={"near_plane": 1},  # whether any lane may reach the plane y = 0 before the next survey
     reals={
         "position": PLANAR,  # relative to the lane's origin
-        "position_error": PLANAR,  # what rounding has left out of the position
         "velocity": PLANAR,
         "velocity_2": PLANAR,  # at Runge-Kutta stages 2 and 3
         "velocity_3": PLANAR,
@@ -68,6 +70,11 @@ POINT = Record(
         "next_pull": PLANAR,
         "contact": PLANAR,  # force
         "moved": PLANAR,  # in the last substep, strain limiting included
+    },
+)
+POINT_DETAIL = Record(
+    reals={
+        "position_error": PLANAR,  # what rounding has left out of the position
         "surveyed_at": PLANAR,  # the position when neighbours were last listed
         "mobile": 1,  # 1 or 0
         "robot_share": 1,  # weight in the robot's centre of mass
@@ -76,34 +83,42 @@ POINT = Record(
         "owners": 4,  # the surface voxel of which this is corner k, or -1
     },
 )
+POINT_RUN = Record(reals={"low": PLANAR, "high": PLANAR})  # the bounding box of RUN_POINTS points
 SPRING = Record(
     ints={"start": 1, "end": 1},
     reals={"stiffness": 1, "goal": 1, "inverse_length": 1},
 )
-GROUP = Record(  # a range of springs of one length that share no point
+GROUP = Record(  # a range of springs of one length; for a team, springs that share no point
     ints={"first": 1, "last": 1}, reals={"natural_length": 1}
 )
+# Points that no spring joins to any others. They do a whole substep while they are in the cache.
+ISLAND = Record(ints={"first_group": 1, "last_group": 1, "first_member": 1, "last_member": 1})
+INDEX = Record(ints={"row": 1})  # of another table
 VOXEL = Record(
     ints={
         "corners": 4,
         "owner": 1,  # the number of its object
         "column": 1,
         "row": 1,
-        "suspects": 1,  # bits: the lanes in which it may be in contact
+        "near_ground": 1,  # whether any lane has ground within reach
+        "words": 1,  # of its set of near points, up to the last that is not empty
+        "grounded": 1,  # bits: the lanes in which it may meet the ground
+        "entered": 1,  # and those in which a point may lie in it
     },
     reals={
         "low": PLANAR,  # its bounding box
         "high": PLANAR,
         "surface": 1,  # bits of its surface sides; 0 for an inner or absent voxel
-        "ground_level": 1,  # no ground within its reach is higher
-        "overlaps": 1,  # with earlier voxels of the robot that are not its neighbours
+        "clear_low": PLANAR,  # no ground lies inside this box
+        "clear_high": PLANAR,
+        "pairs": 1,  # earlier voxels of the robot within reach that are not its neighbours
         "fixed": 1,
         "area": 1,
         "touch": 1,
         "velocity": PLANAR,
     },
 )
-RIGID_VOXEL = Record(ints={"corners": 4}, reals={"rigid": 1})
+RIGID_SIDE = Record(ints={"start": 1, "end": 1}, reals={"rigid": 1})
 WORD = Record(ints={"bits": 1})
 STATUS = Record(
     ints={
@@ -111,6 +126,8 @@ STATUS = Record(
         "surface": 1,
         "robot_points": 1,  # the robots' points come before the scenery's
         "stale": 1,  # whether the lists of neighbours must be made again
+        "watched": 1,  # the number of voxels that have something in reach, or are the robots'
+        "crowded": 1,  # whether enough pairs are in reach for a robot to become unstable
     },
     reals={
         "origin": PLANAR,  # whole numbers; it follows the robot, to keep single precision fine
@@ -128,14 +145,19 @@ TABLE = Record(ints={"count": 1, "ints": 1, "reals": 1})
 PACK_TABLES = {
     "status": STATUS,
     "points": POINT,  # and four spare rows, for the corners of a ground voxel
-    "springs": SPRING,
+    "point_details": POINT_DETAIL,
+    "point_runs": POINT_RUN,
+    "springs": SPRING,  # and one spare row, to read ahead
     "groups": GROUP,
+    "islands": ISLAND,
+    "members": INDEX,  # the points of the islands
     "voxels": VOXEL,  # and one spare row, for a ground voxel
-    "rigid_voxels": RIGID_VOXEL,
-    "near_points": WORD,  # for each surface voxel, the set of points that may enter it
-    "near_voxels": WORD,  # and the set of voxels that may overlap it
+    "watched": INDEX,
+    "rigid_sides": RIGID_SIDE,
+    "point_sets": WORD,  # for each surface voxel, the set of points that may enter it
+    "voxel_sets": WORD,  # and for each of the robots', the set of voxels that may overlap it
 }
-SPARE_ROWS = {"points": 4, "voxels": 1}
+SPARE_ROWS = {"points": 4, "springs": 1, "voxels": 1}
 
 # A robot's signals are a zero, its readings, its units' previous outputs, and their new outputs.
 ROBOT = Record(

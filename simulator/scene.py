@@ -13,6 +13,7 @@ from simulator.body import Body
 from simulator.constants import Voxel
 from simulator.errors import InputError
 from simulator.mesh import Mesh, join, mesh_of
+from simulator.schedule import islands_of
 from simulator.tasks import ROBOT, Task
 
 Shifts = Mapping[str, tuple[float, float]]
@@ -34,11 +35,12 @@ class Scene:
     task: Task
     ground: NDArray[np.int32]
     scenery: tuple[Mesh, ...]
+    islands: NDArray[np.int64]  # for each point of the scenery, see `islands_of`
     start: NDArray[np.float64]  # where the bottom-left corner of a robot's grid begins
     package_owner: int  # the robot's without a package
     scattered_owners: tuple[int, ...]
     occupied: NDArray[np.int64]  # (n, 2) cells of all objects, relative to the task's start
-    ground_points: NDArray[np.float64]  # (n, 2) corners of the ground's voxels
+    ground_points: NDArray[np.float64]  # (n, 2) corners of the ground's voxels, from left to right
 
     def mesh_with(self, robot: Body) -> Mesh:
         """Return everything that moves, the robot first. Raises InputError if it does not fit."""
@@ -97,11 +99,12 @@ def _scene(task: Task, shift_items: tuple[tuple[str, tuple[float, float]], ...])
         raise InputError(f"the world has {count} movable voxels; the most is {MAX_MOVING_VOXELS}")
     return Scene(
         task=task,
-        ground=ground,
+        ground=ground[:, : 1 + np.flatnonzero(ground.any(axis=0)).max(initial=0)].copy(),
         scenery=tuple(scenery),
+        islands=islands_of(join(scenery)) if scenery else np.arange(0),
         start=np.add(task.start, shifts.get(ROBOT, (0.0, 0.0))),
         package_owner=ROBOT_OWNER if task.package is None else owners[task.package],
         scattered_owners=tuple(owners[name] for name in task.scattered),
         occupied=np.concatenate(occupied),
-        ground_points=np.concatenate(ground_points),
+        ground_points=np.unique(np.concatenate(ground_points), axis=0),
     )

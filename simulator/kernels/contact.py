@@ -17,7 +17,7 @@ from simulator.constants import (
 )
 from simulator.kernels.geometry import boxes_meet, ground_cells, lies_in, meeting
 from simulator.kernels.memory import Pack, Row
-from simulator.kernels.values import Value, Vec, element, inline, take_lowest_bit, tanh
+from simulator.kernels.values import Value, Vec, inline, let, take_lowest_bit, tanh
 from simulator.mesh import CORNER_OFFSETS
 from simulator.records import WORD_BITS
 from simulator.scene import SIDE_BITS
@@ -28,27 +28,27 @@ NO_SIDE = -1
 @inline
 def add_contact_forces(pack: Pack) -> None:
     """Work for the leader alone, since many contacts add to the same points."""
-    for index in range(pack.surface):
-        lanes = pack.voxels[index].suspects
+    for place in range(pack.status.watched):
+        index = pack.watched[place].row
+        lanes = pack.voxels[index].grounded
         while lanes:
-            lane = take_lowest_bit(lanes)
-            voxel = pack.voxels[index].lane(lane)
-            if voxel.low.y <= voxel.ground_level:
-                _meet_ground(pack, lane, index)
-            _meet_points(pack, lane, index)
+            _meet_ground(pack, take_lowest_bit(lanes), index)
+        lanes = pack.voxels[index].entered
+        while lanes:
+            _meet_points(pack, take_lowest_bit(lanes), index)
 
 
 @inline
 def _meet_points(pack: Pack, lane: Value, index: Value) -> None:
     """Push the points that have entered a voxel, once for each surface voxel that they are of."""
     voxel = pack.voxels[index].lane(lane)
-    for word in range(pack.point_words):
-        bits = pack.near_points[index * pack.point_words + word].bits
+    for word in range(voxel.words):
+        bits = pack.near_points(index)[word]
         while bits:
-            point = pack.points[word * WORD_BITS + take_lowest_bit(bits)].lane(lane)
-            if _has_entered(pack, lane, point, voxel):
+            number = word * WORD_BITS + take_lowest_bit(bits)
+            if _has_entered(pack, lane, pack.points[number].lane(lane), voxel):
                 for corner in range(4):
-                    owner = ti.cast(point.owners[corner], ti.i32)
+                    owner = ti.cast(pack.point_details[number].lane(lane).owners[corner], ti.i32)
                     if owner >= 0:
                         _push(pack, lane, pack.voxels[owner].lane(lane), corner, voxel)
 
@@ -57,25 +57,39 @@ def _meet_points(pack: Pack, lane: Value, index: Value) -> None:
 def _meet_ground(pack: Pack, lane: Value, index: Value) -> None:
     """Push a voxel's corners out of the ground, and the voxel off the ground's corners."""
     voxel = pack.voxels[index].lane(lane)
-    columns, rows = ground_cells(pack, lane, voxel.low, voxel.high)
+    outline, origin = pack.outline(voxel, lane), pack.status.lane(lane).origin
+    low, high = voxel.low, voxel.high
+    columns, rows = ground_cells(pack, lane, low, high)
     for row in range(rows[0], rows[1]):
         for column in range(columns[0], columns[1]):
             if pack.launch.ground[column, row] != 0:
-                _lay_ground_voxel(pack, lane, column, row)
-                for turn in range(8):
+                cell = Vec(column - origin.x, row - origin.y)
+                turns = _corners_in_boxes(outline, low, high, cell)
+                if turns:
+                    _lay_ground_voxel(pack, lane, cell, pack.launch.ground[column, row])
+                while turns:
+                    turn = take_lowest_bit(turns)
                     intruder = pack.voxels[index if turn < 4 else pack.voxels.count].lane(lane)
                     target = pack.voxels[pack.voxels.count if turn < 4 else index].lane(lane)
-                    point = pack.corner(intruder, turn, lane)
-                    if _has_entered(pack, lane, point, target):
+                    entered = turn < 4
+                    if turn >= 4:
+                        entered = lies_in(pack.corner(intruder, turn, lane).position, outline)
+                    if entered:
                         _push(pack, lane, intruder, turn, target)
 
 
-def _lay_ground_voxel(pack: Pack, lane: Value, column: Value, row: Value) -> None:
+def _corners_in_boxes(outline: list[Vec], low: Vec, high: Vec, cell: Vec) -> Value:
+    """Bits 0 to 3 are a voxel's corners in a cell, and 4 to 7 the cell's in the voxel's box."""
+    tests = [boxes_meet(corner, corner, cell, cell.plus(1.0)) for corner in outline]
+    for right, up in CORNER_OFFSETS:
+        corner = Vec(cell.x + right, cell.y + up)
+        tests.append(boxes_meet(corner, corner, low, high))
+    return let(sum(ti.select(test, 1 << bit, 0) for bit, test in enumerate(tests)))
+
+
+def _lay_ground_voxel(pack: Pack, lane: Value, low: Vec, code: Value) -> None:
     """Put a cell of the ground in the spare rows, to be treated like any other voxel."""
-    voxel, origin = pack.voxels[pack.voxels.count].lane(lane), pack.status.lane(lane).origin
-    low = Vec(column - origin.x, row - origin.y)
-    voxel.low, voxel.high = low, low.plus(1.0)
-    code = element(pack.launch.ground, column, row)
+    voxel = pack.voxels[pack.voxels.count].lane(lane)
     voxel.owner = code >> SIDE_BITS
     voxel.surface = ti.cast(code & (1 << SIDE_BITS) - 1, ti.f32)
     for corner, (right, up) in enumerate(CORNER_OFFSETS):

@@ -32,8 +32,9 @@ def substep(pack: Pack) -> None:
         stop_unstable(pack)
         add_contact_forces(pack)
     pack.sync()
-    integrate(pack)
-    limit_strain(pack)
+    for number in range(pack.islands.count):
+        integrate(pack, pack.islands[number])
+        limit_strain(pack, pack.islands[number])
     if pack.leader:
         limit_rigid_strain(pack)
     pack.sync()
@@ -42,14 +43,11 @@ def substep(pack: Pack) -> None:
 @inline
 def run_pack(pack: Pack, brains: Brains, steps: Value) -> None:
     """Row 0 of the log is the state that the pack is in, and row k the state k steps later."""
-    if pack.leader:
-        pack.status.stale = 1
-    pack.sync()
     for row in range(steps + 1):
-        for _ in range(SUBSTEPS_PER_STEP if row > 0 else 1):
+        for count in range(0 if row > 0 else SUBSTEPS_PER_STEP - 1, SUBSTEPS_PER_STEP):
             if row > 0:
                 substep(pack)
-            look_around(pack)
+            look_around(pack, count == SUBSTEPS_PER_STEP - 1)
         feel(pack)
 
         if pack.leader:

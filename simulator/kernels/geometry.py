@@ -5,10 +5,10 @@ from __future__ import annotations
 import taichi as ti
 
 from simulator.constants import PARALLEL_CROSS_PRODUCT
-from simulator.kernels.memory import Pack
-from simulator.kernels.values import Value, Vec, clamp, greatest, inline, least, let
+from simulator.kernels.memory import Pack, Row
+from simulator.kernels.values import Value, Vec, clamp, greatest, least, let
 
-NO_GROUND = -1e9
+FAR = 1e9
 
 
 def boxes_meet(low: Vec, high: Vec, other_low: Vec, other_high: Vec) -> Value:
@@ -39,25 +39,25 @@ def meeting(start: Vec, span: Vec, other_start: Vec, other_span: Vec) -> tuple[V
     return let(within & (ti.abs(turn) >= PARALLEL_CROSS_PRODUCT)), share
 
 
-def ground_cells(pack: Pack, lane: Value, low: Vec, high: Vec) -> list[tuple[Value, Value]]:
+def whole_cells(low: Vec, high: Vec) -> tuple[Vec, Vec]:
+    """The box of all the cells that meet a box."""
+    first = Vec(ti.ceil(low.x), ti.ceil(low.y))
+    return first.plus(-1.0), Vec(ti.floor(high.x), ti.floor(high.y)).plus(1.0)
+
+
+def ground_cells(pack: Pack, lane: Value, low: Vec, high: Vec) -> list[tuple[Value, ...]]:
     """The ranges of columns and of rows of the ground's cells that meet a box in one lane."""
-    origin = pack.status.lane(lane).origin
-    ranges = []
-    for axis, cells in zip("xy", pack.launch.ground.shape, strict=True):
-        size = ti.cast(cells, ti.f32)
-        first = ti.ceil(getattr(low, axis)) - 1.0 + getattr(origin, axis)
-        end = ti.floor(getattr(high, axis)) + 1.0 + getattr(origin, axis)
-        first, end = (let(ti.cast(clamp(bound, 0.0, size), ti.i32)) for bound in (first, end))
-        ranges.append((first, end))
-    return ranges
+    first, end = (bound + pack.status.lane(lane).origin for bound in whole_cells(low, high))
+    return [
+        tuple(let(ti.cast(clamp(bound, 0.0, ti.cast(size, ti.f32)), ti.i32)) for bound in bounds)
+        for bounds, size in zip(
+            ((first.x, end.x), (first.y, end.y)), pack.launch.ground.shape, strict=True
+        )
+    ]
 
 
-@inline
-def ground_level(pack: Pack, lane: Value, low: Vec, high: Vec) -> Value:
-    """The top of the highest ground voxel that meets a box in one lane, or NO_GROUND."""
-    columns, rows = ground_cells(pack, lane, low, high)
-    top = 0
-    for row in range(rows[0], rows[1]):
-        for column in range(columns[0], columns[1]):
-            top = ti.select(pack.launch.ground[column, row] != 0, row + 1, top)
-    return ti.select(top > 0, top - pack.status.lane(lane).origin.y, NO_GROUND)
+def may_meet_ground(voxel: Row, low: Vec, high: Vec) -> Value:
+    """Whether a box is not strictly inside a voxel's clear box."""
+    clear_low, clear_high = voxel.clear_low, voxel.clear_high
+    across = (low.x <= clear_low.x) | (high.x >= clear_high.x)
+    return let(across | (low.y <= clear_low.y) | (high.y >= clear_high.y))

@@ -13,62 +13,81 @@ from simulator.constants import (
 )
 from simulator.kernels.memory import Pack, Row
 from simulator.kernels.springs import pull_at_stages_1_and_2, pull_at_stages_3_and_4
-from simulator.kernels.values import Value, Vec, greatest, inline, tanh
+from simulator.kernels.values import Value, Vec, greatest, inline, let, tanh
 
 
 @inline
-def integrate(pack: Pack) -> None:
+def integrate(pack: Pack, island: Row) -> None:
     """Advance positions and velocities by one substep. Contact forces hold throughout."""
-    pull_at_stages_1_and_2(pack)
-    for index in ti.ndrange(pack.share(pack.points.count)):
-        point = pack.points[index]
-        velocity = point.velocity
-        acceleration_1 = _acceleration(pack, point, point.pull, velocity, 0.0)
-        velocity_2 = velocity + acceleration_1 * (SUBSTEP / 2)
-        rise_2 = velocity.y * (SUBSTEP / 2)
-        acceleration_2 = _acceleration(pack, point, point.next_pull, velocity_2, rise_2)
-        point.velocity_2 = velocity_2
-        point.velocity_3 = velocity + acceleration_2 * (SUBSTEP / 2)
-        point.pull = point.next_pull = 0.0
+    pull_at_stages_1_and_2(pack, island)
+    for member in ti.ndrange(pack.share(island.last_member, island.first_member)):
+        point = pack.points[pack.members[member].row]
+        if point.near_plane:
+            _stages_1_and_2(pack, point, near_plane=True)
+        else:
+            _stages_1_and_2(pack, point, near_plane=False)
     pack.sync()
 
-    pull_at_stages_3_and_4(pack)
-    for index in ti.ndrange(pack.share(pack.points.count)):
-        point = pack.points[index]
-        velocity, velocity_2, velocity_3 = point.velocity, point.velocity_2, point.velocity_3
-        rise_3, rise_4 = velocity_2.y * (SUBSTEP / 2), velocity_3.y * SUBSTEP
-        acceleration_3 = _acceleration(pack, point, point.pull, velocity_3, rise_3)
-        velocity_4 = velocity + acceleration_3 * SUBSTEP
-        acceleration_4 = _acceleration(pack, point, point.next_pull, velocity_4, rise_4)
-
-        # The accelerations of stages 1 and 2 are still there in the velocities that they gave.
-        early_gain = ((velocity_2 - velocity) + (velocity_3 - velocity) * 2.0) * (1 / 3)
-        late_gain = (acceleration_3 * 2.0 + acceleration_4) * (SUBSTEP / 6)
-        travel = velocity + (velocity_2 + velocity_3) * 2.0 + velocity_4
-        moved = travel * (point.mobile * (SUBSTEP / 6))
-        point.velocity = velocity + (early_gain + late_gain) * point.mobile
-        move(point, moved)
-        point.moved = moved
-        point.pull = point.next_pull = point.contact = 0.0
+    pull_at_stages_3_and_4(pack, island)
+    for member in ti.ndrange(pack.share(island.last_member, island.first_member)):
+        index = pack.members[member].row
+        point, details = pack.points[index], pack.point_details[index]
+        if point.near_plane:
+            _stages_3_and_4(pack, point, details, near_plane=True)
+        else:
+            _stages_3_and_4(pack, point, details, near_plane=False)
     pack.sync()
 
 
-def move(point: Row, distance: Vec) -> None:
+def _stages_1_and_2(pack: Pack, point: Row, *, near_plane: bool) -> None:
+    forces = _Forces(pack, point, near_plane)
+    velocity = point.velocity
+    acceleration_1 = forces.total(point.pull, velocity, 0.0)
+    velocity_2 = velocity + acceleration_1 * (SUBSTEP / 2)
+    acceleration_2 = forces.total(point.next_pull, velocity_2, velocity.y * (SUBSTEP / 2))
+    point.velocity_2 = velocity_2
+    point.velocity_3 = velocity + acceleration_2 * (SUBSTEP / 2)
+    point.pull = point.next_pull = 0.0
+
+
+def _stages_3_and_4(pack: Pack, point: Row, details: Row, *, near_plane: bool) -> None:
+    forces, mobile = _Forces(pack, point, near_plane), let(details.mobile)
+    velocity, velocity_2, velocity_3 = point.velocity, point.velocity_2, point.velocity_3
+    acceleration_3 = forces.total(point.pull, velocity_3, velocity_2.y * (SUBSTEP / 2))
+    velocity_4 = velocity + acceleration_3 * SUBSTEP
+    acceleration_4 = forces.total(point.next_pull, velocity_4, velocity_3.y * SUBSTEP)
+
+    # The accelerations of stages 1 and 2 are still there in the velocities that they gave.
+    early_gain = ((velocity_2 - velocity) + (velocity_3 - velocity) * 2.0) * (1 / 3)
+    late_gain = (acceleration_3 * 2.0 + acceleration_4) * (SUBSTEP / 6)
+    travel = velocity + (velocity_2 + velocity_3) * 2.0 + velocity_4
+    moved = travel * (mobile * (SUBSTEP / 6))
+    move(point, details, moved)
+    point.velocity = velocity + (early_gain + late_gain) * mobile
+    point.moved = moved
+    point.pull = point.next_pull = point.contact = 0.0
+
+
+def move(point: Row, details: Row, distance: Vec) -> None:
     """Add to a position by Kahan's summation, which doubles the time that EvoGym is followed."""
-    before, owed = point.position, distance + point.position_error
+    before, owed = point.position, distance + details.position_error
     after = before + owed
-    point.position, point.position_error = after, owed - (after - before)
+    point.position, details.position_error = after, owed - (after - before)
 
 
-@inline
-def _acceleration(pack: Pack, point: Row, pull: Vec, velocity: Vec, rise: Value) -> Vec:
-    """The sum of the forces on a point, at a stage at which it has risen by `rise`."""
-    total = pull + point.contact - velocity * DRAG
-    total.y = total.y - pack.gravity
-    if point.near_plane:
-        height = point.position.y + pack.status.origin.y + rise
-        support = greatest(-PLANE_STIFFNESS * height, 0.0)
-        friction = pack.friction * -PLANE_FRICTION
-        total.x += friction * support * tanh(PLANE_GRIP * support * velocity.x)
-        total.y += support
-    return total
+class _Forces:
+    """The forces on a point. The plane's are compiled in only if it is `near_plane`."""
+
+    def __init__(self, pack: Pack, point: Row, near_plane: bool) -> None:
+        self._pack, self._contact = pack, point.contact
+        self._height = let(point.position.y + pack.status.origin.y) if near_plane else None
+
+    def total(self, pull: Vec, velocity: Vec, rise: Value) -> Vec:
+        """Their sum at a stage at which the point has risen by `rise`."""
+        total = pull + self._contact - velocity * DRAG
+        total = Vec(total.x, total.y - self._pack.gravity)
+        if self._height is None:
+            return total
+        support = greatest(-PLANE_STIFFNESS * (self._height + rise), 0.0)
+        grip = self._pack.friction * -PLANE_FRICTION * support
+        return total + Vec(grip * tanh(PLANE_GRIP * support * velocity.x), support)

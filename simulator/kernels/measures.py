@@ -7,11 +7,10 @@ import math
 import taichi as ti
 
 from simulator.constants import BLOW_UP_SPEED
+from simulator.kernels.geometry import FAR
 from simulator.kernels.memory import Pack
 from simulator.kernels.values import Value, Vec, angle_of, any_lane, greatest, inline, least
 from simulator.quantities import quantity_code
-
-FAR = 1e9
 
 
 def _record(pack: Pack, **quantities: Value) -> None:
@@ -26,9 +25,9 @@ def measure(pack: Pack) -> None:
     package = Vec(pack.filled(0.0), pack.filled(0.0))
     sound = pack.filled(1.0)
     for index in range(pack.points.count):
-        point = pack.points[index]
-        centre += point.position * point.robot_share
-        package += point.position * point.package_share
+        point, details = pack.points[index], pack.point_details[index]
+        centre += point.position * details.robot_share
+        package += point.position * details.package_share
         sound = ti.select(point.velocity.dot(point.velocity) < BLOW_UP_SPEED**2, sound, 0.0)
     touch = pack.filled(0.0)
     for index in range(pack.robot_surface):
@@ -48,7 +47,7 @@ def _tilt(pack: Pack, centre: Vec) -> Value:
     """
     total, weight, sines = pack.filled(0.0), pack.filled(0.0), pack.filled(0.0)
     for index in range(pack.robot_points):
-        first = pack.points[index].first_offset
+        first = pack.point_details[index].first_offset
         offset = pack.points[index].position - centre
         distance, sine = first.length(), first.cross(offset)
         lengths = distance * offset.length()
@@ -63,7 +62,7 @@ def _tilt(pack: Pack, centre: Vec) -> Value:
 def _measure_outline(pack: Pack) -> None:
     low, high = Vec(pack.filled(FAR), pack.filled(FAR)), Vec(pack.filled(-FAR), pack.filled(-FAR))
     for index in range(pack.robot_points):
-        at, own = pack.points[index].position, pack.points[index].robot_share > 0.0
+        at, own = pack.points[index].position, pack.point_details[index].robot_share > 0.0
         low = Vec(
             ti.select(own, least(at.x, low.x), low.x), ti.select(own, least(at.y, low.y), low.y)
         )
@@ -87,13 +86,13 @@ def _under_hull(pack: Pack, left: Value, sign: Value) -> Value:
     """
     corner = Vec(left, pack.filled(-FAR))
     for index in range(pack.robot_points):
-        at, own = pack.points[index].position, pack.points[index].robot_share > 0.0
+        at, own = pack.points[index].position, pack.point_details[index].robot_share > 0.0
         corner.y = ti.select(own & (at.x == left), greatest(at.y * sign, corner.y), corner.y)
     area = pack.filled(0.0)
     for _ in range(pack.robot_points):
         best, slope = Vec(corner.x, corner.y), pack.filled(-math.inf)
         for index in range(pack.robot_points):
-            at, own = pack.points[index].position, pack.points[index].robot_share > 0.0
+            at, own = pack.points[index].position, pack.point_details[index].robot_share > 0.0
             rise = (at.y * sign - corner.y) / (at.x - corner.x)
             better = own & (at.x > corner.x) & (rise > slope)
             best = Vec(ti.select(better, at.x, best.x), ti.select(better, at.y * sign, best.y))

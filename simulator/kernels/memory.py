@@ -101,12 +101,17 @@ class Pack(Handle):
     """One pack's tables, as one thread of its team sees them."""
 
     points: PackTable
+    point_details: PackTable
+    point_runs: PackTable
     springs: PackTable
     groups: PackTable
+    islands: PackTable
+    members: PackTable
     voxels: PackTable
-    rigid_voxels: PackTable
-    near_points: PackTable
-    near_voxels: PackTable
+    watched: PackTable
+    rigid_sides: PackTable
+    point_sets: PackTable
+    voxel_sets: PackTable
 
     def __init__(self, launch: Launch, layout: Layout, thread: Value) -> None:
         self.launch, self.lanes, self._team = launch, layout.lanes, layout.team
@@ -127,7 +132,7 @@ class Pack(Handle):
         self.surface, self.robot_surface = let(self.status.surface), let(self.status.robot_surface)
         self.robot_points = let(self.status.robot_points)
         self.point_words = let(self.points.count // records.WORD_BITS + 1)
-        self.voxel_words = let(self.surface // records.WORD_BITS + 1)
+        self.voxel_words = let(self.robot_surface // records.WORD_BITS + 1)
 
         plans, numbers = Span(launch.plans), Span(launch.numbers)
         self.rules = rules = Row(records.RULES, plans, numbers, 1)
@@ -137,6 +142,14 @@ class Pack(Handle):
 
     def robot(self, lane: Value) -> Row:
         return PackTable(records.ROBOT, Span(self.launch.robots))[self.first_robot + lane]
+
+    def near_points(self, voxel: Value) -> Span:
+        """The words of the set of points that may enter a surface voxel."""
+        return self.point_sets.ints.after(voxel * self.point_words)
+
+    def near_voxels(self, voxel: Value) -> Span:
+        """The words of the set of voxels that may overlap one of the robot's."""
+        return self.voxel_sets.ints.after(voxel * self.voxel_words)
 
     def corners(self, voxel: Row) -> list[Row]:
         """The rows of a voxel's points, clockwise from the top left."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import taichi as ti
 
+from simulator.kernels.geometry import boxes_meet
 from simulator.kernels.memory import Pack, Span
 from simulator.kernels.values import (
     Value,
@@ -18,6 +19,7 @@ from simulator.kernels.values import (
     take_lowest_bit,
 )
 from simulator.quantities import QUANTITIES, quantity_code
+from simulator.records import WORD_BITS
 from simulator.rewards import Ending
 
 ROAMING = 2.0  # voxels that a robot's centre may be from its lane's origin
@@ -27,8 +29,14 @@ ROAMING = 2.0  # voxels that a robot's centre may be from its lane's origin
 def stop_unstable(pack: Pack) -> None:
     """EvoGym's rule: stop when ordered pairs of overlapping voxels outnumber surface voxels."""
     pairs = pack.filled(0.0)
-    for index in range(pack.robot_surface):
-        pairs += pack.voxels[index].overlaps
+    for index in range(pack.robot_surface if pack.status.crowded else 0):
+        voxel = pack.voxels[index]
+        for word in range(pack.voxel_words):
+            bits = pack.near_voxels(index)[word]
+            while bits:
+                other = pack.voxels[word * WORD_BITS + take_lowest_bit(bits)]
+                meet = boxes_meet(other.low, other.high, voxel.low, voxel.high)
+                pairs = ti.select(meet & (other.surface * voxel.surface > 0.0), pairs + 1.0, pairs)
     unstable = 2.0 * pairs * pack.status.active > pack.status.overlap_limit
     if any_lane(unstable):
         lanes = lane_bits(unstable)
@@ -104,9 +112,10 @@ def follow_robots(pack: Pack) -> None:
         pack.status.origin += move
         for index in range(pack.points.count):
             pack.points[index].position -= move
-            pack.points[index].surveyed_at -= move
+            pack.point_details[index].surveyed_at -= move
         for index in range(pack.surface):
             voxel = pack.voxels[index]
             voxel.low -= move
             voxel.high -= move
-            voxel.ground_level = voxel.ground_level - move.y
+            voxel.clear_low -= move
+            voxel.clear_high -= move

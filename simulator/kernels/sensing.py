@@ -7,7 +7,7 @@ import math
 import taichi as ti
 
 from simulator.constants import STEPS_PER_SECOND, UNITS_PER_VOXEL
-from simulator.kernels.geometry import NO_GROUND, boxes_meet, ground_cells, ground_level, meeting
+from simulator.kernels.geometry import boxes_meet, ground_cells, may_meet_ground, meeting
 from simulator.kernels.memory import Pack, Row, Span
 from simulator.kernels.neighbours import in_play
 from simulator.kernels.values import Value, Vec, inline, lane_bits, let, take_lowest_bit
@@ -40,13 +40,15 @@ def _feel_touch(pack: Pack, voxel: Row) -> None:
         other = pack.voxels[index]
         touching = touching | boxes_meet(low, high, other.low, other.high)
     voxel.touch = ti.select(touching, ti.min(voxel.surface, 1.0), 0.0)
-    lanes = lane_bits(in_play(pack, voxel) & (low.y <= voxel.ground_level))
+    lanes = lane_bits(in_play(pack, voxel) & may_meet_ground(voxel, low, high))
     while lanes:
         lane = take_lowest_bit(lanes)
         own = voxel.lane(lane)
-        level = ground_level(pack, lane, own.low.plus(-TOUCH_RANGE), own.high.plus(TOUCH_RANGE))
-        if level > NO_GROUND:
-            own.touch = 1.0
+        reach = own.low.plus(-TOUCH_RANGE), own.high.plus(TOUCH_RANGE)
+        columns, rows = ground_cells(pack, lane, *reach)
+        for row in range(rows[0], rows[1]):
+            for column in range(columns[0], columns[1]):
+                own.touch = ti.select(pack.launch.ground[column, row] != 0, 1.0, own.touch)
 
 
 @inline

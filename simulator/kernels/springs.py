@@ -17,18 +17,11 @@ TINY = 1e-12
 
 
 class Spring(Handle):
-    """A spring at the start of a substep, whose rest length then holds for all four stages.
+    """A spring at the start of a substep, whose rest length then holds for all four stages."""
 
-    It is `measured` if the first pass has stored its inverse length.
-    """
-
-    def __init__(self, pack: Pack, row: Row, *, measured: bool) -> None:
+    def __init__(self, pack: Pack, row: Row, span: Vec, inverse: Value) -> None:
         self.start, self.end = pack.points[row.start], pack.points[row.end]
-        self.span = self.end.position - self.start.position
-        stiffness = let(row.stiffness)
-        self.inverse_length = inverse = let(
-            row.inverse_length if measured else inverse_length(self.span)
-        )
+        self.span, stiffness, inverse = span, let(row.stiffness), let(inverse)
         self._inverse_square = let(inverse * inverse)
         # With the rest length r = L + α (goal - L), the tension is k (L - r). Divided by L:
         self._tension = let(RELAXATION * stiffness * (1.0 - row.goal * inverse))
@@ -60,27 +53,39 @@ class Spring(Handle):
         )
 
 
+def span_of(pack: Pack, row: Row) -> Vec:
+    return pack.points[row.end].position - pack.points[row.start].position
+
+
 def inverse_length(span: Vec) -> Value:
     return let(1.0 / ti.sqrt(span.dot(span) + TINY))
 
 
 @inline
-def pull_at_stages_1_and_2(pack: Pack) -> None:
-    for group in range(pack.groups.count):
-        for index in ti.ndrange(pack.share(pack.groups[group].last, pack.groups[group].first)):
+def pull_at_stages_1_and_2(pack: Pack, island: Row) -> None:
+    for group in range(island.first_group, island.last_group):
+        first, last = pack.share(pack.groups[group].last, pack.groups[group].first)
+        next_span = span_of(pack, pack.springs[first])
+        next_inverse = inverse_length(next_span)
+        for index in range(first, last):
             row = pack.springs[index]
-            spring = Spring(pack, row, measured=False)
+            span, inverse = Vec(next_span.x, next_span.y), next_inverse
+            # A root and a division take long, so they are begun one spring ahead.
+            next_span = span_of(pack, pack.springs[index + 1])
+            next_inverse = inverse_length(next_span)
+            spring = Spring(pack, row, span, inverse)
             stretch = (spring.end.velocity - spring.start.velocity) * (SUBSTEP / 2)
             spring.pull_ends(spring.force(), spring.force_after(stretch))
-            row.inverse_length = spring.inverse_length
+            row.inverse_length = inverse
         pack.sync()
 
 
 @inline
-def pull_at_stages_3_and_4(pack: Pack) -> None:
-    for group in range(pack.groups.count):
+def pull_at_stages_3_and_4(pack: Pack, island: Row) -> None:
+    for group in range(island.first_group, island.last_group):
         for index in ti.ndrange(pack.share(pack.groups[group].last, pack.groups[group].first)):
-            spring = Spring(pack, pack.springs[index], measured=True)
+            row = pack.springs[index]
+            spring = Spring(pack, row, span_of(pack, row), row.inverse_length)
             stretch_3 = (spring.end.velocity_2 - spring.start.velocity_2) * (SUBSTEP / 2)
             stretch_4 = (spring.end.velocity_3 - spring.start.velocity_3) * SUBSTEP
             spring.pull_ends(spring.force_after(stretch_3), spring.force_after(stretch_4))

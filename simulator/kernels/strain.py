@@ -11,10 +11,12 @@ from simulator.constants import (
     STRAIN_LIMIT,
 )
 from simulator.kernels.integration import move
-from simulator.kernels.memory import Pack
+from simulator.kernels.memory import Pack, Row
 from simulator.kernels.neighbours import DRIFT
 from simulator.kernels.springs import inverse_length
 from simulator.kernels.values import Value, Vec, any_lane, clamp, greatest, inline
+
+ROUNDING = 1e-5  # more than the error in the square of a side's length
 
 
 def _excess(span: Vec, shortest: Value, longest: Value) -> Value:
@@ -24,9 +26,9 @@ def _excess(span: Vec, shortest: Value, longest: Value) -> Value:
 
 
 @inline
-def limit_strain(pack: Pack) -> None:
+def limit_strain(pack: Pack, island: Row) -> None:
     """Correct all springs at once, from the same positions, and see how far points have drifted."""
-    for group in range(pack.groups.count):
+    for group in range(island.first_group, island.last_group):
         shortest = pack.groups[group].natural_length * (1 - STRAIN_LIMIT)
         longest = pack.groups[group].natural_length * (1 + STRAIN_LIMIT)
         for index in ti.ndrange(pack.share(pack.groups[group].last, pack.groups[group].first)):
@@ -43,12 +45,13 @@ def limit_strain(pack: Pack) -> None:
         pack.sync()
 
     drift = pack.filled(0.0)
-    for index in ti.ndrange(pack.share(pack.points.count)):
-        point = pack.points[index]
-        correction = point.pull * (STRAIN_CORRECTION * point.mobile)
-        away = point.position + correction - point.surveyed_at
+    for member in ti.ndrange(pack.share(island.last_member, island.first_member)):
+        index = pack.members[member].row
+        point, details = pack.points[index], pack.point_details[index]
+        correction = point.pull * (STRAIN_CORRECTION * details.mobile)
+        away = point.position + correction - details.surveyed_at
         drift = greatest(away.x * away.x, away.y * away.y, drift)
-        move(point, correction)
+        move(point, details, correction)
         point.moved += correction
         point.pull = 0.0
     if any_lane(drift * pack.status.active > DRIFT * DRIFT):
@@ -59,16 +62,19 @@ def limit_strain(pack: Pack) -> None:
 @inline
 def limit_rigid_strain(pack: Pack) -> None:
     """Correct the sides of rigid voxels one after another; work for the leader alone."""
-    for index in range(pack.rigid_voxels.count):
-        voxel = pack.rigid_voxels[index]
-        gain = RIGID_STRAIN_CORRECTION * voxel.rigid
-        corners = pack.corners(voxel)
-        for side in ti.static(range(4)):
-            start, end = corners[side], corners[(side + 1) % 4]
-            span = end.position - start.position
-            excess = _excess(span, 1 - RIGID_STRAIN_LIMIT, 1 + RIGID_STRAIN_LIMIT)
-            correction = span * (gain * excess)
-            start.position += correction
-            end.position -= correction
-            start.moved += correction
-            end.moved -= correction
+    shortest, longest = 1 - RIGID_STRAIN_LIMIT, 1 + RIGID_STRAIN_LIMIT
+    for index in range(pack.rigid_sides.count):
+        side = pack.rigid_sides[index]
+        start, end = pack.points[side.start], pack.points[side.end]
+        span = end.position - start.position
+        square = span.dot(span)
+        strained = (square < shortest**2 + ROUNDING) | (square > longest**2 - ROUNDING)
+        if any_lane(strained & (side.rigid > 0.0)):
+            gain = RIGID_STRAIN_CORRECTION * side.rigid
+            correction = span * (gain * _excess(span, shortest, longest))
+            start.position, end.position, start.moved, end.moved = (
+                start.position + correction,
+                end.position - correction,
+                start.moved + correction,
+                end.moved - correction,
+            )
