@@ -90,9 +90,11 @@ if "sqlite" in database["ENGINE"]:
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
-        # A commit is on the disk before it returns, and what is deleted is overwritten.
+        # A commit is on the disk before it returns, and what is deleted is overwritten. Workers
+        # empty the log sooner than this, so that no answer waits for it.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; "
-        "PRAGMA secure_delete=ON; PRAGMA journal_size_limit=33554432",
+        "PRAGMA secure_delete=ON; PRAGMA journal_size_limit=33554432; "
+        "PRAGMA wal_autocheckpoint=4000",
     }
 DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

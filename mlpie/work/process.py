@@ -10,11 +10,12 @@ from django.dispatch import Signal
 
 from mlpie.work.leases import INTERACTIVE
 from mlpie.work.registry import load_worker_code
-from mlpie.work.storage import commit_without_syncing
+from mlpie.work.storage import commit_mark, commit_without_syncing
 from mlpie.work.turns import holding, work
 
 # Both yield to the web server, and background work yields to a person who waits.
 INTERACTIVE_NICENESS, BACKGROUND_NICENESS = 3, 13
+LONGEST_IDLE_SECONDS = 1.0  # A lease runs out without a commit.
 
 warming_up = Signal()  # Receivers load what a person would otherwise wait for.
 
@@ -33,8 +34,17 @@ def serve(queue: str) -> None:
         current_app.start(["--quiet", "worker", *options, *quiet])
         return
     while True:
+        mark = commit_mark()
         if not work.apply([queue], throw=True).result:
-            time.sleep(0.03 if interactive else 0.15)
+            _await_commit(mark, 0.03 if interactive else 0.15)
+
+
+def _await_commit(mark: int | None, pause: float) -> None:
+    """Looking for work costs far more than asking whether anything has changed."""
+    for _ in range(round(LONGEST_IDLE_SECONDS / pause)):
+        time.sleep(pause)
+        if mark is None or commit_mark() != mark:
+            return
 
 
 def _yield_to_others(interactive: bool) -> None:

@@ -5,7 +5,7 @@ import logging
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.conf import settings
@@ -44,6 +44,14 @@ def sit_out(error: Exception) -> None:
     time.sleep(PAUSE_SECONDS)
 
 
+def commit_mark() -> int | None:
+    """A number that changes whenever another process commits, or None if that cannot be told."""
+    if connection.vendor == "sqlite":
+        with suppress(*OUTAGE), connection.cursor() as cursor:
+            return cursor.execute("PRAGMA data_version").fetchone()[0]
+    return None
+
+
 @contextmanager
 def unsynced() -> Iterator[None]:
     """For writes that a power cut may take. SQLite keeps all other writers out while it syncs."""
@@ -66,6 +74,9 @@ def commit_without_syncing() -> None:
 
 
 def _relax(connection: Any, **_: Any) -> None:
-    sqlite = connection.vendor == "sqlite"
     with connection.cursor() as cursor:
-        cursor.execute("PRAGMA synchronous=NORMAL" if sqlite else "SET synchronous_commit=off")
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA synchronous=NORMAL")
+            cursor.execute("PRAGMA wal_autocheckpoint=1000")
+        else:
+            cursor.execute("SET synchronous_commit=off")
