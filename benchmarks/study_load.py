@@ -66,6 +66,7 @@ class Drill:
             "answers": len(tally.ack_ms),
             "seconds": round(time.monotonic() - begun),
             **{f"ack_p{p}_ms": percentile(tally.ack_ms, p) for p in (50, 99)},
+            **{f"first_pair_p{p}_ms": percentile(tally.first_pair_ms, p) for p in (50, 95)},
             **{f"next_pair_p{p}_ms": percentile(tally.next_pair_ms, p) for p in (50, 95)},
             **{f"survey_wait_p{p}_ms": percentile(tally.survey_wait_ms, p) for p in (50, 95)},
         }

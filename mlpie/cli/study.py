@@ -14,8 +14,8 @@ from mlpie.cli.flags import check_flags
 from mlpie.cli.site import open_site
 from mlpie.errors import InputError
 from mlpie.options import Real, Whole
-from mlpie.progress import say
-from survey.rehearsal.bots import Tally, percentile, rehearse
+from mlpie.progress import say, waiting
+from survey.rehearsal.bots import Tally, await_study, percentile, rehearse
 from survey.rehearsal.sandbox import allow_sockets, sandbox
 
 PEOPLE = Whole(1, 2000)
@@ -77,7 +77,15 @@ def _rehearsal(args: argparse.Namespace) -> dict[str, Any]:
 def _figures(link: str, args: argparse.Namespace) -> dict[str, Any]:
     from survey.rehearsal.stage import exported
 
-    tally = asyncio.run(_rehearse(link, args))
+    with waiting("Waiting for the study's baselines"):
+        asyncio.run(await_study(link))
+    tally = Tally()
+    try:
+        asyncio.run(_rehearse(link, args, tally))
+    except KeyboardInterrupt:
+        if not tally.tokens:
+            raise
+        say("Stopped. These are the figures so far.")
     for cause, count in tally.failures.items():
         say(f"{count} could not finish: {cause}")
     rows = exported(tally.tokens)
@@ -94,14 +102,12 @@ def _figures(link: str, args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-async def _rehearse(link: str, args: argparse.Namespace) -> Tally:
-    tally = Tally()
+async def _rehearse(link: str, args: argparse.Namespace, tally: Tally) -> None:
     crowd = asyncio.create_task(rehearse(link, args.bots, args.think, tally))
     while not (await asyncio.wait([crowd], timeout=PROGRESS_SECONDS))[0]:
         joined, answers = len(tally.tokens), len(tally.acknowledged)
         say(f"{joined} joined, {answers:,} answers, {tally.completed} of {args.bots} completed.")
     await crowd
-    return tally
 
 
 def _in_words(figures: dict[str, Any]) -> str:

@@ -30,6 +30,7 @@ class Tally:
     completed: int = 0
     acknowledged: dict[tuple[str, int], str] = field(default_factory=dict)
     ack_ms: list[float] = field(default_factory=list)
+    first_pair_ms: list[float] = field(default_factory=list)
     next_pair_ms: list[float] = field(default_factory=list)
     survey_wait_ms: list[float] = field(default_factory=list)
     waiting_room_ms: list[float] = field(default_factory=list)
@@ -127,8 +128,9 @@ class Bot:
                 await connection.send({"action": "finish"})
             elif pair := connection.state["pair"]:
                 waited = _ms_since(since)
-                if kind == "pairs" and answers:
-                    self.tally.next_pair_ms.append(waited)
+                if kind == "pairs":
+                    waits = self.tally.next_pair_ms if answers else self.tally.first_pair_ms
+                    waits.append(waited)
                 since = await self._answer(
                     connection, pair, round(waited), stored=kind != "practice"
                 )
@@ -198,8 +200,10 @@ async def await_study(link: str) -> None:
 async def rehearse(
     link: str, bots: int, think: float, tally: Tally, arrivals: float = ARRIVALS
 ) -> None:
-    """Send the bots through the study, each answering every ``think`` seconds on average."""
-    await await_study(link)
+    """Send the bots through the study, each answering every ``think`` seconds on average.
+
+    So many ``arrivals`` come in that time.
+    """
     gc.freeze()  # A full collection would stop every bot, and count as the server's delay.
     async with asyncio.TaskGroup() as crowd:
         begun = time.monotonic()

@@ -9,6 +9,9 @@ from django.test.utils import CaptureQueriesContext
 
 from mlpie.formula import Formula
 from mlpie.problems.tables.spec import TableSpec
+from mlpie.runs.worker import slices
+from mlpie.work.leases import INTERACTIVE
+from mlpie.work.turns import work_once
 from survey.design.launch import open_study
 from survey.models import BlindItem, ComprehensionTask, Participant, Round
 from survey.stimuli.likeness import shape
@@ -150,6 +153,22 @@ def test_tasks_are_marked_by_the_server_and_stored_once(alice, signed_in):
     assert len(json.loads(rows[0]["content"])["options"]) >= 2
     assert "50%" in signed_in.get(url(study, "results")).text
     assert "4 of 8 right" in signed_in.get(url(study, "person", visitor.participant.code)).text
+
+
+def test_workers_serve_answers_first_and_then_each_final_search_to_its_end(alice, monkeypatch):
+    monkeypatch.setattr(slices, "STUDY_TURN_SECONDS", 3600)
+    study = make_study(alice, max_answers=3)
+    leaving, answering = ([Visitor(study).begin() for _ in range(count)] for count in (2, 1))
+    for visitor in [*leaving, *leaving, *answering]:
+        visitor.answer()
+    pairs = [(each, each.look()["pair"]["id"]) for each in (*leaving, *answering)]
+    newcomer = Visitor(study).consent()
+    for visitor, pair in [(newcomer, 3), *pairs]:  # The practice's last pair starts the search.
+        visitor.send(action="answer", pair=pair, choice="left")
+    assert work_once([INTERACTIVE]) and not answering[0].run.busy and not newcomer.run.slices
+    for _ in range(4):  # The head start, two last answers, and a final search.
+        work_once([INTERACTIVE])
+    assert [each.run.status for each in leaving] == ["done", "active"]
 
 
 def test_joining_and_practice_take_few_queries(alice):

@@ -263,7 +263,9 @@ class Run(Leased):
         if self.status == Run.Status.ACTIVE and not self.busy and not self.asking:
             self.status = Run.Status.DONE
         queue = self.pinned_queue or (INTERACTIVE if self.attended else BACKGROUND)
-        self.set_due(queue if self.busy else "", urgent=self.asking)
+        # A study's newcomer is reading the introduction, and a crowd of them must stall nobody.
+        urgent = self.asking and bool(self.slices or self.owner_id)
+        self.set_due(queue if self.busy else "", urgent)
         self.version += 1
         if before:
             changed = {name: now for name in before if (now := getattr(self, name)) != before[name]}
