@@ -10,6 +10,8 @@ from survey.models import Study, StudyPart
 from survey.models.study import between
 from survey.models.subjects import USUAL_RANGE
 from survey.stimuli.listing import read_listing
+from survey.wording import stock
+from survey.wording.wording import translated
 
 MOST_PAIRS = 300
 LARGEST_END = 1e12
@@ -18,7 +20,8 @@ LARGEST_END = 1e12
 def new_listing(study: Study) -> StudyPart:
     """Not yet saved."""
     spec = {"formulas": "", "ranges": {}, "pairs": 20}
-    return StudyPart(study=study, problem="formulas", spec=spec, name="Formulas")
+    name = translated(stock.FORMULAS, study.language)
+    return StudyPart(study=study, problem="formulas", spec=spec, name=name)
 
 
 def check_range(name: str, low: float, high: float) -> None:

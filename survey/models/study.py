@@ -18,7 +18,7 @@ from mlpie.loop.pacing import PAIRS_AHEAD
 from mlpie.stored import Format
 from survey.models.addresses import check_address, code_in, mended
 from survey.stimuli.comprehension import KINDS
-from survey.stimuli.matching import TAUS
+from survey.stimuli.matching import TASK_TAU, TAUS
 from survey.wording.wording import LANGUAGES, Wording, check_override
 
 PROTOCOL = Format("protocol", 2, "mlpie-protocol")
@@ -29,7 +29,6 @@ PROTOCOL_FIELDS = (
     *("quota", "patience_minutes", "id_parameter", "completion_code", "completion_url"),
     *("screened_code", "screened_url"),
 )
-TASK_TAU = 50  # The percentile of the models in tasks, which people work out by hand.
 FIRST_PLACE = PAIRS_AHEAD + 1  # Of an extra pair, which is stored as far ahead as the loop's own.
 MOST = {"parts": 6, "conditions": 8, "questions": 60}  # By the name of the relation.
 MOST_PEOPLE = 100_000

@@ -51,6 +51,7 @@ class Understanding:
         self.seed = np.where(self.listed, -self.person, number % study.pool)
         self.own = ~self.listed & (self.source == OWN)
         self.rivals = ~self.listed & ~self.own
+        self.within = study.within
         self.kinds = {KINDS[each]: kind == each for each in study.task_kinds}
         self.conditions = {each.name: condition == each.pk for each in study.conditions.all()}
 
@@ -135,6 +136,10 @@ class Understanding:
                 for name, among in conditions.items()
                 if (rows := paired(among, sets | self.kinds))
             ],
+            "contrasts": contrasts(
+                {name: self.accuracy(among & self.own) for name, among in conditions.items()},
+                self.within,
+            ),
             "groups": contrasts({k: self.accuracy(v) for k, v in groups.items()}, within=True)
             if len(groups) <= MOST_GROUPS
             else [],

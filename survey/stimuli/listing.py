@@ -21,9 +21,11 @@ MOST_CHARACTERS = 200_000
 LONGEST_GROUP = 100
 
 _SEPARATORS = ",;\t"
+_WORDS = re.compile(r'[ "]*[^\W\d][\w ",;\t]*')
 # What word processors make of them. A raised digit would otherwise be part of a name.
 _AS_TYPED = str.maketrans({"²": "^2", "³": "^3", "–": "-", "—": "-"})
-_NAMES = {"formulas": "formula", "label": "group"}
+_NAMES = dict.fromkeys(["formulas", "equation", "expression"], "formula")
+_NAMES |= dict.fromkeys(["label", "condition"], "group")
 
 
 @dataclass(frozen=True)
@@ -97,12 +99,27 @@ def _rows(text: str) -> Iterator[tuple[int, list[tuple[str, str]]]]:
     for place, (number, line) in enumerate(lines):
         separator = max(_SEPARATORS, key=line.count)
         names = [re.sub("[ -]", "_", cell.lower()) for cell in _cells(number, line, separator)]
-        if "formula" in names or "formulas" in names or {"left", "right"} <= set(names):
-            yield from _by_header([_NAMES.get(n, n) for n in names], separator, lines[place + 1 :])
+        names = [name if _NAMES.get(name) in names else _NAMES.get(name, name) for name in names]
+        if "formula" in names or {"left", "right"} <= set(names):
+            yield from _by_header(names, separator, lines[place + 1 :])
             return
+    yield from _without_header(lines)
+
+
+def _without_header(lines: list[tuple[int, str]]) -> Iterator[tuple[int, list[tuple[str, str]]]]:
+    """A word that no other formula uses is a heading or a label, though it reads as a variable."""
+    cells = (cell for _, line in lines for cell in re.split("[;\t]", line))
+    used = {word for c in cells if not _WORDS.fullmatch(c) for word in re.findall(r"\w+", c)}
     for number, line in lines:
         separator = "\t" if "\t" in line.strip() else "," if '","' in line else ";"
-        yield number, [(cell, "") for cell in _cells(number, line, separator)]
+        row = _cells(number, line, separator)
+        for cell in row:
+            if used and _WORDS.fullmatch(cell) and cell not in used:
+                raise InputError(
+                    f"Line {number}: “{cell[:100]}” looks like a heading or a label. Start with a "
+                    "header that names the columns formula and group, or left and right."
+                )
+        yield number, [(cell, "") for cell in row]
 
 
 def _by_header(

@@ -15,6 +15,7 @@ from mlpie.search.engine import Candidate
 from survey.stimuli.likeness import shape
 
 TAUS = (5, 25)  # The percentiles of readability in the blind survey; 0 is the most accurate.
+TASK_TAU = 50  # That of the models in tasks, which people work out by hand.
 
 Front = Sequence[Candidate]
 
@@ -72,6 +73,15 @@ class Matcher:
         wanted, match = list(product(rivals, TAUS)), self.match if fair else self._as_published
         rng.shuffle(wanted)
         return [(rival, tau, match(own, rivals[rival], tau)) for rival, tau in wanted]
+
+    def contrast(self, own: Front, rivals: Mapping[str, Front], turn: int) -> tuple[str, Match]:
+        """For a set of tasks: the rival whose ``turn`` it is, or the next whose model differs."""
+        names = list(rivals)
+        for skipped in range(len(names) + 1):
+            name = names[(turn + skipped) % len(names)]
+            if not (match := self.match(own, rivals[name], TASK_TAU, distinct=True)).identical:
+                break
+        return name, match
 
     def _as_published(self, own: Front, other: Front, tau: float) -> Match:
         """The first protocol's rule: the own model at τ, and the rival's nearest to it."""

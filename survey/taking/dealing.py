@@ -18,7 +18,7 @@ from mlpie.runs.models import Pair, Run
 from mlpie.search.engine import Candidate
 from survey.models import BlindItem, ComprehensionTask, ListedPair, Round, StudyPart
 from survey.models.rounds import OWN, DealtItem
-from survey.models.study import TASK_TAU, Rival
+from survey.models.study import Rival
 from survey.models.subjects import ListedSubject
 from survey.stimuli.comprehension import make_task
 from survey.stimuli.likeness import shape
@@ -76,8 +76,7 @@ def _from_fronts(round: Round, run: Run, rng: random.Random) -> list[DealtItem]:
         trials.append(_filled(item, run, match))
     sets = []
     for number in range(study.task_sets if rivals else 0):
-        rival = list(rivals)[(round.participant.number // 2 + number) % len(rivals)]
-        match = matcher.match(own, rivals[rival], TASK_TAU, distinct=True)
+        rival, match = matcher.contrast(own, rivals, round.participant.number // 2 + number)
         sides = (OWN, match.own, match.own_seen), (rival, match.other, match.other_seen)
         sets.append((rival, [Side(name, _whole(round, run, m), seen) for name, m, seen in sides]))
     return [*trials, *_tasks(round, sets, rng)]

@@ -35,6 +35,7 @@ CARS_INTRODUCTION = _(
     "How far does a car go on a gallon of fuel? These formulas were fitted to real cars "
     "from 1970 to 1982."
 )
+FORMULAS = _("Formulas")
 HOW_OFTEN = _("How often do you work with mathematical formulas?")
 NEVER = _("Never")
 DAILY = _("Every day")

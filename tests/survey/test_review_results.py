@@ -70,6 +70,13 @@ def test_survey_preferences(study, signed_in):
     assert both["findings"][1]["baselines"].people == 12
 
 
+def test_conditions_are_compared_by_accuracy_on_own_models(study, signed_in):
+    own = accepted(signed_in, study, "tasks").query("source == 'own'")
+    first, second = (per_person(group, "correct").mean() for _, group in own.groupby("condition"))
+    (contrast,) = signed_in.get(url(study, "results")).context["understanding"]["contrasts"]
+    assert contrast[2].value == pytest.approx(first - second)
+
+
 def test_the_exports_script_gives_every_headline_with_its_interval(study, signed_in, tmp_path):
     BlindItem.objects.filter(tau=25, rival="phi").update(rival="yoked")
     study.conditions.filter(name="Bayesian").update(name="NA")

@@ -34,6 +34,7 @@ def model(text):
         ("max(x, 2) + (y + z)", "(z + max(3, x)) + y", True),
         ("x / 2.5", "0.4 * x", True),
         ("3 * x^0.37", "2 * x^0.41", True),
+        ("6e-15 * x^9 / y", "x^8 * (5e-13 / y)", True),
         ("x^1.5", "x^0.37", False),
         ("x - y", "x + y", False),
         ("x / y", "y / x", False),
@@ -63,6 +64,12 @@ def test_exchanging_the_fronts_exchanges_the_models():
             Matcher(seen).match(second, first, tau),
         )
         assert (one.own, one.other) == (other.other, other.own)
+
+
+def test_tasks_pass_over_a_rival_who_has_only_the_same_model():
+    own, same, other = ([Candidate(model(text), 0.5, 0)] for text in ("2 / a", "3 / a", "a + b"))
+    assert Matcher([]).contrast(own, {"size": same, "phi": other}, 0)[0] == "phi"
+    assert Matcher([]).contrast(own, {"size": same, "phi": same}, 1)[0] == "phi"
 
 
 def test_a_model_that_was_seen_meets_only_one_that_was_seen_as_often():
@@ -175,6 +182,8 @@ def test_a_file_of_pairs_as_people_save_it(text):
 def test_formulas_are_paired_across_their_groups():
     assert read_listing("formula\nx\nmax(x, y)\ny").pairs == ((0, 1), (0, 2), (1, 2))
     assert read_listing("formula,group\nx,short\ny,Short\nx – y,long").pairs == ((0, 2), (1, 2))
+    assert read_listing("Equation;Condition\nx;a\ny;a\nx * y;b").pairs == ((0, 2), (1, 2))
+    assert read_listing("formula,label,group\nx,1,a\ny,2,a\nx * y,3,b").pairs == ((0, 2), (1, 2))
 
 
 @pytest.mark.parametrize(
@@ -189,6 +198,10 @@ def test_formulas_are_paired_across_their_groups():
         ("left,right\nx,", "Line 2: A formula is missing"),
         ("__import__('os')", "Line 1: "),
         ("\n".join(f"x + {n}" for n in range(201)), "Line 201: A part may have at most 200"),
+        ("Model\nx + 1\n2 * x", "Line 1: “Model” looks like a heading"),
+        ("A;B\nx + 1;2 * x", "Line 1: “A” looks"),
+        ("first,second\nx + 1,2 * x", "Line 1: “first,second” looks"),
+        ("x + 1\tplain\nx * y\tknotty", "Line 1: “plain” looks"),
         ("formula\n", "There is no formula"),
     ],
 )

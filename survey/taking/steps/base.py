@@ -110,9 +110,8 @@ class ParticipantDialogue(Dialogue):
     ) -> Message:
         left, right = sides
         pair = describe_pair(pair_id, left, right, legend, instruction, wiring)
-        pair["legend"] = [
-            [name, explained(self.study, name, text)] for name, text in pair["legend"]
-        ]
+        lines = ([name, explained(self.study, name, text)] for name, text in pair["legend"])
+        pair["legend"] = [line for line in lines if line[1]]
         return pair
 
 
