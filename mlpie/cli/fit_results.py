@@ -28,7 +28,7 @@ from mlpie.regression.fitted import FittedModel
 from mlpie.regression.front import Front, FrontEntry, as_given_out
 from mlpie.regression.remarks import remarks
 from mlpie.regression.report import Scores
-from mlpie.regression.searching import PREPARING, doubts, engine_for
+from mlpie.regression.searching import PREPARING, doubts, engine_for, require_keepable
 from mlpie.regression.settings import sources_of
 from mlpie.regression.spec import FitSpec
 from mlpie.stored import write_file
@@ -47,6 +47,7 @@ def search_and_print(
         show(PREPARING, None)
         warm_up()
         state = checkpoint.engine_state if checkpoint else None
+        require_keepable(train, settings, args.seed, state)
         engine = engine_for(train, settings, args.seed, threads, state)
         if state:
             say(f"Going on from {engine.evaluations:,} evaluations. Use --fresh to start again.")

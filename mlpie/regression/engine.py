@@ -304,7 +304,7 @@ class RegressionEngine:
     def _searched(self) -> list[Found]:
         if self._contenders is None:
             self._contenders = self._search.contenders()
-            if self.settings.method != "default":  # Which proves its promises as it goes.
+            if self.settings.method == "thesis":  # The others prove their promises as they go.
                 keeps = self._polisher.keeps_promises
                 self._contenders = [found for found in self._contenders if keeps(found.model)]
         return self._contenders

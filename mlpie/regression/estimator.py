@@ -43,7 +43,7 @@ from mlpie.regression.front import Front, FrontEntry
 from mlpie.regression.hold_out import HoldOut
 from mlpie.regression.portable.cells import counted
 from mlpie.regression.remarks import remarks
-from mlpie.regression.searching import PREPARING, doubts, engine_for, found_front
+from mlpie.regression.searching import PREPARING, doubts, engine_for, found_front, require_keepable
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.tables.frames import frame_columns
 from mlpie.regression.tables.units import with_units
@@ -138,6 +138,7 @@ class SymbolicEstimator(BaseEstimator, ABC):
         with progress_bar(self.verbose) as show:
             show(PREPARING, None)
             warm_up()
+            require_keepable(train, settings, seed, state)
             engine = engine_for(train, settings, seed, effective_n_jobs(self.n_jobs), state)
             for entry in earlier if earlier and not resumed else ():
                 with suppress(InputError):  # The new rows or settings may rule a formula out.
@@ -210,7 +211,8 @@ class SymbolicEstimator(BaseEstimator, ABC):
             ("Budget", counted(self.evaluations_, "formula")),
             ("random_state", str(self.random_state)),
         ]
-        html = report_html(assessment, self._train.target, self._train.notes, settings)
+        notes = [*doubts(self.front_, self._train, self._settings()), *self._train.notes]
+        html = report_html(assessment, self._train.target, notes, settings)
         write_file(Path(path).parent, Path(path).name, html.encode())
 
     def __sklearn_is_fitted__(self) -> bool:

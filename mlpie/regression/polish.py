@@ -21,7 +21,7 @@ from mlpie.regression.found import Found
 from mlpie.regression.loss import EXACT
 from mlpie.regression.model import Model, require_finite
 from mlpie.regression.nearby import ranges_of
-from mlpie.regression.promises import limits_of
+from mlpie.regression.promises import Bounds, limits_of
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.snapping import snapped
 from mlpie.search.engine import Readability
@@ -44,10 +44,7 @@ class Polisher:
         self.keeps_promises = cache(self._keeps_promises)
 
     def _keeps_promises(self, model: Model) -> bool:
-        return all(
-            stays_within(model.whole, self.ranges, low, high, name)
-            for name, low, high in self._limits
-        )
+        return proved(model, self._limits, self.ranges)
 
     def allows(self, model: Model) -> bool:
         return self.settings.allows(model.formula, self._sources) and self.keeps_promises(model)
@@ -175,10 +172,17 @@ def _refitted(fitter: Fitter, models: Sequence[Model]) -> list[Fit]:
     return fitter.fit(models, [*map(free_places, models)])
 
 
+def proved(
+    model: Model, limits: Sequence[Bounds], ranges: Mapping[str, tuple[float, float]]
+) -> bool:
+    """Whether interval arithmetic shows that the model keeps the limits all over the ranges."""
+    return all(stays_within(model.whole, ranges, low, high, name) for name, low, high in limits)
+
+
 def keeps_promises(model: Model, train: Data, settings: SearchSettings) -> bool:
     """Whether that is proved over the ranges of these rows."""
     promised = limits_of(settings, train)
-    return not promised or Polisher(train, settings, ranges_of(train)).keeps_promises(model)
+    return not promised or proved(model, promised, ranges_of(train))
 
 
 def rounded(model: Model, settings: SearchSettings, *rows: Data) -> Model:

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mlpie.errors import InputError
-from mlpie.formula.operators import Array
+from mlpie.formula.operators import Array, describe
 from mlpie.regression.data import Data
 from mlpie.regression.outcome import Outcome
 from mlpie.regression.portable.cells import listed
 from mlpie.regression.settings import SearchSettings, members, sources_of
+
+_FEW_OPERATORS = 4  # So few may be why a promise cannot be kept.
 
 
 class Bounds(NamedTuple):
@@ -53,14 +55,42 @@ def check_promises(settings: SearchSettings, outcome: Outcome, y: Array) -> None
             "a probability is between 0 and 1" if outcome.classes else "a count's mean is above 0"
         )
         raise InputError(f"No formula can keep that bound: {what}.")
-    if outcome.classes:
-        return
-    low, high = np.nanmin(y), np.nanmax(y)
-    if (lowest is not None and lowest > high) or (highest is not None and highest < low):
+    mean = np.nanmean(y)
+    if (lowest is not None and lowest > mean) or (highest is not None and highest < mean):
+        share = f"the share of “{outcome.classes[-1]}”" if outcome.classes else ""
         raise InputError(
-            f"No formula can keep that bound and fit the data: every row breaks it, as the target "
-            f"goes from {low:g} to {high:g}."
+            "No formula can keep that bound and fit the data, where "
+            f"{share or 'the mean of the target'} is {mean:.4g}."
         )
+
+
+def needs_trial(settings: SearchSettings) -> bool:
+    """Whether only a search can tell if the promises can be kept, as no constant is allowed."""
+    confined = settings.grammar or settings.kept or settings.required or settings.scaled
+    return bool(confined and in_words(settings))
+
+
+def nothing_found(settings: SearchSettings) -> str:
+    """Why a search has no formula to show: all that it was asked for at once."""
+    if not (promised := in_words(settings)):
+        return "No formula was found within these limits. Loosen them or search longer."
+    asked = ["has the grammar’s form"] * bool(settings.grammar)
+    asked += [f"has the term {term}" for term in settings.kept]
+    asked += [f"uses {column}" for column in settings.required]
+    if not settings.grammar and len(settings.operators) <= _FEW_OPERATORS:
+        asked.append(f"is built with only {describe(settings.operators)}")
+    form = f"that {listed(asked, len(asked))}, and " if asked else ""
+    return f"No formula was found {form}whose prediction {promised}."
+
+
+def each_promise(settings: SearchSettings) -> list[SearchSettings]:
+    """Settings that each make one of the promises, and nothing else."""
+    return [
+        *(SearchSettings(increasing=(column,)) for column in settings.increasing),
+        *(SearchSettings(decreasing=(column,)) for column in settings.decreasing),
+        *[SearchSettings(lowest=settings.lowest)] * (settings.lowest is not None),
+        *[SearchSettings(highest=settings.highest)] * (settings.highest is not None),
+    ]
 
 
 def in_words(settings: SearchSettings) -> str:

@@ -1,6 +1,6 @@
 """Searches on the rows of any outcome: one, or one for each fold of a cross-validation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from mlpie.errors import InputError
@@ -19,18 +19,21 @@ from mlpie.regression.front import Front, FrontEntry, as_given_out
 from mlpie.regression.measures import mean
 from mlpie.regression.model import Model, require_finite
 from mlpie.regression.polish import keeps_promises
-from mlpie.regression.promises import check_promises
+from mlpie.regression.promises import check_promises, needs_trial, nothing_found
 from mlpie.regression.remarks import contradictions
 from mlpie.regression.report import Scores
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.target import require_learnable
 from mlpie.search.engine import Readability
+from mlpie.search.readability import by_size
+from mlpie.search.steering import Step, steered
 from mlpie.stored import State
 
 TableEngine = RegressionEngine | ClassEngine
 
 PREPARING = "Preparing the search (half a minute the first time)"
-NOTHING_FOUND = "No formula was found within these limits. Loosen them or search longer."
+TRIAL = {"default": 20_000, "grammar": 4000, "thesis": 4000}  # The most evaluations, by method.
+_TRIAL_LOOKS = 10
 
 
 def engine_for(
@@ -39,6 +42,28 @@ def engine_for(
     check_promises(settings, train.outcome, train.y)
     kind = ClassEngine if train.outcome.kind == "class" else RegressionEngine
     return kind(train, settings, seed, threads, state)
+
+
+def require_keepable(
+    train: Data,
+    settings: SearchSettings,
+    seed: int,
+    state: State | None = None,
+    steps: Sequence[Step] = (),
+) -> None:
+    """Raise InputError unless a trial search finds a formula that keeps the promises.
+
+    It goes on from an engine's ``state`` under the ``steps``, and ends with the first formula.
+    """
+    if not needs_trial(wanted := steered(settings, steps)):
+        return
+    engine = engine_for(train, settings, seed, 1, state)
+    engine.steer(steps)
+    for _ in range(_TRIAL_LOOKS):
+        engine.advance(TRIAL[settings.method] // _TRIAL_LOOKS, by_size)
+        if engine.front(by_size):
+            return
+    raise InputError(" ".join([nothing_found(wanted), *contradictions(wanted, train)]))
 
 
 def found_front(
@@ -57,12 +82,13 @@ def found_front(
 
 def _constant(train: Data, settings: SearchSettings) -> AnyModel:
     """For columns from which no formula can be made."""
-    if settings.grammar or settings.required:
-        raise InputError(NOTHING_FOUND)
     steps = [
         Model(const(float(rows.outcome.link(mean(rows.y, rows.weights)))), outcome=rows.outcome)
         for rows in step_rows(train)
     ]
+    confined = settings.grammar or settings.required or settings.kept
+    if confined or not keeps_promises(steps[0], train, settings):
+        raise InputError(nothing_found(settings))
     return from_steps(steps, train.outcome)
 
 
@@ -118,7 +144,7 @@ def cross_validate(
         engine = engine_for(train, settings, seed, threads)
         budget.spend(engine, readability, partial(progress, done))
         if not (front := engine.front(readability)):
-            raise InputError(NOTHING_FOUND)
+            raise InputError(nothing_found(settings))
         fronts.append(tuple(model_of(candidate, data.outcome) for candidate in front))
         suggested.append(engine.suggest(front))
     return CrossValidation(seed, tuple(fronts), tuple(suggested))

@@ -172,7 +172,7 @@ class SearchSettings(Part, kw_only=False):
     )
     removed: tuple[str, ...] = option(
         (),
-        "A term that no formula has, with any numbers.",
+        "A term that no formula has, with any numbers. The intercept is 1.",
         Several(Text(100_000)),
         flag="--remove TERM",
     )

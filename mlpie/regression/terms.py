@@ -21,8 +21,9 @@ def split_weight(term: Formula) -> tuple[Formula, float]:
     if not (numbers and term.variables) or (numbers == [1] and not above):
         return term, math.nan
     bare = joined("mul", above or [const(1)])
-    divisors = (each for below, each in factors if below)
-    return joined("div", [bare, *divisors]), math.prod(numbers)
+    if divisors := [each for below, each in factors if below]:
+        bare = Formula("div", (bare, joined("mul", divisors)))
+    return bare, math.prod(numbers)
 
 
 def shape_of(node: Formula) -> str:

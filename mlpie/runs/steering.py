@@ -67,6 +67,18 @@ class Steering:
         since = self.run.log.filter(number__gt=last.number, kind__in=["finish", "extend", "reopen"])
         return None if since.exists() else last.edit
 
+    @property
+    def edit_is_checked(self) -> bool:
+        """Whether the rules are still those under which that edit was made."""
+        made = next((step.number for step in self.steps if step.edit == self.edit), 0)
+        undone = self.run.log.filter(kind="revert", number__gt=made, data__step__number__lt=made)
+        return bool(self.edit) and not undone.exists()
+
+    @property
+    def given(self) -> list[float]:
+        """The numbers that the person has fixed. They stay so in the search's later models."""
+        return next((step.edit.given for step in reversed(self.steps) if step.edit), [])
+
     def latest_form_of(self, key: str) -> str:
         """The key of what the edits that stand have made of a model, or of what it came from."""
         standing = {step.edit.source: step.edit.key for step in self.steps if step.edit}

@@ -18,7 +18,7 @@ class Edit:
     key: str  # and after it.
     before: float  # The quality to expect on new cases, judged without any held-out ones.
     after: float
-    given: list[float]  # The numbers that the person has fixed in it.
+    given: list[float]  # The numbers that the person has fixed, in it and before.
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ def steered(settings: P, steps: Iterable[Step]) -> P:
     for step in steps:
         for name, change in step.changes.items():
             if isinstance(change, dict):
-                change = [i for i in options[name] if i not in change["loses"]] + change["gains"]
+                kept = [item for item in options[name] if item not in change["loses"]]
+                change = kept + [item for item in change["gains"] if item not in kept]
             options[name] = change
     return settings.from_json(options)

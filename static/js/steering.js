@@ -41,3 +41,11 @@ addEventListener("refreshed", () => {
   part.tabIndex = -1;
   part.focus({ preventScroll: true });
 });
+
+// On a small screen the formula is not pinned, so what an edit came to would go unseen.
+let edited = document.getElementById("edited");
+addEventListener("refreshed", () => {
+  if (!edited || edited.isConnected) return;
+  edited = document.getElementById("edited");
+  edited.scrollIntoView({ block: "nearest" });
+});

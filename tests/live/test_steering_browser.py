@@ -57,7 +57,7 @@ def steer_the_search(page, server):
     page.get_by_role("link", name="Say what you know").click()
     page.get_by_label("Never below").fill("100")
     page.keyboard.press("Enter")
-    expect(page.locator("#steering [data-refusal]")).to_contain_text("every row breaks it")
+    expect(page.locator("#steering [data-refusal]")).to_contain_text("No formula can keep that")
     page.get_by_label("As this column rises").select_option("year")
     press(page, page.get_by_role("button", name="Promise"))
     expect(page.locator("#steps")).to_contain_text("never falls as year rises")

@@ -2,7 +2,10 @@ import pytest
 from django.urls import reverse
 
 from mlpie.formula.tree import shown_from_json
+from mlpie.loop.pacing import Pacing
+from mlpie.problems.tables.spec import PACINGS
 from mlpie.problems.tables.tasks import REPORT, WriteReport
+from mlpie.regression import searching
 from mlpie.runs.models import Run
 from mlpie.runs.worker.slices import replay
 from tests.live.owner import SETTINGS
@@ -70,6 +73,7 @@ def test_editing_shows_no_held_out_score_and_each_edit_is_undone(signed_in, done
     page = signed_in.get(address)
     edited = page.context["card"]
     assert len(done.steps()) == 1
+    assert "Nothing was changed" in page.text
     assert [each.text for each in numbers(page.context) if each.fixed] == ["0.125"]
     assert page.context["expected"] < first["expected"] < chosen.quality
     assert f"{edited.checked:.3f}" not in page.text
@@ -105,7 +109,7 @@ def test_the_final_pairs_end_with_the_one_that_the_person_chose(signed_in, done)
     ("name", "data", "reason"),
     [
         ("promise-bounds", {"lowest": 5, "highest": 4}, "must be below the highest"),
-        ("promise-bounds", {"lowest": 1000}, "every row"),
+        ("promise-bounds", {"lowest": 1000}, "No formula can keep"),
         ("promise-bounds", {"lowest": "nan"}, "Never below"),
         ("promise-direction", {"column": "nothing", "direction": "increasing"}, "not an input"),
         ("set-limit", {"percent": 200}, "Within this"),
@@ -122,11 +126,36 @@ def test_a_refused_step_leaves_no_trace(signed_in, outsider, run, name, data, re
 
 def test_the_form_takes_promises_and_a_limit_and_refuses_what_cannot_hold(signed_in, dataset):
     address, asked = dataset.get_absolute_url(), SETTINGS | {"direction0": "increasing"}
-    assert "every row" in signed_in.post(address, asked | {"highest": -1}).text
+    assert "No formula can keep" in signed_in.post(address, asked | {"highest": -1}).text
     assert "not an input" in signed_in.post(address, asked | {"features": "power"}).text
     signed_in.post(address, asked | {"lowest": 0, "percent": 2})
     search = Run.objects.get().problem.search
     assert (search.increasing, search.lowest, search.within) == ((WEIGHT,), 0, 0.02)
+
+
+def test_a_promise_that_a_grammar_cannot_keep_is_refused_on_both_forms(
+    signed_in, dataset, monkeypatch
+):
+    monkeypatch.setitem(searching.TRIAL, "grammar", 10)
+    monkeypatch.setitem(PACINGS, "grammar", Pacing(4, 2, 1, 2, 4))
+    asked = SETTINGS | {"grammar": "<f> ::= <const> + <const> * power", "direction1": "decreasing"}
+    refused, started = (
+        signed_in.post(dataset.get_absolute_url(), asked | changes).url
+        for changes in ({}, {"direction1": "increasing"})
+    )
+    assert "Looking for a formula" in signed_in.get(refused).text
+    drain()
+    assert "has the grammar’s form, and whose prediction never rises" in signed_in.get(refused).text
+    run = Run.objects.get()
+    assert signed_in.get(started).url == run.get_absolute_url()
+
+    post(signed_in, run, "promise-direction", column="power", direction="decreasing")
+    page = signed_in.get(run.get_absolute_url())
+    assert "That promise was not made" in page.text and "plainly rises" in page.text
+    assert not run.steps()
+    post(signed_in, run, "promise-bounds", highest=1e6)
+    page = signed_in.get(run.get_absolute_url())
+    assert "is never above 1000000" in page.text and "was not made" not in page.text
 
 
 def test_a_limit_on_the_reward_moves_a_controllers_suggestion_and_finalists(alice, signed_in):

@@ -5,6 +5,7 @@ import pytest
 
 from mlpie import Formula, SymbolicRegressor
 from mlpie.errors import InputError
+from mlpie.regression import searching
 from mlpie.regression.data import Data
 from mlpie.regression.editing import Editor
 from mlpie.regression.engine import RegressionEngine
@@ -13,7 +14,7 @@ from mlpie.regression.explain.linearised import Linearised
 from mlpie.regression.model import Model
 from mlpie.regression.outcome import YES_NO, Outcome
 from mlpie.regression.searching import engine_for, refit
-from mlpie.regression.settings import SearchSettings
+from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.terms import has_term, shape_of, split_weight
 from mlpie.search.limit import Limit
 from mlpie.search.readability import by_size
@@ -70,8 +71,8 @@ def test_the_rest_is_fitted_by_least_squares_after_each_edit():
 
 def test_what_is_left_gains_an_intercept_unless_that_was_removed():
     first = Editor(MODEL, DATA, SETTINGS).without_term(3)
-    for given, columns in (((), 3), (first.given, 2)):
-        left = Editor(first.model, DATA, SETTINGS, given).without_term(0).model
+    for settings, columns in ((SETTINGS, 3), (first.settings, 2)):
+        left = Editor(first.model, DATA, settings).without_term(0).model
         design = np.c_[np.log(X[:, 1]), X[:, 2], np.ones(150)][:, :columns]
         assert left.predict(DATA.columns) == pytest.approx(design @ np.linalg.lstsq(design, Y)[0])
 
@@ -82,9 +83,27 @@ def test_a_fixed_number_outlasts_later_edits():
     assert has_term(second.model.whole, Formula.parse("x0"), 2.5, DATA.columns)
 
 
+def test_a_term_with_a_fixed_number_is_refitted_and_kept_through_later_edits():
+    edited = Editor(Model(Formula.parse("3 * x0 + 9 / (2 + x2 - 0.3 * x1)")), DATA, SETTINGS)
+    edited, offsets = edited.with_number(1, 40.0), []
+    for edit in (lambda e: e.with_number(0, 2.5), lambda e: e.without_column("x1")):
+        edited = edit(Editor(edited.model, DATA, edited.settings, edited.given))
+        kept = edited.settings.kept_terms(sources_of(DATA.variables))
+        assert sorted(kept.values()) == [2.5, 40]
+        assert all(has_term(edited.model.whole, *each, DATA.columns) for each in kept.items())
+        offsets.append(next(term for term, weight in kept.items() if weight == 40))
+    assert [set(term.variables) for term in offsets] == [{"x1", "x2"}, {"x2"}]
+
+
+def test_a_banned_division_gives_way_to_the_columns_that_it_divided_by():
+    model = Model(Formula.parse("3 * x0 + 9 * x1 / (2 + x2)"))
+    edited = Editor(model, DATA, SETTINGS).without_operator("div").model
+    assert edited.predict(DATA.columns) == pytest.approx(least_squares(Y, *X.T), abs=0.02)
+
+
 def test_an_edit_that_breaks_a_promise_is_refused():
     editor = Editor(MODEL, DATA, replace(SETTINGS, increasing=("x0",)))
-    with pytest.raises(InputError, match="break a promise"):
+    with pytest.raises(InputError, match="promise that the prediction never falls as x0 rises"):
         editor.with_number(0, -1.0)
 
 
@@ -122,6 +141,7 @@ def shapes(model):
     ("edit", "holds"),
     [
         (lambda e: e.without_term(0), lambda m: shape_of(Formula.parse("x0")) not in shapes(m)),
+        (lambda e: e.without_term(3), lambda m: shape_of(Formula.parse("1")) not in shapes(m)),
         (lambda e: e.without_column("x0"), lambda m: "x0" not in m.whole.variables),
         (lambda e: e.without_operator("log"), lambda m: "log" not in str(m.whole)),
         (
@@ -190,7 +210,8 @@ def test_the_estimator_warns_of_a_promise_that_the_data_contradict():
     [
         (YES_NO, {"lowest": 1.5}, "No formula can keep"),
         (YES_NO, {"highest": 0}, "No formula can keep"),
-        (DATA.outcome, {"highest": -1}, "every row"),
+        (DATA.outcome, {"highest": 0.4}, "the mean of the target is 0.5"),
+        (YES_NO, {"lowest": 0.6}, "the share of “yes” is 0.5"),
         (Outcome("class", ("a", "b", "c")), {"increasing": ("x0",)}, "several classes"),
     ],
 )
@@ -198,3 +219,25 @@ def test_a_promise_that_cannot_be_kept_is_refused(outcome, promise, reason):
     rows = replace(DATA, y=np.arange(150.0) % max(len(outcome.classes), 2), outcome=outcome)
     with pytest.raises(InputError, match=reason):
         engine_for(rows, SearchSettings(**promise), 0)
+
+
+@pytest.mark.parametrize(
+    ("rules", "reason"),
+    [
+        ({"grammar": "<f> ::= <const> * sin(x0)"}, "has the grammar’s form, and whose"),
+        ({"kept": ["-9 * x0"], "max_size": 5}, "has the term -9 . x0, and whose"),
+        (
+            {
+                "preset": "thesis",
+                "forbidden": ["x0", "x1"],
+                "operators": ["add"],
+                "increasing": ["x2"],
+            },
+            "that is built with only addition.*plainly falls",
+        ),
+    ],
+)
+def test_a_promise_that_the_other_rules_leave_no_room_for_is_refused(rules, reason, monkeypatch):
+    monkeypatch.setattr(searching, "TRIAL", dict.fromkeys(searching.TRIAL, 300))
+    with pytest.raises(InputError, match=reason):
+        SymbolicRegressor(**{"increasing": ["x0"]} | rules, evaluations=300).fit(X, Y)

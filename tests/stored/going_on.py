@@ -147,6 +147,21 @@ def unfinished_runs_finish():
         assert max(model["quality"] for model in run.checkpoint.front) >= best - 1e-6
 
 
+def a_run_is_steered(client):
+    run = Run.objects.get(title="finished")
+    column, banned = run.problem.columns[:2]
+    page(client, run.get_absolute_url())
+    drain()
+    edit = {"source": page(client, run.get_absolute_url()).context["chosen"].key}
+    client.post(f"/runs/{run.pk}/edit/", edit | {"edit": f"column {banned}"})
+    drain()
+    client.post(f"/runs/{run.pk}/direction/", {"column": column, "direction": "increasing"})
+    assert (len(caught_up(run).steps()), run.status) == (2, "done")
+    front = Run.objects.get(pk=run.pk).checkpoint.candidates
+    assert front and not any(banned in model.formulas[0].names for model in front)
+    page(client, run.get_absolute_url())
+
+
 def studies_go_on(client):
     study = Study.objects.get(title="Cars")
     assert "This study had one baseline" in page(client, url(study, "results")).text
@@ -203,5 +218,6 @@ if __name__ == "__main__":
     the_study_exports_what_it_exported(alice)
     every_page_opens(alice)
     unfinished_runs_finish()
+    a_run_is_steered(alice)
     studies_go_on(alice)
     a_withdrawn_id_leaves_the_files()

@@ -68,7 +68,7 @@ def editing(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
     step = next((s for s in steering.steps if s.edit and s.edit.key == card.key), None)
     sources = sources_of(problem.train.variables)
     used = dict.fromkeys(node.op for node in model.whole.walk() if node.op in search.operators)
-    mine = task if task and task.arguments["source"] == card.key else None
+    mine = task if task and steering.latest_form_of(task.arguments["source"]) == card.key else None
     context = {
         "run": run,
         "problem": problem,
@@ -80,8 +80,9 @@ def editing(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
         "step": step,
         "expected": step.edit.after if step and step.edit else problem.expected(card),
         "change": step.edit.after - step.edit.before if step and step.edit else 0.0,
-        "terms": _terms(model, search, sources, step.edit.given if step and step.edit else []),
-        "columns": list(dict.fromkeys(sources[name] for name in model.whole.variables)),
+        "terms": _terms(model, search, sources, steering.given),
+        "columns": (columns := list(dict.fromkeys(sources[n] for n in model.whole.variables))),
+        "other_columns": [name for name in problem.columns if name not in columns],
         "operators": {op: OPERATORS[op].words for op in used if op not in ("add", "sub", "mul")},
         "pending": task and task.pending,
         "refusal": mine.error if mine and mine.arguments["logged"] == run.logged else "",

@@ -25,6 +25,7 @@ from mlpie.problems.tables.assessments import (
 )
 from mlpie.problems.tables.forms import BoundsForm
 from mlpie.problems.tables.spec import TableSpec
+from mlpie.problems.tables.tasks import TryPromise
 from mlpie.regression.classes import for_each_step, model_from_json, step_rows
 from mlpie.regression.cross_validation import CrossValidation
 from mlpie.regression.data import Data, Variable
@@ -37,7 +38,7 @@ from mlpie.regression.exports import FORMS, to_json
 from mlpie.regression.model import require_finite
 from mlpie.regression.outcome import NUMBER, Outcome
 from mlpie.regression.portable.cells import counted
-from mlpie.regression.promises import check_promises, in_words
+from mlpie.regression.promises import check_promises, in_words, nothing_found
 from mlpie.regression.settings import SearchSettings, members, sources_of
 from mlpie.regression.spreadsheet import spreadsheet_key
 from mlpie.regression.tables import limits
@@ -91,6 +92,12 @@ class TableProblem(Problem, name="table"):
     def search(self) -> SearchSettings:
         """The spec's settings, as the person has steered them since."""
         return steered(self.spec.search, self.run.steps())
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that a formula may still use."""
+        columns = dict.fromkeys(variable.column for variable in self.train.variables)
+        return [column for column in columns if column not in self.search.forbidden]
 
     @property
     def rules(self) -> str:
@@ -232,24 +239,33 @@ class TableProblem(Problem, name="table"):
 
     def page(self, card: ScoredFormula | None) -> dict[str, Any]:
         context = {"limits": limits, "grammar": self.spec.search.grammar, "settings": self.settings}
+        context |= self._promises() if self.run.slices else {}
         if card is None:
-            return context
+            return context | {"waiting": context.get("trying")}
         evidence = Evidence.ordered(self.run, self.spec.cross_validate, self.rules)
         trial = self.trial(card, evidence.validation)
         assessment = self.assessment(card, trial, evidence.comparison, evidence.finished_stability)
-        sources = sources_of(self.train.variables)
-        columns = [c for c in dict.fromkeys(sources.values()) if c not in self.search.forbidden]
         return context | {
             "parts": page_parts(assessment, self.dataset.meanings),
             "verdict": assessment.verdict,
             "evidence": evidence,
             "resamples": RESAMPLES,
-            "waiting": evidence.pending,
+            "waiting": evidence.pending or context.get("trying"),
             "names": [str(var(name)) for name in self.train.names[:12]],
             "cells": spreadsheet_key(model_from_json(card.model), self.train.variables),
             "notes": self.notes,
             "editable": self.editable(card),
-            "directed": [c for c in columns if len(members(c, sources)) == 1],
+        }
+
+    def _promises(self) -> dict[str, Any]:
+        trial, sources = self.run.tasks.of(TryPromise).last(), sources_of(self.train.variables)
+        # One that has just logged its step is awaited too, as this copy of the run lacks the step.
+        fresh = trial and trial.arguments["logged"] == self.run.logged
+        return {
+            "trying": trial and (trial.pending or (fresh and not trial.error)),
+            "refusal": trial.error if trial and fresh else "",
+            "nothing_found": nothing_found(self.search),
+            "directed": [name for name in self.columns if len(members(name, sources)) == 1],
             "promised": in_words(self.search),
             "bounds": BoundsForm(initial=vars(self.search), auto_id="bound-%s"),
             "contradictions": remembered_contradictions(self.folder, self.search, self.train),

@@ -8,12 +8,14 @@ from django.http import Http404, HttpRequest
 
 from mlpie.problems.tables.forms import DIRECTIONS, BoundsForm
 from mlpie.problems.tables.problem import TableProblem
-from mlpie.regression.promises import in_words
+from mlpie.problems.tables.tasks import TryPromise
+from mlpie.regression.promises import in_words, needs_trial
 from mlpie.regression.settings import SearchSettings
-from mlpie.runs.models import Run
+from mlpie.runs.models import BackgroundTask, Run
 from mlpie.runs.views.common import cleaned
 from mlpie.runs.views.steering import steering_view
-from mlpie.search.steering import Step, changes_between
+from mlpie.search.steering import Step, changes_between, steered
+from mlpie.work.leases import INTERACTIVE
 
 
 class DirectionForm(forms.Form):
@@ -38,13 +40,24 @@ def promise_direction(request: HttpRequest, run: Run) -> None:
     alone: dict[str, Any] = {direction: (column,)} if direction else {}
     lists |= {way: lists[way] + names for way, names in alone.items()}
     if changes := changes_between(now, replace(now, **lists)):
-        said = in_words(SearchSettings(**alone)) or f"may rise or fall as {column} rises"
-        run.steer(Step(f"The prediction {said}.", changes))
+        _promise(problem, changes, SearchSettings(**alone), f"may rise or fall as {column} rises")
 
 
 @steering_view
 def promise_bounds(request: HttpRequest, run: Run) -> None:
-    now, bounds = table_problem(run).search, cleaned(BoundsForm(request.POST))
-    if changes := changes_between(now, replace(now, **bounds)):
-        said = in_words(SearchSettings(**bounds)) or "has no bounds"
-        run.steer(Step(f"The prediction {said}.", changes))
+    problem, bounds = table_problem(run), cleaned(BoundsForm(request.POST))
+    if changes := changes_between(problem.search, replace(problem.search, **bounds)):
+        _promise(problem, changes, SearchSettings(**bounds), "has no bounds")
+
+
+def _promise(
+    problem: TableProblem, changes: dict[str, Any], promised: SearchSettings, withdrawn: str
+) -> None:
+    """A promise that perhaps no formula can keep is tried by a worker, which then logs it."""
+    run, said = problem.run, in_words(promised)
+    step = Step(f"The prediction {said or withdrawn}.", changes)
+    if said and needs_trial(steered(problem.search, [step])):
+        problem.check_steps([*run.steps(), step])
+        BackgroundTask(run=run).start(TryPromise(step.to_json(), run.logged), INTERACTIVE)
+    else:
+        run.steer(step)

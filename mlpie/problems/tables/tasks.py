@@ -7,11 +7,18 @@ from mlpie.work.registry import TaskArguments
 REPORT = "report.html"
 
 
-class StartWithSecondFile(TaskArguments, name="tables.start-with-second-file"):
-    """Check the file in its folder against a set-up form, and start a run with the task's id."""
+class CheckAndStart(TaskArguments, name="tables.check-and-start"):
+    """Check a set-up form's second file and its promises, and start a run with the task's id."""
 
     form: str  # As a query string.
-    filename: str
+    filename: str  # Of the second file, which lies in its folder, or "".
+
+
+class TryPromise(TaskArguments, name="tables.try-promise"):
+    """Log a step, once a trial search has found a formula that keeps its promise."""
+
+    step: dict[str, Any]
+    logged: int  # The run's, so that a refusal is shown only until something else is done.
 
 
 class Predict(TaskArguments, name="tables.predict"):

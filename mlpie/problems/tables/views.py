@@ -20,14 +20,16 @@ from mlpie.problems.tables import uploads
 from mlpie.problems.tables.advice import on_hold_out, on_leaks, on_outcome
 from mlpie.problems.tables.forms import TableRunForm
 from mlpie.problems.tables.problem import ScoredFormula
-from mlpie.problems.tables.tasks import Predict, StartWithSecondFile
+from mlpie.problems.tables.tasks import CheckAndStart, Predict
 from mlpie.problems.tables.uploads import NewRowsForm, ReadingForm
 from mlpie.regression.examples import EXAMPLES
+from mlpie.regression.promises import needs_trial
 from mlpie.regression.tables import limits
 from mlpie.runs.models import BackgroundTask, Dataset, Run
 from mlpie.runs.tasks import ReadTable
 from mlpie.runs.views.common import file_download, own_run, refusals_shown, text_download, user_of
 from mlpie.runs.views.result import own_card
+from mlpie.work.leases import INTERACTIVE
 
 RUNS_A_PAGE = 25
 
@@ -82,8 +84,10 @@ def table(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     if form.is_valid():
         try:
             if form.cleaned_data["hold_out"] == "file":
-                return redirect("second-file", _start_with_second_file(request, dataset).pk)
-            return _go_to(form.start_run(form.table_spec(), asking="alone" not in request.POST))
+                return _check_and_start(request, dataset, second_file=True)
+            if needs_trial((spec := form.table_spec()).search):
+                return _check_and_start(request, dataset, second_file=False)
+            return _go_to(form.start_run(spec, asking="alone" not in request.POST))
         except InputError as error:
             form.add_error(None, str(error))
     return _render_form(request, form)
@@ -121,26 +125,33 @@ def advice(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     )
 
 
-def _start_with_second_file(request: HttpRequest, dataset: Dataset) -> BackgroundTask:
-    """Reading the file is a worker's job, so it is the worker that starts the run."""
+def _check_and_start(request: HttpRequest, dataset: Dataset, second_file: bool) -> HttpResponse:
+    """Reading a file and a trial search are a worker's jobs, so a worker starts the run."""
     sent = request.POST.copy()
     sent.pop("csrfmiddlewaretoken", None)
     task, file = BackgroundTask(dataset=dataset), request.FILES.get("file")
-    if file is None:
+    if not second_file:
+        task.start(CheckAndStart(sent.urlencode(), ""), INTERACTIVE)
+    elif file is None:
         raise InputError("Choose the second file, or test on rows of this table.")
-    filename = uploads.store(file, task.folder)
-    return task.start(StartWithSecondFile(sent.urlencode(), filename))
+    else:
+        task.start(CheckAndStart(sent.urlencode(), uploads.store(file, task.folder)))
+    return redirect("starting", task.pk)
 
 
 @never_cache
 @require_GET
-def second_file(request: HttpRequest, task_id: UUID) -> HttpResponse:
+def starting(request: HttpRequest, task_id: UUID) -> HttpResponse:
     """Waits for the run, or shows the form again with the cause."""
-    tasks = BackgroundTask.objects.of(StartWithSecondFile)
+    tasks = BackgroundTask.objects.of(CheckAndStart)
     task = get_object_or_404(tasks, pk=task_id, dataset__owner=user_of(request))
     assert task.dataset is not None
     if task.pending:
-        return render(request, "tables/reading.html", {"dataset": task.dataset, "task": task})
+        doing = (
+            "" if task.arguments["filename"] else "Looking for a formula that keeps your promises"
+        )
+        context = {"dataset": task.dataset, "task": task, "doing": doing}
+        return render(request, "tables/reading.html", context)
     if not task.error:
         return _go_to(own_run(request, task.pk))
     form = TableRunForm(task.dataset, QueryDict(task.arguments["form"]))

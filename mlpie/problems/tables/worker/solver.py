@@ -58,9 +58,12 @@ class TableSolver(TableProblem, Solver):
     @cached_property
     def _typed_engine(self) -> TableEngine:
         """The run's own engine, which fits a typed formula as it fits the others."""
+        return engine_for(self.train, self.spec.search, self.run.spec.seed, 1, self.engine_state())
+
+    def engine_state(self) -> State | None:
+        """As of the run's latest slice."""
         stored = stored_state(self.run)
-        state = unpack(stored)["engine"] if stored else None
-        return engine_for(self.train, self.spec.search, self.run.spec.seed, 1, state)
+        return unpack(stored)["engine"] if stored else None
 
     def scored(self, exact: AnyModel, fitted: Data) -> ScoredFormula:
         """The model as it is shown and downloaded, rounded, with its scores.

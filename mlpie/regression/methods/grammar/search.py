@@ -1,7 +1,7 @@
 """NSGA-II over the formulas of a grammar. Each child's free numbers are fitted."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from mlpie.regression.found import Found, costs_of
 from mlpie.regression.methods.grammar.forms import FormFitter
 from mlpie.regression.methods.method import Method
 from mlpie.regression.model import Model
+from mlpie.regression.polish import proved
+from mlpie.regression.promises import limits_of
 from mlpie.regression.settings import sources_of
 from mlpie.search.engine import Readability
 from mlpie.search.genomes.base import Rng, pick
@@ -37,8 +39,11 @@ class GrammarSearch(Method):
         self._fitter = FormFitter(self.sample, language)
         self._scales = [float(np.median(np.abs(values))) or 1.0 for values in rows.x]
         stored = state or {"population": [], "archive": []}
-        self.archive = [*map(Found.from_json, stored["archive"])]
-        self._population = [_individual(Found.from_json(each)) for each in stored["population"]]
+        self._limits = limits_of(self.settings, rows)
+        self.archive, population = (
+            self._usable(map(Found.from_json, stored[name])) for name in ("archive", "population")
+        )
+        self._population = [*map(_individual, population)]
 
     def state(self) -> State:
         return {
@@ -95,8 +100,13 @@ class GrammarSearch(Method):
         scale = pick(rng, self._scales) ** pick(rng, (0, 1, -1))
         return pick(rng, (1, 1, -1)) * scale * math.exp(rng.normal())
 
+    def _usable(self, models: Iterable[Found]) -> list[Found]:
+        """Formulas that break a promise would crowd out those that keep it."""
+        finite = (each for each in models if each.score < math.inf)
+        return [each for each in finite if proved(each.model, self._limits, self.sample.ranges)]
+
     def _evaluate(self, formulas: Sequence[Formula]) -> list[Found]:
-        found = [each for each in self._fitter.fit(formulas, STEPS) if each.score < math.inf]
+        found = self._usable(self._fitter.fit(formulas, STEPS))
         everyone = self.archive + found
         sizes = [each.model.formula.size for each in everyone]
         self.archive = [everyone[k] for k in staircase([e.score for e in everyone], sizes, 1e-6)]
