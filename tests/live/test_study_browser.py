@@ -8,7 +8,10 @@ import sys
 
 from playwright.sync_api import expect
 
+from tests import readme
 from tests.programs import ROOT
+
+REHEARSE, REPRODUCE = readme.commands("Run a study")
 
 
 def design(page, server):
@@ -67,9 +70,9 @@ def answer(page, key):
 
 
 def rehearse(server, link):
-    command = ["study", "rehearse", "--link", link, "--bots", "2", "--think", "0", "--json"]
+    command = [link if word == "TEST_LINK" else word for word in REHEARSE]
     return subprocess.run(
-        [sys.executable, "-m", "mlpie", *command],
+        [sys.executable, "-m", *command, "--bots", "2", "--think", "0", "--json"],
         cwd=ROOT,
         env=server.environment,
         capture_output=True,
@@ -88,7 +91,7 @@ def reproduce(page, folder):
     with page.expect_download() as download:
         page.locator("#download").click()
     shutil.unpack_archive(download.value.path(), folder, "zip")
-    printed = subprocess.check_output([sys.executable, "reproduce.py"], cwd=folder, text=True)
+    printed = subprocess.check_output([sys.executable, *REPRODUCE[1:]], cwd=folder, text=True)
     figures = {row["figure"]: float(row["value"]) for row in csv.DictReader(printed.splitlines())}
     assert f"got {figures['accuracy on own models']:.0%} (" in headline
     assert f"took {figures['time on own models']:.1f} s (" in headline
