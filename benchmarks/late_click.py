@@ -10,7 +10,9 @@ import json
 import os
 import tempfile
 import time
+from functools import partial
 from statistics import median
+from typing import Any
 
 from mlpie.cli.site import open_site
 
@@ -46,7 +48,17 @@ def clicks(answers: int, example: str) -> list[tuple[float, float]]:
     session = RunSession(run)
     times: list[tuple[float, float]] = []
     drain()
-    while len(times) < answers and (pair := session.look()["state"]["pair"]):
+
+    def next_pair() -> Any:
+        """If none is left, the person finishes and asks for more, which searches on."""
+        if not session.look()["state"]["pair"]:
+            for control in (run.finish, partial(run.extend, asking=True)):
+                run.refresh_from_db()
+                control()
+                drain()
+        return session.look()["state"]["pair"]
+
+    while len(times) < answers and (pair := next_pair()):
         choice = "left" if len(pair["left"]) < len(pair["right"]) else "right"
         begun = time.process_time()
         session.receive(json.dumps({"action": "answer", "pair": pair["id"], "choice": choice}))

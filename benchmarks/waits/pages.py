@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -55,7 +56,8 @@ class Owner:
 
     def get(self, address: str) -> tuple[int, str]:
         page: Any = self.client.get(address)
-        content = b"".join(page)
+        with warnings.catch_warnings(action="ignore"):  # That a download is meant for ASGI.
+            content = b"".join(page)
         return page.status_code, content.decode() if "html" in page["Content-Type"] else ""
 
     def post(self, name: str, *args: Any, **data: Any) -> str:

@@ -66,7 +66,9 @@ def run(args: argparse.Namespace) -> None:
     except AmbiguousTable as error:
         raise InputError(f"{error} ({flags_of(Options, error.option)[0]})") from error
     # Only now numba, so that a slip in the command does not wait for it.
-    import_module("mlpie.cli.fit_results").search_and_print(args, budget, spec, train, test)
+    with waiting("Loading the search"):
+        results = import_module("mlpie.cli.fit_results")
+    results.search_and_print(args, budget, spec, train, test)
 
 
 def _require_writable(path: Path, table: Path) -> None:

@@ -8,14 +8,15 @@ import hashlib
 import inspect
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from types import ModuleType, SimpleNamespace
 from typing import Any, TypeVar
 
 import numba
+from filelock import FileLock
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -28,6 +29,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _LOCK = threading.Lock()
+_PATIENCE_SECONDS = 120  # For another process that is compiling.
 _KERNEL_MODULES: set[str] = set()
 
 
@@ -100,7 +102,17 @@ def compiled(function: Function) -> Function:
             dispatcher._cache = _ExpendableCache(function)  # What cache=True does.
         finally:
             numba.config.CACHE_DIR = usual
+        lock = FileLock(folder / f"{function.__name__}.lock", _PATIENCE_SECONDS)
+        dispatcher.compile = partial(_compile_alone, lock, dispatcher.compile)
     return dispatcher
+
+
+def _compile_alone(lock: FileLock, compile_or_load: Callable[[Any], Any], signature: Any) -> Any:
+    """Of processes that start together, as workers do, one compiles and the others load."""
+    with ExitStack() as stack:
+        with suppress(OSError, NotImplementedError):  # It timed out, or the folder has no locks.
+            stack.enter_context(lock)
+        return compile_or_load(signature)
 
 
 def _digest(function: Callable[..., Any]) -> str:

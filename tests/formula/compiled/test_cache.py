@@ -3,6 +3,7 @@
 import errno
 
 import pytest
+from filelock import FileLock, Timeout
 from numba.core.caching import IndexDataCacheFile
 
 from mlpie.formula.compiled import jit, nodes, proofs
@@ -45,6 +46,21 @@ def test_a_full_disk_is_done_without(folder, monkeypatch):
 
     monkeypatch.setattr(IndexDataCacheFile, "_open_for_write", full)
     assert [loads_from_cache(), loads_from_cache()] == [False, False]
+
+
+def test_a_process_compiles_under_a_lock_but_does_not_wait_for_ever(folder, monkeypatch):
+    def save(*_):
+        with pytest.raises(Timeout):
+            FileLock(next(folder.rglob("double.lock"))).acquire(0)
+        locked.append(True)
+
+    locked = []
+    with monkeypatch.context() as patch:
+        patch.setattr(jit._ExpendableCache, "save_overload", save)
+        assert (loads_from_cache(), locked) == (False, [True])
+    monkeypatch.setattr(jit, "_PATIENCE_SECONDS", 0)
+    with FileLock(next(folder.glob("numba/*")) / "double.lock"):
+        assert [loads_from_cache(), loads_from_cache()] == [False, True]
 
 
 def test_an_edit_to_any_kernel_that_is_called_names_another_cache(tmp_path, monkeypatch):
