@@ -17,7 +17,7 @@ import numpy as np
 from simulator.body import Body
 from simulator.errors import InputError
 from simulator.mesh import Ints
-from simulator.sensors import SENSORS
+from simulator.sensors import BEARINGS, SENSORS
 
 # Steps in (row, column), clockwise. Row 0 is the top.
 MOORE = {
@@ -31,6 +31,8 @@ MOORE = {
     "left": (0, -1),
 }
 SIDES = ("up", "right", "down", "left")
+# These read the same in every voxel, so a unit has each once.
+WHOLE_ROBOT = ("tilt", *BEARINGS)
 
 Cell = tuple[int, int]
 
@@ -134,6 +136,7 @@ class Centralised(Architecture):
         for sensor, cells in placement.items():
             if sensor not in self.sensors or not set(cells) <= set(voxels):
                 raise InputError(f"{sensor!r} must be one of `sensors`, and be placed on voxels")
+        placement |= dict.fromkeys(WHOLE_ROBOT, tuple(voxels[:1]))
         return [
             Reading(cell, sensor)
             for cell, sensor in product(voxels, self.sensors)
@@ -160,8 +163,12 @@ class Distributed(Architecture):
     Its own come first, then the neighbours' clockwise from the top left; a missing one reads zero.
     """
 
+    @property
+    def _local(self) -> list[str]:
+        return [name for name in self.sensors if name not in WHOLE_ROBOT]
+
     def input_names(self, body: Body | None = None) -> tuple[str, ...]:
-        return (*self.sensors, *(f"{name}_{way}" for way, name in product(MOORE, self.sensors)))
+        return (*self.sensors, *(f"{name}_{way}" for way, name in product(MOORE, self._local)))
 
     def output_names(self, body: Body | None = None) -> tuple[str, ...]:
         return ("action",)
@@ -170,18 +177,18 @@ class Distributed(Architecture):
         return _cells(body.actuators)
 
     def sources(self, body: Body) -> list[list[Source]]:
+        local = self._local
         readings: dict[Cell, list[Source]] = {
-            cell: [Reading(cell, sensor) for sensor in self.sensors] for cell in _cells(body.filled)
+            cell: [Reading(cell, sensor) for sensor in local] for cell in _cells(body.filled)
         }
-        missing: list[Source] = [None] * len(self.sensors)
-        return [
-            [
-                source
-                for down, across in ((0, 0), *MOORE.values())
-                for source in readings.get((row + down, column + across), missing)
-            ]
-            for row, column in self.unit_cells(body)
-        ]
+        missing: list[Source] = [None] * len(local)
+        rows = []
+        for row, column in self.unit_cells(body):
+            sources: list[Source] = [Reading((row, column), sensor) for sensor in self.sensors]
+            for down, across in MOORE.values():
+                sources += readings.get((row + down, column + across), missing)
+            rows.append(sources)
+        return rows
 
 
 @dataclass(frozen=True)
@@ -236,7 +243,7 @@ def _cells(mask: np.ndarray) -> list[Cell]:
 
 
 def _at(name: str, cell: Cell) -> str:
-    return f"{name}_r{cell[0]}_c{cell[1]}"
+    return name if name in WHOLE_ROBOT else f"{name}_r{cell[0]}_c{cell[1]}"
 
 
 @lru_cache(maxsize=512)

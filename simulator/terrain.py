@@ -48,12 +48,22 @@ def _downhill(x: Heights, height: float, spacing: float, rng: np.random.Generato
     return -x * height / spacing
 
 
+def _cracked(x: Heights, height: float, spacing: float, rng: np.random.Generator) -> Heights:
+    return -height * np.isin(x, np.rint(_knots(spacing, rng)[1:]))
+
+
+def _broken(x: Heights, height: float, spacing: float, rng: np.random.Generator) -> Heights:
+    return np.rint(_downhill(x, height, 2 * spacing, rng)) + _cracked(x, height, spacing, rng)
+
+
 TERRAINS: dict[str, Callable[[Heights, float, float, np.random.Generator], Heights]] = {
     "flat": _flat,
     "hilly": _hilly,
     "stepped": _stepped,
     "uphill": _uphill,
     "downhill": _downhill,
+    "cracked": _cracked,
+    "broken": _broken,
 }
 
 
@@ -61,6 +71,7 @@ def terrain_task(kind: str, *, height: float = 1, spacing: float = 10, seed: int
     """Return a walk of 100 voxels over ground that changes by about `height` every `spacing`.
 
     Hills rise and fall by turns, steps go up or down at random, and slopes keep their direction.
+    Cracks are one voxel wide, and broken ground has them on a slope half as steep as downhill.
     Raises InputError.
     """
     if kind not in TERRAINS:

@@ -15,6 +15,7 @@ from mlpie.control.solution import Solution
 from mlpie.control.tasks.gym.recipes import look_in, trusting
 from mlpie.control.tasks.gym.task import Gym
 from mlpie.errors import InputError
+from mlpie.progress import say, waiting
 from mlpie.stored import write_file
 
 
@@ -40,11 +41,12 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--out must be another folder than the teacher's.")
     with redirect_stdout(sys.stderr):
         distillation, stages = Distillation(_teacher(args), plan), []
-    distillation.spec.task.warm_up(args.threads)
-    for stage in distillation.results():
-        print(f"{STAGES[stage.stage]}: {stage.fresh}", file=sys.stderr)
-        stages.append(stage.to_json())
-        write_file(folder, "imitation.json", json.dumps(stages).encode())
+    with waiting("Distilling"):
+        distillation.spec.task.warm_up(args.threads)
+        for stage in distillation.results():
+            say(f"{STAGES[stage.stage]}: {stage.fresh}")
+            stages.append(stage.to_json())
+            write_file(folder, "imitation.json", json.dumps(stages).encode())
     assert stage.solution is not None
     for name, data in stage.solution.files().items():
         write_file(folder, name, data)

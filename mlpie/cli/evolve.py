@@ -27,6 +27,7 @@ from mlpie.control.tasks.gym.recipes import trusting
 from mlpie.errors import InputError
 from mlpie.loop import fixed_taste
 from mlpie.options import Real
+from mlpie.progress import waiting
 from mlpie.search.limit import Limit
 from mlpie.site.home import home_folder
 
@@ -48,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fresh", action="store_true", help="start again, and not from the checkpoint")
     add("--threads", type=int, metavar="N", help="the cores to use (default: all)")
     add("--transfer", action="store_true", help="then try other tasks and unseen terrain")
-    add("--robustness", action="store_true", help="then try noise, delay and other parameters")
+    add("--robustness", action="store_true", help="then try other physics, noise or delay")
     add("--sensors", action="store_true", help="then try with each sensor disabled")
     add("--analyse", action="store_true", help="then analyse the search and its best robot")
     add("--json", action="store_true", help="print the result as JSON")
@@ -69,14 +70,16 @@ def run(args: argparse.Namespace) -> None:
     tests = [kind for kind in RETESTS if getattr(args, kind)]
     for kind in tests:
         if kind not in spec.task.retests:
-            fitting = "voxel robots" if kind == "transfer" else "Gymnasium tasks"
+            fitting = "voxel robots" if kind == "transfer" else "voxel robots and Gymnasium tasks"
             raise InputError(f"--{kind} is for {fitting}, and this task is not one.")
     console, folder = error_console(), args.out or _own_folder(args, spec)
     limit = read_flags(args, Limit)
     search = FolderSearch(folder, spec, args.seed, args.fresh, args.taste, args.start, limit)
-    warm_up(search.engine.spec, args.threads)
+    with waiting("Starting the simulator"):
+        warm_up(search.engine.spec, args.threads)
     run_shown(search, args.seconds, console)
-    result = search.report()
+    with waiting("Trying the result in fresh episodes"):
+        result = search.report()
     if shortfall := limit.shortfall(result["best"]["search_reward"], "reward"):
         console.print(shortfall)
     for kind in tests:
@@ -94,7 +97,7 @@ def _spec(args: argparse.Namespace) -> Spec:
             text = args.spec.read_text(encoding="utf-8-sig")
         except (OSError, UnicodeError) as error:
             raise InputError(f"Cannot read {args.spec}: {error}.") from error
-        spec = parse_spec(text)
+        spec = parse_spec(text, args.spec.parent)
         if not tomllib.loads(text):  # Most likely it was not saved.
             raise InputError(f'{args.spec} sets nothing. It could begin with: preset = "biped"')
     if args.body:
@@ -123,7 +126,8 @@ def _retest(search: FolderSearch, kind: str, console: Console) -> dict[str, dict
     specs = conditions(search.engine.spec, kind)
     for number, (name, spec) in enumerate(specs.items(), 1):
         console.print(f"Testing {kind}, {number} of {len(specs)}: {name}")
-        results[name] = retest(spec, groups)
+        with waiting(f"Testing {name}"):
+            results[name] = retest(spec, groups)
     search.write(f"{kind}.json", json.dumps(results).encode())
     return {
         name: {group: winner["reward"] for group, winner in winners.items()}
@@ -136,7 +140,8 @@ def _analyse(search: FolderSearch, seed: int, console: Console) -> dict[str, dic
     for name, analysis in ANALYSES.items():
         if analysis.fits(search.engine.spec):
             console.print(f"Analysing: {analysis.title}")
-            found[name] = analysis.measure(search.engine)
+            with waiting(analysis.title):
+                found[name] = analysis.measure(search.engine)
             if picture := picture_of(analysis, [Measured("", seed, found[name])]):
                 search.write(f"{name}.png", picture)
     search.write("analyses.json", json.dumps(found).encode())
@@ -163,6 +168,12 @@ def _as_text(result: dict[str, Any]) -> str:
             for name, text in zip(best["outputs"], best["formulas"], strict=True)
         ),
     ]
+    if changed := best.get("changed_physics"):
+        kept = "" if changed["kept"] is None else f", which is {changed['kept']:z.0%} of that"
+        lines.append(
+            f"  With gravity and friction changed by {changed['by']:.0%}, it earns "
+            f"{changed['reward']:z.2f}{kept}."
+        )
     if "arrivals" in best:
         lines.append(f"  It reaches the goal in {best['arrivals']:.0%} of those episodes.")
     if best["in_use"] is not None and best["in_use"] < 1:

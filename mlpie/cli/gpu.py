@@ -9,6 +9,7 @@ import simulator
 from mlpie.cli.flags import CORES, check_flags
 from mlpie.control.tasks.voxels.task import NO_TAICHI
 from mlpie.errors import InputError
+from mlpie.progress import waiting
 from simulator import backend
 from simulator.devices.names import device_name
 from simulator.devices.verdict import MEDIAN_GAP, WORST_GAP, Verdict, check, verdict_on
@@ -26,9 +27,12 @@ def run(args: argparse.Namespace) -> None:
     if not simulator.available():
         raise InputError(NO_TAICHI)
     threads = backend.usable_threads(args.threads)
-    if device := device_name(args.arch):
-        verdict = verdict_on(device, args.arch, threads, again=True)
-    elif (verdict := check("the CPU", backend.CPU, threads)).failure:
+    with waiting("Checking"):
+        if device := device_name(args.arch):
+            verdict = verdict_on(device, args.arch, threads, again=True)
+        else:
+            verdict = check("the CPU", backend.CPU, threads)
+    if verdict.failure and not device:
         raise InputError(f"The simulator does not run here: {verdict.failure}")
     if args.json:
         about = {"device": device or None, "arch": args.arch, "threads": threads}

@@ -1,7 +1,7 @@
 """``mlpie.evolve`` and ``mlpie.distil``: what the commands do, from Python."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,8 +25,10 @@ from mlpie.control.tasks.gym.faults import blaming
 from mlpie.control.tasks.gym.recipes import ID, OWN, Recipe, allow, make, trusting
 from mlpie.control.tasks.gym.runner import RUNNER
 from mlpie.control.tasks.gym.task import Gym
+from mlpie.control.tasks.voxels.own_world import with_world_read
 from mlpie.errors import InputError
 from mlpie.loop.fixed_taste import TasteSource
+from mlpie.progress import waiting
 from mlpie.search.limit import Limit
 
 Environment = str | gymnasium.Env | Callable[[], Any]
@@ -51,18 +53,20 @@ def evolve(
     """Search for a readable controller of an environment, its id, or a function that makes one.
 
     ``options`` are those of a spec, such as ``evaluations=2000``, ``preset="biped"`` or
-    ``brain={"max_size": 15}``. ``start`` is a formula for each output. The result is the most
-    readable controller ``within`` a share of the best reward, or with a ``least_reward``. With
-    ``out``, the checkpoint and the results go to that folder, and the same call goes on. Raises
-    InputError.
+    ``brain={"max_size": 15}``; ``task={"world": ...}`` takes a file or a ``simulator.World`` too.
+    ``start`` is a formula for each output. The result is the most readable controller ``within`` a
+    share of the best reward, or with a ``least_reward``. With ``out``, the checkpoint and the
+    results go to that folder, and the same call goes on. Raises InputError.
     """
     spec, limit = _spec(environment, options), Limit(within, least_reward)
     with TemporaryDirectory() as scratch:
         search = FolderSearch(Path(out or scratch), spec, seed, fresh, taste, start, limit)
-        evaluation.warm_up(search.engine.spec, threads)
+        with waiting("Starting the simulator") if progress else nullcontext():
+            evaluation.warm_up(search.engine.spec, threads)
         run_shown(search, seconds, error_console(quiet=not progress))
-        front = search.report()["front"]
-    return Evolved(search.suggested(), front)
+        with waiting("Trying the result in fresh episodes") if progress else nullcontext():
+            front = search.report()["front"]
+            return Evolved(search.suggested(), front)
 
 
 def distil(
@@ -83,11 +87,12 @@ def distil(
     """
     plan, stages = DistilSettings.from_json(settings), []
     distillation = Distillation(_teacher(teacher, environment, task or {}), plan)
-    distillation.spec.task.warm_up(threads)
     console = error_console(quiet=not progress)
-    for stage in distillation.results():
-        console.print(f"{STAGES[stage.stage]}: {stage.fresh}")
-        stages.append(stage.to_json())
+    with waiting("Distilling") if progress else nullcontext():
+        distillation.spec.task.warm_up(threads)
+        for stage in distillation.results():
+            console.print(f"{STAGES[stage.stage]}: {stage.fresh}")
+            stages.append(stage.to_json())
     assert stage.solution is not None
     result = Evolved(stage.solution, stages)
     if out:
@@ -116,7 +121,7 @@ def _spec(environment: Environment | None, options: dict[str, Any]) -> Spec:
     elif not {"preset", "task"} & options.keys():
         raise InputError("Give an environment, a function that makes one, or a preset.")
     with trusting(Path()):
-        spec = read_spec(options)
+        spec = read_spec(with_world_read(options, Path()))
     if missing := spec.task.missing():
         raise InputError(missing)
     return spec

@@ -1,6 +1,8 @@
 """Any algorithm on any task, as the ``Engine`` that the loop drives."""
 
-from collections.abc import Sequence
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
@@ -224,7 +226,8 @@ class ControlEngine:
     def _begin(self, space: Space) -> None:
         """The first generation is never screened, so that there is a result from the start."""
         algorithm = self.spec.algorithm
-        genes = algorithm.ask(self._rng, space, self.population)
+        with self._staged([]):
+            genes = algorithm.ask(self._rng, space, self.population)
         seed, share = (
             int(self._rng.integers(2**31)),
             self.spec.screening if self.evaluations else 1.0,
@@ -238,13 +241,15 @@ class ControlEngine:
     def _end(self, space: Space) -> None:
         algorithm, ended = self.spec.algorithm, self._round
         if ended.share < 1:
-            finalists = algorithm.promising(space, ended.done, self.spec.finalist_count)
+            with self._staged(ended.done) as tried:
+                finalists = algorithm.promising(space, tried, self.spec.finalist_count)
             self._round = _Round(ended.seed, 1.0, [member.genes for member in finalists])
             return
         tuning = isinstance(algorithm, Tuning)
         if not tuning and self.spec.task.confirmation > 1 and self._confirm(space):
             return
-        algorithm.tell(space, self.population, ended.done + self._arrivals)
+        with self._staged(ended.done + self._arrivals) as offspring:
+            algorithm.tell(space, self.population, offspring)
         if ended.purpose == "trial":
             found = self._record + (self.population.members[-1:] if tuning else ended.done)
             kept = _front(found, space) + _front(found, self._space(by_size))
@@ -253,6 +258,22 @@ class ControlEngine:
         spacing = self.evaluations / MOST_HISTORY
         if not self._history or self.evaluations - self._history[-1]["evaluations"] >= spacing:
             self._history.append(self._row())
+
+    @contextmanager
+    def _staged(self, tried: list[Member]) -> Iterator[list[Member]]:
+        """Within it, these and the population have the rewards of the stage that the search is in.
+
+        Only the algorithm sees those. The front and all that is shown have the last stage's.
+        """
+        ends = self.spec.task.stage_ends
+        if (stage := bisect(ends, self.evaluations / self.spec.evaluations)) == len(ends):
+            yield tried
+            return
+        self.population.rate_for(stage)
+        try:
+            yield [member.in_stage(stage) for member in tried]
+        finally:
+            self.population.rate_for(-1)
 
     def _confirm(self, space: Space) -> bool:
         """Try again those that would join the front, as many owe that to luck. If there are none,

@@ -50,6 +50,7 @@ def evaluate(batch: TrialBatch) -> list[Outcome]:
                 "key": hashlib.blake2b(acts.encode(), digest_size=8).hexdigest(),
                 "formulas": formulas,
                 "measures": {name: rows[index].tolist() for name, rows in measures.items()},
+                "stages": list(trial.stages),
                 **where,
             }
         )

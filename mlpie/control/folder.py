@@ -13,6 +13,7 @@ from mlpie.control.engine import ControlEngine
 from mlpie.control.solution import Solution, read_formulas
 from mlpie.control.spec import Spec
 from mlpie.control.tasks.gym.task import Gym
+from mlpie.control.tasks.voxels.task import Voxels
 from mlpie.csv_files import csv_line
 from mlpie.errors import InputError
 from mlpie.formula.tree import shown_to_json
@@ -89,7 +90,7 @@ class FolderSearch:
             "evaluations": engine.evaluations,
             "seconds": round(self.checkpoint.seconds, 1),
             "best": {
-                **solution.fresh.to_json(),
+                **solution.figures(),
                 "checked_reward": solution.fresh.mean,
                 "search_reward": engine.suggested(self.readability).reward,
                 **solution.summary(),
@@ -130,14 +131,17 @@ def _upgraded(saved: State) -> State:
 
 
 def _as_begun(folder: Path, spec: Spec) -> Spec:
-    """A search of the same Gymnasium task that release 0.1 began goes on by the rules of then,
-    and with the brain and the algorithm that were its default.
+    """A search of the same task that release 0.1 began goes on as then: a voxel robot without the
+    world's readings, and a Gymnasium task by its rules, and with its default brain and algorithm.
     """
-    if not isinstance(spec.task, Gym) or not (folder / CHECKPOINT).is_file():
+    if not isinstance(spec.task, Gym | Voxels) or not (folder / CHECKPOINT).is_file():
         return spec
     try:
         saved = unpack((folder / CHECKPOINT).read_bytes())["spec"]
         then = Spec.from_json(saved | {"evaluations": spec.evaluations}, stored=True)
+        if isinstance(spec.task, Voxels):
+            now = replace(spec, task=replace(spec.task, readings=False))
+            return then if then == now else spec
         now = replace(spec, task=replace(spec.task, rules=1))
     except (OSError, ValueError, KeyError, EOFError, BadZipFile):
         return spec  # Reading the checkpoint says what is wrong with it.

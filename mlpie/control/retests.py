@@ -8,6 +8,7 @@ from mlpie.control import evaluation
 from mlpie.control.engine import ControlEngine
 from mlpie.control.solution import Solution
 from mlpie.control.spec import Spec
+from mlpie.control.tasks.voxels.task import Voxels
 from mlpie.search.algorithms.base import fittest
 from mlpie.search.algorithms.population import Member
 
@@ -21,7 +22,7 @@ class RetestKind(NamedTuple):
 RETESTS = {
     "transfer": RetestKind(
         "On other tasks and terrain",
-        "Its robots try EvoGym’s other tasks and 16 terrains that they never met.",
+        "Its robots try EvoGym’s usual tasks for walkers, and 16 terrains that they never met.",
         "on",
     ),
     "robustness": RetestKind(
@@ -35,7 +36,16 @@ RETESTS = {
         "without",
     ),
 }
+CHANGED_PHYSICS = RETESTS["robustness"]._replace(
+    title="With changed physics", about="Gravity, and then friction, go from half to double."
+)
 BATCH, FEW = 256, 16  # A few controllers get the longer trial of finalists.
+
+
+def retests_of(spec: Spec) -> dict[str, RetestKind]:
+    """The tests that its task has, in the words that fit it."""
+    kinds = RETESTS | ({"robustness": CHANGED_PHYSICS} if isinstance(spec.task, Voxels) else {})
+    return {name: kind for name, kind in kinds.items() if name in spec.task.retests}
 
 
 def conditions(spec: Spec, kind: str) -> dict[str, Spec]:

@@ -30,7 +30,7 @@ FORMAT = Format("controller", 2)
 class Solution:
     """``genes`` are of the spec's genome. If they also hold "formulas", those are the controller.
 
-    Only ``record``, ``fresh`` and the task's own methods simulate.
+    Only ``record``, ``fresh``, ``figures`` and the task's own methods simulate.
     """
 
     spec: Spec
@@ -96,6 +96,12 @@ class Solution:
     def fresh(self) -> FreshRewards:
         self.spec.back_end()
         return self.spec.task.fresh(self.agent)
+
+    def figures(self) -> dict[str, Any]:
+        """JSON of the ``fresh`` episodes, and of any with "changed_physics"."""
+        fresh, changed = self.fresh, self.spec.task.changed_physics(self.agent)
+        more = {"changed_physics": changed.to_json(fresh.mean)} if changed else {}
+        return fresh.to_json() | more
 
     def files(self) -> dict[str, bytes]:
         """The download, by file name."""

@@ -62,6 +62,8 @@ class Spec(Part):
             raise error.within("algorithm") from None
         if self.tuned and self.screening < 1:
             raise OptionError("screening", "must be 1 for weighted sums, which race by themselves.")
+        if self.tuned and self.task.stage_ends:
+            raise OptionError("task.reward", "must have one stage for weighted sums.")
         if isinstance(self.brain, Perceptron):
             held = most_held(self.algorithm)
             if held * self.brain.length > MOST_HELD_WEIGHTS:

@@ -1,6 +1,7 @@
 // The job form: it shows the options of the chosen kinds, and what the job would take.
 
 import { editBody } from "./body-editor.js";
+import { showWorld } from "./world.js";
 
 const form = document.getElementById("job");
 const estimate = document.getElementById("estimate");
@@ -39,5 +40,6 @@ function changed() {
 }
 
 for (const editor of form.querySelectorAll(".editor")) editBody(editor, form);
+showWorld(document.getElementById("world"), form);
 form.addEventListener("input", changed);
 addEventListener("pageshow", changed);

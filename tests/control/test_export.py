@@ -18,23 +18,27 @@ import pytest
 
 import simulator
 from mlpie.control.solution import Solution
+from mlpie.control.tasks.voxels.own_world import packed
 from simulator.batch import Batch
 from simulator.brains.recorded import as_outputs
 from simulator.mesh import mesh_of
-from simulator.scene import scene_of
-from tests.control.tools import drawn, typed
+from simulator.scene import ROBOT_OWNER, scene_of
+from tests.control.tools import drawn, typed, yard
 
 STEPS = 12
 SHIFT = (0.137, 0.023)  # Off the grid, where rounding does not decide the first contact.
+PACKAGE_SHIFT = (0.061, 0.011)
 TASK = {"period": 2, "steps": STEPS}
 RING = {"kind": "drawn", "voxels": [[3, 4, 0], [3, 0, 4], [4, 2, 3]]}  # Two corners are twins.
-SEEING = {"sensors": list(simulator.SENSORS)[:-4], **TASK}
+SEEING = {"sensors": list(simulator.SENSORS), **TASK}
 CASES = {
     "formula": lambda: typed("area_left - pdiv(velocity_y, 2 + area_down) + velocity_x_up", **TASK),
     "twins": lambda: typed("area_up_right - area + (velocity_y_down < 0.1)", body=RING, **TASK),
     "constant": lambda: typed("0.3", **TASK),
     "touch": lambda: typed("touch - touch_down + sin(9 * time)", **SEEING),
     "rays": lambda: typed("proximity_below - proximity_down45 / 3", world="uphill", **SEEING),
+    "package": lambda: typed("package_y / 3 - package_x", world="Carrier-v0", **TASK),
+    "goal": lambda: typed("goal_x / 3", world="Balancer-v1", **TASK),
     "disabled": lambda: typed("area + velocity_y", disabled=["area"], **TASK),
     "messages": lambda: drawn(brain="mlp", task={"architecture": "directional", **TASK}),
     "own networks": lambda: drawn(
@@ -46,23 +50,31 @@ CASES = {
 IN_EVOGYM = f"""
 import json, policy
 env, act, actions = policy.make_env().unwrapped, policy.Policy(policy.ROBOT), []
-env.sim.translate_object({SHIFT[0] / 10}, {SHIFT[1] / 10}, "robot")
+shifts = {{policy.ROBOT["package"] or "robot": {PACKAGE_SHIFT}, "robot": {SHIFT}}}
+for name, (x, y) in shifts.items():
+    env.sim.translate_object(x / 10, y / 10, name)
+policy.random.seed(0)
 env.reset()
 for _ in range({STEPS}):
     actions.append(act(env).tolist())
     env.step(policy.np.array(actions[-1]))
 print(json.dumps(actions))
 """
+PLAYED = "print(policy.play(env, policy.ROBOT))"
+
+
+def shifted(course):
+    return {course.package or "robot": PACKAGE_SHIFT, "robot": SHIFT}
 
 
 class LikeEvoGym:
-    """One robot on fixed ground, with the part of EvoGym's interface that a policy uses."""
+    """A robot and its package on fixed ground, with what a policy uses of EvoGym's interface."""
 
     def __init__(self, course, body):
         self.unwrapped = self.sim = self
         brain = simulator.Recorded(np.ones((1, body.actuators.sum())))
-        self.batch = Batch(scene_of(course, {"robot": SHIFT}), [body], [brain], [STEPS])
-        placed = course.world.objects["ground"]
+        self.batch = Batch(scene_of(course, shifted(course)), [body], [brain], [STEPS])
+        placed = next(iter(course.world.objects.values()))
         self.ground = mesh_of(placed.body).points
         ground = SimpleNamespace(
             pos=SimpleNamespace(x=0, y=0), get_structure=lambda: placed.body.voxels
@@ -73,10 +85,14 @@ class LikeEvoGym:
         return self.batch.steps(0)
 
     def object_pos_at_time(self, time, name):
-        return (self.batch.motion(0)[0] if name == "robot" else self.ground).T
+        return self.ground.T if name == "ground" else self.moving(name, 0)
 
     def object_vel_at_time(self, time, name):
-        return self.batch.motion(0)[1].T
+        return self.moving(name, 1)
+
+    def moving(self, name, what):
+        owner = ROBOT_OWNER if name == "robot" else self.batch.scene.package_owner
+        return self.batch.motion(0)[what][self.batch.seats[0].mesh.points_of(owner)].T
 
     def step(self, action):
         self.batch.set_parameters(0, as_outputs(action))
@@ -92,7 +108,7 @@ def exported(request, tmp_path, taichi):
     task, agent = solution.spec.task, solution.agent
     brain = agent.controller.simulated(task.wiring, task.period)
     [episode] = simulator.run(
-        task.course, [agent.body], [brain], steps=STEPS, shifts={"robot": SHIFT}, record=True
+        task.course, [agent.body], [brain], steps=STEPS, shifts=shifted(task.course), record=True
     )
     return solution, episode.trajectory.actions
 
@@ -111,6 +127,25 @@ def test_the_policy_takes_the_simulated_actions_in_evogym(exported, tmp_path):
     command = [os.environ["EVOGYM_PYTHON"], "-W", "ignore", "-c", IN_EVOGYM]
     output = subprocess.check_output(command, cwd=tmp_path, text=True)
     assert np.abs(json.loads(output.splitlines()[-1]) - exported[1]).max() < 0.01
+
+
+@pytest.mark.skipif("EVOGYM_PYTHON" not in os.environ, reason="EVOGYM_PYTHON is not set")
+@pytest.mark.parametrize("world", [*simulator.TASKS, "own"])
+def test_a_download_that_reads_the_world_earns_the_same_in_evogym(world, tmp_path, taichi):
+    formula = "sin(package_x) + sin(package_y + goal_x) + abs(tilt) + proximity_down45 / 4 - area"
+    own = {"objects": packed(yard()), "finish_line": 5} if world == "own" else {}
+    solution = typed(formula, world=world, **own, **SEEING)
+    (tmp_path / "policy.py").write_bytes(solution.files()["policy.py"])
+    task, agent = solution.spec.task, solution.agent
+    brain = agent.controller.simulated(task.wiring, task.period)
+    shifts = {} if world == "Catcher-v0" else shifted(task.course)  # Its reset undoes them.
+    [here] = simulator.run(
+        task.course, [agent.body], [brain], steps=STEPS, shifts=shifts, record=True
+    )
+    command = [os.environ["EVOGYM_PYTHON"], "-W", "ignore", "-c", IN_EVOGYM + PLAYED]
+    *_, actions, reward = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
+    assert np.abs(json.loads(actions) - here.trajectory.actions).max() < 0.03
+    assert float(reward) == pytest.approx(here.reward, abs=0.02)
 
 
 def test_a_download_holds_the_formulas_their_legend_and_the_controller():

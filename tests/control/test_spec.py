@@ -55,7 +55,7 @@ def test_a_preset_survives_json(name):
         ("[task]\nperiod = 2.5", "task.period: must be a whole number from 1 to 100, not 2.5."),
         ("[task]\nperiod = true", "task.period: must be a whole number"),
         ("[task]\nsensors = ['smell']", "task.sensors: must be one of area, touch, velocity_x"),
-        ("[task]\nperiode = 1", "task.periode: no such option; the options are world, body,"),
+        ("[task]\nperiode = 1", "task.periode: no such option; the options are world, objects,"),
         ("preset = 'runner'", "preset: must be one of ant, biped, "),
         ("algorithm = 'es'", "algorithm.kind: an evolution strategy averages genes"),
         ("[algorithm]\nkind = 'ga'\nelite = 64", "algorithm.elite: must be below the population"),

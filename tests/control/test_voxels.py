@@ -91,7 +91,7 @@ def test_three_archives_fill(engine):
 def test_transfer_finds_each_archives_best_on_four_tasks_and_sixteen_terrains(engine):
     specs = conditions(engine.spec, "transfer")
     assert len(specs) == 20 and specs["CaveCrawler-v0"].task.seconds() > engine.spec.task.seconds()
-    condition, groups = specs["hilly 1/10"], entrants(engine, most=4)
+    condition, groups = specs["cracked 1/10"], entrants(engine, most=4)
     results = retest(condition, groups)
     assert list(results) == ["best", "brain", "body", "behaviour"]
     again = evaluation.tried(evaluation.evaluate, condition, [m.genes for m in groups["body"]], 0)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import simulator
 from mlpie.control.presets import read_spec
 from mlpie.control.solution import Solution, read_formulas
 from mlpie.control.tasks.base import AgentTrial, ControlTask, FreshRewards, Port
@@ -30,6 +31,13 @@ def drawn(seed=0, **options):
 def typed(*texts, **task):
     solution = drawn(task=task)
     return solution.with_formulas(read_formulas(solution.spec, "\n".join(texts)))
+
+
+def yard(**more):
+    """A floor of 30 voxels, three deep, with a package on it."""
+    ground, package = simulator.Body.of([[5] * 30] * 3), simulator.Body.of([[2, 2]])
+    objects = {"ground": simulator.Placed(ground, 0, 0), "package": simulator.Placed(package, 8, 3)}
+    return simulator.World(objects | more)
 
 
 def exported_act(controller, cells=()):

@@ -18,6 +18,7 @@ from mlpie.runs.models import Run
 from mlpie.runs.templatetags.formulas import duration
 from mlpie.search.limit import Limit
 from mlpie.work.models import Worker
+from tests.control.tools import yard
 from tests.problems.robots import as_sent, tiny
 from tests.runs.tools import as_file
 
@@ -95,7 +96,10 @@ def test_the_estimate_follows_the_form(send, settings):
     settings.CORES = 2
     reply = send("/robots/new/estimate/", evaluations=10**6, seeds=3).json()
     expected = duration(3 * 10**6 * tiny().seconds_each / 2)
-    assert reply == {"text": f"It will take {expected} on 2 idle cores.", "steerable": True}
+    assert (reply["text"], reply["steerable"]) == (
+        f"It will take {expected} on 2 idle cores.",
+        True,
+    )
     assert send("/robots/new/estimate/", brain="mlp").json()["steerable"] is False
     assert send("/robots/new/estimate/", seeds=0).json()["field"] == "seeds"
     assert [duration(s) for s in (2, 47, 400, 90_000)] == [
@@ -131,6 +135,41 @@ def test_the_gpu_is_offered_while_it_has_a_worker(send, signed_in):
     assert "GPU workers" in signed_in.get("/robots/new/").text
     send(gpu="on")
     assert Run.objects.get().queue == "gpu"
+
+
+def test_a_world_of_ones_own_is_read_drawn_and_started_in(send, signed_in):
+    file = as_file(json.dumps(yard().to_json()).encode(), "yard.json")
+    objects = signed_in.post("/robots/world/read/", {"file": file}).json()["objects"]
+    task = {"world": "own", "objects": objects, "start_column": 12, "gravity": 0.5}
+    task["reward"] = "30%: peak_height\r\ndistance - package_gap"
+    fields = {f"task.voxels.{name}": value for name, value in task.items()}
+    world = send("/robots/new/estimate/", **fields).json()["world"]
+    assert (world["robot"], world["finish"], world["package"]) == ([12, 3, 3, 4], 29, "package")
+    wrong = send("/robots/new/estimate/", **fields | {"task.voxels.finish_line": 2}).json()
+    assert (wrong["field"], wrong["world"]) == (
+        "task.voxels.finish_line",
+        {"objects": world["objects"]},
+    )
+    send(**fields)
+    started = Run.objects.get().problem.search.task
+    assert (started.course.start, started.course.gravity) == ((12, 3), 0.5)
+    assert started.stage_ends == (0.3,)
+
+
+@pytest.mark.parametrize(
+    ("world", "cause"),
+    [
+        ("{", "mine.json is not a usable world file: it is not JSON"),
+        ('{"grid_width": 3, "grid_height": 3, "objects": {"a": {}}}', "object 'a': 'indices' is"),
+        (
+            '{"grid_width": 3, "grid_height": 3, "objects": {}}',
+            "mine.json cannot be used: it has no",
+        ),
+    ],
+)
+def test_a_wrong_world_file_is_refused_by_its_own_name(signed_in, world, cause):
+    reply = signed_in.post("/robots/world/read/", {"file": as_file(world.encode(), "mine.json")})
+    assert (reply.status_code, cause in reply.json()["error"]) == (400, True)
 
 
 def npz(*arrays):

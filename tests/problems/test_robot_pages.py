@@ -71,7 +71,7 @@ def test_the_robot_that_plays_is_the_one_that_is_shown_and_downloaded(robot, sig
     archive = zipfile.ZipFile(io.BytesIO(signed_in.get(f"{base}/zip/").content))
     solution = Solution.from_detail(json.loads(archive.read("controller.json")))
     assert solution.record()["frames"] == recording["frames"]
-    assert page.context["recording"].result == solution.fresh.to_json()
+    assert page.context["recording"].result == solution.figures()
     assert signed_in.get(f"{base}/policy-py/").content == archive.read("policy.py")
     body = np.load(io.BytesIO(signed_in.get(f"{base}/body-npz/").content))
     assert body["arr_0"].tolist() == [[3, 3, 3, 3], [3, 3, 3, 3], [4, 0, 0, 4]]
@@ -159,7 +159,7 @@ def test_waves_without_sensors_can_be_distilled_from_their_page(alice, signed_in
 
 def test_a_sensor_test_lists_each_sensor_and_plays_its_episode(robot, signed_in):
     signed_in.post(f"/robots/runs/{robot.pk}/tests/sensors/")
-    test = result(signed_in, robot).context["tests"][1]
+    test = result(signed_in, robot).context["tests"][2]
     names = [task.arguments["name"] for task in test["conditions"]]
     assert names == ["area", "velocity_x", "velocity_y"]
     assert any(c.result[0]["reward"] != c.result[0]["before"] for c in test["conditions"])
@@ -167,6 +167,16 @@ def test_a_sensor_test_lists_each_sensor_and_plays_its_episode(robot, signed_in)
     page = result(signed_in, robot, f"?model={winner['key']}")
     assert "Tested without velocity_y" in page.text
     assert played(signed_in, page)[0]["reward"] == winner["reward"]
+
+
+def test_a_test_of_changed_physics_gives_the_share_that_is_kept(robot, signed_in):
+    signed_in.post(f"/robots/runs/{robot.pk}/tests/robustness/")
+    page = result(signed_in, robot)
+    test = page.context["tests"][1]
+    rewards = {task.arguments["name"]: task.result[0]["reward"] for task in test["conditions"]}
+    assert len(set(rewards.values())) == 9 and test["usual"] == rewards["no change"]
+    assert f"<small>{rewards['gravity × 2'] / rewards['no change']:z.0%}</small>" in page.text
+    assert "With gravity and friction ±30%" in page.text and "Simulated on: " in page.text
 
 
 def test_a_transfer_test_is_of_the_search_as_it_stood(robot, signed_in):

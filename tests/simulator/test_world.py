@@ -102,6 +102,8 @@ def test_each_terrain_has_its_profile():
     hills = heights("hilly", height=3)
     assert set(np.diff(hills)) == {-1, 0, 1}
     assert 2 <= np.ptp(hills) <= 5
+    assert "11" not in "".join(map(str, cracks := 2 - heights("cracked"))) and cracks.sum() > 5
+    assert np.ptp(heights("broken")) in (4, 5)
 
 
 def test_a_seed_fixes_the_terrain():

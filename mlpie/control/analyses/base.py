@@ -29,6 +29,7 @@ class Measured(NamedTuple):
 class SearchAnalysis(ABC):
     title: ClassVar[str]
     note: ClassVar[str]  # How to read it.
+    former_note: ClassVar[str] = ""  # For results that release 0.1 stored, if they mean another.
     columns: ClassVar[dict[str, tuple[str, str]]]  # The heading and the format of some values.
 
     def fits(self, spec: Spec) -> bool:

@@ -6,15 +6,20 @@ import simulator
 from mlpie.control.analyses.base import SearchAnalysis, Values, champion
 from mlpie.control.engine import ControlEngine
 from mlpie.control.tasks.base import Agent, ControlTask
-from mlpie.control.tasks.voxels.task import UNSEEN, Voxels
+from mlpie.control.tasks.voxels.task import Voxels
+from mlpie.control.tasks.voxels.variants import UNSEEN
 from simulator.constants import STEPS_PER_SECOND
 
 
 class Terrain(SearchAnalysis):
     title = "Speed kept on unseen terrain"
     note = (
+        "The best robot’s voxels a second where it evolved, and its mean over 16 terrains that "
+        "descend or have cracks. It needs to be at most 11 voxels wide to start on them all."
+    )
+    former_note = (
         "The best robot’s voxels a second where it evolved, and its mean over 16 hilly, stepped "
-        "and sloping terrains. It needs to be at most 11 voxels wide to start on them all."
+        "and sloping terrains. New analyses use gentler ones, and cannot be compared with this."
     )
     columns = {
         "speed": ("Speed", ".2f"),
@@ -45,7 +50,7 @@ class Terrain(SearchAnalysis):
 
 def _walk(task: ControlTask, agent: Agent) -> tuple[float, float]:
     """Speed and reward. Only the finish line stops the clock: a fall is no way to be fast."""
-    [(_, episode)] = task.evaluate([agent], seed=0)
+    episode = task.evaluate([agent], seed=0)[0].episode
     finished = simulator.Ending.FINISHED in episode.ending
     seconds = (episode.steps if finished else task.ports.steps) / STEPS_PER_SECOND
     return episode.distance / seconds, episode.reward

@@ -1,5 +1,6 @@
 """Senses and drives a robot in EvoGym. Lengths are in voxels."""
 
+import random
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,7 +13,7 @@ class Policy:
 
     def __init__(self, robot: dict) -> None:
         self.robot, self.step = robot, 0
-        self.memory: dict = {}
+        self.memory: dict = {"package": robot["package"] or "robot", "goal": robot["goal"]}
         self.outputs = np.zeros((robot["outputs"], robot["units"]), np.float32)
 
     def __call__(self, env: Any) -> Any:
@@ -36,8 +37,9 @@ class Policy:
             self.outputs[row] = values
 
 
-def play(env: Any, robot: dict) -> float:
+def play(env: Any, robot: dict, seed: int = 0) -> float:
     policy, total = Policy(robot), 0.0
+    random.seed(seed)  # EvoGym's two random tasks draw from it.
     env.reset()
     for _ in range(robot["steps"]):
         _, reward, ended, _, _ = env.step(policy(env))
@@ -47,7 +49,7 @@ def play(env: Any, robot: dict) -> float:
     return total
 
 
-def environment(body: Any, links: Any, name: str, start: tuple, world: str) -> Any:
+def environment(body: Any, links: Any, name: str, start: tuple, finish: Any, world: str) -> Any:
     """A function that makes EvoGym's task of that name, or a walk in the JSON of a ``world``."""
 
     def make_env(**options: Any) -> Any:
@@ -57,7 +59,17 @@ def environment(body: Any, links: Any, name: str, start: tuple, world: str) -> A
 
         if not world:
             return gymnasium.make(f"evogym.envs:{name}", body=body, connections=links, **options)
-        env = WalkingFlat(body, links)
+
+        class Walk(WalkingFlat):
+            def step(self, action: Any) -> tuple:
+                before = centre(self)[0]
+                unstable = BenchmarkBase.step(self, {"robot": action})
+                finished = bool((after := centre(self)[0]) > finish)
+                reward = 0.1 * (after - before) + finished - 3 * unstable
+                seen = [self.get_vel_com_obs("robot"), self.get_relative_pos_obs("robot")]
+                return np.concatenate(seen), reward, unstable or finished, False, {}
+
+        env = Walk(body, links)
         with TemporaryDirectory() as folder:
             Path(folder, "world.json").write_text(world)
             env.world = EvoWorld.from_json(str(Path(folder, "world.json")))
@@ -70,6 +82,28 @@ def environment(body: Any, links: Any, name: str, start: tuple, world: str) -> A
 
 def points(env: Any, name: str = "robot") -> Any:
     return env.sim.object_pos_at_time(env.sim.get_time(), name).T
+
+
+def centre(env: Any, name: str = "robot") -> Any:
+    return points(env, name).mean(axis=0)
+
+
+def tilt(env: Any, corners: Any, memory: Any) -> Any:
+    angle = env.sim.object_orientation_at_time(env.sim.get_time(), "robot")
+    return np.full(len(corners), (angle + np.pi) % (2 * np.pi) - np.pi)
+
+
+def package_x(env: Any, corners: Any, memory: Any) -> Any:
+    return np.full(len(corners), (centre(env, memory["package"]) - centre(env))[0])
+
+
+def package_y(env: Any, corners: Any, memory: Any) -> Any:
+    return np.full(len(corners), (centre(env, memory["package"]) - centre(env))[1])
+
+
+def goal_x(env: Any, corners: Any, memory: Any) -> Any:
+    goal = env.goals[env.current_goal].x_goal if hasattr(env, "goals") else memory["goal"]
+    return np.full(len(corners), 0 if goal is None else goal - centre(env)[0])
 
 
 def area(env: Any, corners: Any, memory: Any) -> Any:
@@ -139,4 +173,7 @@ def cross(u: Any, v: Any) -> Any:
     return u[..., 0] * v[..., 1] - u[..., 1] * v[..., 0]
 
 
-SENSORS = {each.__name__: each for each in (area, velocity_x, velocity_y, time, touch)}
+SENSORS = {
+    each.__name__: each
+    for each in (area, velocity_x, velocity_y, time, touch, tilt, package_x, package_y, goal_x)
+}

@@ -10,10 +10,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from mlpie.control.spec import Spec
 from mlpie.control.tasks.gym.task import Gym
+from mlpie.control.tasks.voxels.own_world import with_world_read
 from mlpie.control.tuning.algorithm import Tuning
 from mlpie.control.tuning.terms import usual_size
 from mlpie.errors import InputError
@@ -85,15 +87,15 @@ def _chain(options: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     return [options, *(_chain(presets()[options["preset"]].options) if "preset" in options else [])]
 
 
-def parse_spec(text: str) -> Spec:
-    """Read TOML. Raises InputError."""
+def parse_spec(text: str, folder: Path | None = None) -> Spec:
+    """Read TOML, which may name a world's file if it has a ``folder``. Raises InputError."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A spec may have at most {MAX_CHARACTERS:,} characters.")
     try:
         options = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"The spec is not valid TOML: {error}.") from error
-    return read_spec(options)
+    return read_spec(with_world_read(options, folder) if folder else options)
 
 
 def _resolved(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -30,6 +30,7 @@ class Agent:
 class AgentTrial(NamedTuple):
     reward: float  # Finite.
     episode: Any = None  # Of the task's own type, for descriptors to measure.
+    stages: tuple[float, ...] = ()  # Its reward in each stage of the search, if there are several.
 
 
 class FreshRewards(NamedTuple):
@@ -54,6 +55,19 @@ class FreshRewards(NamedTuple):
         figures = {"reward": self.mean, "spread": self.spread, "worst": min(self.rewards)}
         goal = {} if self.arrivals is None else {"arrivals": self.arrivals}
         return figures | {"episodes": len(self.rewards)} | goal
+
+
+class ChangedPhysics(NamedTuple):
+    """What a controller earned with gravity and friction lower and higher by a ``share``."""
+
+    share: float
+    rewards: tuple[float, ...]
+
+    def to_json(self, usual: float) -> dict[str, float | None]:
+        """It has "kept" no share of a ``usual`` reward that is 0 or less."""
+        mean = float(np.mean(self.rewards))
+        kept = mean / usual if usual > 0 else None
+        return {"by": self.share, "reward": mean, "worst": min(self.rewards), "kept": kept}
 
 
 class Port(NamedTuple):
@@ -95,6 +109,15 @@ class ControlTask(Part, ABC):
 
     @abstractmethod
     def fresh(self, agent: Agent) -> FreshRewards: ...
+
+    def changed_physics(self, agent: Agent) -> ChangedPhysics | None:
+        """In fresh episodes, if the task has gravity and friction to change."""
+        return None
+
+    @property
+    def stage_ends(self) -> tuple[float, ...]:
+        """The shares of the budget up to which a trial's earlier ``stages`` steer the search."""
+        return ()
 
     def practise(self, agents: Sequence[Agent], seed: int, episodes: int) -> list[float]:
         """Mean rewards from the starts that the seed draws, with no bonus for staying alive."""

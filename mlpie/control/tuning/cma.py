@@ -1,12 +1,15 @@
 """CMA-ES (Hansen, 2016) from the library ``cmaes``, with a state of plain numbers and arrays."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
-from cmaes import CMA
 from numpy.typing import ArrayLike, NDArray
 
 from mlpie.stored import State
+
+if TYPE_CHECKING:
+    from cmaes import CMA
 
 Array = NDArray[np.float64]
 
@@ -28,7 +31,7 @@ def usual_samples(dimensions: int) -> int:
 
 def started(mean: Array, step: float, size: int) -> State:
     """``size`` is the number of samples in a generation."""
-    return _state(CMA(mean, step, population_size=size))
+    return _state(_new(mean, step, size))
 
 
 def samples(state: State, seed: int) -> Array:
@@ -43,13 +46,19 @@ def updated(state: State, best_first: ArrayLike) -> State:
     return _state(optimiser)
 
 
-def _optimiser(state: State) -> CMA:
-    optimiser = CMA(state["mean"], state["step"], population_size=state["size"])
+def _new(mean: Array, step: float, size: int) -> "CMA":
+    from cmaes import CMA  # It loads scipy.stats, which a process that only reads specs can spare.
+
+    return CMA(mean, step, population_size=size)
+
+
+def _optimiser(state: State) -> "CMA":
+    optimiser = _new(state["mean"], state["step"], state["size"])
     vars(optimiser).update({theirs: 1 * state[ours] for ours, theirs in _CHANGING.items()})
     return optimiser
 
 
-def _state(optimiser: CMA) -> State:
+def _state(optimiser: "CMA") -> State:
     state = {ours: vars(optimiser)[theirs] for ours, theirs in _CHANGING.items()}
     step = min(float(state["step"]), LARGEST_STEP)
     return state | {"step": step, "size": optimiser.population_size}

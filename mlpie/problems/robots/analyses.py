@@ -44,8 +44,13 @@ def analyses_of(standings: list[JobStanding]) -> dict[str, Any]:
         "found": [(ANALYSES[task.arguments["name"]], task) for task in tasks],
         "left": sum(task.pending for task in tasks),
         "queued": all(task.queued for task in tasks if task.pending),
-        "due": changed or any(task.error for task in tasks),
+        "due": changed or any(map(_outdated, tasks)),
     }
+
+
+def _outdated(task: BackgroundTask) -> bool:
+    of_former = task.result and "note" not in task.result
+    return bool(task.error or (of_former and ANALYSES[task.arguments["name"]].former_note))
 
 
 def _jobs(standings: list[JobStanding]) -> str:

@@ -2,7 +2,9 @@
 
 import json
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
@@ -21,18 +23,31 @@ def _refusal(cause: str) -> HttpResponse:
     return JsonResponse({"error": cause}, status=400)
 
 
-@require_POST
-def read_body(request: HttpRequest) -> HttpResponse:
+def read_upload(
+    request: HttpRequest, what: str, most: int, read: Callable[[Path], dict[str, Any]]
+) -> HttpResponse:
+    """Reply with what ``read`` makes of the request's file, or with an "error" that names it."""
     file = request.FILES.get("file")
-    if file is None or (file.size or 0) > MAX_ROBOT_FILE_BYTES:
-        return _refusal(f"Choose a robot file (npz) of at most {MAX_ROBOT_FILE_BYTES:,} bytes.")
+    if file is None or (file.size or 0) > most:
+        return _refusal(f"Choose {what} of at most {most:,} bytes.")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, FILENAME)
+        path = Path(folder, "upload")
         path.write_bytes(file.read())
         try:
-            return JsonResponse(Drawn.of(simulator.load_robot(path)).to_json())
+            return JsonResponse(read(path))
         except (simulator.InputError, InputError) as error:
-            return _refusal(str(error).replace(str(path), str(file.name)))
+            cause = str(error) if str(path) in str(error) else f"{path} cannot be used: {error}"
+            return _refusal(cause.replace(str(path), str(file.name)))
+
+
+@require_POST
+def read_body(request: HttpRequest) -> HttpResponse:
+    return read_upload(
+        request,
+        "a robot file (npz)",
+        MAX_ROBOT_FILE_BYTES,
+        lambda path: Drawn.of(simulator.load_robot(path)).to_json(),
+    )
 
 
 @require_POST

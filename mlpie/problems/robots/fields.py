@@ -13,14 +13,27 @@ from typing import Any
 from django import forms
 
 from mlpie.control.bodies.fixed import Fixed
-from mlpie.options import Choice, Domain, Flag, Part, Real, Section, Several, Text, Whole
+from mlpie.control.tasks.voxels.rewards import QUANTITIES, Lines
+from mlpie.control.tasks.voxels.surroundings import OWN_OPTIONS, TERRAIN_OPTIONS, WorldChoice
+from mlpie.control.tasks.voxels.task import Voxels
+from mlpie.options import Choice, Domain, Flag, OrNone, Part, Real, Section, Several, Text, Whole
 from mlpie.runs.fields import option_field
 from simulator.body import MAX_ROBOT_SIDE
 
-PLAIN = (Text, Whole, Real, Flag, Choice)
+PLAIN = (Text, Lines, Whole, Real, Flag, Choice, WorldChoice)
+# The options that state a voxel robot's problem, by their place around the picture of its world.
+PROBLEM = {
+    "file": OWN_OPTIONS[:1],
+    "own": OWN_OPTIONS[1:],
+    "terrain": TERRAIN_OPTIONS,
+    "reward": ("reward",),
+    "physics": ("gravity", "friction", "robustness"),
+}
 
 
 def _offered(domain: Domain) -> bool:
+    if type(domain) is OrNone:
+        return _offered(domain.domain)
     return _offered(domain.each) if type(domain) is Several else type(domain) in PLAIN
 
 
@@ -34,6 +47,8 @@ class PartFields:
     values: dict[str, Any]
     names: list[str] = field(default_factory=list)
     sections: dict[str, "SectionFields"] = field(default_factory=dict)
+
+    quantities = QUANTITIES
 
     def __post_init__(self) -> None:
         for name, (default, help, domain, *_) in self.kind.options().items():
@@ -59,11 +74,17 @@ class PartFields:
 
     @property
     def others(self) -> list[forms.BoundField]:
-        return self.bound[len(self.leading) :]
+        placed = {each.name for group in self.problem.values() for each in group}
+        return [each for each in self.bound[len(self.leading) :] if each.name not in placed]
+
+    @property
+    def problem(self) -> dict[str, list[forms.BoundField]]:
+        groups = PROBLEM if self.kind is Voxels else {}
+        return {key: [self.form[self.prefix + name] for name in groups[key]] for key in groups}
 
     @property
     def faulty(self) -> bool:
-        return any(each.errors for each in self.bound)
+        return any(each.errors for each in self.others)
 
     def read(self, path: str, paths: dict[str, str]) -> dict[str, Any]:
         """The options as JSON. It notes in ``paths`` the field for each option's path in a spec."""

@@ -76,11 +76,12 @@ class JobForm(EstimatorForm, LimitForm):
             self.set_choices("taste", [(EARLIER, words), *self["taste"].field.widget.choices])
 
     def clean(self) -> None:
+        paths: dict[str, str] = {}
+        self.options = self.parts.read("", paths)
         if self.errors:
             return
-        paths: dict[str, str] = {}
         try:
-            self.search = Spec.from_json(self.parts.read("", paths))
+            self.search = Spec.from_json(self.options)
         except OptionError as error:
             name = paths.get(error.field)
             self.add_error(name, error.cause if name else str(error))

@@ -17,6 +17,7 @@ from mlpie.problems.robots.comparison import JobStanding
 from mlpie.problems.robots.forms import JobForm
 from mlpie.problems.robots.problem import RobotProblem
 from mlpie.problems.robots.spec import repeat_job
+from mlpie.problems.robots.worlds import picture_of
 from mlpie.runs.models import Job, Run
 from mlpie.runs.views.common import refusals_shown, user_of
 from mlpie.runs.views.controls import CONTROLS
@@ -84,13 +85,15 @@ def new_job(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def estimate(request: HttpRequest) -> HttpResponse:
-    """What the form as it stands would take, or the first thing that is wrong with it."""
+    """What the form as it stands would take, or the first thing wrong with it; and its world."""
     form = _form(request)
-    if form.is_valid():
-        return JsonResponse({"text": form.estimate(), "steerable": form.search.readable})
+    valid = form.is_valid()
+    world = {"world": picture_of(form.options["task"])}
+    if valid:
+        return JsonResponse({"text": form.estimate(), "steerable": form.search.readable} | world)
     name, errors = next(iter(form.errors.items()))
     label = f"{form[name].label}: " if name in form.fields else ""
-    return JsonResponse({"error": f"{label}{errors[0]}", "field": name})
+    return JsonResponse({"error": f"{label}{errors[0]}", "field": name} | world)
 
 
 @require_POST

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Self
 
+import simulator
 from mlpie.control.notation import notes
 from mlpie.control.solution import Solution, read_formulas
 from mlpie.control.tasks.voxels.task import Voxels
@@ -24,6 +25,7 @@ FILE_LABELS = {
     "policy.py": "Python policy",
     "policy.c": "C function",
     "body.npz": "Body, for EvoGym",
+    "world.json": "World, for EvoGym",
     "controller.json": "Controller, for ML-PIE",
     "formulas.txt": "Formulas",
 }
@@ -98,7 +100,8 @@ class RobotProblem(Problem, name="robot"):
 
     def downloads(self, card: ScoredController) -> dict[str, Download]:
         has = dict.fromkeys(("formulas.txt", "policy.c"), bool(card.formulas))
-        has["body.npz"] = isinstance(self.search.task, Voxels)
+        has["body.npz"] = isinstance(task := self.search.task, Voxels)
+        has["world.json"] = isinstance(task, Voxels) and task.world not in simulator.TASKS
         whole = Download("Everything, as a zip", "controller.zip", card.solution.zipped, False)
         return {"zip": whole} | {
             name.replace(".", "-"): Download(
@@ -112,7 +115,7 @@ class RobotProblem(Problem, name="robot"):
         run = self.run
         done, seconds = stored_overview(run, "pace") or (0, 0)
         rate = done / seconds if seconds > 0 and run.busy else 0
-        tests = [each for each in tasks.tests_of(run) if each["kind"] in self.search.task.retests]
+        tests = tasks.tests_of(run, self.search)
         distillations = list(run.tasks.of(tasks.Distil))
         imitation = distillations[-1] if distillations else None
         recording = card and tasks.recording_of(run, card.key)
@@ -123,6 +126,7 @@ class RobotProblem(Problem, name="robot"):
             "has_taste": run.spec.estimator.learns or bool(tasks.saved_taste(run)),
             "back_ends": stored_overview(run, "back_ends") or [],
             "rate": rate,
+            "voxels": task if isinstance(task := self.search.task, Voxels) else None,
             "seconds_left": rate and (run.budget - run.evaluations) / rate,
             "recording": recording,
             "diagram": self.wiring.diagram(name for each in formulas for name in each.variables),

@@ -5,7 +5,9 @@ from typing import Any
 
 from django.db import transaction
 
-from mlpie.control.retests import RETESTS
+from mlpie.control.retests import retests_of
+from mlpie.control.spec import Spec
+from mlpie.control.tasks.voxels.variants import UNCHANGED
 from mlpie.errors import InputError
 from mlpie.runs.models import BackgroundTask, Run, SavedTaste
 from mlpie.work.leases import BACKGROUND
@@ -85,10 +87,16 @@ def start_test(run: Run, kind: str) -> None:
         BackgroundTask(run=run).start(PlanTest(kind, run.evaluations))
 
 
-def tests_of(run: Run) -> list[dict[str, Any]]:
+def _usual_reward(conditions: list[BackgroundTask]) -> float | None:
+    """The best controller's where nothing is changed, if others can be given as shares of it."""
+    usual = [task.result for task in conditions if task.arguments["name"] == UNCHANGED]
+    return usual[0][0]["reward"] if any(usual) and usual[0][0]["reward"] > 0 else None
+
+
+def tests_of(run: Run, search: Spec) -> list[dict[str, Any]]:
     """For each kind of test: its "plan" or None, its conditions' tasks, and how far they are."""
     tests = []
-    for kind, test in RETESTS.items():
+    for kind, test in retests_of(search).items():
         plan = run.tasks.of(PlanTest, kind=kind).first()
         conditions = list(run.tasks.of(Retest, kind=kind))
         tests.append(
@@ -99,6 +107,7 @@ def tests_of(run: Run) -> list[dict[str, Any]]:
                 "plan": plan,
                 "conditions": conditions,
                 "groups": next((task.result for task in conditions if task.result), []),
+                "usual": _usual_reward(conditions),
                 "left": sum(task.pending for task in [plan, *conditions] if task),
                 "queued": all(task.queued for task in [plan, *conditions] if task and task.pending),
                 "done": sum(not task.pending for task in conditions),

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from mlpie.problems.robots import bodies, jobs, results
+from mlpie.problems.robots import bodies, jobs, results, worlds
 
 pages = [
     path("", jobs.robots, name="robots"),
@@ -8,6 +8,7 @@ pages = [
     path("new/estimate/", jobs.estimate, name="job-estimate"),
     path("body/read/", bodies.read_body, name="read-body"),
     path("body/write/", bodies.write_body, name="write-body"),
+    path("world/read/", worlds.read_world, name="read-world"),
     path("compare/", results.compare, name="compare-jobs"),
     path("compare/file/", results.curves_file, name="jobs-file"),
     path("analyse/", results.analyse, name="analyse-jobs"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +26,7 @@ class Member:
     key: str  # Equal for members that act alike, whatever their genes.
     formulas: list[Any] = field(default_factory=list)
     measures: dict[str, list[float]] = field(default_factory=dict)  # By descriptor, in [0, 1].
+    stages: list[float] = field(default_factory=list)  # Its reward in each, if there are several.
 
     @property
     def loss(self) -> float:
@@ -34,6 +35,9 @@ class Member:
     @cached_property
     def shown(self) -> Shown:
         return parsed(json.dumps(self.formulas))
+
+    def in_stage(self, stage: int) -> Member:
+        return replace(self, reward=self.stages[stage])
 
     def to_json(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
@@ -77,6 +81,13 @@ class Population:
     def everyone(self) -> list[Member]:
         """The union of the groups, without duplicates."""
         return list(dict.fromkeys(each for group in self.groups().values() for each in group))
+
+    def rate_for(self, stage: int) -> None:
+        """Give everyone the reward that they have in that stage of the search."""
+        rated = {member: member.in_stage(stage) for member in self.everyone()}
+        self.members = [rated[member] for member in self.members]
+        for archive in self.archives.values():
+            archive.elites = {cell: rated[member] for cell, member in archive.elites.items()}
 
     def state(self) -> State:
         number = {member: index for index, member in enumerate(self.everyone())}

@@ -14,6 +14,7 @@ from mlpie.control.brains.base import Cells
 from mlpie.control.download import main, printed, script
 from mlpie.control.policy import voxels
 from mlpie.control.tasks.base import Agent
+from mlpie.control.tasks.voxels.replay import finish_line
 from simulator.mesh import mesh_of
 from simulator.sensors import RAYS
 
@@ -30,10 +31,16 @@ _GROWN = """
 This robot grew, which EvoGym cannot do. Here it has the body of its last stage from the start, so
 it earns another reward.
 """
+_OWN_REWARD = """
+It was evolved for a reward of your own. What this prints is the world's reward, which is another.
+"""
+_OWN_PHYSICS = """
+It was evolved under another gravity or friction, which EvoGym cannot change. It moves differently.
+"""
 
 
 def files(
-    course: simulator.Task, steps: int, agent: Agent, brain: simulator.Brain
+    course: simulator.Task, steps: int, agent: Agent, brain: simulator.Brain, own_reward: bool
 ) -> dict[str, bytes]:
     known = course.name in simulator.TASKS
     world = "" if known else saved(course.world.save).decode()
@@ -41,14 +48,20 @@ def files(
         voxels.environment,
         name=course.name,
         start=course.start,
+        finish=finish_line(course),
         world=world and json.dumps(json.loads(world)),
     )
     wiring = brain.architecture.wire(agent.body)
+    notes = {
+        _GROWN: getattr(agent.body, "stages", ()),
+        _OWN_REWARD: own_reward,
+        _OWN_PHYSICS: (course.gravity, course.friction) != (1, 1),
+    }
     source = script(
-        _HEAD.format(note=_GROWN if getattr(agent.body, "stages", ()) else ""),
+        _HEAD.format(note="".join(note for note, holds in notes.items() if holds)),
         agent.controller.source(cells_of(wiring)),
         voxels,
-        _robot(agent, wiring, brain.period, steps),
+        _robot(agent, wiring, brain.period, steps, course),
         f"make_env = {printed(maker, 'BODY', 'LINKS')}",
         main("play(make_env(), ROBOT)"),
     )
@@ -69,17 +82,22 @@ def saved(save: Callable[[Path], None]) -> bytes:
         return path.read_bytes()
 
 
-def _robot(agent: Agent, wiring: simulator.Wiring, period: int, steps: int) -> str:
+def _robot(
+    agent: Agent, wiring: simulator.Wiring, period: int, steps: int, course: simulator.Task
+) -> str:
     """The tables that ``Policy`` reads."""
     body = agent.body
     inputs = {name: _sources(wiring, name) for name in agent.controller.reads}
     sensors = sorted({signal for signal, _ in inputs.values() if isinstance(signal, str)})
+    goal = course.goals[0] if isinstance(course.goals, tuple) and course.goals else None
     lines = [
         f"BODY = np.array({body.voxels.tolist()})",
         f"LINKS = np.array({body.links.tolist()}, int)",
         "ROBOT = {",
         '    "act": act,',
         f'    "steps": {steps},',
+        f'    "package": {course.package!r},',
+        f'    "goal": {goal},  # Its x, unless the task draws its own.',
         f'    "period": {period},  # Steps between decisions.',
         f'    "units": {wiring.units},  # Copies of the brain.',
         f'    "inputs": {wiring.inputs},',

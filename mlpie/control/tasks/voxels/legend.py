@@ -4,7 +4,7 @@ import re
 
 from mlpie.control.tasks.base import Port
 from simulator import SENSORS
-from simulator.architectures import MOORE
+from simulator.architectures import MOORE, WHOLE_ROBOT
 from simulator.sensors import RAYS
 
 _WHERE = {
@@ -38,6 +38,8 @@ _NAME = (
 
 
 def port(name: str) -> Port:
+    if name in WHOLE_ROBOT:
+        return Port(SENSORS[name].removesuffix("; 0 if there is none"), name)
     match = re.fullmatch(_NAME, name)
     if match is None:
         raise ValueError(f"No architecture names an input or output {name!r}.")

@@ -1,11 +1,10 @@
-"""A robot of voxels travels to the right, in one of EvoGym's worlds or on generated terrain."""
+"""A robot of voxels, on one of EvoGym's tasks, on generated terrain or in a user's world."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
-from itertools import product
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,44 +14,64 @@ from mlpie.control import interruption
 from mlpie.control.bodies import BODIES
 from mlpie.control.bodies.base import BodyPlan, Phenotype
 from mlpie.control.bodies.fixed import Biped
-from mlpie.control.tasks.base import Agent, AgentTrial, ControlTask, FreshRewards, Port
-from mlpie.control.tasks.voxels import export, legend, replay
+from mlpie.control.tasks.base import (
+    Agent,
+    AgentTrial,
+    ChangedPhysics,
+    ControlTask,
+    FreshRewards,
+    Port,
+)
+from mlpie.control.tasks.voxels import export, legend, replay, variants
+from mlpie.control.tasks.voxels.rewards import Lines, Reward
 from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
+from mlpie.control.tasks.voxels.surroundings import Surroundings, disturbed, readings_for
 from mlpie.errors import InputError
-from mlpie.options import Choice, OptionError, Real, Section, Several, Whole, option
+from mlpie.options import Choice, Flag, OptionError, Real, Section, Several, Whole, option
 from mlpie.search.genomes.base import Genes, Genome, Ports
 from simulator.architectures import Wiring
 from simulator.brains.base import Blind
 from simulator.constants import STEPS_PER_SECOND
 from simulator.scene import scene_of
+from simulator.sensors import RAYS
 
 ARCHITECTURES = ("distributed", "messaging", "directional", "centralised")
 NO_TAICHI = (
     "Voxel robots need Taichi, which is not installed. It has no build for Linux on Arm or for "
     "Python 3.14; elsewhere, `pip install taichi` adds it."
 )
-CHECKED_STARTS, PUPIL_STARTS = 5, 3
+CHECKED_STARTS, PUPIL_STARTS, RANDOM_STARTS = 5, 3, 3
+CHECKED_CHANGE = 0.3  # Of gravity and friction, unless the search had its own.
 CHECKED_SEED = 2**32  # No search draws it.
 
 # CPU time for a control step, measured on an AMD EPYC: of one voxel, and of one that is scenery.
 VOXEL_SECONDS, SCENERY_SECONDS = 0.35e-6, 0.5e-6
 AGENT_SECONDS = 1e-3
 
-# The thesis's sixteen unseen terrains, as (kind, height, spacing).
-UNSEEN = (
-    *product(("hilly", "stepped"), (1, 2), (5, 10, 15)),
-    *product(("uphill", "downhill"), (1,), (10, 20)),
-)
-TRANSFERS = ("Walker-v0", "BridgeWalker-v0", "Carrier-v0", "PlatformJumper-v0", "CaveCrawler-v0")
+
+class Start(NamedTuple):
+    """What one episode of every agent is given."""
+
+    course: simulator.Task
+    shift: float = 0.0  # Voxels to the right of the task's start.
+    seed: int = 0  # Draws a random task.
 
 
-class Voxels(ControlTask):
+class Voxels(Surroundings, ControlTask):
     label = "Voxel robot"
+    retests = ("transfer", "robustness", "sensors")
 
-    world: str = option(
-        "Walker-v0",
-        "A task of EvoGym, or a kind of generated terrain.",
-        Choice([*simulator.TASKS, *simulator.TERRAINS]),
+    reward: str = option(
+        "",
+        "A formula, such as distance - 0.01 * energy. Empty is the world's own reward. Earlier "
+        "lines are stages, which steer the search in turn; 30%: before one is its share.",
+        Lines(2000),
+    )
+    robustness: float = option(
+        0.0,
+        "Above 0, each robot is also tried with gravity and friction lower and higher by this "
+        "share, and the worst is its reward. It takes four more episodes.",
+        Real(0, 0.9),
     )
     body: BodyPlan = option(Biped(), "The robot's shape and materials.", Section(BODIES))
     architecture: str = option(
@@ -65,6 +84,12 @@ class Voxels(ControlTask):
         ("area", "velocity_x", "velocity_y"),
         "What each voxel senses.",
         Several(Choice(simulator.SENSORS)),
+    )
+    readings: bool = option(
+        True,
+        "Also sense what the world calls for: the package, the goal, tilt or the terrain ahead.",
+        Flag(),
+        before=False,
     )
     sensor_set: str = option(
         "uniform",
@@ -81,11 +106,9 @@ class Voxels(ControlTask):
     starts: int = option(
         1, "Episodes, from slightly different places. The worst is the reward.", Whole(1, 16)
     )
-    terrain_height: float = option(1.0, "Voxels that generated terrain rises.", Real(0, 5))
-    terrain_spacing: float = option(10.0, "Voxels from one rise to the next.", Real(5, 100))
-    terrain_seed: int = option(0, "Chooses the generated terrain.", Whole(0, 2**31))
 
     def check(self) -> None:
+        super().check()
         if self.architecture == "centralised" and self.body_genome:
             raise OptionError(
                 "architecture",
@@ -96,31 +119,43 @@ class Voxels(ControlTask):
         if not set(self.disabled) <= set(self.wiring.sensors):
             raise OptionError("disabled", f"must be among {', '.join(self.wiring.sensors)}.")
         try:
-            scene_of(self.course).mesh_with(self._example)
+            scene = scene_of(self.course)
+            scene.mesh_with(self._example)
         except simulator.InputError as error:
-            raise OptionError("world", f"{error}.") from error
-        if self.body.durations(self._steps(1)) and scene_of(self.course).scenery:
+            place = "world" if self.start_row is None else "start_row"
+            raise OptionError(place, f"{error}.") from error
+        if self.body.durations(self._steps(1)) and (scene.scenery or self.course.reach):
             raise OptionError("world", "must be one where nothing else moves, as the body grows.")
+        self.formula  # noqa: B018 (reading it checks it)
+
+    @cached_property
+    def formula(self) -> Reward:
+        return Reward.parse(self.reward, has_package=self.course.package is not None)
 
     @cached_property
     def course(self) -> simulator.Task:
-        if self.world in simulator.TASKS:
-            return simulator.get_task(self.world)
-        height, spacing = self.terrain_height, self.terrain_spacing
-        return simulator.terrain_task(
-            self.world, height=height, spacing=spacing, seed=self.terrain_seed
-        )
+        return self.course_for(self.body.shape)
+
+    @cached_property
+    def _disturbed(self) -> list[simulator.Task]:
+        return disturbed(self.course, self.robustness)
+
+    @property
+    def stage_ends(self) -> tuple[float, ...]:
+        return self.formula.ends
 
     @cached_property
     def wiring(self) -> simulator.Architecture:
         if self.sensor_set != "uniform":
             return placed(self.sensor_set, self._example, self.disabled)
+        more = readings_for(self.course) if self.readings else ()
+        sensors = tuple(dict.fromkeys(self.sensors + more))
         if self.architecture == "centralised":
-            return simulator.Centralised(self.sensors, self.disabled)
+            return simulator.Centralised(sensors, self.disabled)
         if self.architecture == "distributed":
-            return simulator.Distributed(self.sensors, self.disabled)
+            return simulator.Distributed(sensors, self.disabled)
         directional = self.architecture == "directional"
-        return simulator.Messaging(self.sensors, self.disabled, self.channels, directional)
+        return simulator.Messaging(sensors, self.disabled, self.channels, directional)
 
     @cached_property
     def _example(self) -> simulator.Body:
@@ -160,16 +195,23 @@ class Voxels(ControlTask):
         scenery = sum(len(mesh.kinds) for mesh in scene_of(self.course).scenery)
         step = float(voxels * VOXEL_SECONDS + scenery * SCENERY_SECONDS)
         setup = AGENT_SECONDS * (len(self.body.durations(self._steps(share))) or 1)
-        return setup + step * self._steps(share) * (self.starts if share == 1 else 1)
+        return setup + step * self._steps(share) * self._episodes(share)
 
     def decisions(self, share: float = 1.0) -> float:
         units = self.body.voxel_count if self.ports.copied else 1
-        return units * self._steps(share) / self.period * (self.starts if share == 1 else 1)
+        return units * self._steps(share) / self.period * self._episodes(share)
+
+    def _episodes(self, share: float) -> int:
+        return self._start_count + len(self._disturbed) if share == 1 else 1
+
+    @property
+    def _start_count(self) -> int:
+        """One draw of a random task would be learnt by heart."""
+        return max(self.starts, RANDOM_STARTS) if self.course.is_random else self.starts
 
     @property
     def challenge(self) -> Any:
-        terrain = self.terrain_height, self.terrain_spacing, self.terrain_seed
-        return self.world, self.ports.steps, terrain if self.world in simulator.TERRAINS else None
+        return self.setting, self.ports.steps, self.formula.formulas[-1:]
 
     def policy(self, agent: Agent) -> Callable[..., Any]:
         cells = export.cells_of(self._brain(agent).architecture.wire(agent.body))
@@ -190,26 +232,41 @@ class Voxels(ControlTask):
 
     def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[AgentTrial]:
         """The first start is the world's own, and is the one that is measured and replayed."""
-        shifts = [0.0, *_shifts(seed, self.starts - 1 if share == 1 else 0)]
-        runs = self._run(agents, shifts, share)
-        return [
-            AgentTrial(min(episode.reward for episode in episodes), episodes[0])
-            for episodes in zip(*runs, strict=True)
-        ]
+        courses = [self.course] * (self._start_count - 1) + self._disturbed if share == 1 else []
+        runs = self._run(agents, [Start(self.course), *_starts(seed, courses)], share)
+        trials = []
+        for episodes in zip(*runs, strict=True):
+            worst = tuple(map(min, zip(*map(self.formula.stages, episodes), strict=True)))
+            trials.append(AgentTrial(worst[-1], episodes[0], worst if worst[1:] else ()))
+        return trials
 
     def fresh(self, agent: Agent) -> FreshRewards:
-        runs = self._run([agent], _shifts(CHECKED_SEED, CHECKED_STARTS))
-        return FreshRewards(tuple(episode.reward for [episode] in runs))
+        [rewards] = self._rewards([agent], CHECKED_SEED, [self.course] * CHECKED_STARTS)
+        return FreshRewards(rewards)
+
+    def changed_physics(self, agent: Agent) -> ChangedPhysics:
+        share = self.robustness or CHECKED_CHANGE
+        [rewards] = self._rewards([agent], CHECKED_SEED, disturbed(self.course, share))
+        return ChangedPhysics(share, rewards)
 
     def practise(self, agents: Sequence[Agent], seed: int, episodes: int) -> list[float]:
-        runs = self._run(agents, _shifts(seed, episodes))
-        return np.mean([[episode.reward for episode in run] for run in runs], axis=0).tolist()
+        """A start counts by the worst of its physics."""
+        courses = [self.course, *self._disturbed]
+        rewards = [self._rewards(agents, seed, [each] * episodes) for each in courses]
+        return np.min(rewards, axis=0).mean(axis=1).tolist()
+
+    def _rewards(
+        self, agents: Sequence[Agent], seed: int, courses: list[simulator.Task]
+    ) -> list[tuple[float, ...]]:
+        """Each agent's, from a drawn start in each of the courses."""
+        runs = self._run(agents, _starts(seed, courses))
+        return [tuple(map(self.formula.of, episodes)) for episodes in zip(*runs, strict=True)]
 
     def recordings(self, agents: Sequence[Agent]) -> list[simulator.Episode]:
-        return self._run(agents, [0.0], record=True)[0]
+        return self._run(agents, [Start(self.course)], record=True)[0]
 
     def record(self, agent: Agent) -> dict[str, Any]:
-        return replay.to_json(self.recordings([agent])[0])
+        return replay.to_json(self.recordings([agent])[0], self.course, agent.body, self.formula)
 
     def demonstrate(
         self, agent: Agent, seed: int = 0
@@ -230,9 +287,9 @@ class Voxels(ControlTask):
         self, agent: Agent, seed: int
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Inputs and outputs, each of shape (decisions, units, values)."""
-        shifts = _shifts(seed, 1) if seed else [0.0]
+        starts = _starts(seed, [self.course]) if seed else [Start(self.course)]
         [[episode]] = self._run(
-            [agent], shifts, record=True, watched=self.architecture == "distributed"
+            [agent], starts, record=True, watched=self.architecture == "distributed"
         )
         trajectory = episode.trajectory
         assert trajectory is not None
@@ -242,7 +299,8 @@ class Voxels(ControlTask):
         """Several starts keep a lucky pupil from ousting a sound one. Waves follow a clock, so
         their pupils get one.
         """
-        task = replace(self, starts=max(self.starts, PUPIL_STARTS))
+        reward = str(self.formula.formulas[-1]) if self.stage_ends else self.reward
+        task = replace(self, starts=max(self.starts, PUPIL_STARTS), reward=reward)
         if not isinstance(self._brain(teacher), Blind):
             return task
         sensors = tuple(dict.fromkeys([*self.sensors, "time"]))
@@ -266,30 +324,19 @@ class Voxels(ControlTask):
 
     def files(self, agent: Agent) -> dict[str, bytes]:
         brain = agent.controller.simulated(self.wiring, self.period)
-        return export.files(self.course, self._steps(1), agent, brain)
+        return export.files(self.course, self._steps(1), agent, brain, bool(self.formula.formulas))
 
     def variants(self, test: str) -> Mapping[str, ControlTask]:
-        if test == "transfer":
-            return self._transfers()
-        working = [sensor for sensor in self.wiring.sensors if sensor not in self.disabled]
-        return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
-
-    def _transfers(self) -> Mapping[str, ControlTask]:
-        """EvoGym's other tasks and the unseen terrains, but for those that the body cannot fit."""
-        changes: dict[str, dict[str, Any]] = {
-            name: {"world": name, "steps": 0} for name in TRANSFERS if name != self.world
-        }
-        for number, (kind, height, spacing) in enumerate(UNSEEN, 1):
-            changes[f"{kind} {height}/{spacing}"] = {
-                "world": kind,
-                "terrain_height": height,
-                "terrain_spacing": spacing,
-                "terrain_seed": self.terrain_seed ^ number,
-            }
+        """A world in which the body does not fit is left out. The brain keeps its inputs."""
+        if test == "sensors":
+            working = [sensor for sensor in self.wiring.sensors if sensor not in self.disabled]
+            return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
+        changes = variants.elsewhere(self) if test == "transfer" else variants.other_physics(self)
+        once = replace(self, sensors=self.wiring.sensors, readings=False, starts=1, robustness=0)
         tasks = {}
         for name, change in changes.items():
             with suppress(OptionError):
-                tasks[name] = replace(self, starts=1, **change)
+                tasks[name] = replace(once, **change)
         return tasks
 
     def _steps(self, share: float) -> int:
@@ -300,34 +347,41 @@ class Voxels(ControlTask):
         brain = agent.controller.simulated(self.wiring, self.period)
         return replace(brain, architecture=self.wiring) if watched else brain
 
+    def _without_idle_rays(self, agent: Agent) -> simulator.Brain:
+        """The same brain, casting no ray that its formulas do not read."""
+        rays = [name for name in self.wiring.sensors if name in RAYS and name not in self.disabled]
+        if not (rays and agent.controller.formulas):
+            return self._brain(agent)
+        read = " ".join(agent.controller.reads)
+        disabled = (*self.disabled, *(name for name in rays if name not in read))
+        return agent.controller.simulated(replace(self.wiring, disabled=disabled), self.period)
+
     def _run(
         self,
         agents: Sequence[Agent],
-        shifts: list[float],
+        starts: list[Start],
         share: float = 1,
         record: bool = False,
         watched: bool = False,
     ) -> list[list[simulator.Episode]]:
-        """For each shift to the right, an episode of each agent."""
+        """For each start, an episode of each agent."""
         bodies, steps = [agent.body for agent in agents], self._steps(share)
-        brains = [self._brain(agent, watched) for agent in agents]
+        brain_of = partial(self._brain, watched=watched) if record else self._without_idle_rays
+        brains = list(map(brain_of, agents))
         durations, runs = self.body.durations(steps), []
         options: dict[str, Any] = {"record": record, "between": interruption.check}
-        for x in shifts:
+        for course, x, seed in starts:
             interruption.check()
             if durations:
                 lives = [body.stages for body in bodies]
-                runs.append(
-                    simulator.grow(self.course, lives, brains, durations, shift=x, **options)
-                )
+                runs.append(simulator.grow(course, lives, brains, durations, shift=x, **options))
             else:
-                start = {"robot": (x, 0)}
-                runs.append(
-                    simulator.run(self.course, bodies, brains, steps=steps, shifts=start, **options)
-                )
+                start: dict[str, Any] = {"shifts": {"robot": (x, 0)}, "seed": seed}
+                runs.append(simulator.run(course, bodies, brains, steps=steps, **start, **options))
         return runs
 
 
-def _shifts(seed: int, count: int) -> list[float]:
-    """Less than a voxel each. The motion is chaotic, so that is enough to undo a lucky run."""
-    return np.random.default_rng(seed).uniform(0.05, 0.95, count).tolist()
+def _starts(seed: int, courses: Sequence[simulator.Task]) -> list[Start]:
+    """Less than a voxel apart. The motion is chaotic, so that is enough to undo a lucky run."""
+    shifts = np.random.default_rng(seed).uniform(0.05, 0.95, len(courses)).tolist()
+    return [Start(course, shifts[k], seed + k + 1) for k, course in enumerate(courses)]

@@ -31,15 +31,15 @@ from mlpie.work.turns import give_way
 
 
 @perform.register
-def record(wanted: tasks.RecordEpisode, task: BackgroundTask) -> dict[str, float]:
+def record(wanted: tasks.RecordEpisode, task: BackgroundTask) -> dict[str, Any]:
     solution = task.own_run.scorecards.get(key=wanted.key).model.solution
     with simulating(task, solution.spec.task):
-        recording, fresh = solution.record(), solution.fresh
+        recording, figures = solution.record(), solution.figures()
     # The player ends on these very characters, so that the reward is rounded once.
     text = json.dumps(recording | {"final": reward(recording["reward"])}, separators=(",", ":"))
     task.folder.mkdir(parents=True, exist_ok=True)
     (task.folder / tasks.RECORDING).write_bytes(gzip.compress(text.encode(), 3))
-    return fresh.to_json()
+    return figures
 
 
 @perform.register
@@ -93,7 +93,7 @@ def retest_condition(wanted: tasks.Retest, task: BackgroundTask) -> list[dict[st
 
 @perform.register
 def analyse(wanted: Analyse, task: BackgroundTask) -> dict[str, Any]:
-    """The table's "rows", in which a median has no seed, and whether there is a "picture"."""
+    """The table's "rows", in which a median has no seed, its "note", and if it has a "picture"."""
     analysis, entries = ANALYSES[wanted.name], []
     for letter, pk, _ in wanted.runs:
         task.require_wanted()
@@ -113,7 +113,7 @@ def analyse(wanted: Analyse, task: BackgroundTask) -> dict[str, Any]:
     if picture := picture_of(analysis, entries):
         task.folder.mkdir(parents=True, exist_ok=True)
         (task.folder / PICTURE).write_bytes(picture)
-    return {"rows": rows, "picture": bool(picture)}
+    return {"rows": rows, "picture": bool(picture), "note": analysis.note}
 
 
 def _engine(run: Run) -> ControlEngine:
