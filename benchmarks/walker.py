@@ -8,7 +8,6 @@ worker. It stops at the target, or after the CPU time of 15 minutes on two cores
 
 import argparse
 import os
-import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,7 @@ import django
 import numpy as np
 
 import simulator
+from benchmarks.evogym_tasks import reward_in_evogym
 from mlpie.control.presets import read_spec
 from mlpie.control.solution import Solution
 from mlpie.control.spec import Spec
@@ -85,9 +85,7 @@ def measure(args: argparse.Namespace, scratch: Path) -> None:
         for name, data in found.best.files().items():
             (folder / name).write_bytes(data)
         if args.evogym:
-            command = [args.evogym, "-I", "-W", "ignore", str(folder / "policy.py")]
-            lines = subprocess.check_output(command, text=True).splitlines()
-            [reward] = [float(line) for line in lines if " " not in line]  # Less EvoGym's banner.
+            reward = reward_in_evogym(args.evogym, folder)
             there = f"{reward:.2f} ({reward / found.reward:.0%})"
         print(
             f"| {seed} | {found.wall:.0f} | {found.processor:.0f} | {found.evaluations:,} | "

@@ -5,7 +5,6 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import mannwhitneyu
 
 History = Sequence[Mapping[str, Any]]  # Rows by rising "evaluations".
 
@@ -69,6 +68,8 @@ def at_equal_budget(groups: Mapping[str, Sequence[History]]) -> tuple[int, dict[
 
 def mann_whitney(samples: Mapping[str, Sequence[float]]) -> list[Difference]:
     """Test every pair of samples."""
+    from scipy.stats import mannwhitneyu  # It takes half a second, which every start would pay.
+
     pairs = list(combinations(samples, 2))
     differences = []
     for first, second in pairs:

@@ -26,12 +26,13 @@ function draw(canvas, world) {
   const context = canvas.getContext("2d");
   context.scale(devicePixelRatio, devicePixelRatio);
   const box = (column, row, w, h) => [MARGIN + column * unit, height - MARGIN - (row + h) * unit, w * unit, h * unit];
+  const side = unit < UNIT.least ? 1 : 1 - 0.5 / unit; // A gap shows the voxels, where there is room.
 
   for (const [name, [column, row, codes]] of Object.entries(world.objects)) {
     codes.forEach((line, down) =>
       [...line].forEach((code, across) => {
         context.fillStyle = (name === world.package && code !== "0" ? PACKAGE : MATERIALS[code]).colour;
-        context.fillRect(...box(column + across, row + codes.length - 1 - down, 1, 1).map((v, i) => v - (i > 1 && unit > 4 ? 0.5 : 0)));
+        context.fillRect(...box(column + across, row + codes.length - 1 - down, side, side));
       }),
     );
   }
@@ -46,7 +47,6 @@ function draw(canvas, world) {
     const [column, row, h, w] = world.robot;
     context.strokeRect(...box(column, row, w, h));
   }
-  context.setLineDash([4, 4]);
   if (world.finish) context.strokeRect(...box(world.finish, 0, 0, rows));
   return unit;
 }
@@ -55,7 +55,7 @@ function describe({ objects, robot, finish, package: carried }, own) {
   return [
     `Objects: ${Object.keys(objects).slice(0, 12).join(", ")}${Object.keys(objects).length > 12 ? " and more" : ""}.`,
     robot && `The robot starts in the frame, at column ${robot[0]}, row ${robot[1]}.`,
-    finish && `The dashed finish line is at ${finish}.`,
+    finish && `The finish line is at ${finish}.`,
     carried && `The package, in green, is “${carried}”.`,
     own && "Click to start it in another column.",
   ].filter(Boolean).join(" ");
@@ -86,6 +86,7 @@ export function showWorld(panel, form) {
   form.addEventListener("checked", ({ detail }) => {
     if ("world" in detail) world = detail.world;
     paint();
+    for (const stale of panel.querySelectorAll("ul.errorlist")) stale.remove(); // Of the form as it was sent.
     const about = (names) => (names.some((name) => field(name).name === detail.field) ? detail.error : "");
     say("#reward-fault", about(["reward", "gravity", "friction", "robustness"]));
     if (!refused) say("[role=alert]", about(["world", "objects", "start_column", "start_row", "finish_line", "package"]));

@@ -6,6 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import simulator
+from tests.control.tools import yard
 from tests.live.test_main_path import fits_a_phone
 
 pytestmark = pytest.mark.skipif(not simulator.available(), reason="Taichi is not installed")
@@ -53,6 +54,14 @@ def test_paint_a_body_evolve_it_watch_it_and_take_it_away(page, server, tmp_path
         page.keyboard.press("Enter")
     exported = downloaded(page, page.get_by_role("button", name="Export"))
     assert simulator.load_robot(exported).voxels.tolist() == PAINTED
+
+    yard().save(tmp_path / "yard.json")
+    page.locator("#world [type=file]").set_input_files(tmp_path / "yard.json")
+    expect(page.locator("#world figcaption")).to_contain_text("at column 1, row 3")
+    page.get_by_label("Finish line", exact=True).fill("2")
+    expect(page.locator("#world [role=alert]")).to_contain_text("right of the robot")
+    page.get_by_label("Finish line", exact=True).fill("500")
+    expect(page.locator("#world figcaption")).to_contain_text("finish line is at 500")
     fits_a_phone(page)
 
     page.locator("[name=evaluations]").fill("192")
@@ -88,5 +97,7 @@ def test_paint_a_body_evolve_it_watch_it_and_take_it_away(page, server, tmp_path
     assert orange[:, :480].sum() > 200
     assert orange[:, 480:].sum() > 200
 
+    world = downloaded(page, page.locator("#download-world-json"))
+    assert simulator.load_world(world).to_json() == yard().to_json()
     body = downloaded(page, page.locator("#download-body-npz"))
     assert simulator.load_robot(body).voxels.tolist() == PAINTED

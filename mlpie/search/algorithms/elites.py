@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans2
-from scipy.stats.qmc import Halton
 
 from mlpie.options import Flag, OptionError, Real, Whole, option
 from mlpie.search.algorithms.base import MEMBERS, Algorithm, Region, Space
@@ -70,6 +69,8 @@ class Elites(Algorithm):
 @cache
 def centroids(regions: tuple[Region, ...], cells: int) -> NDArray[np.float64]:
     """The same for every seed, so that the archives of different runs can be compared."""
+    from scipy.stats.qmc import Halton  # It takes half a second, which every start would pay.
+
     # pyribs wraps k-means too, but importing it loads torch and numba.
     widths = [region.dimensions for region in regions]
     samples = Halton(sum(widths), seed=0).random(SAMPLES_PER_CELL * cells)

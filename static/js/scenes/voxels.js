@@ -14,7 +14,7 @@ const OUTLINE = "#2b2b2b";
 const [SQUEEZED, RESTING, STRETCHED] = [[33, 102, 172], [240, 240, 240], [200, 40, 45]];
 const FULL_STRAIN = 0.4; // The change of area that takes the strongest colour.
 const STEADY_FRAMES = 20; // The camera follows the mean of so many frames to either side.
-const WIDEST = 3; // How far the camera draws back to keep a package in view.
+const WIDEST = 5; // How far the camera draws back to keep a package in view.
 
 function strainColour(area) {
   const share = Math.min(1, Math.abs(area - 1) / FULL_STRAIN);
@@ -79,8 +79,11 @@ export default function scene({ frames, corners, kinds, robot_voxels: own, groun
     context.fillRect(0, top * unit, width, 1); // The plane below all terrain.
     for (const [word, x] of [["Finish", finish], ["Goal", goals[before]]]) {
       if (x == null) continue;
-      context.fillRect((x - left) * unit, 0, 2, top * unit);
-      context.fillText(word, (x - left) * unit + height / 60, height / 5);
+      const at = (x - left) * unit;
+      context.fillRect(at, 0, 2, top * unit);
+      context.textAlign = at > width / 2 ? "right" : "left";
+      const label = at < 0 ? `← ${word}` : at > width ? `${word} →` : word;
+      context.fillText(` ${label} `, Math.max(0, Math.min(width, at)), height / 5);
     }
 
     Object.assign(context, { strokeStyle: OUTLINE, lineWidth: Math.max(1, unit / 30), lineJoin: "round" });

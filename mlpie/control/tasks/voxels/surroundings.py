@@ -45,12 +45,12 @@ class Surroundings(Part):
     )
     finish_line: int | None = option(
         None,
-        "Passing this column ends the episode. Empty is the last one.",
+        "Reaching this column ends the episode. Empty is the last one.",
         OrNone(Whole(1, 10**6)),
     )
     package: str = option(
         "",
-        "The object that readings and rewards call the package. Empty is one named package.",
+        "The object that the robot can sense and be rewarded for. Empty is the one so named.",
         Text(200, lines=False),
     )
     terrain_height: float = option(1.0, "Voxels that generated terrain rises.", Real(0, 5))

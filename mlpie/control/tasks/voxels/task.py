@@ -63,7 +63,7 @@ class Voxels(Surroundings, ControlTask):
 
     reward: str = option(
         "",
-        "A formula, such as distance - 0.01 * energy. Empty is the world's own reward. Earlier "
+        "A formula, such as distance - 10 * tilt. Empty is the world's own reward. Earlier "
         "lines are stages, which steer the search in turn; 30%: before one is its share.",
         Lines(2000),
     )
