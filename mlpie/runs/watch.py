@@ -16,6 +16,7 @@ from mlpie.runs.models import Run
 from mlpie.work.messages import CHANGES_GROUP
 
 POLL_SECONDS = 0.03
+POLL_SECONDS_A_RUN = 0.002  # When many wait, the workers need the time that looking takes.
 POLL_SECONDS_WITH_REDIS = 1.0  # Only for what a message failed to say.
 
 logger = logging.getLogger(__name__)
@@ -66,8 +67,10 @@ class Watcher:
                 watch.changed.set()
 
     async def _poll(self) -> None:
+        watched: list[UUID] = []
         while True:
-            await asyncio.sleep(POLL_SECONDS_WITH_REDIS if settings.REDIS_URL else POLL_SECONDS)
+            pause = POLL_SECONDS_WITH_REDIS if settings.REDIS_URL else POLL_SECONDS
+            await asyncio.sleep(pause + POLL_SECONDS_A_RUN * len(watched))
             watched = [run_id for run_id in self.watches if self._awake(run_id)]
             if not watched:
                 continue

@@ -1,7 +1,7 @@
 """The web server's entry point: pages over HTTP, and comparisons over websockets."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import django
@@ -10,35 +10,39 @@ from channels.db import database_sync_to_async
 from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.sessions import CookieMiddleware
 from django.conf import settings
+from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
-from django.http import HttpRequest
 from django.urls import re_path
 
 from mlpie.site.guards import limited_body, refuse_socket, same_origin
 
-# With a thread for each request, a crowd would starve the one that stores answers of the
-# interpreter. These threads also keep their connections to SQLite.
-PARTICIPANTS = ThreadPoolExecutor(2, "participants")
-
 
 class Pages(ASGIHandler):
-    """Runs the middleware and the view in one go, in the request's thread or, if it is ``shared``,
-    in one of PARTICIPANTS.
+    """Runs the middleware and the view in one go, in the request's thread.
 
     No view is asynchronous, and Django would change threads twice for each middleware.
     """
-
-    def __init__(self, shared: Callable[[HttpRequest], bool]) -> None:
-        super().__init__()
-        self.shared = shared
 
     def load_middleware(self, is_async: bool = False) -> None:
         super().load_middleware(is_async=False)
 
     async def get_response_async(self, request: Any) -> Any:
-        if self.shared(request):
-            return await database_sync_to_async(self.get_response, False, PARTICIPANTS)(request)
         return await sync_to_async(self.get_response)(request)
+
+
+class ParticipantPages(Pages):
+    """Short requests that come in crowds. They share two threads, which keep their connections.
+
+    A thread for each would open a connection of its own, and starve the one that stores answers.
+    """
+
+    threads = ThreadPoolExecutor(2, "participants")
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        with suppress(RequestAborted), await self.read_body(receive) as body:
+            request, refusal = self.create_request(scope, body)
+            respond = database_sync_to_async(self.get_response, False, self.threads)
+            await self.send_response(refusal or await respond(request), send)
 
 
 def _pool_connections(database: dict[str, Any], most: int) -> None:
@@ -55,7 +59,11 @@ def _application() -> Any:
     from survey.taking.public import for_participant
     from survey.urls import websocket_urlpatterns
 
-    pages: Any = Pages(for_participant)
+    own, shared = Pages(), ParticipantPages()
+
+    async def pages(scope: Any, receive: Any, send: Any) -> None:
+        await (shared if for_participant(scope["path"]) else own)(scope, receive, send)
+
     elsewhere: Any = refuse_socket
     sockets = CookieMiddleware(URLRouter([*websocket_urlpatterns, re_path("", elsewhere)]))
     return ProtocolTypeRouter({"http": limited_body(pages), "websocket": same_origin(sockets)})

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,7 @@ from channels.db import database_sync_to_async
 from django.db import transaction
 
 MOST_AT_ONCE = 8  # On SQLite, every other writer waits for a group.
+_THREAD = ThreadPoolExecutor(1, "commits")  # Nothing slow, such as making tasks, may hold it up.
 
 
 @dataclass
@@ -41,7 +43,7 @@ class GroupCommitter:
         while group := self.waiting[:MOST_AT_ONCE]:
             del self.waiting[: len(group)]
             try:
-                await _commit(group)
+                await database_sync_to_async(_commit, False, _THREAD)(group)
             except Exception as error:
                 for change in group:
                     change.error = error
@@ -54,7 +56,6 @@ class GroupCommitter:
                     change.done.set_result(change.value)
 
 
-@database_sync_to_async
 def _commit(group: list[_Change]) -> None:
     with transaction.atomic():
         for change in group:

@@ -52,7 +52,7 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
     async def connect(self) -> None:
         try:
             self.dialogue = await database_sync_to_async(self._open)()
-        except Http404:
+        except (ObjectDoesNotExist, Http404):
             await self.close()
             return
         if len(watcher.watches.get(self.dialogue.key, ())) >= MAX_SOCKETS:
@@ -75,7 +75,7 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
         await self._reply(committer.commit, partial(self._if_allowed, take), self.dialogue.reply)
 
     def _open(self) -> Dialogue:
-        """As a request with the socket's cookie would, if it came now. Raises Http404."""
+        """As a request with the socket's cookie would, if it came now. Raises as ``open`` does."""
         request = HttpRequest()
         store = import_module(settings.SESSION_ENGINE).SessionStore
         request.session = store(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))

@@ -41,7 +41,10 @@ class Dialogue(ABC):
     @classmethod
     @abstractmethod
     def open(cls, user: Any, session: Any, **route: Any) -> Self:
-        """``route`` holds the URL's arguments. Raises Http404 for anyone but the right person."""
+        """``route`` holds the URL's arguments.
+
+        Raises Http404 or ObjectDoesNotExist for anyone but the right person.
+        """
 
     @abstractmethod
     def refresh(self) -> None:

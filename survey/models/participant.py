@@ -6,7 +6,7 @@ from itertools import dropwhile
 from typing import NamedTuple, Self
 
 from django.db import models
-from django.db.models import Case, Q, Subquery, Value, When
+from django.db.models import Case, Q, Value, When
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import get_random_string
@@ -38,12 +38,6 @@ def new_seed() -> int:
 
 
 class Participants(models.QuerySet["Participant"]):
-    def with_token(self, token: uuid.UUID) -> Self:
-        """Whoever has that personal link or guest link, which becomes their ``key``."""
-        guest = Subquery(GuestLink.objects.filter(token=token).values("participant_id"))
-        found = self.filter(Q(token=token) | Q(pk=guest)).annotate(key=Value(token))
-        return found.select_related("study").defer("study__protocol")
-
     def with_status(self, study: Study) -> Self:
         """Each gets a ``status`` out of STATUSES."""
         given_up = timezone.now() - timedelta(minutes=study.patience_minutes)
@@ -117,6 +111,21 @@ class Participant(models.Model):
 
     def __str__(self) -> str:
         return self.code
+
+    @classmethod
+    def with_key(cls, key: uuid.UUID) -> "Participant":
+        """Whoever has that personal link or guest link. Raises DoesNotExist.
+
+        Every request begins here, and the ORM took a quarter of a crowd's time to write this SQL.
+        """
+        guest = "SELECT participant_id FROM survey_guestlink WHERE token = %s"
+        people = f"SELECT * FROM survey_participant WHERE token = %s OR id = ({guest})"
+        for who in cls.objects.raw(people, [key.hex, key.hex]):
+            studies = "SELECT * FROM survey_study WHERE id = %s"
+            for study in Study.objects.raw(studies, [who.study_id.hex]):
+                who.key, who.study = key, study
+                return who
+        raise cls.DoesNotExist
 
     @cached_property
     def key(self) -> uuid.UUID:

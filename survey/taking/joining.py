@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from uuid import UUID, uuid4
 
@@ -48,8 +49,17 @@ def proven(
     study: Study, simulated: bool, recruiter_id: str, key: UUID | None
 ) -> Participant | None:
     """The participant whose secret this is, if that is also their recruiter's id."""
-    peers = study.participants.filter(simulated=simulated, recruiter_id__iexact=recruiter_id)
-    return peers.with_token(key).first() if key else None
+    who = _owner_of(key) if key else None
+    wanted = study.pk, simulated, recruiter_id.lower()
+    return (
+        who if who and (who.study_id, who.simulated, who.recruiter_id.lower()) == wanted else None
+    )
+
+
+def _owner_of(key: UUID) -> Participant | None:
+    with suppress(Participant.DoesNotExist):
+        return Participant.with_key(key)
+    return None
 
 
 class TooManyAttempts(Exception):
@@ -66,7 +76,7 @@ def join(
     Raises TooManyAttempts, but never for the test link.
     """
     with study.locked():  # Or two people could take the last place, or the same one in the balance.
-        if Participant.objects.with_token(token).exists():
+        if _owner_of(token):
             if participant := proven(study, simulated, recruiter_id, token):
                 return participant
             token = uuid4()  # They went back, and typed another id.

@@ -24,8 +24,8 @@ COOKIE = "participant"
 COOKIE_AGE = timedelta(days=30)
 
 
-def for_participant(request: HttpRequest) -> bool:
-    return request.path.startswith(("/join/", "/take/"))
+def for_participant(path: str) -> bool:
+    return path.startswith(("/join/", "/take/"))
 
 
 def participant_page(view: View) -> View:

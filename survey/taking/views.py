@@ -15,7 +15,7 @@ from survey.taking.steps.base import NothingToDo, PairsStep, Visit
 @participant_page
 def take(request: HttpRequest, token: UUID) -> HttpResponse:
     """Each form names its stop, so that one from an old page changes nothing."""
-    who, form = Participant.objects.with_token(token).get(), request.POST
+    who, form = Participant.with_key(token), request.POST
     if request.method == "POST":
         if wait := throttle.MESSAGES.take(token):
             return too_many(request, who.study, wait)
@@ -34,7 +34,7 @@ def take(request: HttpRequest, token: UUID) -> HttpResponse:
 
 @participant_page
 def withdraw(request: HttpRequest, token: UUID) -> HttpResponse:
-    who = Participant.objects.with_token(token).get()
+    who = Participant.with_key(token)
     if request.method != "POST" or who.guest:
         return render(
             request, "studies/take/withdraw.html", {"participant": who, "study": who.study}

@@ -21,7 +21,7 @@ def _wording(context: template.Context) -> Wording:
         return study.say
     # A participant whose study is not known, or is gone, reads their browser's language.
     request = context.get("request")
-    if request and for_participant(request):
+    if request and for_participant(request.path):
         return Wording(get_language_from_request(request))
     return Wording()
 

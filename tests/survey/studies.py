@@ -97,7 +97,7 @@ class Visitor:
 
     @property
     def participant(self):
-        return Participant.objects.with_token(UUID(self.path.split("/")[2])).get()
+        return Participant.with_key(UUID(self.path.split("/")[2]))
 
     @property
     def run(self):

@@ -184,4 +184,4 @@ def test_joining_and_practice_take_few_queries(alice):
     form = {"token": visitor.page.context["form"]["token"].value(), "agree": "on"}
     assert queries(lambda: visitor.client.post(visitor.link, form)) <= 8
     visitor.open().submit()
-    assert queries(visitor.send, action="answer", pair=1, choice="left") == 2
+    assert queries(visitor.send, action="answer", pair=1, choice="left") == 3

@@ -39,7 +39,7 @@ class RoundDialogue(ParticipantDialogue):
 
     @classmethod
     def open(cls, user: Any, session: Any, **route: Any) -> Self:
-        who = get_object_or_404(Participant.objects.with_token(route["token"]))
+        who = Participant.with_key(route["token"])
         if (cls.step, route["position"]) not in (tuple(stop[:2]) for stop in who.route):
             raise Http404
         rounds = who.rounds.select_related("run", "part")

@@ -32,7 +32,7 @@ class WaitingRoom(StudyStep):
         """Those far back ask seldom, so that a long line costs the server little."""
         assert visit.participant
         ahead = seats.ahead_of(visit.participant)
-        return {"place": ahead + 1, "again_ms": min(1000 + 250 * ahead, 40_000)}
+        return {"place": ahead + 1, "again_ms": min(1000 + 500 * ahead, 40_000)}
 
     def submit(self, request: HttpRequest, visit: Visit, who: Participant) -> HttpResponse | None:
         seats.admit(who)

@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Any, Self
 
 import numpy as np
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from mlpie.errors import InputError
@@ -97,7 +96,7 @@ class Practice(Samples):
 
     @classmethod
     def open(cls, user: Any, session: Any, **route: Any) -> Self:
-        return cls(get_object_or_404(Participant.objects.with_token(route["token"])))
+        return cls(Participant.with_key(route["token"]))
 
     def refresh(self) -> None:
         self.participant.refresh_from_db(fields=["step", "practised", "seen_at"])
