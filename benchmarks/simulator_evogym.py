@@ -27,9 +27,9 @@ def job(task: str, body: Any, actions: Any, shifts: Any = None, *, bare: bool = 
 
 
 def ask(python: str, jobs: list[Any]) -> list[dict[str, Any]]:
-    """Return, for each job, `seconds` if it is bare, and else what EvoGym made of it.
+    """Return, for each job, its `steps` and their `seconds`, and what EvoGym made of it.
 
-    That is `com` from the start on, `rewards`, the first steps' `observations`, and `ended`.
+    Unless it is bare, that is `com`, `rewards`, the first steps' `observations`, and `ended`.
     """
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "jobs.json"
@@ -61,14 +61,16 @@ def _answer(job: dict[str, Any]) -> dict[str, Any]:
         for action in actions:
             env.sim.set_action("robot", action.copy())
             env.sim.step()
-        return {"seconds": time.process_time() - start}
+        return {"seconds": time.process_time() - start, "steps": len(actions)}
 
     def centre() -> list[float]:
         return env.sim.object_pos_at_time(env.sim.get_time(), "robot").mean(axis=1).tolist()
 
-    result: dict[str, Any] = {"com": [centre()], "rewards": [], "observations": []}
+    result: dict[str, Any] = {"com": [centre()], "rewards": [], "observations": [], "seconds": 0.0}
     for action in actions:
+        start = time.process_time()
         observation, reward, ended, _, _ = env.step(action.copy())
+        result["seconds"] += time.process_time() - start
         result["com"].append(centre())
         result["rewards"].append(reward)
         result["ended"] = bool(ended)
@@ -76,7 +78,7 @@ def _answer(job: dict[str, Any]) -> dict[str, Any]:
             result["observations"].append(observation.tolist())
         if ended:
             break
-    return result
+    return result | {"steps": len(result["rewards"])}
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Time the simulator.
 
 python -m benchmarks.simulator_speed peer --evogym PYTHON   control steps a CPU-second, both
+python -m benchmarks.simulator_speed envs --evogym PYTHON   the same for the Gymnasium environments
+python -m benchmarks.simulator_speed stages                 the kernel's time, stage by stage
 python -m benchmarks.simulator_speed cores                  two cores against one; needs idle cores
 python -m benchmarks.simulator_speed start                  first and later starts, and memory
 """
@@ -8,6 +10,7 @@ python -m benchmarks.simulator_speed start                  first and later star
 from __future__ import annotations
 
 import argparse
+import copy
 import os
 import subprocess
 import sys
@@ -15,15 +18,31 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
 import simulator
 from benchmarks.simulator_evogym import ask, job, sine_actions
+from simulator.batch import Batch
+from simulator.envs import VoxelVectorEnv
+from simulator.scene import scene_of
 
-ROUNDS = 3
-PEER_BODIES, PEER_STEPS = 4, 200
+TURNS = 5
+PEER_BODIES, PEER_STEPS = 2, 250
+LOADED = "BridgeWalker-v0,Carrier-v0,Pusher-v0,CaveCrawler-v0"
+# The functions that make up each stage of the kernel, under simulator.kernels.
+STAGES = {
+    "Springs": ["integration.pull_at_stages_1_and_2", "integration.pull_at_stages_3_and_4"],
+    "Points": ["integration._stages_1_and_2", "integration._stages_3_and_4"],
+    "Strain": ["episode.limit_strain"],
+    "Rigid strain": ["episode.limit_rigid_strain"],
+    "Contact": ["episode.add_contact_forces"],
+    "Neighbours": ["episode.look_around"],
+}
 FULL = [[3, 4, 3, 4, 3], [4, 1, 2, 1, 4], [3, 3, 4, 3, 3], [4, 2, 3, 2, 4], [3, 4, 3, 4, 3]]
 FIRST_EPISODE = """
 import time
@@ -52,7 +71,7 @@ def formula(rng: Rng) -> simulator.Brain:
 
 
 def network(rng: Rng) -> simulator.Brain:
-    """The network of the thesis's chapter 12."""
+    """Two hidden layers of 21, in every actuator at every fifth step."""
     weights = rng.normal(0, 0.3, simulator.MLP.size(27, (21, 21), 1))
     return simulator.MLP(weights, (21, 21), "relu", period=5)
 
@@ -64,12 +83,31 @@ def rate(task: str, bodies: list[Any], brains: list[Any], clock: Callable[[], fl
     return sum(episode.steps for episode in episodes) / (clock() - start)
 
 
-def peer_rate(python: str, task: str, bodies: list[Any], rng: Rng) -> float:
+def env_rate(task: str, count: int, rng: Rng) -> float:
+    """Control steps a CPU-second of a vector environment, with its observations and rewards."""
+    envs, body = VoxelVectorEnv(count, task, FULL), np.array(FULL)
+    waves = [
+        sine_actions(body, rng.uniform(0, 2 * np.pi, (5, 5)), PEER_STEPS) for _ in range(count)
+    ]
+    envs.reset()
+    start = time.process_time()
+    for actions in np.stack(waves, axis=1):
+        envs.step(actions)
+    return count * PEER_STEPS / (time.process_time() - start)
+
+
+def peer_rate(python: str, task: str, bodies: list[Any], rng: Rng, *, bare: bool = True) -> float:
     jobs = []
     for body in map(np.asarray, bodies[:PEER_BODIES]):
         actions = sine_actions(body, rng.uniform(0, 2 * np.pi, body.shape), PEER_STEPS)
-        jobs.append(job(task, body, actions, bare=True))
-    return len(jobs) * PEER_STEPS / sum(result["seconds"] for result in ask(python, jobs))
+        jobs.append(job(task, body, actions, bare=bare))
+    results = ask(python, jobs)
+    return sum(each["steps"] for each in results) / sum(each["seconds"] for each in results)
+
+
+def bodies_of(kind: str, count: int, rng: Rng) -> list[Any]:
+    """Mixed ones are new each time, so that nothing is reused."""
+    return [simulator.random_robot(rng).voxels if kind == "mixed" else FULL for _ in range(count)]
 
 
 def warm_up(threads: int) -> None:
@@ -78,33 +116,89 @@ def warm_up(threads: int) -> None:
     print(backend, file=sys.stderr)
 
 
-def against_peer(python: str, count: int, rng: Rng) -> None:
+def alternate(ours: dict[str, Callable[[], float]], theirs: Callable[[], float]) -> None:
+    """Print a row for each of our rates. Its ratio is the median of those of the turns."""
+    turns = np.array([[*(each() for each in ours.values()), theirs()] for _ in range(TURNS)])
+    for column, label in enumerate(ours):
+        ratios = turns[:, column] / turns[:, -1]
+        print(
+            f"| {label} | {np.median(turns[:, column]):,.0f} | {np.median(turns[:, -1]):.0f} "
+            f"| {np.median(ratios):.0f} | {ratios.min():.0f} to {ratios.max():.0f} |",
+            flush=True,
+        )
+
+
+def against_peer(python: str, tasks: list[str], count: int, rng: Rng) -> None:
+    def ours(task: str, kind: str, brain: Callable[[Rng], simulator.Brain]) -> float:
+        brains = [brain(rng) for _ in range(count)]
+        return rate(task, bodies_of(kind, count, rng), brains, time.process_time)
+
+    def theirs(task: str, kind: str) -> float:
+        return peer_rate(python, task, bodies_of(kind, PEER_BODIES, rng), rng)
+
     warm_up(1)
-    print("| Task | Bodies | Brain | Steps a CPU-second | EvoGym | Ratio |")
-    print("|---|---|---|---|---|---|")
-    for task, mixed, brains in (
-        ("Walker-v0", False, (phases, formula, network)),
-        ("Walker-v0", True, (phases, formula, network)),
-        ("BridgeWalker-v0", False, (phases,)),
-        ("BridgeWalker-v0", True, (phases,)),
-    ):
-        theirs, ours = [], []
-        for _ in range(ROUNDS):
-            row = []
-            for brain in brains:
-                bodies: list[Any] = [FULL] * count
-                if mixed:  # new ones each time, so that nothing is reused
-                    bodies = [simulator.random_robot(rng).voxels for _ in range(count)]
-                row.append(rate(task, bodies, [brain(rng) for _ in bodies], time.process_time))
-            ours.append(row)
-            theirs.append(peer_rate(python, task, bodies, rng))
-        peer = np.median(theirs)
-        for brain, speed in zip(brains, np.median(ours, axis=0), strict=True):
-            print(
-                f"| {task} | {'mixed' if mixed else 'one'} | {brain.__name__} | {speed:,.0f} "
-                f"| {peer:.0f} | {speed / peer:.0f}× |",
-                flush=True,
+    print("| Task | Bodies | Brain | Steps a CPU-second | EvoGym | Ratio | Range |")
+    print("|---|---|---|---|---|---|---|")
+    for task in tasks:
+        brains = (phases, formula, network) if task == "Walker-v0" else (phases,)
+        for kind in ("one", "mixed"):
+            rows = {f"{task} | {kind} | {each.__name__}": each for each in brains}
+            alternate(
+                {label: partial(ours, task, kind, brain) for label, brain in rows.items()},
+                partial(theirs, task, kind),
             )
+
+
+def environments(python: str, tasks: list[str], count: int, rng: Rng) -> None:
+    warm_up(1)
+    print("| Task | Environments | Steps a CPU-second | EvoGym | Ratio | Range |")
+    print("|---|---|---|---|---|---|")
+    for task in tasks:
+        alternate(
+            {f"{task} | {size}": partial(env_rate, task, size, rng) for size in (1, 16, count)},
+            partial(peer_rate, python, task, [FULL] * PEER_BODIES, rng, bare=False),
+        )
+
+
+def by_stage(count: int, rng: Rng) -> None:
+    """A stage's share is the time saved by leaving it out of single steps along episodes."""
+    warm_up(1)
+    moments: dict[str, list[Batch]] = {}
+    for task, kind in (("Walker-v0", "one"), ("Walker-v0", "mixed"), ("BridgeWalker-v0", "one")):
+        bodies = list(map(simulator.as_robot, bodies_of(kind, count, rng)))
+        scene = scene_of(simulator.get_task(task))
+        batch = Batch(scene, bodies, [phases(rng) for _ in bodies], [500] * count)
+        for _ in range(8):
+            batch.advance(55)
+            moments.setdefault(f"{task}, {kind}", []).append(copy.deepcopy(batch))
+
+    def seconds(left_out: list[str]) -> Any:
+        with ExitStack() as patches:
+            for name in left_out:
+                patches.enter_context(
+                    mock.patch(f"simulator.kernels.{name}", lambda *_, **__: None)
+                )
+            warm_up(1)
+        return np.array([sum(map(_step_seconds, batches)) for batches in moments.values()])
+
+    whole = seconds([])
+    print(f"| Stage | {' | '.join(moments)} |", f"|---{'|---' * len(moments)}|", sep="\n")
+    for stage, names in STAGES.items():
+        shares = 1 - seconds(names) / whole
+        print(f"| {stage} | {' | '.join(f'{share:.0%}' for share in shares)} |", flush=True)
+
+
+def _step_seconds(batch: Batch) -> float:
+    """The least time of a step, less that of a launch of no steps."""
+    times = np.zeros((3 * TURNS, 2))
+    for turn in times:
+        twin = copy.deepcopy(batch)
+        twin.advance(0)
+        for steps in (0, 1):
+            start = time.process_time()
+            twin.advance(steps)
+            turn[steps] = time.process_time() - start
+    return float(np.diff(times.min(axis=0))[0])
 
 
 def across_cores(count: int, rng: Rng) -> None:
@@ -136,8 +230,9 @@ def starts_and_memory(count: int, rng: Rng) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time the simulator.")
-    parser.add_argument("what", choices=["peer", "cores", "start"])
+    parser.add_argument("what", choices=["peer", "envs", "stages", "cores", "start"])
     parser.add_argument("--evogym", help="a Python interpreter that has EvoGym")
+    parser.add_argument("--tasks", default=f"Walker-v0,{LOADED}")
     parser.add_argument("--robots", type=int, default=128)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
@@ -146,10 +241,13 @@ def main() -> None:
         across_cores(arguments.robots, rng)
     elif arguments.what == "start":
         starts_and_memory(arguments.robots, rng)
+    elif arguments.what == "stages":
+        by_stage(arguments.robots, rng)
     elif arguments.evogym:
-        against_peer(arguments.evogym, arguments.robots, rng)
+        compare = against_peer if arguments.what == "peer" else environments
+        compare(arguments.evogym, arguments.tasks.split(","), arguments.robots, rng)
     else:
-        parser.error("peer needs --evogym")
+        parser.error(f"{arguments.what} needs --evogym")
 
 
 if __name__ == "__main__":

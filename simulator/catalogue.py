@@ -192,6 +192,15 @@ _ENTRIES = {
 }
 # fmt: on
 
+# Robots stored by release 0.1 earned their rewards on these from starts exactly on the grid.
+_EXACT_STARTS = (
+    "Walker-v0",
+    "BridgeWalker-v0",
+    "Carrier-v0",
+    "PlatformJumper-v0",
+    "CaveCrawler-v0",
+)
+
 # What each task asks, by its name.
 TASKS = {name: entry.description for name, entry in _ENTRIES.items()}
 
@@ -200,7 +209,8 @@ TASKS = {name: entry.description for name, entry in _ENTRIES.items()}
 def _named(name: str) -> Task:
     if name not in _ENTRIES:
         raise InputError(f"unknown task {name!r}; the tasks are {', '.join(TASKS)}")
-    return Task(name, worlds.world_of(_ENTRIES[name].plan), **_ENTRIES[name].fields)
+    _, plan, fields = _ENTRIES[name]
+    return Task(name, worlds.world_of(plan), evogym_rounding=name not in _EXACT_STARTS, **fields)
 
 
 def get_task(task: str | Task) -> Task:

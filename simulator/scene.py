@@ -13,8 +13,10 @@ from simulator.body import Body
 from simulator.constants import Voxel
 from simulator.errors import InputError
 from simulator.mesh import Mesh, join, mesh_of
+from simulator.rounding import rounding_offsets
 from simulator.schedule import islands_of
 from simulator.tasks import ROBOT, Task
+from simulator.world import Placed
 
 Shifts = Mapping[str, tuple[float, float]]
 
@@ -36,11 +38,16 @@ class Scene:
     ground: NDArray[np.int32]
     scenery: tuple[Mesh, ...]
     islands: NDArray[np.int64]  # for each point of the scenery, see `islands_of`
-    start: NDArray[np.float64]  # where the bottom-left corner of a robot's grid begins
+    shift: NDArray[np.float64]  # of the robot from the task's start
     package_owner: int  # the robot's without a package
     scattered_owners: tuple[int, ...]
     occupied: NDArray[np.int64]  # (n, 2) cells of all objects, relative to the task's start
     ground_points: NDArray[np.float64]  # (n, 2) corners of the ground's voxels, from left to right
+
+    @property
+    def start(self) -> NDArray[np.float64]:
+        """Where the bottom-left corner of a robot's grid begins."""
+        return self.shift + self.task.start
 
     def mesh_with(self, robot: Body) -> Mesh:
         """Return everything that moves, the robot first. Raises InputError if it does not fit."""
@@ -52,7 +59,7 @@ class Scene:
                 f"a {height}×{width} body is too large for {self.task.name}: at the start, its "
                 f"grid covers the voxel in column {column}, row {row}"
             )
-        mesh = mesh_of(robot).placed(self.start, ROBOT_OWNER)
+        mesh = _mesh(self.task, Placed(robot, *self.task.start), self.shift, ROBOT_OWNER)
         return join([mesh, *self.scenery]) if self.scenery else mesh
 
 
@@ -74,6 +81,15 @@ def scene_of(task: Task, shifts: Shifts | None = None) -> Scene:
     return _scene(task, tuple(checked))
 
 
+def _mesh(task: Task, placed: Placed, shift: NDArray[np.float64], owner: int) -> Mesh:
+    mesh, cell = mesh_of(placed.body), np.array([placed.column, placed.row])
+    offset = shift + cell
+    if task.evogym_rounding and not mesh.pinned.any():
+        rounding = rounding_offsets(mesh.points + cell, placed, task.world, task.start)
+        offset = offset + rounding * (shift == 0)
+    return mesh.placed(offset, owner)
+
+
 @lru_cache(maxsize=64)
 def _scene(task: Task, shift_items: tuple[tuple[str, tuple[float, float]], ...]) -> Scene:
     shifts = dict(shift_items)
@@ -84,8 +100,7 @@ def _scene(task: Task, shift_items: tuple[tuple[str, tuple[float, float]], ...])
     for name, owner in owners.items():
         placed = task.world.objects[name]
         shift = np.array(shifts.get(name, (0.0, 0.0)))
-        offset = shift + np.array([placed.column, placed.row])
-        mesh = mesh_of(placed.body).placed(offset, owner)
+        mesh = _mesh(task, placed, shift, owner)
         held = np.zeros(len(mesh.points), bool)
         held[mesh.corners[mesh.kinds != Voxel.FIXED]] = True
         # A shifted object is off the grid of cells.
@@ -102,7 +117,7 @@ def _scene(task: Task, shift_items: tuple[tuple[str, tuple[float, float]], ...])
         ground=ground[:, : 1 + np.flatnonzero(ground.any(axis=0)).max(initial=0)].copy(),
         scenery=tuple(scenery),
         islands=islands_of(join(scenery)) if scenery else np.arange(0),
-        start=np.add(task.start, shifts.get(ROBOT, (0.0, 0.0))),
+        shift=np.array(shifts.get(ROBOT, (0.0, 0.0))),
         package_owner=ROBOT_OWNER if task.package is None else owners[task.package],
         scattered_owners=tuple(owners[name] for name in task.scattered),
         occupied=np.concatenate(occupied),

@@ -87,6 +87,7 @@ class Task:
     sight: int = 5  # the columns to each side in which floor and ceiling are observed
     gravity: float = 1.0  # as a multiple of EvoGym's
     friction: float = 1.0
+    evogym_rounding: bool = False  # see simulator.rounding
 
     def __post_init__(self) -> None:
         if ROBOT in self.world.objects:

@@ -23,6 +23,7 @@ from simulator.records import WORD_BITS
 from simulator.scene import SIDE_BITS
 
 NO_SIDE = -1
+SIDE_MASK = (1 << SIDE_BITS) - 1
 
 
 @inline
@@ -62,7 +63,7 @@ def _meet_ground(pack: Pack, lane: Value, index: Value) -> None:
     columns, rows = ground_cells(pack, lane, low, high)
     for row in range(rows[0], rows[1]):
         for column in range(columns[0], columns[1]):
-            if pack.launch.ground[column, row] != 0:
+            if pack.launch.ground[column, row] & SIDE_MASK:  # only surface voxels take part
                 cell = Vec(column - origin.x, row - origin.y)
                 turns = _corners_in_boxes(outline, low, high, cell)
                 if turns:
@@ -91,7 +92,7 @@ def _lay_ground_voxel(pack: Pack, lane: Value, low: Vec, code: Value) -> None:
     """Put a cell of the ground in the spare rows, to be treated like any other voxel."""
     voxel = pack.voxels[pack.voxels.count].lane(lane)
     voxel.owner = code >> SIDE_BITS
-    voxel.surface = ti.cast(code & (1 << SIDE_BITS) - 1, ti.f32)
+    voxel.surface = ti.cast(code & SIDE_MASK, ti.f32)
     for corner, (right, up) in enumerate(CORNER_OFFSETS):
         voxel.corners[corner] = pack.points.count + corner
         pack.points[pack.points.count + corner].lane(lane).position = Vec(low.x + right, low.y + up)

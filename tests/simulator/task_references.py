@@ -22,6 +22,7 @@ PATH = Path(__file__).with_suffix(".json")
 LENGTH, OBSERVED_STEP = 30, 20
 BLOCK = [[3, 4, 1], [2, 3, 4], [4, 0, 3]]
 LEANING = [[2, 0], [1, 0], [1, 3], [0, 0]]
+OWN_START = {"shifts": {}, "body": [[3]]}
 
 # Beside one episode near each task's own start: episodes in which its other terms and limits count.
 # (task, what happens): the places of objects, in voxels from their own, and what else differs.
@@ -38,6 +39,7 @@ STAGED = {
     ("DownStepper-v0", "topple"): ({"robot": (19.5, -1)}, {"body": LEANING, "length": 60}),
     ("ObstacleTraverser-v0", "finish"): ({"robot": (76, 0)}, {}),
     ("ObstacleTraverser-v0", "on the bumps"): ({"robot": (59, 2)}, {}),
+    ("ObstacleTraverser-v0", "wedged in a corner"): ({"robot": (50, 0.9)}, {}),
     ("ObstacleTraverser-v1", "finish"): ({"robot": (56, 6)}, {}),
     ("Hurdler-v0", "topple"): ({"robot": (18.5, -1)}, {"body": LEANING, "length": 60}),
     ("GapJumper-v0", "fall"): ({"robot": (20, -2)}, {}),
@@ -57,6 +59,9 @@ STAGED = {
     ("BeamToppler-v0", "finish"): ({"beam": (-33, 0)}, {}),
     ("BeamSlider-v0", "sliding"): ({"robot": (24, 0.7)}, {"body": [[4, 3], [4, 3], [3, 4]]}),
     ("Lifter-v0", "sinking"): ({"robot": (2, -2), "package": (1, 0)}, {"body": [[4], [3]]}),
+    ("Lifter-v0", "own start"): ({}, OWN_START),
+    ("BeamSlider-v0", "own start"): ({}, OWN_START),
+    ("Thrower-v0", "own start"): ({}, {"shifts": {}}),
     ("Climber-v0", "finish"): ({"robot": (0, 84)}, {}),
     ("Climber-v1", "soft walls"): (
         {"robot": (0, 26)},
