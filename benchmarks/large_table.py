@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from mlpie.formula import Formula
+from mlpie.regression.explain.explanation import Explanation
 from mlpie.regression.model import Model
 from mlpie.regression.predictions import predict_file
 from mlpie.regression.tables.reader import read_table
@@ -64,11 +65,12 @@ def measured(step: Callable[[], object]) -> tuple[float, float]:
 def compare(path: Path, args: argparse.Namespace) -> None:
     small = path.with_name("small.csv")
     write_table(small, 1000, args.columns, args.messy, args.digits)
-    variables = read_table(small).check("y")
+    data = read_table(small).prepare("y")
+    predict = partial(predict_file, uncertainty=Explanation(MODEL, data).uncertainty)
     steps: dict[str, Callable[[], object]] = {
         "pandas.read_csv": partial(by_pandas, path, args.messy),
         "read and prepare": partial(read_and_prepare, path),
-        "predict the file": partial(predict_file, MODEL, variables, "y", path, small),
+        "predict the file": partial(predict, MODEL, data.variables, "y", path, small),
     }
     results: dict[str, list[tuple[float, float]]] = {name: [] for name in steps}
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
