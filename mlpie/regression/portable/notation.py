@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -99,14 +99,14 @@ class ColumnNotation:
         return value
 
     def _date(self, text: str) -> float | Fault | None:
-        days = {order: parse_date(text, order, self.first_year) for order in ("dmy", "mdy")}
-        possible = set(days.values()) - {None}
+        read = partial(parse_date, text, first_year=self.first_year)
         if not self.date_order:
+            possible = {read("dmy"), read("mdy")} - {None}
             return _question("date_order") if len(possible) > 1 else next(iter(possible), None)
-        if possible and days[self.date_order] is None:
-            first = "day" if self.date_order == "dmy" else "month"
+        other, first = ("mdy", "day") if self.date_order == "dmy" else ("dmy", "month")
+        if (day := read(self.date_order)) is None and read(other) is not None:
             return Fault(f"is not a date with the {first} first")
-        return days[self.date_order]
+        return day
 
     def _duration(self, text: str) -> float | Fault | None:
         seconds = 0.0 if text == "0" else parse_duration(text, self.clock)

@@ -31,6 +31,8 @@ _SNIFFED_CHARACTERS = 300_000
 _BLOCK_CHARACTERS = limits.MAX_ROW_CHARACTERS  # So no whole line in a block is past that limit.
 _HEADER_LABEL = r"(?i)^(columns?|fields|variables|header) ?[:=] *|^!? ?FIELDS "
 _OTHER_MARK = re.compile(r"(//|%|!) (?=[^\W\d])")
+_WORDED_LINE = re.compile(r"\n[ \t]*[-+.]?\w")
+_NO_DATA_LINES = 1000  # More than titles, headers and footers take.
 _RUN = 2
 _PREVIEWS_IN_MESSAGE = 3
 
@@ -101,7 +103,17 @@ class _Text:
         sentences = [message, *shown[:_PREVIEWS_IN_MESSAGE]]
         return AmbiguousTable(" ".join(sentences), "encoding", labels or None)
 
+    def _check_length(self, width: int) -> None:
+        """Splitting lines at spaces is slow, so they are counted first."""
+        rows = -_NO_DATA_LINES
+        with self._open() as file:
+            while text := self._decoded(file.read, _BLOCK_CHARACTERS):
+                rows += len(_WORDED_LINE.findall(text))
+                limits.check_shape(rows, min(width, limits.MAX_COLUMNS))
+
     def _pieces(self) -> Iterator[Row | Block]:
+        if self._alignment:
+            self._check_length(self._alignment.width)
         # Once glibc has freed this much at once, it reuses each block's memory for the next.
         np.empty(16 * _BLOCK_CHARACTERS, np.uint8)
         with self._open() as file:

@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from mlpie.errors import InputError
 from mlpie.regression.portable.notation import ColumnNotation, read_distinct
 from mlpie.regression.tables import delimited, limits
+from mlpie.regression.tables.aligned import Alignment
 from mlpie.regression.tables.blocks import split_block
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.files import read_grid
@@ -256,6 +257,14 @@ def test_limits_hold_after_unpacking(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 1000)
     with pytest.raises(InputError, match="more than 1,000 rows"):
         read_table(tmp_path / "a")
+
+
+def test_too_many_lines_between_spaces_are_refused_before_any_is_split(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 1000)
+    assert read(tmp_path, "a b\n" + "1 2\n# note\n" * 1000).rows == 1000
+    monkeypatch.setattr(Alignment, "split", None)
+    with pytest.raises(InputError, match="more than 1,000 rows"):
+        read(tmp_path, "a b\n" + "1 2\n" * 3000)
 
 
 def test_empty_lines_do_not_become_a_block_of_wide_rows():
