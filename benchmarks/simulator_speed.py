@@ -33,7 +33,7 @@ from simulator.scene import scene_of
 
 TURNS = 5
 PEER_BODIES, PEER_STEPS = 2, 250
-LOADED = "BridgeWalker-v0,Carrier-v0,Pusher-v0,CaveCrawler-v0"
+TASKS = "Walker-v0,BridgeWalker-v0,Carrier-v0,Pusher-v0"
 # The functions that make up each stage of the kernel, under simulator.kernels.
 STAGES = {
     "Springs": ["integration.pull_at_stages_1_and_2", "integration.pull_at_stages_3_and_4"],
@@ -232,7 +232,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Time the simulator.")
     parser.add_argument("what", choices=["peer", "envs", "stages", "cores", "start"])
     parser.add_argument("--evogym", help="a Python interpreter that has EvoGym")
-    parser.add_argument("--tasks", default=f"Walker-v0,{LOADED}")
+    parser.add_argument("--tasks", default=TASKS)
     parser.add_argument("--robots", type=int, default=128)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()

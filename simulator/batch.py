@@ -8,54 +8,27 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from simulator import backend, records
 from simulator.architectures import Wiring
+from simulator.arena import Arena, aligned
 from simulator.body import Body
 from simulator.brains import BRAINS, FURTHER_BRAINS, Brain
 from simulator.constants import GRAVITY
 from simulator.errors import InputError
 from simulator.mesh import NO_ACTUATOR
 from simulator.packing import Seat, Tables, pack
-from simulator.quantities import STATE, States, quantity_code
+from simulator.quantities import QUANTITIES, STATE, States, quantity_code
 from simulator.rewards import Ending
 from simulator.scene import ROBOT_OWNER, Scene
 from simulator.sensors import sensor_code
 from simulator.tasks import MAX_GOALS, Draw, Task
 
-ALIGNMENT = 64  # bytes; the kernel loads a vector of lanes with one aligned instruction
 # Steps of one voxel in a launch: about half a second, during which Taichi holds the GIL.
 CPU_THREAD_WORK, GPU_WORK = 1_000_000, 200_000_000
 
 Robots = int | NDArray[np.int64]
-
-
-class Arena:
-    """A flat array that is put together from parts."""
-
-    def __init__(self, dtype: DTypeLike) -> None:
-        self._dtype = np.dtype(dtype)
-        self._parts: list[NDArray[Any]] = []
-        self._length = 0
-
-    def add(self, values: ArrayLike) -> int:
-        """Append the values and return their offset."""
-        with np.errstate(over="ignore"):  # a constant beyond single precision is infinite
-            part = np.asarray(values, self._dtype).ravel()
-        self._parts.append(part)
-        self._length += part.size
-        if self._length >= records.MAX_ARRAY_LENGTH:
-            raise InputError("the batch is too large for one launch; split it")
-        return self._length - part.size
-
-    def array(self) -> NDArray[Any]:
-        return np.concatenate(self._parts, out=_aligned(self._length, self._dtype))
-
-
-def _aligned(length: int, dtype: np.dtype) -> NDArray[Any]:
-    raw = np.empty(length * dtype.itemsize + ALIGNMENT, np.uint8)
-    return raw[-raw.ctypes.data % ALIGNMENT :][: length * dtype.itemsize].view(dtype)
 
 
 @dataclass(frozen=True)
@@ -90,7 +63,8 @@ class Batch:
         further = FURTHER_BRAINS if any(type(each) in FURTHER_BRAINS for each in brains) else ()
         self._kinds = tuple(dict.fromkeys([*BRAINS, *further, *map(type, brains)]))
         self._backend = where or backend.current()
-        self._lanes = lanes = self._backend.layout.lanes
+        layout = self._backend.layout
+        self._lanes = lanes = layout.lanes
 
         ints, reals = Arena(np.int32), Arena(np.float32)
         packs: dict[tuple[Body, ...], tuple[Tables, list[Seat]]] = {}
@@ -98,9 +72,7 @@ class Batch:
         for first in range(0, len(bodies), lanes):
             members = tuple(bodies[first : first + lanes])
             if members not in packs:
-                packs[members] = pack(
-                    [meshes[body] for body in members], scene, self._backend.layout
-                )
+                packs[members] = pack([meshes[body] for body in members], scene, layout)
             tables, seats = packs[members]
             blocks.append((ints.add(tables.ints), reals.add(tables.reals) // lanes))
             self.seats += seats
@@ -145,7 +117,7 @@ class Batch:
         if self._backend.layout.lanes != self._lanes:
             raise InputError("this copy was made on a back end with another number of lanes")
         for name in ("_ints", "_reals", "_plans", "_numbers"):
-            array = _aligned(state[name].size, state[name].dtype).reshape(state[name].shape)
+            array = aligned(state[name].size, state[name].dtype).reshape(state[name].shape)
             array[...] = state[name]
             setattr(self, name, array)
 
@@ -158,7 +130,7 @@ class Batch:
         """
         count = len(self._robots)
         width = max(map(self._frame_width, range(count))) if frames else 1
-        if count * (steps + 1) * max(width, len(STATE)) >= records.MAX_ARRAY_LENGTH:
+        if count * (steps + 1) * max(width, len(QUANTITIES)) >= records.MAX_ARRAY_LENGTH:
             raise InputError("too many robots and steps for one launch; split the batch")
         log = Log(
             np.zeros((count, steps + 1), STATE),

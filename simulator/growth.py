@@ -19,6 +19,13 @@ from simulator.scene import Scene, scene_of
 from simulator.tasks import Task
 
 
+def can_grow(task: Task) -> bool:
+    """Whether a robot can be put down anew: nothing else moves, not even a goal, or overhangs."""
+    scene = scene_of(task)
+    tops = np.diff((scene.ground != 0).astype(int), append=0) < 0
+    return not (scene.scenery or task.reach or (tops.sum(axis=1) > 1).any())
+
+
 def grow(
     task: str | Task,
     lives: Sequence[Sequence[Body]],
@@ -37,13 +44,13 @@ def grow(
 
     A trajectory has the last body's voxels, each with corners of its own, which lie at one place
     until it is born. What it holds of the brain is of the last stage alone.
-    Raises InputError, also for a world in which anything but the robot moves, or goals change.
+    Raises InputError, also for a task in which a robot cannot grow.
     """
     scene = scene_of(get_task(task))
-    if scene.scenery:
-        raise InputError(f"a robot cannot grow in {scene.task.name}, where other things move")
-    if scene.task.reach:
-        raise InputError(f"a robot cannot grow in {scene.task.name}, whose goals change")
+    if not can_grow(scene.task):
+        raise InputError(
+            f"a robot cannot grow in {scene.task.name}, where other things move or hang above it"
+        )
     uneven = any(len(life) != len(durations) for life in lives)
     if uneven or len(lives) != len(brains) or not any(durations):
         raise InputError("each life needs a brain, some steps, and a body for each duration")

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from simulator.constants import Voxel
 from simulator.mesh import Ints, Mesh
@@ -23,8 +21,7 @@ def islands_of(scenery: Mesh) -> Ints:
     of a bridge is an island.
     """
     count = len(scenery.points)
-    springs = coo_array((np.ones(len(scenery.ends)), tuple(scenery.ends.T)), (count, count))
-    _, components = connected_components(springs, directed=False)
+    components = _components(count, scenery.ends)
     moving = np.zeros(count, bool)
     moving[scenery.ends] = moving[scenery.corners[scenery.kinds == Voxel.RIGID]] = True
     numbers, island, filled = [], 1, 0
@@ -34,6 +31,15 @@ def islands_of(scenery: Mesh) -> Ints:
         numbers.append(island)
         filled += size
     return np.where(moving, np.take(numbers, components), NO_ISLAND)
+
+
+def _components(count: int, ends: Ints) -> Ints:
+    """For each point, the first that springs join it to. SciPy would take long to import."""
+    first = np.arange(count)
+    while np.ptp(first[ends], axis=1).any():
+        np.minimum.at(first, first[ends], first[ends].min(axis=1, keepdims=True))
+        first = first[first]
+    return first
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Networks that learn by the ABCD rule (Nadizar's thesis, equation 2.20)."""
+"""Networks that learn: a weight changes with the activations at its ends, by the ABCD rule."""
 
 from __future__ import annotations
 

@@ -45,27 +45,27 @@ class MLP(Layered):
         widths = self.widths(wiring)
         size = self.size(wiring.inputs, self.hidden, wiring.outputs)
         blocked = _in_blocks(networks(self.weights, size, wiring), widths)
-        room = max(widths) + BLOCK
+        capacity = max(widths) + BLOCK
         return Encoding(
-            code=[stride(blocked), room, self.activation == "relu", len(widths) - 1, *widths],
+            code=[stride(blocked), capacity, self.activation == "relu", len(widths) - 1, *widths],
             parameters=blocked,
-            memory=np.zeros((wiring.units, 2, room)),
+            memory=np.zeros((wiring.units, 2, capacity)),
         )
 
     @staticmethod
     def kernel(ti: Any) -> Think:
         def think(mind: Mind) -> None:
-            stride, room, relu, layers = mind.code[0], mind.code[1], mind.code[2], mind.code[3]
+            stride, capacity, relu, layers = mind.code[0], mind.code[1], mind.code[2], mind.code[3]
             widths = mind.code.after(4)
             for unit in range(mind.first_unit, mind.end_unit):
                 # Layers read one half of the unit's memory and write the other, by turns.
-                halves = mind.memory.after(2 * room * unit)
+                halves = mind.memory.after(2 * capacity * unit)
                 for index in range(mind.inputs):
                     halves[index] = mind.input(unit, index)
                 cursor = stride * unit
                 for layer in range(layers):
-                    before = halves.after(room * (layer & 1))
-                    after = halves.after(room * (~layer & 1))
+                    before = halves.after(capacity * (layer & 1))
+                    after = halves.after(capacity * (~layer & 1))
                     fan_in, neurons = widths[layer], widths[layer + 1]
                     for block in range((neurons + BLOCK - 1) // BLOCK):
                         biases = mind.parameters.after(cursor + BLOCK * fan_in)

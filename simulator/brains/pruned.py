@@ -1,4 +1,4 @@
-"""Networks that lose connections during their life (Nadizar's thesis, section 7.3)."""
+"""Networks that lose connections during their life."""
 
 from __future__ import annotations
 

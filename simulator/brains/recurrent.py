@@ -1,4 +1,4 @@
-"""Recurrent networks (Nadizar's thesis, section 2.2.2)."""
+"""Recurrent networks: each hidden layer also reads its own activations from the last decision."""
 
 from __future__ import annotations
 
@@ -33,15 +33,15 @@ class Recurrent(Layered):
         return sum(hidden)
 
     def encode(self, wiring: Wiring) -> Encoding:
-        """A unit's memory holds the inputs, the hidden activations, and room for a new layer."""
+        """A unit's memory holds the inputs, the hidden activations, and a new layer."""
         widths = self.widths(wiring)
         rows = networks(self.weights, self.size(wiring.inputs, self.hidden, wiring.outputs), wiring)
         kept = wiring.inputs + sum(self.hidden)
-        room = kept + max(widths)
+        length = kept + max(widths)
         return Encoding(
-            code=[stride(rows), room, kept, len(widths) - 1, *widths],
+            code=[stride(rows), length, kept, len(widths) - 1, *widths],
             parameters=rows,
-            memory=np.zeros((wiring.units, room)),
+            memory=np.zeros((wiring.units, length)),
         )
 
     @staticmethod
@@ -62,7 +62,7 @@ class Recurrent(Layered):
                     fan_in = widths[layer] + ti.select(layer < layers - 1, neurons, 0)
                     for neuron in range(neurons):
                         own = mind.parameters.after(cursor)
-                        fresh[neuron] = ti.tanh(dot(own, before, fan_in) + own[fan_in])  # 2.21
+                        fresh[neuron] = ti.tanh(dot(own, before, fan_in) + own[fan_in])
                         cursor += fan_in + 1
                     start += widths[layer]
                     if layer < layers - 1:

@@ -1,4 +1,4 @@
-"""Networks of leaky integrate-and-fire neurons (Nadizar's thesis, sections 2.2.3 and 2.2.4).
+"""Networks of leaky integrate-and-fire neurons, which spike at a threshold of potential.
 
 Neurons tick 1,000 times a second, so a step has 20 ticks, and a neuron's spikes in one step are
 the bits of one number: its *train*. Layers feed forward, so each runs a whole step before the next.
@@ -74,7 +74,7 @@ class Spiking(Layered):
         widths = self.widths(wiring)
         rows = networks(self.weights, self.size(wiring.inputs, self.hidden, wiring.outputs), wiring)
         fan_outs, sums = _by_source(rows, widths)
-        # Without homeostasis a threshold is its own ceiling and gains nothing, so 2.28 keeps it.
+        # Without homeostasis a threshold is its own ceiling and gains nothing, so it stays.
         states = np.zeros((wiring.units, sums.shape[1] // BLOCK, STATES, BLOCK))
         states[:, :, 1] = self.threshold
         ceilings = sums.reshape(len(rows), -1, BLOCK) + TIE

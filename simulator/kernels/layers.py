@@ -38,7 +38,7 @@ def feed_forward(
 
 @inline
 def sort(values: Span, count: Value) -> None:
-    """Shell's sort, which needs no further room and no recursion."""
+    """Shell's sort, which needs no further memory and no recursion."""
     gap = count
     while gap > 1:
         gap = gap // 3 + 1

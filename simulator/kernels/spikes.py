@@ -1,4 +1,4 @@
-"""The kernel of `simulator.brains.spiking`, which describes its arrays and cites its equations."""
+"""The kernel of `simulator.brains.spiking`, which describes its arrays."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ def think(mind: Mind) -> None:
                 for each in range(network.slots):
                     total += network.counts[each * network.widest + output]
                 share = total * (STEPS_PER_SECOND / FASTEST) / (network.slots * network.period)
-                value = 2.0 * share - 1.0  # 2.39 and 2.40
+                value = 2.0 * share - 1.0  # a rate, read as a value from -1 to 1
             mind.output(unit)[output] = value
 
 
@@ -82,12 +82,12 @@ def _code_inputs(mind: Mind, network: Neurons, step: Value) -> None:
         if index < network.coded_inputs:
             low, high = network.ranges[2 * index], network.ranges[2 * index + 1]
             share = clamp((value - low) / (high - low), 0.0, 1.0)
-            frequency = SLOWEST + share * (FASTEST - SLOWEST)  # 2.37
+            frequency = SLOWEST + share * (FASTEST - SLOWEST)  # a value, sent as a rate
             gap = ti.cast(TICKS_PER_SECOND / frequency, ti.i32)
             silence = ti.cast(network.silences[index], ti.i32)
             start = silence + TICKS * step
             # The step's last tick is this far from a multiple of the gap, which is at least a step.
-            past = ti.raw_mod(start + TICKS - 1, gap)  # 2.38
+            past = ti.raw_mod(start + TICKS - 1, gap)
             train = (1 << TICKS - 1) >> ti.min(past, TICKS)
             if (step == network.period - 1) & (network.window > 0):
                 spiked = past < TICKS * network.period
@@ -130,13 +130,13 @@ def _fire(mind: Mind, network: Neurons, state: Span, first: Value) -> None:
     trains, bit = zero, 1.0
     for tick in range(TICKS):
         drive = network.drive.after(tick * network.widest + first)
-        threshold = least(threshold, ceiling) + excess  # 2.28
-        potential = potential * kept + _load(drive)  # 2.25
+        threshold = least(threshold, ceiling) + excess
+        potential = potential * kept + _load(drive)  # it leaks, and integrates
         _store(drive, zero)
         fires = potential > threshold
-        potential = ti.select(fires, 0.0, potential)  # 2.26
-        trains = ti.select(fires, trains + bit, trains)  # 2.27
-        excess = ti.select(fires, excess + increment, excess * kept_excess)  # 2.29, a tick early
+        potential = ti.select(fires, 0.0, potential)
+        trains = ti.select(fires, trains + bit, trains)
+        excess = ti.select(fires, excess + increment, excess * kept_excess)  # for the next tick
         bit *= 2.0
     _store(state, potential)
     _store(state.after(BLOCK), threshold)

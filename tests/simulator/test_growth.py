@@ -45,6 +45,7 @@ def test_a_life_ends_with_its_first_ending_and_does_not_depend_on_others():
     assert np.array_equal(alone.com, together[0].com)
 
 
-def test_a_robot_cannot_grow_among_things_that_move():
-    with pytest.raises(InputError, match="cannot grow in Carrier-v0"):
-        simulator.grow("Carrier-v0", [LIFE], [WAVES], [1, 1, 1])
+@pytest.mark.parametrize("task", ["Carrier-v0", "BidirectionalWalker-v0", "Climber-v0"])
+def test_a_robot_cannot_grow_among_things_that_move_or_under_a_roof(task):
+    with pytest.raises(InputError, match=f"cannot grow in {task}"):
+        simulator.grow(task, [LIFE], [WAVES], [1, 1, 1])

@@ -32,6 +32,7 @@ from mlpie.search.genomes.base import Genes, Genome, Ports
 from simulator.architectures import Wiring
 from simulator.brains.base import Blind
 from simulator.constants import STEPS_PER_SECOND
+from simulator.growth import can_grow
 from simulator.scene import scene_of
 from simulator.sensors import RAYS
 
@@ -119,13 +120,14 @@ class Voxels(Surroundings, ControlTask):
         if not set(self.disabled) <= set(self.wiring.sensors):
             raise OptionError("disabled", f"must be among {', '.join(self.wiring.sensors)}.")
         try:
-            scene = scene_of(self.course)
-            scene.mesh_with(self._example)
+            scene_of(self.course).mesh_with(self._example)
         except simulator.InputError as error:
             place = "world" if self.start_row is None else "start_row"
             raise OptionError(place, f"{error}.") from error
-        if self.body.durations(self._steps(1)) and (scene.scenery or self.course.reach):
-            raise OptionError("world", "must be one where nothing else moves, as the body grows.")
+        if self.body.durations(self._steps(1)) and not can_grow(self.course):
+            raise OptionError(
+                "world", "must be one where nothing else moves or overhangs, as the body grows."
+            )
         self.formula  # noqa: B018 (reading it checks it)
 
     @cached_property
