@@ -79,7 +79,7 @@ class Posterior:
         mean = traits @ gaps.traits.T + carried[:, None] * gaps.carried
         tried = mean[:, None] + torch.from_numpy(steps)[..., None] * gaps.traits.T[quirks, None]
         blur = noise.square()[:, None] * gaps.noise
-        doubt = blur + torch.from_numpy(variances) @ gaps.traits.square().T / 3
+        doubt = blur + torch.from_numpy(variances) @ gaps.traits.square().T
         fits = chance_of_answer(tried, doubt[:, None], threshold(ties, blur)[:, None], ties)
         merit = chances.log() + fits.log().sum(dim=2).logsumexp(dim=1)
         best = merit.argsort(descending=True, stable=True)[: max(4, 300 // len(ties))]
