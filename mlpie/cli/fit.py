@@ -117,9 +117,15 @@ def _names(table: Table, typed: Iterable[str] | None) -> tuple[str, ...]:
 def _with_columns(spec: FitSpec, table: Table) -> FitSpec:
     """A forbidden column is left out, so that its gaps cost no rows; a required one is used."""
     required, forbidden = _names(table, spec.search.required), _names(table, spec.search.forbidden)
-    search = replace(spec.search, required=required, forbidden=forbidden)
+    search = replace(
+        spec.search,
+        required=required,
+        forbidden=forbidden,
+        increasing=_names(table, spec.search.increasing),
+        decreasing=_names(table, spec.search.decreasing),
+    )
     if not (required or forbidden):
-        return spec
+        return replace(spec, search=search)
     chosen = _names(table, spec.features) or table.default_features(spec.target, spec.weights)
     if not (features := tuple(name for name in (*chosen, *required) if name not in forbidden)):
         raise InputError("Every column is forbidden, so there is nothing to search with.")

@@ -65,7 +65,7 @@ def search_and_print(
         entry = FrontEntry(model, 0.0, Scores.of(train, model.predict(train.columns)))
         say(f"Your formula fits with R² {entry.train_r2:.3f}: {entry.text}")
     if args.json:
-        print(json.dumps(_as_json(analysis, assessment), indent=1, allow_nan=False))
+        print(json.dumps(_as_json(analysis, assessment, doubted), indent=1, allow_nan=False))
     else:
         _print_table(analysis.result, analysis)
         print(summary(assessment))
@@ -103,7 +103,7 @@ def _command(args: argparse.Namespace, evaluations: int) -> str:
     return shlex.join([*words, "--evaluations", str(evaluations)])
 
 
-def _as_json(analysis: Analysis, assessment: Assessment) -> dict[str, Any]:
+def _as_json(analysis: Analysis, assessment: Assessment, doubted: list[str]) -> dict[str, Any]:
     train, front, explanation = analysis.train, analysis.result, assessment.explanation
     first = steps_of(front[front.suggested].model)[0]
     symbols = {name: f"x{place}" for place, name in enumerate(train.names)}
@@ -131,7 +131,7 @@ def _as_json(analysis: Analysis, assessment: Assessment) -> dict[str, Any]:
         "units": {name: unit.symbol for name, unit in units.items() if unit},
         "hold_out": str(analysis.spec.hold_out),
         "cross_validated": analysis.validation is not None,
-        "notes": [*train.notes, *remarks(first, step_rows(analysis.fitted_rows)[0])],
+        "notes": [*doubted, *train.notes, *remarks(first, step_rows(analysis.fitted_rows)[0])],
         "meaning": [sentence.text for sentence in told if sentence],
         "constants": [asdict(each) for eq in explanation.equations for each in eq.estimates],
         "checks": [finding.text for finding in assessment.findings],

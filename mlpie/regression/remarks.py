@@ -1,6 +1,8 @@
 """What a reader should know about how a model came to be. Light enough for the web process."""
 
 import math
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +16,8 @@ FEW_ROWS = 20
 _MOST_NAMED = 8
 _PLAINLY = 3.0  # Standard errors by which the data must go against a promised direction,
 _OUTSIDE = 0.05  # or the share of the rows that must lie outside the promised bounds.
+_STEEPLY = 0.3  # About the least correlation that counts in a part of a column's range.
+_MOST_ROWS = 20_000  # In a test of a direction.
 _ERRORS = {
     "absolute": "Errors are absolute: a miss of the same size counts alike on every row.",
     "relative": "Errors are relative: a miss counts in proportion to the value.",
@@ -64,10 +68,10 @@ def contradictions(settings: SearchSettings, train: Data) -> list[str]:
             continue
         others = [values for other, values in columns.items() if other != name]
         sign, rises = (1, ("rises", "falls")) if low == 0 else (-1, ("falls", "rises"))
-        if all(sign * _t(columns[name], train.y, held) < -_PLAINLY for held in ([], others)):
+        if (where := _falling(columns[name], sign * train.y, others)) is not None:
             sentences.append(
                 f"You promised that “{train.target}” {rises[0]} with “{name}”, but in the data it "
-                f"plainly {rises[1]}, also with the other columns held fixed."
+                f"plainly {rises[1]}{where}, also with the other columns held fixed."
             )
     for bound, side, sign in ((settings.lowest, "below", -1), (settings.highest, "above", 1)):
         if bound is not None and train.outcome.kind == "number":
@@ -79,9 +83,24 @@ def contradictions(settings: SearchSettings, train: Data) -> list[str]:
     return sentences
 
 
+def _falling(x: Array, y: Array, others: list[Array]) -> str | None:
+    """Where y plainly falls as x rises: "" for overall, or a third of the rows in words."""
+
+    def falls(rows: Any, bar: float) -> bool:
+        return all(_t(x[rows], y[rows], [v[rows] for v in held]) < -bar for held in ([], others))
+
+    if falls(slice(None), _PLAINLY):
+        return ""
+    for low, high in pairwise(np.quantile(x, np.linspace(0, 1, 4))):
+        rows = (low <= x) & (x <= high)
+        if falls(rows, max(_PLAINLY + 1, _STEEPLY * math.sqrt(min(rows.sum(), _MOST_ROWS)))):
+            return f" between {low:.3g} and {high:.3g}"
+    return None
+
+
 def _t(x: Array, y: Array, held: list[Array]) -> float:
     """Student's t of x in a linear regression of y's ranks, beside the columns ``held``."""
-    stride = 1 + len(y) // 20_000
+    stride = 1 + len(y) // _MOST_ROWS
     ranks = [np.searchsorted(np.sort(v[::stride]), v[::stride]) / len(y) for v in (x, y, *held)]
     design = np.column_stack([np.ones(len(ranks[0])), *ranks[2:]])
     both = np.column_stack(ranks[:2])

@@ -103,6 +103,15 @@ def test_each_expression_is_the_whole_model(fit, frame):
     assert result["front"][result["suggested"]]["train_r2"] > 0.99
 
 
+def test_a_promise_names_its_column_without_the_unit_and_a_doubt_is_in_the_notes(fit, frame):
+    frame["span (m)"] = frame.pop("lambda")
+    result = result_of(fit("--json", "--decreasing", "span", "--evaluations", "500"))
+    assert "with “span (m)”, but in the data it plainly rises" in result["notes"][0]
+    for entry in result["front"]:
+        widest = predicted_by(entry, result, frame.assign(**{"span (m)": frame["span (m)"].max()}))
+        assert np.all(widest <= predicted_by(entry, result, frame) + 1e-9)
+
+
 def test_another_dialect_and_other_threads_give_the_same_front(fit):
     assert fit("--threads", "1")[1] == fit("--threads", "2", sep=";", decimal=",")[1]
 

@@ -6,6 +6,7 @@ import pytest
 from mlpie import Estimator, Taste
 from mlpie.errors import InputError
 from mlpie.preference.finalists import MOST_PAIRS, standing
+from mlpie.preference.people import Person
 from mlpie.preference.registry import make_estimator
 from mlpie.preference.settings import EstimatorSettings
 from tests.preference.helpers import Minding, agreement, count, formulas, parse, taught
@@ -35,6 +36,17 @@ def test_the_rule_of_someone_who_cannot_tell_when_it_is_silent_is_named_first(ke
     first = estimator.insights().traits[0]
     assert any(answer.tie for answer in estimator.answers)
     assert (first.key, first.direction) == (key, "harder")
+
+
+def test_many_near_ties_do_not_screen_out_the_kind_that_fits():
+    person, pool, estimator = Person("shape", 11), formulas(120), Estimator()
+    truth = person.score(pool)
+    order = np.argsort(-truth, kind="stable")
+    for k in range(0, 100, 2):
+        left, right = (pool[i] for i in ((k, k + 1) if k < 30 else order[[k, k + 2]]))
+        if (verdict := person.answer(left, right)) != "tie":
+            estimator.tell_outcome(left, right, verdict)
+    assert np.corrcoef(estimator.score(pool), truth)[0, 1] > 0.8
 
 
 def test_a_taste_of_release_0_1_learns_a_trait_that_it_lacked_and_keeps_the_rest():

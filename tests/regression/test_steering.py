@@ -1,5 +1,7 @@
 """Promises and what may be given up."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -39,8 +41,15 @@ def test_promises_that_contradict_each_other_or_the_data_are_named():
             SearchSettings(**wrong)
     with pytest.raises(InputError, match="not an input"):
         SearchSettings(increasing=["z"]).usable(sources_of(DATA.variables))
-    sentences = contradictions(SearchSettings(increasing=["a", "b"], highest=3), DATA)
+    sentences = contradictions(SearchSettings(increasing=["c", "b"], highest=3), DATA)
     assert [("“b”" in s, "above 3" in s) for s in sentences] == [(True, False), (False, True)]
+
+
+def test_a_direction_that_only_a_part_of_the_range_contradicts_is_named():
+    peaked = table("b - (a - 4)^2", 200, 0.3, **RANGES)
+    [sentence] = contradictions(SearchSettings(increasing=["a", "b", "c"]), peaked)
+    low, high = map(float, re.search(r"“a”.* falls between (\S+) and (\S+),", sentence).groups())
+    assert 3.5 < low < 4.5 < high
 
 
 def test_what_may_be_given_up_decides_the_suggestion():
