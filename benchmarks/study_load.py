@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from survey.rehearsal.stage import ThrowawayServer
 
 THINK_SECONDS = 4.0
-HOLD_SECONDS = 35  # After the last has joined. Their questions and practice take about 16.
+HOLD_SECONDS = 25  # After the last has joined. Their questions and practice take about 16.
 LEAST_BUDGET = 2000
 
 Figures = dict[str, Any]
@@ -150,7 +150,7 @@ def crashes(drill: Drill) -> Figures:
 
 
 def main() -> None:
-    # In this order, since the last leaves people in their seats.
+    # In this order, since the last leaves searches under way.
     phases = {phase.__name__: phase for phase in (crashes, searching, connected)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--celery", action="store_true", help="on PostgreSQL, Redis and Celery")
@@ -174,12 +174,14 @@ def main() -> None:
             os.environ.update(DATABASE_URL=postgres.new_database("load"), REDIS_URL=redis.url)
         stack.enter_context(sandbox())
         open_site()
+        from survey.models import Participant
         from survey.rehearsal.stage import staged
 
         drill = Drill(
             stack.enter_context(staged()), redis, args.bots, args.arrivals * THINK_SECONDS
         )
         for name in (name for name in phases if name in (args.only or phases)):
+            Participant.objects.update(seated=False)  # The bots before have left.
             results[name] = phases[name](drill)
             figures = (f"  {key}: {value}" for key, value in results[name].items())
             print(name, *figures, sep="\n", file=sys.stderr if args.json else None, flush=True)
