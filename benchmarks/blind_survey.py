@@ -98,9 +98,9 @@ def preference(
 def null(train: Data, arguments: argparse.Namespace) -> None:
     count, budget, people = arguments.searches, arguments.budget or 6000, arguments.people or 50
     own = [search(train, "size", seed, budget, Person("size"), ANSWERS) for seed in range(count)]
-    for seed, each in enumerate(own[:5]):
-        if len(each.shown) == 2 * ANSWERS:  # A tiny search can run out of pairs.
-            assert search(train, "size", seed, budget, None, 0).front == each.front
+    for seed, paced in enumerate(own[:5]):
+        if len(paced.shown) == 2 * ANSWERS:  # A tiny search can run out of pairs.
+            assert search(train, "size", seed, budget, None, 0).front == paced.front
     from survey.models.study import usual_pool
 
     rows = []
