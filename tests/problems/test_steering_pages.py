@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from django.urls import reverse
 
@@ -6,6 +8,7 @@ from mlpie.loop.pacing import Pacing
 from mlpie.problems.tables.spec import PACINGS
 from mlpie.problems.tables.tasks import REPORT, WriteReport
 from mlpie.regression import searching
+from mlpie.regression.model import Model
 from mlpie.runs.models import Run
 from mlpie.runs.worker.slices import replay
 from tests.live.owner import SETTINGS
@@ -77,6 +80,9 @@ def test_editing_shows_no_held_out_score_and_each_edit_is_undone(signed_in, done
     assert [each.text for each in numbers(page.context) if each.fixed] == ["0.125"]
     assert page.context["expected"] < first["expected"] < chosen.quality
     assert f"{edited.checked:.3f}" not in page.text
+    model = Model.from_json(chosen.model)
+    one_fixed = replace(model, fixed=(*model.fixed, float(numbers(first)[0].text)))
+    assert done.problem.expected(replace(chosen, model=one_fixed.to_json())) == first["expected"]
     post(signed_in, done, "edit", source=edited.key, edit=f"column {WEIGHT}")
     earlier, later = done.steps()
     assert "Undo that first" in post(signed_in, done, "undo-step", step=earlier.number)

@@ -25,6 +25,7 @@ from mlpie.runs.views.common import cleaned, own_run
 from mlpie.runs.views.result import own_card
 from mlpie.runs.views.steering import steering_view
 from mlpie.runs.wiring import ModelWiring
+from mlpie.search.steering import Edit
 from mlpie.work.leases import INTERACTIVE
 
 
@@ -79,7 +80,7 @@ def editing(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
         ),
         "step": step,
         "expected": step.edit.after if step and step.edit else problem.expected(card),
-        "change": step.edit.after - step.edit.before if step and step.edit else 0.0,
+        "change": _shown_change(step.edit) if step and step.edit else 0.0,
         "terms": _terms(model, search, sources, steering.given),
         "columns": (columns := list(dict.fromkeys(sources[n] for n in model.whole.variables))),
         "other_columns": [name for name in problem.columns if name not in columns],
@@ -88,6 +89,11 @@ def editing(request: HttpRequest, run_id: UUID, key: str) -> HttpResponse:
         "refusal": mine.error if mine and mine.arguments["logged"] == run.logged else "",
     }
     return render(request, "tables/editing.html", context)
+
+
+def _shown_change(edit: Edit) -> float:
+    """The difference of the two scores as the page rounds them."""
+    return round(edit.after, 3) - round(edit.before, 3)
 
 
 def _terms(

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path
@@ -32,10 +32,11 @@ from mlpie.regression.data import Data, Variable
 from mlpie.regression.explain.assessment import Assessment, Trial
 from mlpie.regression.explain.evidence import RESAMPLES, Comparison, Stability
 from mlpie.regression.explain.explanation import Explanation
+from mlpie.regression.explain.fit import ModelOnRows
 from mlpie.regression.explain.linearised import Linearised
 from mlpie.regression.explain.settings import setting_rows
 from mlpie.regression.exports import FORMS, to_json
-from mlpie.regression.model import require_finite
+from mlpie.regression.model import Model, require_finite
 from mlpie.regression.outcome import NUMBER, Outcome
 from mlpie.regression.portable.cells import counted
 from mlpie.regression.promises import check_promises, in_words, nothing_found
@@ -180,8 +181,14 @@ class TableProblem(Problem, name="table"):
         return own and not card.before_refit
 
     def expected(self, card: ScoredFormula) -> float:
-        """The quality of an editable model on new rows, as the training rows suggest it."""
-        return Linearised(self.explanation(card).fit).left_out
+        """The quality of an editable model on new rows, as the training rows suggest it.
+
+        A number that was fixed counts as fitted, since it was chosen with the same rows in view.
+        """
+        model = Model.from_json(card.model)
+        exponents = {node.args[1].value for node in model.whole.walk() if node.op == "pow"}
+        model = replace(model, fixed=tuple(x for x in model.fixed if x == 1 or x in exponents))
+        return Linearised(ModelOnRows(model, self.train)).left_out
 
     def downloads(self, card: ScoredFormula) -> dict[str, Download]:
         rows = self.all_rows if card.before_refit else self.train
