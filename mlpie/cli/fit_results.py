@@ -55,7 +55,7 @@ def search_and_print(
         analysis = Analysis.of(engine, readability, spec, (train, test), threads, show)
         analysis = analysis.refit() if args.refit else analysis
         show("Explaining", None)
-        assessment = analysis.assessment(bool(report_path), show)
+        assessment = analysis.assessment(bool(report_path), threads, show)
     say(f"{engine.evaluations:,} formulas were tried on {train.rows:,} rows.")
     for sentence in (doubted := doubts(analysis.front, train, settings)):
         say(sentence)

@@ -85,10 +85,10 @@ class Analysis:
             entries.append(replace(entry, model=model, train=scores))
         return replace(self, refitted=replace(self.front, entries=tuple(entries)))
 
-    def assessment(self, resample: bool, show: Show) -> Assessment:
+    def assessment(self, resample: bool, threads: int, show: Show) -> Assessment:
         """Of the suggested model. To ``resample`` takes as long again as the search did."""
         spec, train, suggested = self.spec, self.train, self.front.suggested
-        search = short_search(spec.search, self.evaluations) if resample else None
+        search = short_search(spec.search, self.evaluations, threads) if resample else None
         model, report = self.front[suggested].model, partial(show, "Resampling")
         found = assess(model, train, self.test, spec.hold_out, search, report)
         found = replace(found, own_form=bool(spec.search.grammar or spec.search.start))

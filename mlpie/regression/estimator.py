@@ -283,7 +283,8 @@ class SymbolicEstimator(BaseEstimator, ABC):
                 train, x=x, y=np.zeros(len(frame)), weights=None, groups=None, lines=lines
             )
             test = self._with_target(rows, one_for_each(y, rows), fitting=False)
-        search = short_search(self._settings(), self.evaluations_) if resample else None
+        threads = effective_n_jobs(self.n_jobs)
+        search = short_search(self._settings(), self.evaluations_, threads) if resample else None
         with progress_bar(self.verbose) as show:
             show("Explaining", 0.0)
             report = partial(show, "Searching on resampled rows")

@@ -17,12 +17,12 @@ from mlpie.search.readability import by_size
 SHORT_SEARCH = 8200  # Evaluations, at the most.
 
 
-def short_search(settings: SearchSettings, evaluations: int) -> Search:
+def short_search(settings: SearchSettings, evaluations: int, threads: int) -> Search:
     """For resampling. All of its searches together spend no more than one of ``evaluations``."""
     budget = Budget(max(min(evaluations // RESAMPLES, SHORT_SEARCH), 1))
 
     def search(rows: Data, seed: int) -> set[str]:
-        engine = engine_for(rows, settings, seed)
+        engine = engine_for(rows, settings, seed, threads)
         budget.spend(engine, by_size)
         front = engine.front(by_size)
         formulas = front[engine.suggest(front)].formulas if front else ()

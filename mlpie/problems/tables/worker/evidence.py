@@ -4,6 +4,8 @@ import time
 from dataclasses import asdict
 from typing import Any
 
+from django.conf import settings
+
 from mlpie.problems.tables.assessments import Evidence
 from mlpie.problems.tables.problem import TableProblem
 from mlpie.problems.tables.tasks import REPORT, CrossValidate, FitBaselines, Resample, WriteReport
@@ -93,4 +95,4 @@ def _validation(problem: TableProblem, task: BackgroundTask) -> CrossValidation:
 
 
 def _search(problem: TableProblem) -> Search:
-    return short_search(problem.search, problem.run.spec.pacing.budget)
+    return short_search(problem.search, problem.run.spec.pacing.budget, settings.CORES)
