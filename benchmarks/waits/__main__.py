@@ -20,6 +20,7 @@ from benchmarks.waits.stopwatch import Wait
 
 PARTS = {
     "install": ("commands", "The first time after installing"),
+    "usage": ("commands", "Help"),
     "command": ("commands", "The command"),
     "python": ("library", "Python"),
     "run": ("pages", "The pages of a run"),
@@ -52,7 +53,7 @@ def main() -> None:
     parser.add_argument("--scales", type=int, nargs="+", default=[1, 10])
     args = parser.parse_args()
     for part in args.parts or PARTS:
-        scales = args.scales[:1] if part == "install" else args.scales
+        scales = args.scales[:1] if part in ("install", "usage") else args.scales
         results = [measure(part, scale) for scale in scales]
         headings = [f"{state}, {scale}×" for scale in scales for state in ("Cold", "Warm")]
         print(f"\n| {PARTS[part][1]} | {' | '.join(headings)} |\n|{'---|' * (1 + len(headings))}")

@@ -41,11 +41,12 @@ def install(scale: int) -> None:
     timed("`serve`, until its first page", serve_a_page)
 
 
+def usage(scale: int) -> None:
+    for words in ("--help", *(f"{name} --help" for name in COMMANDS), "evolve --list"):
+        timed(f"`mlpie {words}`", partial(mlpie, words))
+
+
 def command(scale: int) -> None:
-    if scale == 1:
-        for name in ("", *COMMANDS):
-            timed(f"`mlpie {name} --help`".replace("  ", " "), partial(mlpie, f"{name} --help"))
-        timed("`evolve --list`", partial(mlpie, "evolve --list"))
     robots = f"--evaluations {sizes.ROBOT_EVALUATIONS * scale} --threads 1 --fresh --out"
     steps = {
         "`fit`, 20,000 formulas": f"{FIT} 20000 --save model.json",

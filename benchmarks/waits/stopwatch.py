@@ -22,19 +22,17 @@ class Wait(NamedTuple):
     warm: float | None
 
 
-def cpu_seconds() -> float:
-    """Of this process, and of its children that have ended or still run."""
+def _children_seconds() -> float:
+    """Of those that have ended, and of those that still run."""
     process = psutil.Process()
-    ended = process.cpu_times().children_user + process.cpu_times().children_system
-    running = sum(sum(child.cpu_times()[:4]) for child in process.children(recursive=True))
-    return time.process_time() + ended + running
+    running = (sum(child.cpu_times()[:4]) for child in process.children(recursive=True))
+    return sum(process.cpu_times()[2:4]) + sum(running)
 
 
 def clocked(step: Callable[[], T]) -> tuple[float, T]:
-    begun = cpu_seconds(), time.process_time()
-    result, own = step(), time.process_time() - begun[1]
-    whole = cpu_seconds() - begun[0]  # Asking for the children takes time itself.
-    return (own if whole < own + 0.05 else whole), result
+    children, begun = _children_seconds(), time.process_time()
+    result = step()
+    return time.process_time() - begun + _children_seconds() - children, result
 
 
 def timed(label: str, step: Callable[[], T], again: bool = True) -> T:
