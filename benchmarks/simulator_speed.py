@@ -37,7 +37,6 @@ TASKS = "Walker-v0,BridgeWalker-v0,Carrier-v0,Pusher-v0"
 # The functions that make up each stage of the kernel, under simulator.kernels.
 STAGES = {
     "Springs": ["integration.pull_at_stages_1_and_2", "integration.pull_at_stages_3_and_4"],
-    "Points": ["integration._stages_1_and_2", "integration._stages_3_and_4"],
     "Strain": ["episode.limit_strain"],
     "Rigid strain": ["episode.limit_rigid_strain"],
     "Contact": ["episode.add_contact_forces"],
@@ -172,33 +171,34 @@ def by_stage(count: int, rng: Rng) -> None:
             batch.advance(55)
             moments.setdefault(f"{task}, {kind}", []).append(copy.deepcopy(batch))
 
-    def seconds(left_out: list[str]) -> Any:
-        with ExitStack() as patches:
-            for name in left_out:
-                patches.enter_context(
-                    mock.patch(f"simulator.kernels.{name}", lambda *_, **__: None)
-                )
-            warm_up(1)
-        return np.array([sum(map(_step_seconds, batches)) for batches in moments.values()])
-
-    whole = seconds([])
+    # A further kind of brain gives each variant a kernel of its own, so that they can take turns.
+    variants = [(type("Idle", (simulator.Phases,), {}), names) for names in [[], *STAGES.values()]]
+    times = [
+        [[_step_seconds(batch, *variant) for variant in variants] for _ in range(3 * TURNS)]
+        for batches in moments.values()
+        for batch in batches
+    ]
+    least = np.min(times, axis=1).reshape(len(moments), -1, len(variants), 2)
+    whole, *without = np.diff(least).sum(axis=(1, 3)).T
     print(f"| Stage | {' | '.join(moments)} |", f"|---{'|---' * len(moments)}|", sep="\n")
-    for stage, names in STAGES.items():
-        shares = 1 - seconds(names) / whole
-        print(f"| {stage} | {' | '.join(f'{share:.0%}' for share in shares)} |", flush=True)
+    shares = {stage: 1 - seconds / whole for stage, seconds in zip(STAGES, without, strict=True)}
+    shares["The rest: moving points, sensors, brain"] = 1 - sum(shares.values())
+    for stage, row in shares.items():
+        print(f"| {stage} | {' | '.join(f'{share:z.0%}' for share in row)} |")
 
 
-def _step_seconds(batch: Batch) -> float:
-    """The least time of a step, less that of a launch of no steps."""
-    times = np.zeros((3 * TURNS, 2))
-    for turn in times:
-        twin = copy.deepcopy(batch)
-        twin.advance(0)
-        for steps in (0, 1):
+def _step_seconds(batch: Batch, kind: type[simulator.Brain], left_out: list[str]) -> list[float]:
+    """The times of a launch of no steps and of one step, on a copy."""
+    twin, times = copy.deepcopy(batch), []
+    twin._kinds += (kind,)
+    with ExitStack() as patches:
+        for name in left_out:
+            patches.enter_context(mock.patch(f"simulator.kernels.{name}", lambda *_: None))
+        for steps in (0, 0, 1):
             start = time.process_time()
             twin.advance(steps)
-            turn[steps] = time.process_time() - start
-    return float(np.diff(times.min(axis=0))[0])
+            times.append(time.process_time() - start)
+    return times[1:]
 
 
 def across_cores(count: int, rng: Rng) -> None:

@@ -18,7 +18,7 @@ from simulator.constants import Voxel
 from simulator.mesh import GROUPS, Ints, Mesh
 from simulator.records import Layout
 from simulator.scene import ROBOT_OWNER, Scene
-from simulator.schedule import Schedule, sides_in_turn
+from simulator.schedule import Schedule, anchors_of, sides_in_turn
 
 PARKED = 1e4  # where a lane keeps the points that it lacks: far from everything, above the plane
 SCENERY_KEY = 1 << 40  # sorts after every part of a robot
@@ -103,7 +103,10 @@ def pack(meshes: Sequence[Mesh], scene: Scene, layout: Layout) -> tuple[Tables, 
     surface_first = np.argsort(inner, kind="stable")
     surface = voxel_count - int(inner.sum())
     robot_surface = int(np.count_nonzero(~inner & (voxels["owner"] == ROBOT_OWNER)))
-    schedule = Schedule.of(islands, islands[ends[:, 0]], groups if layout.team > 1 else lengths)
+    anchors = np.concatenate([np.zeros(robot_points, bool), *map(anchors_of, scene.scenery)])
+    schedule = Schedule.of(
+        islands, anchors, islands[ends[:, 0]], groups if layout.team > 1 else lengths
+    )
     rigid_sides, rigid_owners = sides_in_turn(voxels["corners"][rigid])
 
     tables = Tables.zeros(

@@ -92,7 +92,12 @@ GROUP = Record(  # a range of springs of one length; for a team, springs that sh
     ints={"first": 1, "last": 1}, reals={"natural_length": 1}
 )
 # Points that no spring joins to any others. They do a whole substep while they are in the cache.
-ISLAND = Record(ints={"first_group": 1, "last_group": 1, "first_member": 1, "last_member": 1})
+# Its last members are anchors: they move within the Runge-Kutta stages, but never for good.
+ISLAND = Record(
+    ints=dict.fromkeys(
+        ("first_group", "last_group", "first_member", "first_anchor", "last_member"), 1
+    )
+)
 INDEX = Record(ints={"row": 1})  # of another table
 VOXEL = Record(
     ints={

@@ -14,6 +14,13 @@ ISLAND_POINTS = 36  # small islands are joined up to this size, which a first-le
 NO_ISLAND = -1
 
 
+def anchors_of(mesh: Mesh) -> NDArray[np.bool_]:
+    """The points that never move. The limit on a rigid side moves even fixed ones."""
+    anchors = mesh.pinned.copy()
+    anchors[mesh.corners[mesh.kinds == Voxel.RIGID]] = False
+    return anchors
+
+
 def islands_of(scenery: Mesh) -> Ints:
     """Each point's island, from 1 since the robot is island 0. Points that cannot move have none.
 
@@ -22,8 +29,8 @@ def islands_of(scenery: Mesh) -> Ints:
     """
     count = len(scenery.points)
     components = _components(count, scenery.ends)
-    moving = np.zeros(count, bool)
-    moving[scenery.ends] = moving[scenery.corners[scenery.kinds == Voxel.RIGID]] = True
+    moving = ~anchors_of(scenery)
+    moving[scenery.ends] = True
     numbers, island, filled = [], 1, 0
     for size in np.bincount(components, moving).tolist():
         if filled and size and filled + size > ISLAND_POINTS:
@@ -51,14 +58,21 @@ class Schedule:
     members: Ints
 
     @classmethod
-    def of(cls, point_islands: Ints, spring_islands: Ints, kinds: NDArray[np.generic]) -> Schedule:
+    def of(
+        cls,
+        point_islands: Ints,
+        anchors: NDArray[np.bool_],
+        spring_islands: Ints,
+        kinds: NDArray[np.generic],
+    ) -> Schedule:
         """Springs come island by island, and a group is a run of them of one kind."""
         changes = (spring_islands[1:] != spring_islands[:-1]) | (kinds[1:] != kinds[:-1])
         bounds = np.r_[0, np.flatnonzero(changes) + 1, len(kinds)]
-        members = np.argsort(point_islands, kind="stable")[np.sum(point_islands == NO_ISLAND) :]
-        numbers = np.arange(point_islands.max() + 1)[:, None] + [0, 1]
-        groups = np.searchsorted(spring_islands[bounds[:-1]], numbers)
-        islands = np.hstack([groups, np.searchsorted(point_islands[members], numbers)])
+        keys = 2 * point_islands + anchors
+        members = np.argsort(keys, kind="stable")[np.sum(point_islands == NO_ISLAND) :]
+        numbers = np.arange(point_islands.max() + 1)[:, None]
+        groups = np.searchsorted(spring_islands[bounds[:-1]], numbers + np.arange(2))
+        islands = np.hstack([groups, np.searchsorted(keys[members], 2 * numbers + np.arange(3))])
         return cls(np.column_stack([bounds[:-1], bounds[1:]]), islands, members)
 
 

@@ -33,8 +33,8 @@ def substep(pack: Pack) -> None:
         add_contact_forces(pack)
     pack.sync()
     for number in range(pack.islands.count):
-        integrate(pack, pack.islands[number])
-        limit_strain(pack, pack.islands[number])
+        island = pack.islands[number]
+        limit_strain(pack, island, integrate(pack, island))
     if pack.leader:
         limit_rigid_strain(pack)
     pack.sync()

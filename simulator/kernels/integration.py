@@ -17,8 +17,11 @@ from simulator.kernels.values import Value, Vec, greatest, inline, let, tanh
 
 
 @inline
-def integrate(pack: Pack, island: Row) -> None:
-    """Advance positions and velocities by one substep. Contact forces hold throughout."""
+def integrate(pack: Pack, island: Row) -> Value:
+    """Advance an island by one substep, and return a bound on how far its points have moved.
+
+    Contact forces hold throughout.
+    """
     pull_at_stages_1_and_2(pack, island)
     for member in ti.ndrange(pack.share(island.last_member, island.first_member)):
         point = pack.points[pack.members[member].row]
@@ -29,14 +32,16 @@ def integrate(pack: Pack, island: Row) -> None:
     pack.sync()
 
     pull_at_stages_3_and_4(pack, island)
-    for member in ti.ndrange(pack.share(island.last_member, island.first_member)):
+    square = pack.filled(0.0)
+    for member in ti.ndrange(pack.share(island.first_anchor, island.first_member)):
         index = pack.members[member].row
         point, details = pack.points[index], pack.point_details[index]
         if point.near_plane:
-            _stages_3_and_4(pack, point, details, near_plane=True)
+            square = greatest(_stages_3_and_4(pack, point, details, near_plane=True), square)
         else:
-            _stages_3_and_4(pack, point, details, near_plane=False)
+            square = greatest(_stages_3_and_4(pack, point, details, near_plane=False), square)
     pack.sync()
+    return pack.most(ti.sqrt(square))
 
 
 def _stages_1_and_2(pack: Pack, point: Row, *, near_plane: bool) -> None:
@@ -50,7 +55,8 @@ def _stages_1_and_2(pack: Pack, point: Row, *, near_plane: bool) -> None:
     point.pull = point.next_pull = 0.0
 
 
-def _stages_3_and_4(pack: Pack, point: Row, details: Row, *, near_plane: bool) -> None:
+def _stages_3_and_4(pack: Pack, point: Row, details: Row, *, near_plane: bool) -> Value:
+    """Finish a point's substep, and return the square of the distance that it has moved."""
     forces, mobile = _Forces(pack, point, near_plane), let(details.mobile)
     velocity, velocity_2, velocity_3 = point.velocity, point.velocity_2, point.velocity_3
     acceleration_3 = forces.total(point.pull, velocity_3, velocity_2.y * (SUBSTEP / 2))
@@ -66,6 +72,7 @@ def _stages_3_and_4(pack: Pack, point: Row, details: Row, *, near_plane: bool) -
     point.velocity = velocity + (early_gain + late_gain) * mobile
     point.moved = moved
     point.pull = point.next_pull = point.contact = 0.0
+    return moved.dot(moved)
 
 
 def move(point: Row, details: Row, distance: Vec) -> None:

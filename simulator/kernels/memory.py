@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -168,6 +169,10 @@ class Pack(Handle):
     def filled(self, number: float) -> Value:
         """A variable that holds the number in every lane."""
         return let(ti.Vector([number] * self.lanes) if self.lanes > 1 else number)
+
+    def most(self, value: Value) -> Value:
+        """A bound on a value over the team's threads, which know only their own."""
+        return value if self._team == 1 else let(math.inf)
 
     def share(self, end: Value, first: Value = 0) -> tuple[Value, Value]:
         """This thread's part of a range, for `ti.ndrange`."""

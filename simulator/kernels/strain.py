@@ -13,10 +13,10 @@ from simulator.constants import (
 from simulator.kernels.integration import move
 from simulator.kernels.memory import Pack, Row
 from simulator.kernels.neighbours import DRIFT
-from simulator.kernels.springs import inverse_length
+from simulator.kernels.springs import TINY, inverse_length
 from simulator.kernels.values import Value, Vec, any_lane, clamp, greatest, inline
 
-ROUNDING = 1e-5  # more than the error in the square of a side's length
+ROUNDING = 1e-3  # more than the error in a spring's length or its square, anywhere in a world
 
 
 def _excess(span: Vec, shortest: Value, longest: Value) -> Value:
@@ -26,26 +26,30 @@ def _excess(span: Vec, shortest: Value, longest: Value) -> Value:
 
 
 @inline
-def limit_strain(pack: Pack, island: Row) -> None:
-    """Correct all springs at once, from the same positions, and see how far points have drifted."""
+def limit_strain(pack: Pack, island: Row, travel: Value) -> None:
+    """Correct all springs at once, from the same positions, and see how far points have drifted.
+
+    No point has moved by more than `travel` since the springs' inverse lengths were stored.
+    """
+    change = 2.0 * travel + ROUNDING
     for group in range(island.first_group, island.last_group):
         shortest = pack.groups[group].natural_length * (1 - STRAIN_LIMIT)
         longest = pack.groups[group].natural_length * (1 + STRAIN_LIMIT)
+        least_safe, most_safe = 1.0 / greatest(longest - change, TINY), 1.0 / (shortest + change)
         for index in ti.ndrange(pack.share(pack.groups[group].last, pack.groups[group].first)):
             spring = pack.springs[index]
-            start, end = pack.points[spring.start], pack.points[spring.end]
-            span = end.position - start.position
-            square = span.dot(span)
-            strained = (square < shortest * shortest) | (square > longest * longest)
-            strained = strained & (spring.stiffness > 0.0)
-            if any_lane(strained):
+            inverse, present = spring.inverse_length, spring.stiffness > 0.0
+            if any_lane(present & ((inverse < least_safe) | (inverse > most_safe))):
+                start, end = pack.points[spring.start], pack.points[spring.end]
+                span = end.position - start.position
+                square = span.dot(span)
+                strained = present & ((square < shortest * shortest) | (square > longest * longest))
                 correction = span * ti.select(strained, _excess(span, shortest, longest), 0.0)
-                start.pull += correction
-                end.pull -= correction
+                start.pull, end.pull = start.pull + correction, end.pull - correction
         pack.sync()
 
     drift = pack.filled(0.0)
-    for member in ti.ndrange(pack.share(island.last_member, island.first_member)):
+    for member in ti.ndrange(pack.share(island.first_anchor, island.first_member)):
         index = pack.members[member].row
         point, details = pack.points[index], pack.point_details[index]
         correction = point.pull * (STRAIN_CORRECTION * details.mobile)
@@ -54,6 +58,9 @@ def limit_strain(pack: Pack, island: Row) -> None:
         move(point, details, correction)
         point.moved += correction
         point.pull = 0.0
+    for member in ti.ndrange(pack.share(island.last_member, island.first_anchor)):
+        anchor = pack.points[pack.members[member].row]
+        anchor.pull = anchor.next_pull = anchor.contact = 0.0
     if any_lane(drift * pack.status.active > DRIFT * DRIFT):
         pack.status.stale = 1
     pack.sync()
