@@ -7,6 +7,7 @@ These are linear equations in the exponents of the numbers' units.
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -55,9 +56,9 @@ def constant_units(formula: Formula, data: Data) -> list[str]:
 class _System:
     def __init__(self, formula: Formula, data: Data) -> None:
         self.numbers = [node for node in formula.walk() if node.op in ("const", "category")]
-        target = data.target_unit or _own(label_of(data.target, None))
+        target = _named(data.target_unit, label_of(data.target, None))
         self.units = {"": target if data.outcome.kind == "number" else _PURE} | {
-            v.name: _PURE if v.level is not None else v.unit or _own(v.label)
+            v.name: _PURE if v.level is not None else _named(v.unit, v.label)
             for v in data.variables
             if v.name in formula.variables
         }
@@ -125,8 +126,10 @@ class _System:
         return solution, complaints
 
 
-def _own(label: str) -> Unit:
-    return Unit(f"[{label}]", ((f"[{label}]", 1.0),))
+def _named(unit: Unit | None, label: str) -> Unit:
+    """A column's unit, or one of its own. If that has no symbol, it is called after the column."""
+    unit = unit or Unit("", ((f"[{label}]", 1.0),))
+    return unit if unit.symbol or not unit.dimensions else replace(unit, symbol=f"[{label}]")
 
 
 def _weighs(node: Formula) -> bool:

@@ -30,6 +30,7 @@ from mlpie.regression.suggestion import (
     beats_mean,
     costs,
     most_accurate,
+    most_oddness,
     suggested,
     without_poles,
     worthy,
@@ -50,6 +51,8 @@ SEARCH_ROWS = 2560  # On a longer table, the search sees a random sample.
 REVIEWS = (0, 8192, 32_768, 114_688)  # After so many evaluations, the errors are chosen anew.
 POOL = 60
 
+_ODD_IN_PAIRS = 10.0  # No odder formula is asked about, unless the one to suggest is.
+_ODDER_FINALIST = 3.0
 _HELD = ("typed", "edited", "kept", "shelved")
 _WIDE = 100  # With more variables than this, both samples shrink, to a quarter at the least.
 
@@ -161,14 +164,16 @@ class RegressionEngine:
         everyone = without_poles(self._searched())
         # Rivals come along, as polishing can lift them, and a row not yet seen can fell others.
         chosen, ranks = survive([f.score for f in everyone], costs(everyone, readability), 2 * POOL)
-        best = without_poles(self._search.finalists([everyone[i] for i in chosen[ranks <= 2]]))
+        rivals = [everyone[i] for i in chosen[ranks <= 2]]
+        rivals += [found for found in worthy(everyone, readability) if found not in rivals]
+        best = without_poles(self._search.finalists(rivals))
         best = as_equals(best) if self.settings.method == "default" else best
         fitter = Fitter(larger.under(self._sample.errors))
         checked: list[Found] = []
         while fresh := [f for f in worthy(checked + best, readability) if f in best]:
             best = [found for found in best if found not in fresh]
             if self.settings.method != "thesis":
-                fresh = self._polisher.polished(fresh, fitter, readability)
+                fresh = self._polisher.polished(fresh, fitter)
             checked += self._polisher.surviving(fresh)
         new, rows = worthy(checked, readability), self._independent_rows
         self._kept = most_accurate(self._kept, new, readability, rows)
@@ -184,6 +189,10 @@ class RegressionEngine:
     def pool(self, readability: Readability) -> list[Candidate]:
         front = [found for found in self._front(readability) if found.model.formula.variables]
         everyone = without_poles(self._searched())
+        if self.settings.method == "default":
+            most = most_oddness(everyone, _ODD_IN_PAIRS)
+            front = [found for found in front if found.oddness <= most or found in self._typed]
+            everyone = [found for found in everyone if found.oddness <= most]
         losses = [-found.quality for found in everyone]
         chosen = survive(losses, costs(everyone, readability), POOL + len(front)).indices
         known = {found.score for found in front}
@@ -217,7 +226,9 @@ class RegressionEngine:
         return suggested(self._judged(models), self._independent_rows)
 
     def finalists(self, readability: Readability) -> list[Candidate]:
-        """From this front and the one by size. With no limit, none below their suggestions."""
+        """From this front and the one by size. With no limit, none that is less accurate than their
+        suggestions, or much odder.
+        """
         plain = copy(self)
         plain.finish(by_size)
         fronts = self._front(readability), plain._front(by_size)
@@ -231,7 +242,9 @@ class RegressionEngine:
         if limit := self.settings.limit:
             return list(compress(everyone, limit.admits(self._accuracies(everyone))))
         least = min(each.quality for each in first)
-        return [each for each in everyone if each.quality >= least]
+        oddness = {f.model.formula: f.oddness for f in (*fronts[0], *fronts[1])}
+        most = max(oddness[each.formulas[0]] for each in first) + _ODDER_FINALIST
+        return [c for c in everyone if c.quality >= least and oddness[c.formulas[0]] <= most]
 
     def _accuracies(self, models: Sequence[Candidate]) -> list[float]:
         """As pages state them, and so as a limit means them: under any errors, a number's is R²."""

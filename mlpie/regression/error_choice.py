@@ -38,6 +38,7 @@ _GAP = 2.0  # so many times as far as the furthest of them,
 _MATERIAL = 0.01  # and off by this share of its value or of the target's spread.
 _FEW, _MOST = 0.01, 0.3  # Shares of the rows that can be outliers: always, and of a tight fit.
 _DECADES = 30.0  # The ratio of a target's quartiles.
+_ZEROS = 0.05  # The share of the rows that may have to go for relative errors.
 _LEAST_ROWS = 8  # That remain.
 
 Mask = NDArray[np.bool_]
@@ -82,11 +83,13 @@ def choose_errors(sample: Sample, pilots: Sequence[Model], wanted: str, early: b
     for loss in losses:
         options.append(every := _option(sample.under(Errors(loss, (), effect)), pilots))
         fits = every.fits if tolerant and (loss != plain or even) else []
-        tried = dict.fromkeys([*fits[-1:], *fits[len(fits) // 2 :][:1], *fits[1:2]])
+        tried = dict.fromkeys([*fits[-1:], *fits[len(fits) // 2 :][:1], *fits[:2]])
         fitter = Fitter(every.sample)
         for aside in dict.fromkeys(_outliers(fitter, found.model, early) for found in tried):
             if aside:
                 options.append(_option(sample.under(Errors(loss, aside, effect)), pilots))
+    if wanted == "auto" and plain.has_dispersion and (zeros := _vanished(sample)):
+        options.append(_option(sample.under(Errors(Loss("relative"), zeros, effect)), pilots))
     best = min(options, key=_length)
     if not best.fits:
         return sample.errors
@@ -101,6 +104,14 @@ def choose_errors(sample: Sample, pilots: Sequence[Model], wanted: str, early: b
 def _has_ratios(data: Data) -> bool:
     affine = data.target_unit is not None and data.target_unit.affine
     return not affine and bool(data.y.min() > 0 or data.y.max() < 0)
+
+
+def _vanished(sample: Sample) -> tuple[int, ...]:
+    """The few zeros of a target that spans many decades: values too small to be recorded."""
+    y = sample.drawn.y
+    low, high = np.quantile(y, [0.25, 0.75])
+    wide = y.min() == 0 and np.mean(y == 0) <= _ZEROS and high > _DECADES**2 * low
+    return tuple(sorted(sample.places[y == 0].tolist())) if wide else ()
 
 
 def _rounded(number: float) -> float:
@@ -172,10 +183,12 @@ def _outliers(fitter: Fitter, model: Model, early: bool) -> tuple[int, ...]:
     def fitted(model: Model, ignored: Mask) -> Model:
         return fitter.fit([model], [free], _STEPS, ignored)[0].found.model
 
-    # A mistyped input draws the fit towards its row, so such rows start outside.
+    # A mistyped input draws the fit towards its row, so such rows start outside. Many wrong rows
+    # draw it towards them all, so a short table is first cut to its closest half.
     ignored = _isolated(rows, model)
-    for _ in range(3 if count < 1000 else 1):
-        ignored[np.argsort(distances(model))[-most:]] = True
+    half = count - max(count // 2, _LEAST_ROWS, len(free) + 5)
+    for cut in (half, half, half, most) if count < 1000 else (most,):
+        ignored[np.argsort(distances(model))[-cut:]] = True
         model, ignored = fitted(model, ignored), np.zeros(count, bool)
     for _ in range(2):
         far = distances(model)
@@ -195,7 +208,18 @@ def _outliers(fitter: Fitter, model: Model, early: bool) -> tuple[int, ...]:
     tight = not early and r2(rows.y[~ignored], predicted[~ignored]) > 0.9
     if ignored.sum() > max(2, _FEW * count) and not tight:
         return ()
+    if ignored.sum() > max(1, _FEW * count) and not _among(rows, model, ignored):
+        return ()
     return tuple(sorted(sample.places[ignored].tolist()))
+
+
+def _among(rows: Data, model: Model, ignored: Mask) -> bool:
+    """Whether half the ignored rows are within the others' ranges. Beyond, a curve may bend."""
+    within, columns = ignored.copy(), rows.columns
+    for name in model.formula.variables:
+        values, kept = columns[name], columns[name][~ignored]
+        within &= (kept.min() <= values) & (values <= kept.max())
+    return bool(2 * within.sum() >= ignored.sum())
 
 
 def _isolated(rows: Data, model: Model) -> Mask:

@@ -12,7 +12,7 @@ from mlpie.search.engine import Readability
 
 
 class Found(NamedTuple):
-    """``score``, ``length`` and ``pole`` are as in ``fitting.judge``.
+    """``score``, ``length``, ``pole`` and ``oddness`` are as in ``fitting.judge``.
 
     With no ``length`` the model was not judged, and its score is the logarithm of its loss.
     """
@@ -22,6 +22,8 @@ class Found(NamedTuple):
     score: float
     length: float | None = None
     pole: bool = False
+    oddness: float = 0.0
+    burden: float = 0.0  # What a suggestion adds to its score, for all there is to explain.
 
     def to_json(self) -> list[Any]:
         return [self.model.to_json(), *self[1:]]

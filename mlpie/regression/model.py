@@ -24,6 +24,7 @@ from mlpie.search.engine import Candidate
 # and less than half of the last digit of an error stated to three significant digits.
 R2_TOLERANCE = 1e-4
 ERROR_TOLERANCE = 4e-4
+_FEW_ROWS_TOLERANCE = 0.06  # Over the rows: a third of the constants' standard errors.
 LOG_LOSS_TOLERANCE = 5e-4  # For probabilities, in place of both.
 _NEGLIGIBLE = 1e-10  # An error below this share of the target's spread is rounding noise.
 _NEARLY_EXACT = 1e-6  # Below this share, an error may be only what fitting has left.
@@ -228,7 +229,9 @@ class _Fit:
             if not abs(new - old) * (new + old) <= share * R2_TOLERANCE:
                 return False
         # An error may fall: 2 is better than 2.0000001 when the law is exact.
-        factor, noise = 1 + share * ERROR_TOLERANCE, _NEGLIGIBLE * self.deviation
+        whole = (model.intercept, model.slope) == (0, 1)
+        tolerance = max(ERROR_TOLERANCE, whole * _FEW_ROWS_TOLERANCE / self.data.rows)
+        factor, noise = 1 + share * tolerance, _NEGLIGIBLE * self.deviation
         return (
             error <= self.rmse * factor + noise
             and mae(y, predicted, weights) <= self.mae * factor + noise

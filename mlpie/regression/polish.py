@@ -14,7 +14,6 @@ from mlpie.formula.node import as_fraction
 from mlpie.formula.operators import Array
 from mlpie.formula.rewrite.neaten import neaten, tidy
 from mlpie.formula.rewrite.simplify import simplify
-from mlpie.preference.rewording import reword
 from mlpie.regression.data import Data
 from mlpie.regression.fitting.fitter import Fit, Fitter, free_places
 from mlpie.regression.found import Found
@@ -24,8 +23,6 @@ from mlpie.regression.nearby import ranges_of
 from mlpie.regression.promises import Bounds, limits_of
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.snapping import snapped
-from mlpie.search.engine import Readability
-from mlpie.search.readability import by_size
 
 _SNAP_NATS = 6.0  # What all of a model's snapping and pooling may cost, at the most, for each.
 
@@ -112,10 +109,8 @@ class Polisher:
             score += math.log(worse)
         return found._replace(model=model, quality=quality, score=score)
 
-    def polished(
-        self, models: Sequence[Found], fitter: Fitter, readability: Readability
-    ) -> list[Found]:
-        """Fitted thoroughly on the fitter's rows, with simple numbers, in the person's spelling."""
+    def polished(self, models: Sequence[Found], fitter: Fitter) -> list[Found]:
+        """Fitted thoroughly on the fitter's rows, and with simple numbers."""
         fits = _refitted(fitter, [found.model for found in models])
         rounds = [[fit.found for fit in fits]]
         if not self.settings.grammar:
@@ -143,16 +138,7 @@ class Polisher:
                 if new.score < math.inf and new.pole <= old.pole and self.keeps_promises(new.model)
             )
             best.append(self.shown(old._replace(model=next(usable, old.model))))
-        if readability is by_size:
-            return best
-        worded = reword(
-            [found.model.formula for found in best], readability, self.settings.operators
-        )
-        return [
-            found._replace(model=new) if self.allows(new) else found
-            for found, formula in zip(best, worded, strict=True)
-            for new in [replace(found.model, formula=formula)]
-        ]
+        return best
 
     def surviving(self, models: Sequence[Found]) -> list[Found]:
         """The models that are allowed and finite on all the training rows, each ``checked``."""

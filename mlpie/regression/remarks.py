@@ -54,6 +54,8 @@ def _set_aside(model: Model, train: Data) -> str:
     named += [f"{len(places) - _MOST_NAMED} more"] * (len(places) > _MOST_NAMED)
     listed = f"{', '.join(named[:-1])} and {named[-1]}" if len(named) > 1 else named[0]
     lies, was, it = ("lies", "was", "it") if len(places) == 1 else ("lie", "were", "them")
+    if model.loss.name == "relative" and not train.y[places].any():
+        return f"{_ERRORS['relative']} A zero has none, so {listed} {was} left out of the fit."
     return (
         f"Errors are robust: {listed} {lies} far from the rest and {was} left out of the fit. "
         f"Check {it} for a mistyped cell. The other rows' errors are {model.loss.name}."

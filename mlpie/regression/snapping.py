@@ -54,12 +54,13 @@ def _simple(value: float, error: float, zeros: list[float | None]) -> Iterator[f
 def _pooled(table: Formula, errors: list[float], ordered: bool) -> list[float]:
     """The table's numbers, with the nearest two merged for as long as they are alike (Ward, 1963).
 
-    In an ordered category, only neighbours merge.
+    In an ordered category, only neighbours merge. A number with no error is given, and stays.
     """
-    values, unit = np.array([*table.pooled]), max(errors)
-    if not (0 < unit < math.inf and min(errors) > 0):
+    values, given = np.array([*table.pooled]), np.isnan(errors)
+    known = np.array(errors)[~given]
+    if not (known.size and 0 < known.min() <= (unit := known.max()) < math.inf):
         return values.tolist()
-    weights = (unit / np.array(errors)) ** 2
+    weights = (unit / np.where(given, np.median(known), errors)) ** 2
     groups = [[k] for k in (range(len(values)) if ordered else np.argsort(values))]
     while len(groups) > 1:
         means = np.array([np.average(values[group], weights=weights[group]) for group in groups])
@@ -69,5 +70,6 @@ def _pooled(table: Formula, errors: list[float], ordered: bool) -> list[float]:
             break
         groups[first : first + 2] = [groups[first] + groups[first + 1]]
     for group in groups:
-        values[group] = np.average(values[group], weights=weights[group])
+        lead = [k for k in group if given[k]][:1] or group
+        values[group] = np.average(values[lead], weights=weights[lead])
     return values.tolist()

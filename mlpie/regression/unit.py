@@ -39,6 +39,10 @@ class Unit:
         return Unit(data["symbol"], dimensions, data["scale"], data["affine"])
 
 
+# It has no symbol, as nobody writes "1987 year".
+CALENDAR_YEAR = Unit("", (("calendar year", 1.0),), affine=True)
+
+
 def split_unit(header: str) -> tuple[str, str]:
     """A header's name, and what it has in final brackets, which may be a unit.
 

@@ -8,7 +8,8 @@ import pytest
 
 from benchmarks.sense import is_sound
 from mlpie.errors import InputError
-from mlpie.formula import Formula
+from mlpie.formula import Formula, Level, category
+from mlpie.regression.customary import customary
 from mlpie.regression.data import Data
 from mlpie.regression.dimensions import constant_units, unsound
 from mlpie.regression.engine import RegressionEngine
@@ -17,6 +18,7 @@ from mlpie.regression.model import Model
 from mlpie.regression.remarks import remarks
 from mlpie.regression.settings import SearchSettings
 from mlpie.regression.tables.units import with_units
+from mlpie.regression.terms import shape_of
 from mlpie.search.readability import by_size
 
 
@@ -204,3 +206,73 @@ def test_a_close_fit_to_few_rows_beats_the_mean_however_steep():
     n = np.array([-1000.0, *range(7)])
     data = Data.from_arrays(n[:, None], (0.4 + 0.3 * 2**n) * (1 + 0.01 * np.sin(5 * n)), ["n"])
     assert text(suggested(data, 6000, start=["1 + 0.5 * exp(0.6 * n)"]), data, 1).count("exp") == 1
+
+
+def test_a_weak_but_clear_column_is_kept_as_a_plain_term():
+    data = table("50 + 2 * a - 0.6 * b", 40, 2.0, a=(3, 9), b=(2, 9), c=(1, 5))
+    assert shape_of(suggested(data).whole) == shape_of(Formula.parse("1 + 2 * a + 3 * b"))
+
+
+def test_a_logarithm_is_not_written_as_a_small_power():
+    data = table("-4 - 2.6 * log(v)", 20, 0.1, v=(100, 550))
+    assert shape_of(suggested(data).whole) == shape_of(Formula.parse("1 + 2 * log(v)"))
+
+
+def test_a_calendar_year_counts_from_the_first_and_a_logistic_curve_shows_its_ceiling():
+    rows = rows_of_frame(pd.DataFrame({"year": np.arange(1800, 2000, 4)}))
+    noise = 1 + 0.005 * np.random.default_rng(0).normal(size=rows.rows)
+    for law in "4 * exp(0.02 * (year - 1800))", "400 / (1 + 50 * exp(-0.03 * (year - 1800)))":
+        data = replace(rows, y=Formula.parse(law).evaluate(rows.columns) * noise)
+        model = suggested(data)
+        assert "(year - 1800)" in str(model.whole)
+        assert text(model, data, 1) == str(Formula.parse(law).rounded(1))
+        assert not unsound(model.whole, data)
+
+
+@pytest.mark.parametrize(("join", "neutral"), [("add", 0), ("mul", 1)])
+def test_a_second_category_has_a_reference_level(join, neutral):
+    rng = np.random.default_rng(0)
+    rows = rows_of_frame(pd.DataFrame({n: rng.choice([*"pqr"], 30) for n in ("town", "kind")}))
+    tables = tuple(
+        category(each.name, map(Level, each.levels, rng.uniform(900, 999, 3), each.indicators))
+        for each in rows.categories
+    )
+    model = Model(Formula(join, tables))
+    written = customary(model, {}, ())
+    assert written.formula.categories[1].levels[0].value == neutral
+    assert written.predict(rows.columns) == pytest.approx(model.predict(rows.columns))
+
+
+def test_a_run_of_wrong_rows_is_set_aside_but_not_the_bend_at_a_curves_end():
+    line = table("3 + 2 * t", 24, 0.5, t=(0, 20))
+    wrong = np.argsort(line.x[0])[14:20]
+    line.y[wrong] *= 7
+    assert set(suggested(line).outliers) == set(wrong)
+    x = np.array([0.2, 0.5, 1, 1.5, 2.3, 3, 4, 5, 6, 7, 10, 15, 30, 45])
+    y = 3.4 * np.tanh(x / 15) + np.random.default_rng(0).normal(0, 0.02, len(x))
+    assert not suggested(Data.from_arrays(x[:, None], y)).outliers
+
+
+def test_the_few_zeros_of_a_target_that_spans_decades_do_not_rule_out_relative_errors():
+    data = table("5 * exp(-3 * t)", 80, 0.02, True, t=(0, 12))
+    data.y[np.argsort(data.y)[:2]] = 0
+    model = suggested(data)
+    assert text(model, data, 1) == "5 * exp(-3 * t)"
+    assert "A zero has none" in remarks(model, data)[0]
+
+
+def test_no_taste_gets_a_spelling_that_nobody_writes():
+    def contrary(models):
+        cost = {"square": 9, "mul": 3, "add": 3}
+        return -np.array([sum(cost.get(n.op, 1) for n in f.walk()) for (f,) in models], float)
+
+    data = table("3 + 2 * a^2 + 4 * b * c", noise=0.5, a=(1, 4), b=(1, 3), c=(1, 3))
+    engine = RegressionEngine(data, SearchSettings(), 0)
+    engine.advance(4000, contrary)
+    engine.finish(contrary)
+    for candidate in engine.pool(contrary) + engine.finalists(contrary):
+        for node in candidate.formulas[0].walk():
+            ops = [arg.op for arg in node.args]
+            assert not (node.op == "mul" and node.args[0] == node.args[1])
+            assert not (node.op == "div" and ops[1] in ("const", "div"))
+            assert not (node.op == "sub" and ops[1] in ("add", "sub"))

@@ -95,7 +95,7 @@ class _Speller:
                     terms.append((inner, term))
         if tables := [place for place, (_, term) in enumerate(terms) if term.levels]:
             minus, table = terms[tables[0]]
-            terms[tables[0]] = False, _affine(table, -1 if minus else 1, intercept)
+            terms[tables[0]] = False, affine(table, -1 if minus else 1, intercept)
         elif intercept or not terms:
             terms.append((intercept < 0, const(abs(intercept))))
         if not math.isfinite(intercept):
@@ -116,7 +116,7 @@ class _Speller:
         weight = abs(coefficient)
         once = [base for base, exponent in exponents.items() if exponent == 1]
         if table := next((base for base in once if base.levels), None):
-            scaled = _affine(table, weight, 0.0)
+            scaled = affine(table, weight, 0.0)
             if scaled == table or scaled not in exponents:
                 exponents = {scaled if b == table else b: p for b, p in exponents.items()}
                 weight = 1.0
@@ -180,8 +180,11 @@ def _simple(exponent: float) -> float:
     return near if math.isclose(near, exponent, rel_tol=1e-14, abs_tol=1e-14) else exponent
 
 
-def _affine(table: Formula, factor: float, offset: float) -> Formula:
-    return table.with_values([factor * level.value + offset for level in table.levels])
+def affine(number: Formula, factor: float, offset: float) -> Formula:
+    """A constant or a category's table, times ``factor`` and plus ``offset``."""
+    if not number.levels:
+        return const(factor * number.value + offset)
+    return number.with_values([factor * level.value + offset for level in number.levels])
 
 
 def _weighted(node: Formula, weight: float) -> Formula:
@@ -196,7 +199,7 @@ def negative(node: Formula) -> Formula:
     if node.op == "const":
         return const(-node.value)
     if node.levels:
-        return _affine(node, -1, 0.0)
+        return affine(node, -1, 0.0)
     if node.op in _SUMS:
         other = "sub" if node.op == "add" else "add"
         return Formula(other, (negative(node.args[0]), node.args[1]))

@@ -16,6 +16,7 @@ from mlpie.regression.fitting.evaluation import WEIGHT
 from mlpie.regression.fitting.genes import GENE, WIDTH, Genes, arrange_into
 from mlpie.regression.fitting.judge import METRICS, Metrics, Scratch, Standard, judge, make_scratch
 from mlpie.regression.fitting.least_squares import fit
+from mlpie.regression.fitting.lengths import burden
 from mlpie.regression.fitting.sample import Sample
 from mlpie.regression.fitting.space import InputSpace, input_of
 from mlpie.regression.fitting.writing import TREE_WIDTH
@@ -93,7 +94,7 @@ class Fitter:
             factors = np.where(is_free, np.abs(factors), math.nan)
             noise = max(judged["loss"], standard.objective.dispersion) / standard.objective.rows
             errors, reach = fitted["error"] * factors, fitted["unit"] * factors * math.sqrt(noise)
-            fits.append(Fit(found_of(model, judged), errors, reach))
+            fits.append(Fit(found_of(model, judged, standard.objective.rows), errors, reach))
         return fits
 
     def _space_for(self, formulas: Sequence[Formula]) -> InputSpace:
@@ -106,9 +107,10 @@ class Fitter:
         return self._space
 
 
-def found_of(model: Model, metrics: Metrics) -> Found:
+def found_of(model: Model, metrics: Metrics, rows: float) -> Found:
     score, loss, length, pole = metrics[["score", "loss", "length", "pole"]].tolist()
-    return Found(model, 1 - loss, score, length, pole)
+    borne = float(burden(metrics, model.formula.size, rows))
+    return Found(model, 1 - loss, score, length, pole, float(metrics["oddness"]), borne)
 
 
 def _entry(*arguments: Any) -> None:

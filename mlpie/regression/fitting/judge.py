@@ -30,19 +30,18 @@ from mlpie.regression.fitting.evaluation import (
     VALUE,
     forward,
 )
+from mlpie.regression.fitting.form import PERIODIC, Lengths, form_length, inflation, oddness
 from mlpie.regression.fitting.genes import (
     BRACKET,
     CATEGORY,
     FREE,
     GENE,
     LEVEL,
-    PINNED,
     TERM,
     WIDTH,
     Genes,
     children,
     is_choice,
-    is_sum,
 )
 from mlpie.regression.fitting.least_squares import ALGEBRA, FACTOR, RESIDUAL, Objective
 from mlpie.regression.fitting.writing import DIMENSION, UNITS, Inputs, survey, write
@@ -50,7 +49,6 @@ from mlpie.regression.loss import EXACT
 
 SKETCH = 16
 LAWLIKE = 0.005  # A loss below this is taken for that of a law, and not of a rule of thumb.
-PERIODIC = nodes.by_opcode(lambda operator: operator.periodic)
 
 _HANDFUL, _FEW = 5, 0.04  # Each side of a max or min serves at least so many rows, and this share.
 _HIGHEST_POWER = 13
@@ -65,37 +63,14 @@ METRICS = np.dtype(
         ("score", "f8"),
         ("loss", "f8"),
         ("length", "f8"),  # The part of the score that describes the form.
+        ("oddness", "f8"),  # As in ``form``.
+        ("numbers", "i2"),  # How many are fitted.
         ("pole", "?"),  # Whether it may have a pole within the ranges of the inputs.
         ("flawed", "?"),  # Whether some part is idle, serves few rows, or needs bars around it.
         ("sketch", "f4", (SKETCH,)),  # Close for models with nearly the same residuals.
     ],
     align=True,
 )
-
-
-class Lengths(NamedTuple):
-    """What it takes to state each part of a formula, in nats. ``lengths.py`` has the values."""
-
-    number: float  # A fitted one, beside what its precision takes.
-    level: float  # A category's number.
-    dimensional: float  # More for a weight that needs a unit, where units are declared.
-    term: float
-    variable: float
-    repeat: float  # More for a variable that an earlier term of the whole has used,
-    interaction: float  # and for one that is not the first in its term of the whole.
-    power: float  # A square. Other exponents take multiples of this.
-    inner: float  # More for an exponent inside a bracket or a function,
-    outer: float  # and for one on it, but for the square or the reciprocal of a bracket.
-    bracket: float
-    function: float
-    periodic: float
-    nesting: float  # For each bracket or function around another.
-    pole: float
-    sign: float  # If the target keeps its sign, and the formula loses it beyond the rows.
-    # For a rule of thumb only:
-    most_rows: float  # It is judged as on at most so many rows, as more would buy any ornament.
-    overshoot: float  # The weight of predictions beyond the target's range, beside the errors.
-    wave: float  # The share of its loss that it pays for a sine or a cosine.
 
 
 class Standard(NamedTuple):
@@ -142,67 +117,6 @@ def make_scratch(standard: Standard) -> Scratch:
 
 
 @kernel
-def exponent_length(exponent: float, lengths: Lengths) -> float:
-    """For a whole number or a simple fraction."""
-    size = abs(exponent)
-    parts = 0.0 if size == 1 else 1.0 if size == 2 else 1.25 if size == 0.5 else 0.7 * size
-    if size % 1 and size != 0.5:
-        parts += 1.5 if 2 * size % 1 == 0 else 3.0
-    return lengths.power * (parts + 0.5 * (exponent < 0))
-
-
-@kernel
-def gene_length(genes: Genes, i: int, lengths: Lengths) -> float:
-    gene = genes[i]
-    length = lengths.number * (gene.state == FREE)
-    if gene.op == LEVEL:
-        return lengths.level
-    if gene.op == TERM:
-        # a + b · log(x) is the usual way to write b · log(c · x).
-        inside = gene.state == FREE and genes[gene.parent].op == nodes.LOG
-        return length + lengths.term * ((gene.span > 1) + inside + (gene.state == PINNED) / 2)
-    if gene.state == FREE:
-        length += lengths.power * (2 + 0.7 * abs(gene.value))
-    else:
-        length += exponent_length(gene.value, lengths)
-    if not is_sum(gene.op):
-        first, term = i, i
-        for j in range(i - 1, 0, -1):
-            first = j if genes[j].op == gene.op and genes[j].column == gene.column else first
-        while genes[term].parent:
-            term = genes[term].parent
-        if term < first < i:  # As in x / (x + 2).
-            return length + lengths.term
-        odd = gene.depth > 2 and gene.value != 1 and gene.value != 2
-        length += lengths.variable + lengths.repeat * (first < i) + lengths.inner * odd
-        for j in range(term, i):
-            if genes[j].op in (nodes.VAR, CATEGORY):
-                return length + lengths.interaction
-        return length
-    if gene.op == BRACKET and children(genes, i) < 2:
-        return length
-    plain = gene.value == 1 or (gene.op == BRACKET and (gene.value == -1 or gene.value == 2))
-    length += lengths.outer * (not plain)
-    length += lengths.nesting * (gene.depth // 2 - 1)
-    if gene.op == BRACKET:
-        return length + lengths.bracket
-    if PERIODIC[gene.op]:
-        return length + lengths.periodic
-    return length + lengths.function * (1.0 if gene.op == nodes.LOG else 1.4)
-
-
-@kernel
-def form_length(genes: Genes, inputs: Inputs, lengths: Lengths) -> float:
-    """In nats, raised as far as dependent rows say less about the inputs that are used."""
-    length, inflation, used = 0.0, 0.0, 0
-    for i in range(1, genes[0].span):
-        length += gene_length(genes, i, lengths)
-        if genes[i].op in (nodes.VAR, CATEGORY):
-            inflation, used = inflation + inputs[genes[i].column].inflation, used + 1
-    return length * (inflation / used if used else 1.0)
-
-
-@kernel
 def nat(loss: float, rows: float, lengths: Lengths) -> float:
     """What one nat adds to the score of a formula with this loss."""
     return 2 / rows + 2 * min(loss / (10 * LAWLIKE), 1.0) / lengths.most_rows
@@ -228,6 +142,15 @@ def _left_out(residuals: Array, leverages: Array) -> float:
         error = residuals[row] * residuals[row] + pull * pull * total / len(residuals)
         squared += error / max(1 - pull, 0.1) ** 2
     return squared / total if total > 0 else 1.0
+
+
+@summing
+def _concentration(leverages: Array, usual: float) -> float:
+    """How far the numbers rest on a few extreme rows. A new row may be more extreme still."""
+    total = 0.0
+    for leverage in leverages:
+        total += max(leverage - usual, 0.0) ** 2
+    return total
 
 
 @summing
@@ -335,6 +258,9 @@ def judge(
         boxes, proof = _PROOF_BOXES, scratch.proof
         metrics.pole = not proves(tree, scratch.box, ITSELF, -math.inf, math.inf, boxes, proof)
     metrics.pole |= nearly_pole
+    metrics.oddness, metrics.numbers = oddness(genes, lengths), numbers
+    share = min(lengths.odd_law + loss / (10 * LAWLIKE), 1.0)
+    length += metrics.oddness * share * inflation(genes, standard.inputs)
     metrics.length = (length + lengths.pole * metrics.pole) * nat(loss, rows, lengths)
 
     residuals, leverages = work[COLUMN, RESIDUAL], work[SLOPE, 0]
@@ -359,6 +285,8 @@ def judge(
         )
         excess = excess if excess < expected else expected
         excess += expected * (0.1 * metrics.pole + lengths.wave * waves)
+        resting = lengths.leverage * _concentration(leverages, 3 * numbers / rows)
+        excess += expected * math.expm1(2 * resting / rows)
         expected += excess * min(loss / (10 * LAWLIKE), 1.0)
     gain = _misfit(expected, objective.dispersion) - _misfit(1.0, objective.dispersion)
     metrics.score = gain * (1 - numbers / rows * (gain < 0)) + metrics.length

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mlpie.formula import OPERATORS, Formula
 from mlpie.formula.compiled import nodes
@@ -29,6 +30,7 @@ from mlpie.regression.unit import Unit
 
 _COUNTED = 2000  # Rows in which to count distinct values.
 _BITS = 30  # Of the variation in a normalised column.
+_TAIL = 0.12  # The share of its upper decades by which a target may go on.
 _SURE = 8.0  # Log-odds beyond this count as overshooting.
 
 
@@ -111,13 +113,15 @@ class InputSpace:
         low, high, unit = float(y.min()), float(y.max()), spread(y) or 1.0
         if not loss.has_dispersion:
             low, high, unit = -_SURE, math.log1p(high) if high > 1 else _SURE, 2.0
-        near = nearby_rows(self.x[:, :NEARBY_ROWS])
+        shown = _with_extremes(self.x)
+        near = nearby_rows(self.x[:, shown])
         whole = (self.inputs["levels"] > 0)[:-1] | self.inputs["binary"][:-1]
-        near[whole] = self.x[whole][:, np.arange(NEARBY_ROWS) % data.rows]
+        near[whole] = self.x[whole][:, shown[np.arange(NEARBY_ROWS) % len(shown)]]
         if loss.name == "relative":  # A power law rightly goes on growing with a long tail.
             least, most = self.x.min(axis=1, keepdims=True), self.x.max(axis=1, keepdims=True)
             near = np.clip(near, least - np.abs(least) / 2, most + np.abs(most) / 2)
-            low, high = min(2 * low, 0.0), max(2 * high, 0.0)
+            growth = 1.1 * (np.abs(y).max() / np.median(np.abs(y))) ** _TAIL
+            low, high = min(growth * low, 0.0), max(growth * high, 0.0)
         rows = _table(self.x)
         shares = np.ones(data.rows) if data.weights is None else data.weights / data.weights.max()
         rows[TARGET], rows[WEIGHT] = y, np.sqrt(shares / shares.sum())
@@ -213,10 +217,16 @@ class _Encoder:
             self.sum(node.args[0], self.add(NAMES.index(op), term, exponent), 1.0)
 
 
+def _with_extremes(x: Array) -> NDArray[np.intp]:
+    """At most ``NEARBY_ROWS`` places of rows, with those that hold a column's extremes."""
+    ends = np.r_[x.argmin(axis=1), x.argmax(axis=1)][: NEARBY_ROWS // 4]
+    places = dict.fromkeys([*ends.tolist(), *range(min(x.shape[1], NEARBY_ROWS))])
+    return np.sort([*places][:NEARBY_ROWS])
+
+
 def _imaginable(low: float, high: float) -> tuple[float, float]:
-    """A positive range may go on for as many decades again on either side."""
-    ratio = min(high / low, 1e6) if low > 0 else 1.0
-    return low / ratio, high * ratio
+    """A positive range may go on towards zero, for as many decades again."""
+    return low / min(high / low, 1e6) if low > 0 else low, high
 
 
 def _typical(values: Array) -> float:

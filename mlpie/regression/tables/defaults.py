@@ -10,6 +10,7 @@ from mlpie.regression.portable.cells import tidy
 from mlpie.regression.tables import limits
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.levels import looks_coded
+from mlpie.regression.unit import CALENDAR_YEAR
 
 # A column of 1, 2, 3, ... can be a real input (a day, a dose), so its name has to agree.
 _ID_NAME = r"(.* )?(id|uid|uuid|identifier)|id .*"
@@ -18,6 +19,8 @@ _COUNTER_NAME = (
     r"(row|record|obs|observation|sample|case|subject|patient|participant|respondent|customer"
     r"|order|invoice|serial|item|entry)( number| num)?|"
 )
+_YEAR_NAME = r"(.* )?(year|yr|jahr|baujahr|année|annee|año|ano|anno|jaar)( (built|sold|of .*))?"
+_SAMPLE = 10_000
 _SENTINELS = (-999, -9999, -99999)
 
 
@@ -32,6 +35,7 @@ def assess(column: Column, values: Array) -> Column:
         column = replace(column, notes=tuple(dict.fromkeys((*column.notes, doubt))))
     if column.kind == "number" and not column.unit:
         column = replace(column, looks_coded=looks_coded(words_of(column.name).split(), present))
+        column = replace(column, unit=CALENDAR_YEAR if _is_year(column.name, present) else None)
     reason = _why_not_default(column, present)
     return replace(column, default=not reason, reason=reason)
 
@@ -47,6 +51,15 @@ def _doubt(name: str, values: Array) -> str:
     if "date" in words_of(name).split() and least > 10_000:
         return f"“{name}” has numbers such as {tidy(least)}, which are not read as dates."
     return ""
+
+
+def _is_year(name: str, values: Array) -> bool:
+    """Whole numbers such as 1987, or such as 87 in a column that is called a year."""
+    low, high = values.min(), values.max()
+    named = bool(re.fullmatch(_YEAR_NAME, words_of(name)))
+    short = named and low >= 40 and high < 100
+    long = (1000 if named else 1700) <= low and (1000 if named else 1950) <= high <= 2100
+    return bool(short or long) and not np.any(values[:_SAMPLE] % 0.25)
 
 
 def words_of(name: str) -> str:

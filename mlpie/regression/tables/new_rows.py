@@ -18,6 +18,7 @@ from mlpie.regression.tables.grid import Grid
 from mlpie.regression.tables.options import AmbiguousTable, NewRowOptions
 from mlpie.regression.tables.table import no_such_column
 from mlpie.regression.tables.units import unit_for
+from mlpie.regression.unit import CALENDAR_YEAR
 
 
 def read_new_grid(
@@ -55,6 +56,7 @@ def read_inputs(
         position = grid.names.index(found)
         if isinstance(notation, ColumnNotation) and notation.kind == "number":
             stated, fitted = grid.units.get(position, ""), units[name]
+            stated = stated if fitted != CALENDAR_YEAR else ""
             if fitted and (unit := stated and unit_for(name, stated)) and not unit.same(fitted):
                 needs = f"but the model needs {quoted(fitted.symbol)}"
                 raise InputError(f"“{name}” is in {quoted(stated)}, {needs}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,7 @@ from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.jit import compiled
 from mlpie.formula.operators import Array
 from mlpie.formula.rewrite.neaten import tidy
+from mlpie.regression.customary import customary
 from mlpie.regression.fitting.evaluation import WEIGHT
 from mlpie.regression.fitting.fitter import found_of, free_places
 from mlpie.regression.fitting.genes import GENE, TERM, WIDTH
@@ -27,6 +29,7 @@ from mlpie.regression.methods.memetic.offspring import FAMILY, SIBLINGS, Nursery
 from mlpie.regression.methods.memetic.rules import make_rules
 from mlpie.regression.model import Model
 from mlpie.regression.settings import SearchSettings, sources_of
+from mlpie.regression.unit import CALENDAR_YEAR
 
 HEAD_ROWS = 256  # On a table of at least twice as many rows, a child is first tried on so many.
 _THOROUGH = 30  # Steps of fitting for a formula that is given.
@@ -37,7 +40,9 @@ class Breeder:
 
     def __init__(self, sample: Sample, settings: SearchSettings, threads: int) -> None:
         self.settings, self.threads = settings, threads
-        kept = settings.kept_terms(sources_of(sample.drawn.variables))
+        self._sources = sources_of(sample.drawn.variables)
+        self._years = {v.name for v in sample.drawn.variables if v.unit == CALENDAR_YEAR}
+        kept = settings.kept_terms(self._sources)
         leaves = leaves_of(sample.drawn, not settings.scaled)
         # A term that is kept may be a bare column, which other terms can still use.
         self.space = space = InputSpace(sample, [*leaves, *kept], normalised=True)
@@ -47,6 +52,11 @@ class Breeder:
             space.inputs["affine"] = False
         self.rules = make_rules(settings, space)
         self.products = unit_products(space.data, space.leaves, of_target=False)
+
+    @property
+    def rows(self) -> float:
+        """How many were observed."""
+        return self._standard.objective.rows
 
     @cached_property
     def _standard(self) -> Standard:
@@ -127,10 +137,18 @@ class Breeder:
     def found(self, members: Members) -> list[Found]:
         for place in np.flatnonzero([found is None for found in members.found]):
             formula, fixed = self.space.decode(members.trees[place])
-            formula = tidy(formula, self.settings.operators) if self.settings.kept else formula
-            model = self.space.sample.model(formula, fixed)
-            members.found[place] = found_of(model, members.metrics[place])
+            model = self._written(self.space.sample.model(formula, fixed))
+            members.found[place] = found_of(model, members.metrics[place], self.rows)
         return members.found.tolist()
+
+    def _written(self, model: Model) -> Model:
+        settings = self.settings
+        if settings.kept:
+            return replace(model, formula=tidy(model.formula, settings.operators))
+        ranges = self.space.sample.ranges
+        usual = model if settings.scaled else customary(model, ranges, self._years)
+        changed = usual.formula != model.formula
+        return usual if changed and settings.allows(usual.formula, self._sources) else model
 
     def _in_leaves(self, node: Formula) -> Formula:
         """With each indicator and table as the search's own table of that category."""

@@ -16,6 +16,7 @@ from mlpie.regression.fitting.judge import METRICS, Metrics
 from mlpie.regression.fitting.writing import TREE_WIDTH
 from mlpie.stored import State
 
+_ODD_NODES = 0.7  # What a nat of oddness costs in survival.
 _STORED = ("op", "span", "parent", "state", "depth", "moving", "column", "key", "value")
 
 
@@ -50,6 +51,13 @@ class Members:
     @property
     def sizes(self) -> NDArray[np.int16]:
         return self.trees["span"][:, 0]
+
+    @property
+    def efforts(self) -> Array:
+        """The costs with the oddness, so that plain formulas survive beside closer odd ones."""
+        spread = np.std(self.sizes) if len(self) else 0.0
+        each_node = np.std(self.costs) / spread if spread else 1.0
+        return self.costs + _ODD_NODES * each_node * self.metrics["oddness"]
 
     @property
     def usable(self) -> Members:

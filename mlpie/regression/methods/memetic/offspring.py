@@ -10,13 +10,13 @@ from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.nodes import Tree
 from mlpie.formula.operators import Array
+from mlpie.regression.fitting.form import form_length
 from mlpie.regression.fitting.genes import TERM, Genes, add, begin, clone
 from mlpie.regression.fitting.judge import (
     LAWLIKE,
     Metrics,
     Scratch,
     Standard,
-    form_length,
     judge,
     nat,
 )

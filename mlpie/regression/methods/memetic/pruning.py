@@ -7,6 +7,7 @@ from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.vectors import magnitude
 from mlpie.formula.operators import Array
 from mlpie.regression.fitting.evaluation import VALUE
+from mlpie.regression.fitting.form import Lengths, exponent_length, gene_length
 from mlpie.regression.fitting.genes import (
     BRACKET,
     FIXED,
@@ -21,7 +22,6 @@ from mlpie.regression.fitting.genes import (
     is_child,
     is_choice,
 )
-from mlpie.regression.fitting.judge import Lengths, exponent_length, gene_length
 from mlpie.regression.fitting.writing import DIMENSION, MULTIPLE, SCALE
 
 _DENOMINATORS = (1, 2, 3, 4)
@@ -38,9 +38,13 @@ def _part_length(genes: Genes, i: int, lengths: Lengths, number: float) -> float
 
 
 @kernel
-def _has_free_exponent(genes: Genes, total: int) -> bool:
+def _is_adrift(genes: Genes, term: int) -> bool:
+    """Whether the term's weight in the table's units hangs on an exponent or a logarithm."""
+    total = genes[term].parent
     for i in range(total + 1, total + genes[total].span):
         if genes[i].state == FREE and genes[i].op not in (TERM, LEVEL):
+            return True
+        if genes[i].op == nodes.LOG and genes[term].span == 1:
             return True
     return False
 
@@ -82,7 +86,7 @@ def simplification(
                 bracketed = gene.parent > 0 and genes[gene.parent].op == BRACKET
                 agree &= (gene.span > 1 or bracketed) and gene.error < _AGREED_WITHIN * abs(value)
                 pinned = by_data and gene.error < _PINNED_WITHIN * abs(value)
-                if not (agree or any_sums or pinned) or _has_free_exponent(genes, gene.parent):
+                if not (agree or any_sums or pinned) or _is_adrift(genes, i):
                     continue
                 saved += lengths.dimensional * (not agree)
             else:

@@ -6,6 +6,7 @@ import numpy as np
 
 from mlpie.formula.compiled import nodes
 from mlpie.formula.operators import Array
+from mlpie.regression.fitting.lengths import burden
 from mlpie.regression.found import Found, costs_of
 from mlpie.regression.loss import EXACT
 from mlpie.regression.methods.memetic import prices
@@ -15,6 +16,7 @@ from mlpie.regression.methods.memetic.offspring import FAMILY, Parents
 from mlpie.regression.methods.memetic.starts import starting_formulas
 from mlpie.regression.methods.method import Method
 from mlpie.regression.model import Model
+from mlpie.regression.suggestion import CHOICE
 from mlpie.search.engine import Readability
 from mlpie.search.nsga2 import staircase, survive
 from mlpie.search.readability import by_size
@@ -127,21 +129,22 @@ class MemeticSearch(Method):
     def _select(self, offspring: Members) -> Array:
         """Choose the survivors. Return the bars that their last front sets for children."""
         everyone, size = self.population + offspring, self.settings.survivors
-        order = np.lexsort((everyone.costs, everyone.scores))
-        sketches, costs = everyone.metrics["sketch"][order], everyone.costs[order]
+        efforts = everyone.efforts
+        order = np.lexsort((efforts, everyone.scores))
+        sketches, costs = everyone.metrics["sketch"][order], efforts[order]
         lengths, losses = np.square(sketches).sum(axis=1), everyone.metrics["loss"][order]
         distances = lengths[:, None] + lengths - 2 * (sketches @ sketches.T)
         distances += np.square(np.log(losses[:, None] + EXACT) - np.log(losses + EXACT)) / 4
         # Of models with nearly the same outputs, one that is neither better nor cheaper goes.
         copies = np.tril((distances < _NEAR**2) & (costs <= costs[:, None]), -1).any(axis=1)
         order = order[~copies]
-        chosen, ranks = survive(everyone.scores[order], everyone.costs[order], size)
+        chosen, ranks = survive(everyone.scores[order], efforts[order], size)
         self.population = everyone[order[chosen]]
         if len(chosen) < size:
             return np.empty((0, 2))
         last = order[chosen[ranks == ranks[-1]]]
-        steps = last[staircase(everyone.scores[last], everyone.costs[last])]
-        return np.column_stack([everyone.costs[steps], everyone.scores[steps]])
+        steps = last[staircase(everyone.scores[last], efforts[last])]
+        return np.column_stack([efforts[steps], everyone.scores[steps]])
 
     def _kept(self, offspring: Members, readability: Readability) -> Members:
         """Rate the offspring, and let the archive take its pick."""
@@ -153,7 +156,12 @@ class MemeticSearch(Method):
             front = staircase(scores, everyone.costs, 1e-6)
             if len(front) > _MOST_ELITES:
                 front = front[survive(scores[front], everyone.costs[front], _MOST_ELITES).indices]
+            strict = scores + burden(everyone.metrics, everyone.sizes, self.breeder.rows)
             best += [front, staircase(scores, everyone.sizes, 1e-6)]
+            best += [staircase(strict, each, 1e-6) for each in (everyone.costs, everyone.sizes)]
+        if len(best[1]) < CHOICE:  # So that a front of few models can go on.
+            misfits = everyone.scores - everyone.metrics["length"]
+            best.append(staircase(misfits, everyone.sizes, 1e-6)[:CHOICE])
         self.archive = everyone[np.unique(np.concatenate(best))]
         return offspring
 
@@ -166,8 +174,9 @@ class MemeticSearch(Method):
         if probes is not None:
             guess = prices.estimate(np.vstack([counts, probes[0]]), np.r_[members.costs, probes[1]])
         bars[:, 0] += 0.5 * guess.error  # A child gets the benefit of the doubt.
-        markups = members.costs - counts @ guess.each
-        parents = Parents(members.genes, members.metrics, markups, members.costs, guess.each, bars)
+        efforts = members.efforts
+        markups = efforts - counts @ guess.each
+        parents = Parents(members.genes, members.metrics, markups, efforts, guess.each, bars)
         lawlike = bool(np.any(self.archive.metrics["loss"] < _CLOSE))
         samplers = breeder.samplers(guess, counts[:, nodes.VAR :].sum(axis=0), lawlike)
         return breeder.breed(count, np.random.default_rng([self.seed, start]), parents, samplers)

@@ -8,6 +8,7 @@ from mlpie.formula.compiled import nodes
 from mlpie.formula.compiled.jit import kernel
 from mlpie.formula.compiled.vectors import extremes
 from mlpie.formula.operators import Array
+from mlpie.regression.fitting.form import PERIODIC
 from mlpie.regression.fitting.genes import (
     BRACKET,
     FIXED,
@@ -20,7 +21,6 @@ from mlpie.regression.fitting.genes import (
     is_choice,
     multiply_children,
 )
-from mlpie.regression.fitting.judge import PERIODIC
 from mlpie.regression.methods.memetic.chance import (
     A_TERM,
     Stream,
