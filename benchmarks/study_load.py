@@ -9,6 +9,7 @@ MLPIE_WEB_PROCESSES sets the number of web processes.
 import argparse
 import asyncio
 import json
+import math
 import os
 import sys
 import time
@@ -41,6 +42,7 @@ class Drill:
     redis: Redis | None
     bots: int | None
     arrivals: float
+    seconds: float
 
     def processes(self, word: str) -> list[psutil.Process]:
         """The server's processes that were started with ``word``, such as "web"."""
@@ -58,7 +60,7 @@ class Drill:
         before = {name: cpu_seconds(group) for name, group in groups.items()}
         tally, begun = Tally(), time.monotonic()
         crowd = asyncio.create_task(rehearse(link, bots, THINK_SECONDS, tally, self.arrivals))
-        while not (crowd.done() or enough(tally)):
+        while not (crowd.done() or enough(tally) or time.monotonic() > begun + self.seconds):
             await asyncio.sleep(0.5)
         figures = {
             "joined": len(tally.tokens),
@@ -159,6 +161,7 @@ def main() -> None:
     parser.add_argument("--seats", type=int, default=100, help="on the server (100)")
     usual = ARRIVALS / THINK_SECONDS
     parser.add_argument("--arrivals", type=float, default=usual, help=f"a second ({usual:g})")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="end each load after these")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
 
@@ -178,7 +181,11 @@ def main() -> None:
         from survey.rehearsal.stage import staged
 
         drill = Drill(
-            stack.enter_context(staged()), redis, args.bots, args.arrivals * THINK_SECONDS
+            stack.enter_context(staged()),
+            redis,
+            args.bots,
+            args.arrivals * THINK_SECONDS,
+            args.seconds,
         )
         for name in (name for name in phases if name in (args.only or phases)):
             Participant.objects.update(seated=False)  # The bots before have left.
