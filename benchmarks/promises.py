@@ -3,10 +3,11 @@
 python -m benchmarks.promises wine.csv:quality:+alcohol,-volatile_acidity ...
 
 After a table's target come its columns with + for increasing and - for decreasing. A target that
-is never negative in the table is also promised never to be.
+is never negative in the table is then also promised never to be.
 """
 
 import argparse
+from dataclasses import replace
 
 import numpy as np
 
@@ -57,18 +58,21 @@ def main() -> None:
         name, data = load(table)
         up, down = (tuple(c[1:] for c in directions.split(",") if c[0] == sign) for sign in "+-")
         lowest = 0.0 if data.y.min() >= 0 else None
-        promised = SearchSettings(increasing=up, decreasing=down, lowest=lowest)
-        scores, counts = np.zeros((arguments.splits, 2)), np.zeros((2, 2), int)
+        directed = SearchSettings(increasing=up, decreasing=down)
+        bounded = replace(directed, lowest=lowest)
+        scores, counts = np.zeros((arguments.splits, 3)), np.zeros((2, 2), int)
         for seed in range(arguments.splits):
             train, test = data.split(seed)
-            for side, settings in enumerate((SearchSettings(), promised)):
+            for side, settings in enumerate((SearchSettings(), directed, bounded)):
                 front = searched(train, settings, seed, arguments.evaluations)
                 predicted = front[front.suggested].model.predict(test.columns)
                 scores[seed, side] = r2(test.y, predicted)
-                counts[side] += breaking(front, train, promised), len(front)
-        figures = *np.median(scores, axis=0), np.median(scores[:, 0] - scores[:, 1])
+                broken = breaking(front, train, settings if side else bounded)
+                counts[min(side, 1)] += broken, len(front)
+        figures = np.median(scores[:, 0]), *np.median(scores[:, :1] - scores[:, 1:], axis=0)
         rows.append([name, *(f"{x:.3f}" for x in figures), *(f"{a} of {b}" for a, b in counts)])
-    print_table(["Table", "R² without", "R² with", "Lost", "Broken without", "Broken with"], rows)
+    lost = "Lost to directions", "With the bound too"
+    print_table(["Table", "R² without", *lost, "Broken without", "Broken with"], rows)
 
 
 if __name__ == "__main__":
