@@ -72,6 +72,7 @@ def measure(args: argparse.Namespace, task: str, seed: int) -> Row:
         "evaluations": search.engine.evaluations,
         "fresh": best["reward"],
         "evogym": mean(reward_in_evogym(args.evogym, folder, each) for each in episodes),
+        "doubt": best.get("doubt", ""),
         **{name: best[name] for name in ("size", "formulas", "body")},
     }
 
@@ -81,6 +82,7 @@ def table_line(rows: list[Row]) -> str:
     task, names = rows[0]["task"], ("evaluations", "fresh", "evogym", "size")
     evaluations, fresh, reward, size = (median(row[name] for row in rows) for name in names)
     share = f"{reward / PUBLISHED[task]:z.0%}" if task in PUBLISHED else ""
+    share = "an exploit" if any(row.get("doubt") for row in rows) else share
     target = f"{TARGETS[task]:.0%}" if task in TARGETS else ""
     return (
         f"| {task} | {rows[0]['budget']} | {len(rows)} | {evaluations:,.0f} | {fresh:z.2f} | "

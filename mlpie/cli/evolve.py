@@ -174,6 +174,8 @@ def _as_text(result: dict[str, Any]) -> str:
             f"  With gravity and friction changed by {changed['by']:.0%}, it earns "
             f"{changed['reward']:z.2f}{kept}."
         )
+    if "doubt" in best:
+        lines.append(f"  {best['doubt']}")
     if "arrivals" in best:
         lines.append(f"  It reaches the goal in {best['arrivals']:.0%} of those episodes.")
     if best["in_use"] is not None and best["in_use"] < 1:

@@ -132,7 +132,7 @@ def _upgraded(saved: State) -> State:
 
 def _as_begun(folder: Path, spec: Spec) -> Spec:
     """A search of the same task that release 0.1 began goes on as then: a voxel robot without the
-    world's readings, and a Gymnasium task by its rules, and with its default brain and algorithm.
+    world's readings or restarts, and a Gymnasium task by its rules, brain and algorithm.
     """
     if not isinstance(spec.task, Gym | Voxels) or not (folder / CHECKPOINT).is_file():
         return spec
@@ -140,8 +140,10 @@ def _as_begun(folder: Path, spec: Spec) -> Spec:
         saved = unpack((folder / CHECKPOINT).read_bytes())["spec"]
         then = Spec.from_json(saved | {"evaluations": spec.evaluations}, stored=True)
         if isinstance(spec.task, Voxels):
-            now = replace(spec, task=replace(spec.task, readings=False))
-            return then if then == now else spec
+            as_then = spec.to_json()
+            as_then["task"]["readings"] = False
+            as_then["algorithm"].pop("restarts", None)
+            return then if then == Spec.from_json(as_then) else spec
         now = replace(spec, task=replace(spec.task, rules=1))
     except (OSError, ValueError, KeyError, EOFError, BadZipFile):
         return spec  # Reading the checkpoint says what is wrong with it.

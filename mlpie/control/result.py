@@ -52,4 +52,5 @@ class Evolved:
 
     @property
     def _headline(self) -> str:
-        return f"It earns {self.solution.fresh}, and has size {self.size:,}."
+        doubt = self.solution.fresh.doubt
+        return f"It earns {self.solution.fresh}, and has size {self.size:,}. {doubt}".strip()

@@ -64,6 +64,9 @@ class Spec(Part):
             raise OptionError("screening", "must be 1 for weighted sums, which race by themselves.")
         if self.tuned and self.task.stage_ends:
             raise OptionError("task.reward", "must have one stage for weighted sums.")
+        if self.task.stage_ends and isinstance(self.algorithm, NSGA2):
+            # A restart would throw away what the earlier stages prepared.
+            self.settle("algorithm", replace(self.algorithm, restarts=0))
         if isinstance(self.brain, Perceptron):
             held = most_held(self.algorithm)
             if held * self.brain.length > MOST_HELD_WEIGHTS:

@@ -13,6 +13,7 @@ from mlpie.control.engine import ControlEngine
 from mlpie.control.presets import parse_spec, read_spec
 from mlpie.control.retests import conditions
 from mlpie.control.solution import spec_of
+from mlpie.control.tasks.voxels.doubts import doubt_about
 from mlpie.control.tasks.voxels.own_world import packed, unpacked
 from mlpie.control.tasks.voxels.rewards import QUANTITIES, Reward
 from mlpie.errors import InputError
@@ -121,6 +122,16 @@ def test_each_quantity_has_the_value_that_its_words_give():
     assert Reward.parse("distance / time", True).so_far(episode).tolist() == [0, -50, 75]
     with pytest.raises(InputError, match="no usable value for a robot with energy = 7"):
         Reward.parse("exp(99 * energy)", True).of(episode)
+
+
+def test_a_flight_that_no_muscle_could_make_is_doubted_and_a_climb_is_not():
+    states = np.zeros(4, STATE)
+    states["y"], doubts = [2, 50, 90, 3], []
+    for touching, gravity in (([1, 1, 0, 1], 1), ([1, 1, 1, 1], 1), ([1, 1, 0, 1], 0.1)):
+        states["touching"] = touching
+        episode = simulator.Episode(states, np.zeros(3), simulator.Ending(0))
+        doubts.append(doubt_about([episode], gravity)[:26])
+    assert doubts == ["This robot rises 40 voxels", "", ""]
 
 
 def test_stages_share_what_the_others_leave():

@@ -121,3 +121,24 @@ def test_cells_are_of_about_equal_size(rng):
     cells, points = centroids((Region(2),), 16), rng.random((8000, 1, 2))
     counts = np.bincount(np.linalg.norm(points - cells, axis=2).argmin(axis=1))
     assert 200 < counts.min() <= counts.max() < 900
+
+
+def test_nsga2_restarts_when_it_stalls_and_then_joins_the_best_of_its_runs(rng):
+    search, population = NSGA2(population=4, offspring=4, restarts=1), Population()
+
+    def run(bests):
+        for best in bests:
+            search.tell(SPACE, population, [member(best), member(best - 1), member(0)])
+
+    run(2 * 1.01**k for k in range(60))  # It gains 28% in 25 generations.
+    assert len(population.members) == 4
+    population = Population()
+    run([5] * 25)
+    assert population.members
+    run([5.25])
+    assert not population.members and 5.25 not in values(search.ask(rng, SPACE, population))
+    population = Population.from_state(population.state())
+    run([3] * 26)
+    assert values(search.ask(rng, SPACE, population)).tolist() == [5.25, 5, 3, 2]
+    run([6] * 60)
+    assert max(rewards(population.members)) == 6

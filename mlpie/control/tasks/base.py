@@ -38,6 +38,7 @@ class FreshRewards(NamedTuple):
 
     rewards: tuple[float, ...]
     arrivals: float | None = None  # The share of them that reached the goal, if there is one.
+    doubt: str = ""  # Why these rewards should not be believed.
 
     @property
     def mean(self) -> float:
@@ -51,10 +52,11 @@ class FreshRewards(NamedTuple):
     def __str__(self) -> str:
         return f"{self.mean:z,.2f} ± {self.spread:,.2f} in {len(self.rewards)} fresh episodes"
 
-    def to_json(self) -> dict[str, float]:
+    def to_json(self) -> dict[str, Any]:
         figures = {"reward": self.mean, "spread": self.spread, "worst": min(self.rewards)}
         goal = {} if self.arrivals is None else {"arrivals": self.arrivals}
-        return figures | {"episodes": len(self.rewards)} | goal
+        doubt = {"doubt": self.doubt} if self.doubt else {}
+        return {**figures, "episodes": len(self.rewards), **goal, **doubt}
 
 
 class ChangedPhysics(NamedTuple):

@@ -11,32 +11,26 @@ from numpy.typing import NDArray
 
 import simulator
 from mlpie.control import interruption
-from mlpie.control.bodies import BODIES
-from mlpie.control.bodies.base import BodyPlan, Phenotype
-from mlpie.control.bodies.fixed import Biped
 from mlpie.control.tasks.base import (
     Agent,
     AgentTrial,
     ChangedPhysics,
     ControlTask,
     FreshRewards,
-    Port,
 )
-from mlpie.control.tasks.voxels import export, legend, replay, variants
+from mlpie.control.tasks.voxels import export, replay, variants
+from mlpie.control.tasks.voxels.doubts import doubt_about
 from mlpie.control.tasks.voxels.rewards import Lines, Reward
-from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
-from mlpie.control.tasks.voxels.surroundings import Surroundings, disturbed, readings_for
+from mlpie.control.tasks.voxels.robot import Robot
+from mlpie.control.tasks.voxels.surroundings import disturbed
 from mlpie.errors import InputError
-from mlpie.options import Choice, Flag, OptionError, Real, Section, Several, Whole, option
-from mlpie.search.genomes.base import Genes, Genome, Ports
+from mlpie.options import OptionError, Real, Whole, option
 from simulator.architectures import Wiring
 from simulator.brains.base import Blind
 from simulator.constants import STEPS_PER_SECOND
-from simulator.growth import can_grow
 from simulator.scene import scene_of
 from simulator.sensors import RAYS
 
-ARCHITECTURES = ("distributed", "messaging", "directional", "centralised")
 NO_TAICHI = (
     "Voxel robots need Taichi, which is not installed. It has no build for Linux on Arm or for "
     "Python 3.14; elsewhere, `pip install taichi` adds it."
@@ -58,7 +52,7 @@ class Start(NamedTuple):
     seed: int = 0  # Draws a random task.
 
 
-class Voxels(Surroundings, ControlTask):
+class Voxels(Robot, ControlTask):
     label = "Voxel robot"
     retests = ("transfer", "robustness", "sensors")
 
@@ -74,69 +68,17 @@ class Voxels(Surroundings, ControlTask):
         "share, and the worst is its reward. It takes four more episodes.",
         Real(0, 0.9),
     )
-    body: BodyPlan = option(Biped(), "The robot's shape and materials.", Section(BODIES))
-    architecture: str = option(
-        "distributed",
-        "A brain in each voxel reads its eight neighbours' sensors (distributed) or its four "
-        "neighbours' messages (messaging, directional); or one brain runs all (centralised).",
-        Choice(ARCHITECTURES),
-    )
-    sensors: tuple[str, ...] = option(
-        ("area", "velocity_x", "velocity_y"),
-        "What each voxel senses.",
-        Several(Choice(simulator.SENSORS)),
-    )
-    readings: bool = option(
-        True,
-        "Also sense what the world calls for: the package, the goal, tilt or the terrain ahead.",
-        Flag(),
-        before=False,
-    )
-    sensor_set: str = option(
-        "uniform",
-        "For a centralised brain, in place of those sensors everywhere: touch in the bottom row, "
-        "sight in the front column, or both with area and the top row's velocity (rich).",
-        Choice(["uniform", *SENSOR_SETS]),
-    )
-    disabled: tuple[str, ...] = option(
-        (), "Sensors that read zero.", Several(Choice(simulator.SENSORS))
-    )
-    channels: int = option(1, "The values in a message.", Whole(0, 8))
-    period: int = option(5, "The steps between two decisions.", Whole(1, 100))
-    steps: int = option(0, "The length of an episode; 0 is the world's own.", Whole(0, 10_000))
     starts: int = option(
         1, "Episodes, from slightly different places. The worst is the reward.", Whole(1, 16)
     )
 
     def check(self) -> None:
         super().check()
-        if self.architecture == "centralised" and self.body_genome:
-            raise OptionError(
-                "architecture",
-                f"must be one of {', '.join(ARCHITECTURES[:-1])} if the body evolves.",
-            )
-        if self.sensor_set != "uniform" and self.architecture != "centralised":
-            raise OptionError("sensor_set", "must be uniform unless the brain is centralised.")
-        if not set(self.disabled) <= set(self.wiring.sensors):
-            raise OptionError("disabled", f"must be among {', '.join(self.wiring.sensors)}.")
-        try:
-            scene_of(self.course).mesh_with(self._example)
-        except simulator.InputError as error:
-            place = "world" if self.start_row is None else "start_row"
-            raise OptionError(place, f"{error}.") from error
-        if self.body.durations(self._steps(1)) and not can_grow(self.course):
-            raise OptionError(
-                "world", "must be one where nothing else moves or overhangs, as the body grows."
-            )
         self.formula  # noqa: B018 (reading it checks it)
 
     @cached_property
     def formula(self) -> Reward:
         return Reward.parse(self.reward, has_package=self.course.package is not None)
-
-    @cached_property
-    def course(self) -> simulator.Task:
-        return self.course_for(self.body.shape)
 
     @cached_property
     def _disturbed(self) -> list[simulator.Task]:
@@ -145,51 +87,6 @@ class Voxels(Surroundings, ControlTask):
     @property
     def stage_ends(self) -> tuple[float, ...]:
         return self.formula.ends
-
-    @cached_property
-    def wiring(self) -> simulator.Architecture:
-        if self.sensor_set != "uniform":
-            return placed(self.sensor_set, self._example, self.disabled)
-        more = readings_for(self.course) if self.readings else ()
-        sensors = tuple(dict.fromkeys(self.sensors + more))
-        if self.architecture == "centralised":
-            return simulator.Centralised(sensors, self.disabled)
-        if self.architecture == "distributed":
-            return simulator.Distributed(sensors, self.disabled)
-        directional = self.architecture == "directional"
-        return simulator.Messaging(sensors, self.disabled, self.channels, directional)
-
-    @cached_property
-    def _example(self) -> simulator.Body:
-        """The body, or one that fills the grid of those that evolve."""
-        full = np.full(self.body.shape, simulator.Voxel.HORIZONTAL)
-        return simulator.Body.of(full) if self.body_genome else self.body.build(None)
-
-    @cached_property
-    def ports(self) -> Ports:
-        wiring, body = self.wiring, self._example
-        copied = self.architecture != "centralised"
-        names = wiring.input_names(body), wiring.output_names(body)
-        return Ports(*names, self.body.shape, copied, steps=self._steps(1), period=self.period)
-
-    @property
-    def body_genome(self) -> Genome | None:
-        return self.body if isinstance(self.body, Genome) else None
-
-    def build_body(self, genes: Genes) -> simulator.Body:
-        return self.body.build(genes)
-
-    def describe_body(self, body: simulator.Body) -> list[list[int]]:
-        return body.voxels.tolist()
-
-    def identify_body(self, body: simulator.Body) -> Any:
-        if not isinstance(body, Phenotype):
-            return self.describe_body(body)
-        phases = None if body.phases is None else body.phases.tolist()
-        return [phases, *map(self.describe_body, body.stages or [body])]
-
-    def legend(self) -> dict[str, Port]:
-        return {name: legend.port(name) for name in (*self.ports.inputs, *self.ports.outputs)}
 
     def seconds(self, share: float = 1.0) -> float:
         # Different bodies that share a pack each pay for the whole grid.
@@ -243,8 +140,10 @@ class Voxels(Surroundings, ControlTask):
         return trials
 
     def fresh(self, agent: Agent) -> FreshRewards:
-        [rewards] = self._rewards([agent], CHECKED_SEED, [self.course] * CHECKED_STARTS)
-        return FreshRewards(rewards)
+        runs = self._run([agent], _starts(CHECKED_SEED, [self.course] * CHECKED_STARTS))
+        episodes = [episode for [episode] in runs]
+        rewards = tuple(map(self.formula.of, episodes))
+        return FreshRewards(rewards, doubt=doubt_about(episodes, self.gravity))
 
     def changed_physics(self, agent: Agent) -> ChangedPhysics:
         share = self.robustness or CHECKED_CHANGE
@@ -340,9 +239,6 @@ class Voxels(Surroundings, ControlTask):
             with suppress(OptionError):
                 tasks[name] = replace(once, **change)
         return tasks
-
-    def _steps(self, share: float) -> int:
-        return max(1, round(share * (self.steps or self.course.steps)))
 
     def _brain(self, agent: Agent, watched: bool = False) -> simulator.Brain:
         """If it is ``watched``, its recordings hold the task's sensors, even if it reads none."""
