@@ -49,7 +49,7 @@ def _downhill(x: Heights, height: float, spacing: float, rng: np.random.Generato
 
 
 def _cracked(x: Heights, height: float, spacing: float, rng: np.random.Generator) -> Heights:
-    return -height * np.isin(x, np.rint(_knots(spacing, rng)[1:]))
+    return np.where(np.isin(x, np.rint(_knots(spacing, rng)[1:])), -height, 0.0)
 
 
 def _broken(x: Heights, height: float, spacing: float, rng: np.random.Generator) -> Heights:

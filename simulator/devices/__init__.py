@@ -1,1 +1,1 @@
-"""Whether a GPU can be trusted: its name, its check against the CPU, and the verdict."""
+"""Whether a GPU can be trusted: its name, and the verdict of `simulator.device_check` on it."""

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from simulator.cache import cache_path, writable
 
-CHECK = [sys.executable, "-m", "simulator.devices.check"]
+CHECK = [sys.executable, "-m", "simulator.device_check"]
 CHECK_SECONDS = 600
 # In voxels. Rounding can move a touch to another substep, so a few robots may stray further.
 MEDIAN_GAP, WORST_GAP = 1e-3, 0.1

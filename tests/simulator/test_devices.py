@@ -10,8 +10,8 @@ import simulator
 from mlpie.cli import gpu as command
 from mlpie.cli import main
 from simulator import backend
+from simulator.device_check import gap
 from simulator.devices import verdict
-from simulator.devices.check import gap
 
 GOOD = {"gaps": [1e-6, 2e-6, 0.01], "cpu": [[32, 1e5], [512, 1e5]], "gpu": [[32, 2e4], [512, 3e5]]}
 

@@ -89,8 +89,10 @@ def start_test(run: Run, kind: str) -> None:
 
 def _usual_reward(conditions: list[BackgroundTask]) -> float | None:
     """The best controller's where nothing is changed, if others can be given as shares of it."""
-    usual = [task.result for task in conditions if task.arguments["name"] == UNCHANGED]
-    return usual[0][0]["reward"] if any(usual) and usual[0][0]["reward"] > 0 else None
+    for task in conditions:
+        if task.arguments["name"] == UNCHANGED and task.result and task.result[0]["reward"] > 0:
+            return task.result[0]["reward"]
+    return None
 
 
 def tests_of(run: Run, search: Spec) -> list[dict[str, Any]]:

@@ -36,7 +36,7 @@ def picture_of(task: dict[str, Any]) -> dict[str, Any] | None:
     """
     names = ("world", *OWN_OPTIONS, *TERRAIN_OPTIONS)
     with suppress(InputError):
-        where = Surroundings(**{name: task.get(name) for name in names})
+        where = Surroundings.from_json({name: task.get(name) for name in names})
         with suppress(InputError):
             body = Voxels.options()["body"].domain.read(task["body"])
             assert isinstance(body, BodyPlan)

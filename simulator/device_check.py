@@ -1,6 +1,6 @@
 """Run the same robots on the CPU and on a device, and time both. Prints a verdict's figures.
 
-python -m simulator.devices.check ARCH THREADS
+python -m simulator.device_check ARCH THREADS
 """
 
 import json
