@@ -18,6 +18,7 @@ from mlpie.formula.printing.names import identifiers
 from mlpie.formula.printing.page import to_html
 from mlpie.formula.sampling import random_formula
 from tests.formula.readers import read_latex, read_mathml, read_page
+from tests.strategies import floats
 
 NAMES = ["x0", "x1", "x2"]
 COLUMNS = dict(zip(NAMES, np.random.default_rng(0).uniform(-2, 3, (3, 40)), strict=True))
@@ -139,7 +140,7 @@ def test_bars_go_only_where_no_row_is_negative():
         max_size=2,
         unique=True,
     ),
-    st.floats(allow_nan=False, allow_infinity=False),
+    floats(allow_nan=False, allow_infinity=False),
 )
 def test_any_name_and_any_number_stay_themselves(names, value):
     first, second = map(var, names)

@@ -1,5 +1,6 @@
 """What deploy/ describes, without containers: nginx with TLS, PostgreSQL, Redis and Celery."""
 
+import asyncio
 import json
 import re
 import ssl
@@ -9,8 +10,8 @@ from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
+from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
 
 from mlpie.runs.models import Run
 from mlpie.site.backup.archive import back_up, restore
@@ -59,14 +60,22 @@ def proxy(folder, port, web_port):
         yield ssl.create_default_context(cafile=certificate)
 
 
-def answer_over(socket, count):
-    state = json.loads(socket.recv(180))["state"]
-    goal = state["answered"] + count
-    while state["answered"] < goal:
-        if state["pair"]:
-            message = {"action": "answer", "pair": state["pair"]["id"], "choice": "left"}
-            socket.send(json.dumps(message))
-        state = json.loads(socket.recv(180))["state"]
+async def use_the_socket(socket, url):
+    """Not with the threaded client, whose reader and writer race on one TLS connection."""
+    with pytest.raises(InvalidStatus, match="403"):
+        await socket("https://other.test")
+    async with socket(url) as line:
+        state = json.loads(await line.recv())["state"]
+        goal = state["answered"] + 4
+        while state["answered"] < goal:
+            if state["pair"]:
+                message = {"action": "answer", "pair": state["pair"]["id"], "choice": "left"}
+                await line.send(json.dumps(message))
+            state = json.loads(await line.recv())["state"]
+        await line.send("x" * 20_000)
+        with pytest.raises(ConnectionClosed, match="1009"):
+            while True:
+                await line.recv()
 
 
 def test_a_run_moves_to_the_full_deployment_and_back(
@@ -130,13 +139,7 @@ def test_a_run_moves_to_the_full_deployment_and_back(
             options = {"ssl": trust, "proxy": None, "open_timeout": 60}
             return connect(address, origin=origin, additional_headers=cookie, **options)
 
-        with pytest.raises(InvalidStatus, match="403"), socket("https://other.test"):
-            pass
-        with socket(url) as line:
-            answer_over(line, 4)
-            line.send("x" * 20_000)
-            with pytest.raises(ConnectionClosed, match="1009"):
-                list(line)
+        asyncio.run(asyncio.wait_for(use_the_socket(socket, url), 180))
 
         redis.kill()
         assert client.get("/health/").json()["redis"] is False

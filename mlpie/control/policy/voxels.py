@@ -64,7 +64,8 @@ def environment(body: Any, links: Any, name: str, start: tuple, finish: Any, wor
             def step(self, action: Any) -> tuple:
                 before = centre(self)[0]
                 unstable = BenchmarkBase.step(self, {"robot": action})
-                finished = bool((after := centre(self)[0]) > finish)
+                after = centre(self)[0]
+                finished = bool(after > finish)
                 reward = 0.1 * (after - before) + finished - 3 * unstable
                 seen = [self.get_vel_com_obs("robot"), self.get_relative_pos_obs("robot")]
                 return np.concatenate(seen), reward, unstable or finished, False, {}

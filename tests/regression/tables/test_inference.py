@@ -12,6 +12,7 @@ from mlpie.regression.portable.notation import ColumnNotation
 from mlpie.regression.tables.column_cells import Cells
 from mlpie.regression.tables.options import AmbiguousTable
 from tests.regression.sample_tables import beside_y, read, said
+from tests.strategies import floats
 
 NUMBERS = [
     (["1,234.5", "1,234", "12,34,567"], [1234.5, 1234, 1234567]),
@@ -36,7 +37,7 @@ def test_numbers(tmp_path, cells, values):
 
 
 @settings(max_examples=100, deadline=None, derandomize=True, database=None)
-@given(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from([",.", ".,", " ,", "'."]))
+@given(floats(allow_nan=False, allow_infinity=False), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_any_float_is_read_exactly(value, marks):
     text = f"{value:,}".translate(str.maketrans(",.", marks))
     notation = ColumnNotation(decimal=marks[1])

@@ -28,6 +28,7 @@ from mlpie.regression.tables.source import Source
 from tests.programs import program
 from tests.regression.sample_tables import as_csv, beside_y, read, said, save
 from tests.regression.saved_files import FILES, FRAME, NAMES, ROWS, aligned, ods, xlsx, zipped
+from tests.strategies import floats
 
 
 def assert_clean(table):
@@ -296,7 +297,7 @@ NOTATIONS = [
 
 
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
-@given(st.lists(CELLS | st.floats().map(repr), min_size=1, max_size=4), st.sampled_from(NOTATIONS))
+@given(st.lists(CELLS | floats().map(repr), min_size=1, max_size=4), st.sampled_from(NOTATIONS))
 def test_arrow_converts_a_cell_as_its_notation_does(cells, notation):
     expected = read_distinct(notation, cells, np.arange(len(cells)))
     np.testing.assert_array_equal(Cells.of(cells).read(notation).values, expected.values)
