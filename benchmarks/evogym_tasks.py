@@ -81,7 +81,7 @@ def table_line(rows: list[Row]) -> str:
     """Medians over the seeds of one task."""
     task, names = rows[0]["task"], ("evaluations", "fresh", "evogym", "size")
     evaluations, fresh, reward, size = (median(row[name] for row in rows) for name in names)
-    share = f"{reward / PUBLISHED[task]:z.0%}" if task in PUBLISHED else ""
+    share = f"{max(0, reward) / PUBLISHED[task]:.0%}" if task in PUBLISHED else ""
     share = "an exploit" if any(row.get("doubt") for row in rows) else share
     target = f"{TARGETS[task]:.0%}" if task in TARGETS else ""
     return (
