@@ -181,10 +181,8 @@ def by_stage(count: int, rng: Rng) -> None:
     least = np.min(times, axis=1).reshape(len(moments), -1, len(variants), 2)
     whole, *without = np.diff(least).sum(axis=(1, 3)).T
     print(f"| Stage | {' | '.join(moments)} |", f"|---{'|---' * len(moments)}|", sep="\n")
-    shares = {stage: 1 - seconds / whole for stage, seconds in zip(STAGES, without, strict=True)}
-    shares["The rest: moving points, sensors, brain"] = 1 - sum(shares.values())
-    for stage, row in shares.items():
-        print(f"| {stage} | {' | '.join(f'{share:z.0%}' for share in row)} |")
+    for stage, seconds in zip(STAGES, without, strict=True):
+        print(f"| {stage} | {' | '.join(f'{share:z.0%}' for share in 1 - seconds / whole)} |")
 
 
 def _step_seconds(batch: Batch, kind: type[simulator.Brain], left_out: list[str]) -> list[float]:
