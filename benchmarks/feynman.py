@@ -29,9 +29,10 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1000)
     parser.add_argument("--noise", type=float, nargs="+", default=[0.0, 0.01])
     parser.add_argument("--only", nargs="*", default=(), help="the names of some laws")
+    parser.add_argument("--early", action="store_true", help="stop at the law, with noise too")
     search_runs.add_arguments(parser, seconds=10.0)
     args = parser.parse_args()
-    report(read_laws(args.equations), args, relative=False)
+    report(read_laws(args.equations), args, relative=False, early=args.early)
 
 
 if __name__ == "__main__":

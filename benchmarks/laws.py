@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("--noise", type=float, nargs="+", default=[0.0, 0.02])
     parser.add_argument("--only", nargs="*", default=(), help="the names of some laws")
     search_runs.add_arguments(parser, seconds=4.0)
-    report(LAWS, parser.parse_args(), relative=True)
+    report(LAWS, parser.parse_args(), relative=True, early=False)
 
 
 if __name__ == "__main__":

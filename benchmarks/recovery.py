@@ -74,26 +74,31 @@ def recovers(model: Model, law: Law) -> bool:
     return bool(np.abs(misses(changes)).max() < 1e-9 and np.all(np.abs(changes) < limits))
 
 
-def attempt(law: Law, rows: int, noise: float, relative: bool, seconds: float) -> Result:
-    """The noise is a share of each value if ``relative``, and else of their root mean square."""
+def attempt(
+    law: Law, rows: int, noise: float, relative: bool, seconds: float, early: bool
+) -> Result:
+    """The noise is a share of each value if ``relative``, and else of their root mean square.
+
+    With ``early``, a search on noisy rows also stops once the law is suggested.
+    """
     rng = np.random.default_rng(zlib.crc32(law.name.encode()))
     x, y = law.rows(rows, rng)
     y = y + noise * (y if relative else np.sqrt(np.mean(y * y))) * rng.normal(size=rows)
     train, start = Data.from_arrays(x.T, y, list(law.ranges)), time.process_time()
     # Without noise, nothing can displace the law once it is suggested.
-    done = None if noise else lambda model: recovers(model, law)
+    done = None if noise and not early else lambda model: recovers(model, law)
     model = search(train, SearchSettings(), seconds, done=done)[1]
     spent, formula = time.process_time() - start, model.whole.rounded(4).marked(train.columns)
     return {"recovered": recovers(model, law), "seconds": spent, "formula": str(formula)}
 
 
-def report(laws: Sequence[Law], args: argparse.Namespace, relative: bool) -> None:
+def report(laws: Sequence[Law], args: argparse.Namespace, relative: bool, early: bool) -> None:
     warm_up()
     log, chosen = Log(args.log), [law for law in laws if law.name in args.only or not args.only]
     for noise in args.noise:
         results = []
         for law in chosen:
-            arguments = law, args.rows, noise, relative, args.seconds
+            arguments = law, args.rows, noise, relative, args.seconds, early
             results.append(result := log.result(f"{law.name} {noise}", attempt, *arguments))
             mark = "law" if result["recovered"] else "-"
             print(
