@@ -16,6 +16,7 @@ from mlpie.formula.rewrite.neaten import neaten, tidy
 from mlpie.formula.rewrite.simplify import simplify
 from mlpie.regression.data import Data
 from mlpie.regression.fitting.fitter import Fit, Fitter, free_places
+from mlpie.regression.fitting.lengths import LEAST_EXPONENT
 from mlpie.regression.found import Found
 from mlpie.regression.loss import EXACT
 from mlpie.regression.model import Model, require_finite
@@ -131,11 +132,14 @@ class Polisher:
                 simple = [
                     new for new in simple if new.model.formula.names == old.model.formula.names
                 ]
-            # Fitting further can drive a number towards a pole.
+            # Fitting further can drive a number towards a pole, or an exponent towards zero.
             usable = (
                 new.model
                 for new in (*simple, fitted)
-                if new.score < math.inf and new.pole <= old.pole and self.keeps_promises(new.model)
+                if new.score < math.inf
+                and new.pole <= old.pole
+                and not _has_faint_power(new.model.formula)
+                and self.keeps_promises(new.model)
             )
             best.append(self.shown(old._replace(model=next(usable, old.model))))
         return best
@@ -150,6 +154,10 @@ class Polisher:
                 continue
             surviving += [checked] * self.allows(checked.model)
         return surviving
+
+
+def _has_faint_power(formula: Formula) -> bool:
+    return any(n.op == "pow" and abs(n.args[1].value) < LEAST_EXPONENT for n in formula.walk())
 
 
 def _refitted(fitter: Fitter, models: Sequence[Model]) -> list[Fit]:

@@ -276,3 +276,11 @@ def test_no_taste_gets_a_spelling_that_nobody_writes():
             assert not (node.op == "mul" and node.args[0] == node.args[1])
             assert not (node.op == "div" and ops[1] in ("const", "div"))
             assert not (node.op == "sub" and ops[1] in ("add", "sub"))
+
+
+def test_no_faint_power_stands_in_for_whether_a_column_is_zero():
+    data = table("b", 120, 0.1, a=(1, 9), b=(1, 5))
+    data.x[0, :40] = 0
+    data.y[:40] -= 3
+    for model in front_of(data, errors="absolute")[0]:
+        assert all(abs(n.args[1].value) > 0.002 for n in model.whole.walk() if n.op == "pow")

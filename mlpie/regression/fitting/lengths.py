@@ -12,6 +12,7 @@ from mlpie.regression.fitting.form import Lengths
 from mlpie.regression.fitting.judge import Metrics
 
 LAW = 0.01  # A loss below this may be a law's.
+LEAST_EXPONENT = 0.003
 
 _MOST_ROWS = 2500.0
 _STRICTER = 0.15  # The share by which a suggestion counts its form's length more.
@@ -37,7 +38,7 @@ _PLAIN = 0.25  # The share of the price of its nodes that a plain sum pays.
 
 
 def lengths_for(data: Data, rows: float) -> Lengths:
-    """One more weighted column costs about as much as under BIC, and all else costs more.
+    """One more weighted column costs a little less than under BIC, and all else costs more.
 
     The values were chosen on public tables, by held-out error and by reading the formulas.
     """

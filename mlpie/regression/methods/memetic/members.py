@@ -13,6 +13,7 @@ from mlpie.formula.compiled.nodes import MOST_NODES, NODE, Tree
 from mlpie.formula.operators import Array
 from mlpie.regression.fitting.genes import GENE, WIDTH, Genes
 from mlpie.regression.fitting.judge import METRICS, Metrics
+from mlpie.regression.fitting.lengths import LEAST_EXPONENT
 from mlpie.regression.fitting.writing import TREE_WIDTH
 from mlpie.stored import State
 
@@ -61,7 +62,12 @@ class Members:
 
     @property
     def usable(self) -> Members:
-        return self[np.flatnonzero(self.scores < np.inf)]
+        """Those with a score, and with no exponent so small that it only tells zero from more."""
+        members = self[np.flatnonzero(self.scores < np.inf)]
+        genes = members.genes
+        faint = (genes["op"] == nodes.VAR) & (np.abs(genes["value"]) < LEAST_EXPONENT)
+        faint = (faint & (np.arange(WIDTH) < genes["span"][:, :1])).any(axis=1)
+        return members[np.flatnonzero(~faint)] if faint.any() else members
 
     def counts(self, inputs: int) -> Array:
         """(members, kinds): how many of each operator, of constants, then of each input."""
