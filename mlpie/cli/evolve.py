@@ -169,7 +169,7 @@ def _as_text(result: dict[str, Any]) -> str:
         ),
     ]
     if changed := best.get("changed_physics"):
-        kept = "" if changed["kept"] is None else f", which is {changed['kept']:z.0%} of that"
+        kept = "" if changed["kept"] is None else f", which is {changed['kept']:z.0%} of its mean"
         lines.append(
             f"  With gravity and friction changed by {changed['by']:.0%}, it earns "
             f"{changed['reward']:z.2f}{kept}."

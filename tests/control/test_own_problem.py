@@ -193,3 +193,17 @@ def test_a_world_of_ones_own_is_evolved_in_and_played_from_python(taichi):
     assert (replay["package"], replay["packages"][0], replay["finish"]) == ([10, 11], [9, 3.5], 29)
     assert json.loads(files["world.json"]) == yard().to_json()
     assert b"a reward of your own" in files["policy.py"]
+
+
+def test_a_screened_search_goes_through_its_restarts_and_loses_nothing(mimic, monkeypatch):
+    monkeypatch.setattr("mlpie.search.algorithms.nsga2.STALL_GENERATIONS", 1)
+    monkeypatch.setattr("mlpie.search.algorithms.nsga2.STALL_GAIN", 1e9)
+    spec = read_spec({"task": "mimic", "screening": 0.5, "algorithm": small("nsga2", restarts=2)})
+    whole, cut = ControlEngine(spec, 0), ControlEngine(spec, 0)
+    whole.advance(140)
+    for _ in range(20):
+        cut.advance(7)
+        cut = ControlEngine(spec, 0, state=cut.state())
+    bests = [row["best"] for row in whole.history()]
+    assert cut.history() == whole.history() and bests == sorted(bests)
+    assert len(whole.population.memory["stalled"]) == 3 and whole.population.members
