@@ -98,7 +98,8 @@ def _why_not_default(column: Column, present: Array) -> str:
 def _are_row_names(values: Array) -> bool:
     """R calls the repeats of row 7 by 7.1, 7.2 and so on."""
     parts = np.round(values % 1, 6)
-    return not parts.any() or (np.mean(parts == 0) >= 0.5 and np.median(parts[parts > 0]) <= 0.2)
+    repeats = parts[parts > 0]
+    return not repeats.size or bool(len(repeats) <= len(parts) / 2 and np.median(repeats) <= 0.2)
 
 
 def _is_id(name: str, values: Array) -> bool:
