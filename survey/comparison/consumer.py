@@ -35,6 +35,7 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
         self.turn = asyncio.Lock()
         self.shown: Message = {}
         self.gone = False
+        self.in_use = False  # Until the page sends by this socket, an answer may come over HTTP.
         self.pusher: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
@@ -71,6 +72,7 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
         # Past the limit a message waits, and the socket is not read: nothing is lost or repeated.
         while wait := MESSAGES.take(self.dialogue.key):
             await asyncio.sleep(wait)
+        self.in_use = True
         take = partial(self.dialogue.take, text_data or bytes_data or "")
         await self._reply(committer.commit, partial(self._if_allowed, take), self.dialogue.reply)
 
@@ -113,7 +115,7 @@ class ComparisonConsumer(AsyncJsonWebsocketConsumer):
                 await self.close()
                 return
             self.watch.version = reply["state"]["version"]
-            self.watch.resting = self.dialogue.rests(reply["state"])
+            self.watch.resting = self.in_use and self.dialogue.rests(reply["state"])
             shown = {**reply["state"], "version": None}
             if shown != self.shown or reply.keys() != {"state"}:
                 self.shown = shown

@@ -6,7 +6,7 @@ from collections import Counter
 from types import SimpleNamespace
 
 import pytest
-from asgiref.sync import async_to_sync
+from asgiref.sync import async_to_sync, sync_to_async
 from django.db import OperationalError
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -325,3 +325,21 @@ def test_each_state_of_the_practice_is_newer_than_the_one_before(study):
         states.append(visitor.send(action=action, pair=pair, choice="left")["state"])
     versions = [state["version"] for state in states]
     assert versions == sorted(set(versions)) and states[-1]["next"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_new_socket_hears_of_an_answer_that_was_still_sent_over_http(study):
+    visitor = Visitor(study).begin()
+    first = visitor.look()["pair"]["id"]
+
+    async def overtaken():
+        socket = Socket(visitor.client, visitor.path)
+        assert await socket.connect()
+        await socket.hear()
+        await sync_to_async(visitor.send)(action="answer", pair=first, choice="left")
+        state = (await socket.hear())["state"]
+        await socket.send_input({"type": "websocket.disconnect", "code": 1000})
+        await socket.wait(30)
+        return state
+
+    assert async_to_sync(overtaken)()["answered"] == 1
