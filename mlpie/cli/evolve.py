@@ -24,6 +24,7 @@ from mlpie.control.progress import error_console, run_shown
 from mlpie.control.retests import RETESTS, conditions, entrants, retest
 from mlpie.control.spec import Spec
 from mlpie.control.tasks.gym.recipes import trusting
+from mlpie.control.tasks.voxels.own_world import load_body
 from mlpie.errors import InputError
 from mlpie.loop import fixed_taste
 from mlpie.options import Real
@@ -44,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--taste", default="size", metavar="FILE", help=fixed_taste.HELP)
     add("--start", default="", metavar="FORMULAS", help="one for each output, between semicolons")
     add_flags(parser, Limit)
-    add("--body", type=Path, metavar="FILE", help="an EvoGym robot (npz), in place of the spec's")
+    add("--body", type=Path, metavar="FILE", help="an EvoGym robot (npz or JSON) as the body")
     add("--out", type=Path, metavar="FOLDER", help="where the checkpoint and the results go")
     add("--fresh", action="store_true", help="start again, and not from the checkpoint")
     add("--threads", type=int, metavar="N", help="the cores to use (default: all)")
@@ -104,7 +105,7 @@ def _spec(args: argparse.Namespace) -> Spec:
         if "body" not in spec.task.options():
             raise InputError("--body is for voxel robots, and this task is not one.")
         try:
-            body = Drawn.of(simulator.load_robot(args.body))
+            body = Drawn.of(load_body(args.body))
         except simulator.InputError as error:
             raise InputError(f"{error}.") from error
         options = spec.to_json()
@@ -183,6 +184,14 @@ def _as_text(result: dict[str, Any]) -> str:
     if best["body"]:
         lines += ["  " + " ".join(".#o-|"[code] for code in row) for row in best["body"]]
         lines.append("  (# rigid, o soft, - horizontal actuator, | vertical actuator)")
+    if rows := result.get("trade_off"):
+        lines += ["", "Reward against robustness. The first list has the worst rewards."]
+        lines.append("   usual     worst  size  controller")
+        lines += [
+            f"{row['usual']:8.2f}  {row['worst']:8.2f}  {row['size']:4}  "
+            + "; ".join(row["formulas"])
+            for row in rows
+        ]
     for kind, test in RETESTS.items():
         if table := result.get(kind):
             heading = f"Best reward {test.origin}"

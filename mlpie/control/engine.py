@@ -67,6 +67,7 @@ class ControlEngine:
         self.back_ends: list[str] = []  # Where the simulator has run its trials.
         self._rng = np.random.default_rng(seed)
         self.evaluations = 0
+        self.time_spent = 0.0  # The share of a time limit, which moves the stages on too.
         self.limit = Limit()
         self.population = Population()
         self._round = _Round()
@@ -158,6 +159,10 @@ class ControlEngine:
 
     def front_members(self, readability: Readability = by_size) -> list[Member]:
         return _front(self._known(), self._space(readability))
+
+    def trade_off(self) -> list[Member]:
+        """The front of usual against worst reward, the most robust first; if physics changed."""
+        return _trade_off(self._known())
 
     def pool(self, readability: Readability = by_size) -> list[Candidate]:
         return self.candidates(self._rivals(self._known(), self._space(readability)), readability)
@@ -253,7 +258,9 @@ class ControlEngine:
         if ended.purpose == "trial":
             found = self._record + (self.population.members[-1:] if tuning else ended.done)
             kept = _front(found, space) + _front(found, self._space(by_size))
-            self._record = list(dict.fromkeys(kept + self._rivals(found, space)))
+            self._record = list(
+                dict.fromkeys(kept + self._rivals(found, space) + _trade_off(found))
+            )
         self._arrivals, self._round = [], _Round()
         spacing = self.evaluations / MOST_HISTORY
         if not self._history or self.evaluations - self._history[-1]["evaluations"] >= spacing:
@@ -266,7 +273,8 @@ class ControlEngine:
         Only the algorithm sees those. The front and all that is shown have the last stage's.
         """
         ends = self.spec.task.stage_ends
-        if (stage := bisect(ends, self.evaluations / self.spec.evaluations)) == len(ends):
+        spent = max(self.evaluations / self.spec.evaluations, self.time_spent)
+        if (stage := bisect(ends, spent)) == len(ends):
             yield tried
             return
         self.population.rate_for(stage)
@@ -341,6 +349,12 @@ class ControlEngine:
 def _front(members: list[Member], space: Space) -> list[Member]:
     steps = staircase([-member.reward for member in members], space.cost(members))
     return [members[index] for index in steps]
+
+
+def _trade_off(members: list[Member]) -> list[Member]:
+    tried = sorted((member for member in members if member.usual), key=lambda member: member.size)
+    steps = staircase([-each.usual[-1] for each in tried], [-each.reward for each in tried])
+    return [tried[index] for index in steps]
 
 
 def _to_json(members: list[Member]) -> list[dict[str, Any]]:

@@ -51,6 +51,7 @@ def evaluate(batch: TrialBatch) -> list[Outcome]:
                 "formulas": formulas,
                 "measures": {name: rows[index].tolist() for name, rows in measures.items()},
                 "stages": list(trial.stages),
+                "usual": list(trial.usual),
                 **where,
             }
         )

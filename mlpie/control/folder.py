@@ -67,7 +67,12 @@ class FolderSearch:
         engine, spec = self.engine, self.engine.spec
         packs = 2 * spec.task.pack
         most = packs * max(1, int(SLICE_SECONDS / spec.seconds_each) // packs)
-        budget, step = Budget(spec.evaluations, seconds), lambda: min(engine.due, most)
+        budget = Budget(spec.evaluations, seconds)
+
+        def step() -> int:
+            engine.time_spent = self.checkpoint.seconds / seconds if seconds else 0.0
+            return min(engine.due, most)
+
         if self._start and not engine.best():
             engine.add(self._start)
         try:
@@ -102,6 +107,11 @@ class FolderSearch:
             "back_ends": engine.back_ends,
             "folder": str(self.folder),
         }
+        if spread := engine.trade_off():
+            result["trade_off"] = [
+                {"usual": each.usual[-1], "worst": each.reward, **engine.solution(each).summary()}
+                for each in spread
+            ]
         documents = {"result.json": result, "front.json": [each.to_json() for each in front]}
         if engine.population.archives:
             documents["archives.json"] = heat_maps(engine)

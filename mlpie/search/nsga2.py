@@ -62,13 +62,16 @@ def staircase(losses: ArrayLike, costs: ArrayLike, margin: float = 0.0) -> Indic
 
 
 def select(members: Sequence[Rival], costs: ArrayLike, count: int) -> list[Rival]:
-    """The survivors, the fittest first. Of members with equal keys, only the first competes."""
+    """The survivors, the fittest first. Of members with equal keys, only the first competes.
+
+    ``costs`` may have a column for each of several.
+    """
     first: dict[Hashable, int] = {}
     for index, member in enumerate(members):
         if math.isfinite(member.loss):
             first.setdefault(member.key, index)
     rivals = list(first.values())
-    chosen = survive([members[i].loss for i in rivals], np.take(costs, rivals), count)
+    chosen = survive([members[i].loss for i in rivals], np.take(costs, rivals, axis=0), count)
     return [members[rivals[i]] for i in chosen.indices]
 
 

@@ -13,7 +13,7 @@ function showChosenKinds() {
   for (const section of form.querySelectorAll("[data-section]")) {
     const { value } = form.elements[section.dataset.section];
     for (const kind of section.querySelectorAll(":scope > [data-kind]")) {
-      kind.hidden = kind.disabled = kind.dataset.kind !== value;
+      kind.hidden = kind.dataset.kind !== value;
     }
   }
 }

@@ -2,12 +2,13 @@
 // mlpie/problems/robots/worlds.py describes what is drawn.
 
 import { colour } from "./charts.js";
-import { post } from "./elements.js";
+import { element, post } from "./elements.js";
 import { MATERIALS, PACKAGE } from "./scenes/voxels.js";
 
 const MARGIN = 24; // For the numbers of the columns and rows.
 const UNIT = { least: 5, most: 16 }; // Pixels to a voxel.
 const [HEIGHT, LARGEST] = [280, 8000];
+const PLACES = ["world", "objects", "start_column", "start_row", "finish_line", "package", "terrain_height", "terrain_spacing", "terrain_seed"];
 
 function extent({ objects, robot }) {
   const boxes = Object.values(objects).map(([column, row, rows]) => [column, row, rows.length, rows[0].length]);
@@ -51,10 +52,11 @@ function draw(canvas, world) {
   return unit;
 }
 
-function describe({ objects, robot, finish, package: carried }, own) {
+function describe({ objects, robot, finish, package: carried, drawn }, own) {
   return [
     `Objects: ${Object.keys(objects).slice(0, 12).join(", ")}${Object.keys(objects).length > 12 ? " and more" : ""}.`,
     robot && `The robot starts in the frame, at column ${robot[0]}, row ${robot[1]}.`,
+    drawn && `“${drawn}” only marks the start. To use it as the body, import the same file under Body.`,
     finish && `The finish line is at ${finish}.`,
     carried && `The package, in green, is “${carried}”.`,
     own && "Click to start it in another column.",
@@ -72,7 +74,7 @@ export function showWorld(panel, form) {
   let refused = false; // Whether the message is about a file, which only the next choice clears.
 
   function showFields() {
-    part("[data-own]").hidden = part("[data-own]").disabled = menu.value !== "own";
+    part("[data-own]").hidden = menu.value !== "own";
     part("[data-terrain]").hidden = menu.value === "own" || menu.value.includes("-v");
   }
 
@@ -89,7 +91,10 @@ export function showWorld(panel, form) {
     for (const stale of panel.querySelectorAll("ul.errorlist")) stale.remove(); // Of the form as it was sent.
     const about = (names) => (names.some((name) => field(name).name === detail.field) ? detail.error : "");
     say("#reward-fault", about(["reward", "gravity", "friction", "robustness"]));
-    if (!refused) say("[role=alert]", about(["world", "objects", "start_column", "start_row", "finish_line", "package"]));
+    if (!refused) say("[role=alert]", about(PLACES));
+    part("#reward-plan").replaceChildren(
+      ...(detail.plan ?? []).map(([label, text]) => element("li", {}, `${label}: `, element("code", {}, text))),
+    );
   });
   menu.addEventListener("input", () => {
     refused = false;

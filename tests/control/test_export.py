@@ -19,6 +19,7 @@ import pytest
 import simulator
 from mlpie.control.solution import Solution
 from mlpie.control.tasks.voxels.own_world import packed
+from mlpie.control.tasks.voxels.rewards import QUANTITIES, Reward
 from simulator.batch import Batch
 from simulator.brains.recorded import as_outputs
 from simulator.mesh import mesh_of
@@ -146,6 +147,54 @@ def test_a_download_that_reads_the_world_earns_the_same_in_evogym(world, tmp_pat
     *_, actions, reward = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
     assert np.abs(json.loads(actions) - here.trajectory.actions).max() < 0.03
     assert float(reward) == pytest.approx(here.reward, abs=0.02)
+
+
+EVERY_QUANTITY = f"""
+import json, policy
+env, logs = policy.make_env(), []
+env.sim.translate_object({SHIFT[0] / 10}, {SHIFT[1] / 10}, "robot")
+env.sim.translate_object({PACKAGE_SHIFT[0] / 10}, {PACKAGE_SHIFT[1] / 10}, "package")
+policy.play(env, dict(policy.ROBOT, reward=lambda log: logs.append(log) or 0))
+found = {{name: float(series(logs[0])[-1]) for name, series in policy.SERIES.items()}}
+print(json.dumps([policy.play(env, policy.ROBOT), found]))
+"""
+
+
+@pytest.mark.skipif("EVOGYM_PYTHON" not in os.environ, reason="EVOGYM_PYTHON is not set")
+def test_a_download_gives_ones_own_reward_and_each_quantity_in_evogym(tmp_path, taichi):
+    """EvoGym would refuse this world: the rectangle around the ground holds an earlier object."""
+    ground = simulator.Body.of([[0] * 29 + [5]] * 4 + [[5] * 30] * 3)
+    objects = {"package": yard().objects["package"], "ground": simulator.Placed(ground, 0, 0)}
+    task = {"world": "own", "objects": packed(simulator.World(objects))}
+    task |= {"reward": "height\nmax(distance, tilt) - energy / 9 + (failed < 1)", "start_row": 4}
+    solution = typed("sin(20 * time) - area_left", **task, **SEEING | {"steps": 24})
+    (tmp_path / "policy.py").write_bytes(solution.files()["policy.py"])
+    task, agent = solution.spec.task, solution.agent
+    brain = agent.controller.simulated(task.wiring, task.period)
+    [here] = simulator.run(
+        task.course, [agent.body], [brain], steps=24, shifts=shifted(task.course)
+    )
+    command = [os.environ["EVOGYM_PYTHON"], "-W", "ignore", "-c", EVERY_QUANTITY]
+    output = subprocess.check_output(command, cwd=tmp_path, text=True)
+    reward, found = json.loads(output.splitlines()[-1])
+    expected = {name: Reward.parse(name, True).of(here) for name in QUANTITIES}
+    assert found == pytest.approx(expected, abs=0.021, rel=0.01)
+    assert reward == pytest.approx(task.formula.of(here), abs=0.02, rel=0.01)
+
+
+def test_a_download_computes_ones_own_reward(tmp_path, taichi):
+    text = "distance - energy / 9 + (airtime < 9) + sqrt(time + package_gap) + task_reward"
+    solution = typed("area_left - velocity_y", world="Carrier-v0", reward=text, **TASK)
+    (tmp_path / "policy.py").write_bytes(solution.files()["policy.py"])
+    module, course = runpy.run_path(tmp_path / "policy.py"), solution.spec.task.course
+    brain = solution.agent.controller.simulated(solution.spec.task.wiring, TASK["period"])
+    body = solution.agent.body
+    [here] = simulator.run(course, [body], [brain], steps=STEPS, shifts=shifted(course))
+    env, rewards = LikeEvoGym(course, body), iter(here.rewards)
+    env.reset, env.object_orientation_at_time, step = dict, lambda *_: 0.0, env.step
+    env.step = lambda action: (step(action), next(rewards), False, False, {})
+    expected = solution.spec.task.formula.of(here)
+    assert module["play"](env, module["ROBOT"]) == pytest.approx(expected, abs=0.01)
 
 
 def test_a_download_holds_the_formulas_their_legend_and_the_controller():

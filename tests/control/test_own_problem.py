@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
@@ -10,13 +11,17 @@ import mlpie
 import simulator
 from mlpie.control import evaluation
 from mlpie.control.engine import ControlEngine
+from mlpie.control.folder import FolderSearch
 from mlpie.control.presets import parse_spec, read_spec
 from mlpie.control.retests import conditions
 from mlpie.control.solution import spec_of
-from mlpie.control.tasks.voxels.doubts import doubt_about
-from mlpie.control.tasks.voxels.own_world import packed, unpacked
+from mlpie.control.tasks.voxels.doubts import doubt_about, doubt_about_endings
+from mlpie.control.tasks.voxels.own_world import load_body, packed, unpacked
 from mlpie.control.tasks.voxels.rewards import QUANTITIES, Reward
 from mlpie.errors import InputError
+from mlpie.search.algorithms.base import Space
+from mlpie.search.algorithms.nsga2 import ranked
+from mlpie.search.algorithms.population import Member
 from simulator.quantities import STATE
 from tests.control.test_voxels import WALK
 from tests.control.tools import small, typed, yard
@@ -70,10 +75,26 @@ def test_a_robot_is_stood_where_evogym_stands_it(name):
     assert row == course.start[1] - (name == "CaveCrawler-v0")  # There it is dropped.
 
 
-def test_an_object_named_robot_marks_the_start():
-    world = yard(robot=simulator.Placed(simulator.Body.of([[3]]), 14, 5))
+@pytest.mark.parametrize("name", ["robot", "new_object_3"])
+def test_a_robot_that_was_drawn_in_the_world_marks_the_start_and_can_be_the_body(name, tmp_path):
+    body = simulator.Body.of([[3, 1], [4, 2]], [[0, 0, 1], [1, 2, 3]])
+    world = yard(**{name: simulator.Placed(body, 14, 5)})
     course = read_spec({"task": own(world)}).task.course
     assert (course.start, list(course.world.objects)) == ((14, 5), ["ground", "package"])
+    world.save(path := tmp_path / "YARD.JSON")
+    assert load_body(path) == body
+    assert parse_spec('task.world = "YARD.JSON"', tmp_path).task.course.start == (14, 5)
+
+
+def test_a_package_or_a_fixed_or_named_thing_with_actuators_is_no_robot(tmp_path):
+    crate, flap = simulator.Body.of([[3]]), simulator.Body.of([[3], [5]])
+    things = {"new_object_1": crate, "new_object_2": flap, "boulder": crate}
+    world = yard(**{k: simulator.Placed(things[k], 14 + 2 * n, 3) for n, k in enumerate(things)})
+    course = read_spec({"task": own(world, package="new_object_1")}).task.course
+    assert (course.start, len(course.world.objects)) == ((1, 3), 5)
+    yard().save(path := tmp_path / "yard.json")
+    with pytest.raises(simulator.InputError, match=r"yard\.json .* one free object with actuators"):
+        load_body(path)
 
 
 @pytest.mark.parametrize(
@@ -93,6 +114,12 @@ def test_an_object_named_robot_marks_the_start():
         ({"reward": "height\n\n20%: tilt + * 2"}, "Line 3: Expected .* at character 13"),
         ({"reward": "__import__('os')"}, "task.reward: There is no function '__import__'"),
         ({"reward": "distance / energy"}, "no usable value .* energy = 0"),
+        ({"reward": "distance / (1 - finished)"}, "no usable value for a robot that finishes"),
+        ({"reward": "sqrt(distance)"}, "distance is below 0 for a robot that goes left"),
+        ({"reward": "log(1 + distance)"}, r"1 \+ distance is below 0"),
+        ({"reward": "height^1.5"}, "height is below 0"),
+        ({"reward": "distance\n  - 10 * tilt"}, "Line 2: Each line is a stage of its own"),
+        ({"reward": "speed"}, "no quantity 'speed' to use. There are: distance, height"),
         ({"reward": "package_gap"}, "has no package"),
         ({"reward": "3"}, "must use some of: distance"),
         ({"reward": ["100%: height", "distance"]}, "Each stage needs some"),
@@ -104,6 +131,15 @@ def test_an_object_named_robot_marks_the_start():
 def test_a_bad_world_reward_or_setting_is_refused_with_its_place(task, message):
     with pytest.raises(InputError, match=message):
         read_spec({"task": task})
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["sqrt(abs(distance))", "abs(height)^1.5", "log(1 + max(distance, 0))", "distance^5", "-tilt"],
+)
+def test_a_reward_that_says_what_it_means_is_kept_as_typed(text):
+    plan = Reward.parse(f"25%: height\n{text}", False).plan
+    assert plan == [("Until 25% of the search", "height"), ("Reward", text)]
 
 
 def test_each_quantity_has_the_value_that_its_words_give():
@@ -121,7 +157,7 @@ def test_each_quantity_has_the_value_that_its_words_give():
     assert found == pytest.approx(expected)
     assert Reward.parse("distance / time", True).so_far(episode).tolist() == [0, -50, 75]
     with pytest.raises(InputError, match="no usable value for a robot with energy = 7"):
-        Reward.parse("exp(99 * energy)", True).of(episode)
+        Reward.parse("1 / (energy - 7)", True).of(episode)
 
 
 def test_a_flight_that_no_muscle_could_make_is_doubted_and_a_climb_is_not():
@@ -132,6 +168,25 @@ def test_a_flight_that_no_muscle_could_make_is_doubted_and_a_climb_is_not():
         episode = simulator.Episode(states, np.zeros(3), simulator.Ending(0))
         doubts.append(doubt_about([episode], gravity)[:26])
     assert doubts == ["This robot rises 40 voxels", "", ""]
+
+
+def test_a_robot_that_brakes_in_the_air_is_doubted_and_one_that_falls_is_not(taichi):
+    """It was evolved to stay up: its actuators press two of its parts together."""
+    voxels = [[0, 2, 0, 0, 0], [3, 4, 1, 3, 2], [4, 4, 1, 0, 4], [4, 4, 0, 1, 3], [1, 1, 1, 0, 3]]
+    task = own(start_row=200, steps=100, period=1, body={"kind": "drawn", "voxels": voxels})
+    assert (
+        "pushes itself through the air" in typed("velocity_y_down_left + 3.81", **task).fresh.doubt
+    )
+    assert typed("-1", **task).fresh.doubt == ""
+
+
+def test_breaking_off_is_doubted_where_the_reward_cannot_tell():
+    states = np.zeros(2, STATE)
+    broken, whole = (simulator.Episode(states, np.zeros(1), simulator.Ending(k)) for k in (8, 0))
+    assert doubt_about_endings([broken, broken, whole]).startswith("In 2 of 3 episodes")
+    assert doubt_about_endings([broken, whole]) == ""
+    minds = [Reward.parse(text, False).minds_failure for text in ("", "-energy", "height - failed")]
+    assert minds == [True, False, True]
 
 
 def test_stages_share_what_the_others_leave():
@@ -152,9 +207,31 @@ def test_a_robust_reward_is_the_worst_under_changed_physics(taichi, monkeypatch)
     [trial] = solution.spec.task.evaluate([solution.agent], 0)
     assert set(seen) == {(2, 1), (1, 0.5), (1, 1.5), (3, 0.5), (3, 1.5)}
     assert trial.reward == pytest.approx(min(seen.values())) and len(set(seen.values())) == 5
+    assert trial.usual == pytest.approx([seen[2, 1]])
     figures = solution.figures()
     del seen[2, 1]
     assert figures["changed_physics"]["reward"] == pytest.approx(np.mean(list(seen.values())))
+
+
+def test_a_fast_and_frail_controller_survives_beside_a_robust_one():
+    rewards = {"robust": (3, 4), "beaten": (2, 3), "frail": (1, 9)}
+    members = [Member({}, worst, 5, key, usual=[usual]) for key, (worst, usual) in rewards.items()]
+    space = Space(None, lambda rivals: np.ones(len(rivals)))
+    assert {each.key for each in ranked(space, members, 2)} == {"robust", "frail"}
+
+
+def test_a_time_limit_moves_the_stages_on_and_the_trade_off_is_a_front(taichi, tmp_path):
+    task = {"steps": 10, "reward": ["50%: energy", "distance"], "robustness": 0.5}
+    spec = read_spec({"evaluations": 10**6, "task": task, "algorithm": small("nsga2")})
+    search, stages = FolderSearch(tmp_path, spec, 0), []
+    rate_for = search.engine.population.rate_for
+    search.engine.population.rate_for = lambda stage: (stages.append(stage), rate_for(stage))
+    search.run(4, clock=count().__next__)
+    assert (search.engine.evaluations, stages.count(0)) == (48, 4)  # Twice in two generations.
+    rows = [(row["worst"], row["usual"]) for row in search.report()["trade_off"]]
+    everyone = {(each.reward, each.usual[-1]) for each in search.engine.population.members}
+    assert rows[0][0] == search.engine.best().reward and rows == sorted(rows, reverse=True)
+    assert all(any(a <= worst and b <= usual for worst, usual in rows) for a, b in everyone)
 
 
 def test_an_early_stage_steers_the_search_and_the_last_one_judges_it(taichi):

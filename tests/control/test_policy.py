@@ -10,7 +10,7 @@ import pytest
 
 from mlpie.control import policy
 from mlpie.control.brains.formulas import FormulaController
-from mlpie.control.policy import formulas, gym, maze, mlp, robot_maze, spiking, voxels
+from mlpie.control.policy import formulas, gym, maze, mlp, quantities, robot_maze, spiking, voxels
 from mlpie.formula import OPERATORS, Formula
 from mlpie.formula.sampling import random_formula
 from mlpie.search.genomes.base import Ports
@@ -49,6 +49,7 @@ def test_a_network_acts_alone_as_it_does_among_many_units_and_in_its_download(br
     ("options", "modules"),
     [
         ({}, [formulas, voxels]),
+        ({"task": {"reward": "distance"}, "brain": "mlp"}, [mlp, quantities, voxels]),
         ({"task": "gymnasium", "brain": "spiking"}, [spiking, gym]),
         ({"task": "robot-maze", "brain": "mlp"}, [mlp, robot_maze, maze]),
     ],

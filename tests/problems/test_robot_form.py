@@ -8,9 +8,11 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+import simulator
 from mlpie.control.brains import BRAINS
 from mlpie.control.brains.mlp import Perceptron
 from mlpie.control.presets import presets
+from mlpie.control.tasks.voxels.own_world import packed
 from mlpie.errors import InputError
 from mlpie.options import Domain, Whole, option
 from mlpie.problems.robots.forms import JobForm
@@ -154,6 +156,28 @@ def test_a_world_of_ones_own_is_read_drawn_and_started_in(send, signed_in):
     started = Run.objects.get().problem.search.task
     assert (started.course.start, started.course.gravity) == ((12, 3), 0.5)
     assert started.stage_ends == (0.3,)
+
+
+def test_what_is_not_shown_is_neither_read_nor_refused_nor_lost(send):
+    hidden = {"objects": packed(yard()), "start_column": -4, "terrain_spacing": 1}
+    fields = {f"task.voxels.{name}": value for name, value in hidden.items()}
+    fields |= {"brain.mlp.hidden": "[3", f"{BODY}.grid.width": 7}
+    form = send(**fields, evaluations=0).context["form"]
+    assert list(form.errors) == ["evaluations"]
+    assert {name: str(form[name].value()) for name in fields} == {
+        name: str(value) for name, value in fields.items()
+    }
+    send(**fields)
+    assert Run.objects.get().problem.search == tiny()
+    hilly = send("/robots/new/estimate/", **fields, **{"task.voxels.world": "hilly"}).json()
+    assert hilly["field"] == "task.voxels.terrain_spacing"
+
+
+def test_the_robot_in_a_world_file_can_be_the_body(signed_in):
+    world = yard(new_object_2=simulator.Placed(simulator.Body.of([[3, 1], [4, 0]]), 2, 3))
+    file = as_file(json.dumps(world.to_json()).encode(), "yard.json")
+    reply = signed_in.post("/robots/body/read/", {"file": file}).json()
+    assert reply["voxels"] == [[3, 1], [4, 0]]
 
 
 @pytest.mark.parametrize(

@@ -179,6 +179,16 @@ def test_a_test_of_changed_physics_gives_the_share_that_is_kept(robot, signed_in
     assert "With gravity and friction ±30%" in page.text and "Simulated on: " in page.text
 
 
+def test_a_robust_search_lists_reward_against_robustness(alice, signed_in):
+    run = make_run(alice, evaluations=32, task={"steps": 10, "robustness": 0.5})
+    assert "When the search has ended" in signed_in.get(run.get_absolute_url()).text
+    drain()
+    page = result(signed_in, run)
+    rows = page.context["trade_off"].result
+    assert all(row["worst"] <= row["usual"] and f"traded-{row['key']}" in page.text for row in rows)
+    assert run.scorecards.get(key=rows[-1]["key"]).model.quality == rows[-1]["worst"]
+
+
 def test_a_transfer_test_is_of_the_search_as_it_stood(robot, signed_in):
     url = f"/robots/runs/{robot.pk}/tests/transfer/"
     signed_in.post(url)

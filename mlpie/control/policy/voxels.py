@@ -1,8 +1,7 @@
 """Senses and drives a robot in EvoGym. Lengths are in voxels."""
 
+import json
 import random
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -38,15 +37,36 @@ class Policy:
 
 
 def play(env: Any, robot: dict, seed: int = 0) -> float:
-    policy, total = Policy(robot), 0.0
+    """One episode's reward: the robot's own formula if it has one, and else the world's."""
+    policy, rewards, ended = Policy(robot), [], False
     random.seed(seed)  # EvoGym's two random tasks draw from it.
     env.reset()
-    for _ in range(robot["steps"]):
-        _, reward, ended, _, _ = env.step(policy(env))
-        total += reward
-        if ended:
-            break
-    return total
+    states = [state_of(env.unwrapped, policy)] if robot["reward"] else []
+    actions = []
+    while len(rewards) < robot["steps"] and not ended:
+        actions.append(policy(env))
+        _, earned, ended, _, _ = env.step(actions[-1])
+        rewards.append(earned)
+        if states:
+            states.append(state_of(env.unwrapped, policy))
+    if not states:
+        return sum(rewards)
+    log: dict = {name: np.array([each[name] for each in states]) for name in states[0]}
+    # A side is told the mean of its actuators' actions. An unstable step does not take place.
+    lengths = np.vstack([np.ones_like(actions[0]), actions])[:, robot["sides"]].mean(axis=2)
+    effort = np.abs(np.diff(lengths, axis=0)).sum(axis=1) * np.diff(log["step"])
+    finished = bool(ended and rewards[-1] > 0.5)  # Every task pays at least 1 for it.
+    log.update(effort=np.r_[0, effort.cumsum()], rewards=np.array(rewards))
+    return float(robot["reward"](dict(log, finished=finished, failed=ended and not finished)))
+
+
+def state_of(env: Any, policy: Policy) -> dict:
+    corners, memory = np.array(policy.robot["corners"]), policy.memory
+    state: dict = {}
+    state["x"], state["y"] = centre(env)
+    state["package_x"], state["package_y"] = centre(env, memory["package"])
+    state["tilt"] = tilt(env, corners, memory)[0]
+    return dict(state, touching=touch(env, corners, memory).any(), step=env.sim.get_time())
 
 
 def environment(body: Any, links: Any, name: str, start: tuple, finish: Any, world: str) -> Any:
@@ -54,8 +74,9 @@ def environment(body: Any, links: Any, name: str, start: tuple, finish: Any, wor
 
     def make_env(**options: Any) -> Any:
         import gymnasium
-        from evogym import EvoWorld
+        from evogym import EvoWorld, WorldObject
         from evogym.envs import BenchmarkBase, WalkingFlat
+        from evogym.utils import Pair
 
         if not world:
             return gymnasium.make(f"evogym.envs:{name}", body=body, connections=links, **options)
@@ -70,10 +91,13 @@ def environment(body: Any, links: Any, name: str, start: tuple, finish: Any, wor
                 seen = [self.get_vel_com_obs("robot"), self.get_relative_pos_obs("robot")]
                 return np.concatenate(seen), reward, unstable or finished, False, {}
 
-        env = Walk(body, links)
-        with TemporaryDirectory() as folder:
-            Path(folder, "world.json").write_text(world)
-            env.world = EvoWorld.from_json(str(Path(folder, "world.json")))
+        env, drawn = Walk(body, links), json.loads(world)
+        env.world, size = EvoWorld(), Pair(drawn["grid_width"], drawn["grid_height"])
+        for label, entry in drawn["objects"].items():
+            thing = WorldObject()
+            thing.load_from_parsed_json(label, entry, size)
+            env.world.add_object(thing)
+            env.world.grid[:] = 0  # Else EvoGym refuses an object whose rectangle holds this one.
         env.world.add_from_array("robot", body, *start, connections=links)
         BenchmarkBase.__init__(env, world=env.world, **options)
         return env

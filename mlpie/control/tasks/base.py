@@ -31,6 +31,8 @@ class AgentTrial(NamedTuple):
     reward: float  # Finite.
     episode: Any = None  # Of the task's own type, for descriptors to measure.
     stages: tuple[float, ...] = ()  # Its reward in each stage of the search, if there are several.
+    # If those are the worst under changed physics: in each stage, the reward with no change.
+    usual: tuple[float, ...] = ()
 
 
 class FreshRewards(NamedTuple):

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 import simulator
 from mlpie.control.bodies.fixed import Drawn
 from mlpie.control.tasks.voxels.export import saved
+from mlpie.control.tasks.voxels.own_world import is_json, load_body
 from mlpie.errors import InputError
 from mlpie.runs.views.common import bytes_download
 from simulator.body import MAX_ROBOT_FILE_BYTES
@@ -31,7 +32,7 @@ def read_upload(
     if file is None or (file.size or 0) > most:
         return _refusal(f"Choose {what} of at most {most:,} bytes.")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "upload")
+        path = Path(folder, "upload.json" if is_json(str(file.name)) else "upload")
         path.write_bytes(file.read())
         try:
             return JsonResponse(read(path))
@@ -44,9 +45,9 @@ def read_upload(
 def read_body(request: HttpRequest) -> HttpResponse:
     return read_upload(
         request,
-        "a robot file (npz)",
+        "a robot file (npz or JSON)",
         MAX_ROBOT_FILE_BYTES,
-        lambda path: Drawn.of(simulator.load_robot(path)).to_json(),
+        lambda path: Drawn.of(load_body(path)).to_json(),
     )
 
 

@@ -2,11 +2,13 @@
 
 Every kind of every section has its fields, named by the path to it, as in
 "task.voxels.body.grid.width". The page shows, and the form reads, those of the chosen kinds.
+The others are sent too, so that they keep what was typed when the form comes back.
 
 A spec that is typed on the command line may name code to import. A form must never, so an option
 whose domain is not one of those below has no field, and keeps the value that it had.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -86,10 +88,23 @@ class PartFields:
     def faulty(self) -> bool:
         return any(each.errors for each in self.others)
 
+    def every_name(self) -> Iterator[str]:
+        """Those of its fields, and of the fields of every kind in its sections."""
+        yield from (self.prefix + name for name in self.names)
+        for section in self.sections.values():
+            yield section.name
+            for part in section.kinds.values():
+                yield from part.every_name()
+
     def read(self, path: str, paths: dict[str, str]) -> dict[str, Any]:
-        """The options as JSON. It notes in ``paths`` the field for each option's path in a spec."""
-        options = dict(self.values)
+        """The options as JSON. It notes in ``paths`` the field for each option that it reads."""
+        options, unused = dict(self.values), tuple[str, ...]()
+        if self.kind is Voxels:
+            unused = Voxels.unused_in(self.form.cleaned_data.get(f"{self.prefix}world", ""))
+            options |= {name: self.kind.options()[name].default for name in OWN_OPTIONS}
         for name, bound in zip(self.names, self.bound, strict=True):
+            if name in unused:
+                continue
             paths[path + name] = bound.name
             value = self.form.cleaned_data.get(bound.name)
             # Ticks have no order, but a spec's lists do, and it decides the course of a search.

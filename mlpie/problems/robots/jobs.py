@@ -12,6 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from mlpie.control.presets import grouped, presets
+from mlpie.control.tasks.voxels.task import Voxels
 from mlpie.errors import InputError
 from mlpie.problems.robots.comparison import JobStanding
 from mlpie.problems.robots.forms import JobForm
@@ -90,7 +91,10 @@ def estimate(request: HttpRequest) -> HttpResponse:
     valid = form.is_valid()
     world = {"world": picture_of(form.options["task"])}
     if valid:
-        return JsonResponse({"text": form.estimate(), "steerable": form.search.readable} | world)
+        task = form.search.task
+        plan = task.formula.plan if isinstance(task, Voxels) and task.stage_ends else []
+        reply = {"text": form.estimate(), "steerable": form.search.readable, "plan": plan}
+        return JsonResponse(reply | world)
     name, errors = next(iter(form.errors.items()))
     label = f"{form[name].label}: " if name in form.fields else ""
     return JsonResponse({"error": f"{label}{errors[0]}", "field": name} | world)

@@ -120,13 +120,16 @@ class RobotProblem(Problem, name="robot"):
         imitation = distillations[-1] if distillations else None
         recording = card and tasks.recording_of(run, card.key)
         formulas = shown_from_json(card.formulas) if card else ()
+        voxels = task if isinstance(task := self.search.task, Voxels) else None
+        trade_off = tasks.trade_off_of(run) if voxels and voxels.robustness else None
         return {
             "history": stored_overview(run, "history") or [],
             "archives": stored_overview(run, "archive_names") or [],
             "has_taste": run.spec.estimator.learns or bool(tasks.saved_taste(run)),
             "back_ends": stored_overview(run, "back_ends") or [],
             "rate": rate,
-            "voxels": task if isinstance(task := self.search.task, Voxels) else None,
+            "voxels": voxels,
+            "trade_off": trade_off,
             "seconds_left": rate and (run.budget - run.evaluations) / rate,
             "recording": recording,
             "diagram": self.wiring.diagram(name for each in formulas for name in each.variables),
@@ -137,6 +140,6 @@ class RobotProblem(Problem, name="robot"):
             "distilled": [task.arguments["key"] for task in distillations if task.result],
             "taste": taste_of(run.spec),
             "breeds_typed": isinstance(self.search.brain, Forest | Grammatical),
-            "waiting": any(task and task.pending for task in (recording, imitation))
+            "waiting": any(task and task.pending for task in (recording, imitation, trade_off))
             or any(test["left"] for test in tests),
         }

@@ -38,6 +38,10 @@ class ScoreArchives(TaskArguments, name="robots.score-archives"):
     slices: int
 
 
+class ListTradeOff(TaskArguments, name="robots.list-trade-off"):
+    slices: int
+
+
 class PlanTest(TaskArguments, name="robots.plan-test"):
     kind: str  # A key of RETESTS.
     evaluations: int  # How far the search had come.
@@ -70,6 +74,13 @@ def fetch_elite(run: Run, archive: str, cell: int) -> str:
     run.tasks.of(FetchElite).filter(queue="").delete()
     BackgroundTask(run=run).start(FetchElite(key, archive, cell))
     return key
+
+
+def trade_off_of(run: Run) -> BackgroundTask | None:
+    """The task that lists reward against robustness, once the search has stopped."""
+    if run.busy or not run.slices:
+        return None
+    return BackgroundTask.latest_or_start(ListTradeOff(run.slices), run)
 
 
 def saved_taste(run: Run) -> SavedTaste | None:

@@ -32,16 +32,20 @@ def picture_of(task: dict[str, Any]) -> dict[str, Any] | None:
     """What the form draws for these options of a task: as much as is right of them, or None.
 
     It has the "objects" as ``own_world`` writes them, the "package", the "finish" line, and the
-    "robot" as the column, row, height and width of its grid.
+    "robot" as the column, row, height and width of its grid. A robot that was "drawn" is named.
     """
+    if task["kind"] != "voxels":
+        return None
     names = ("world", *OWN_OPTIONS, *TERRAIN_OPTIONS)
     with suppress(InputError):
-        where = Surroundings.from_json({name: task.get(name) for name in names})
+        where = Surroundings.from_json({name: task[name] for name in names if name in task})
         with suppress(InputError):
             body = Voxels.options()["body"].domain.read(task["body"])
             assert isinstance(body, BodyPlan)
             course = where.course_for(body.shape)
+            drawn = own_world.unpacked(where.objects) if where.objects else course.world
             return {
+                "drawn": own_world.robot_in(drawn, where.package),
                 "objects": own_world.rows_of(course.world),
                 "package": course.package,
                 "finish": finish_line(course),

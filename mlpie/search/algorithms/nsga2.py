@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from mlpie.options import Whole, option
 from mlpie.search.algorithms.base import MEMBERS, Algorithm, Space, distinct, fittest, offspring_of
 from mlpie.search.algorithms.population import Member, Population
@@ -12,8 +14,15 @@ STALL_GENERATIONS, STALL_GAIN = 25, 0.1  # A run has stalled if its best gained 
 
 
 def ranked(space: Space, members: Sequence[Member], count: int) -> list[Member]:
-    """The best by rank and crowding, best first. Of members that act alike, the first counts."""
-    return select(members, space.cost(members), count)
+    """The best by rank and crowding, best first. Of members that act alike, the first counts.
+
+    Under changed physics, the usual reward is a third objective beside the worst and readability:
+    the transferability approach (Koos, Mouret and Doncieux, 2013).
+    """
+    costs = space.cost(members)
+    if members and all(member.usual for member in members):
+        costs = np.column_stack([costs, [-member.usual[member.stage] for member in members]])
+    return select(members, costs, count)
 
 
 class NSGA2(Algorithm):

@@ -27,6 +27,9 @@ class Member:
     formulas: list[Any] = field(default_factory=list)
     measures: dict[str, list[float]] = field(default_factory=dict)  # By descriptor, in [0, 1].
     stages: list[float] = field(default_factory=list)  # Its reward in each, if there are several.
+    # If those are the worst under changed physics: in each stage, the reward with no change.
+    usual: list[float] = field(default_factory=list)
+    stage: int = -1  # The one that ``reward`` is of.
 
     @property
     def loss(self) -> float:
@@ -37,7 +40,7 @@ class Member:
         return parsed(json.dumps(self.formulas))
 
     def in_stage(self, stage: int) -> Member:
-        return replace(self, reward=self.stages[stage])
+        return replace(self, reward=self.stages[stage], stage=stage)
 
     def to_json(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}

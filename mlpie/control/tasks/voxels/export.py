@@ -12,10 +12,12 @@ import numpy as np
 import simulator
 from mlpie.control.brains.base import Cells
 from mlpie.control.download import main, printed, script
-from mlpie.control.policy import voxels
+from mlpie.control.policy import quantities, voxels
 from mlpie.control.tasks.base import Agent
 from mlpie.control.tasks.voxels.replay import finish_line
-from simulator.mesh import mesh_of
+from mlpie.control.tasks.voxels.rewards import Reward
+from mlpie.formula.printing.code import NUMPY, to_code
+from simulator.mesh import NO_ACTUATOR, mesh_of
 from simulator.sensors import RAYS
 
 _HEAD = '''"""A robot evolved with ML-PIE. `python policy.py` prints its reward in EvoGym.
@@ -24,7 +26,8 @@ _HEAD = '''"""A robot evolved with ML-PIE. `python policy.py` prints its reward 
     env.reset()
     env.step(policy(env))
 
-EvoGym needs Python 3.10 or older: `pip install evogym`.
+`play(make_env(render_mode="human"), ROBOT)` shows it.
+EvoGym needs Python 3.10 or older: `pip install evogym "setuptools<81"`.
 {note}"""'''
 
 _GROWN = """
@@ -32,7 +35,7 @@ This robot grew, which EvoGym cannot do. Here it has the body of its last stage 
 it earns another reward.
 """
 _OWN_REWARD = """
-It was evolved for a reward of your own. What this prints is the world's reward, which is another.
+It was evolved for a reward of your own, which `play` gives. `env.step` gives the world's.
 """
 _OWN_PHYSICS = """
 It was evolved under another gravity or friction, which EvoGym cannot change. It moves differently.
@@ -40,10 +43,10 @@ It was evolved under another gravity or friction, which EvoGym cannot change. It
 
 
 def files(
-    course: simulator.Task, steps: int, agent: Agent, brain: simulator.Brain, own_reward: bool
+    course: simulator.Task, steps: int, agent: Agent, brain: simulator.Brain, reward: Reward
 ) -> dict[str, bytes]:
     known = course.name in simulator.TASKS
-    world = "" if known else saved(course.world.save).decode()
+    world = "" if known else saved(_loadable(course.world).save).decode()
     maker = partial(
         voxels.environment,
         name=course.name,
@@ -54,14 +57,15 @@ def files(
     wiring = brain.architecture.wire(agent.body)
     notes = {
         _GROWN: getattr(agent.body, "stages", ()),
-        _OWN_REWARD: own_reward,
+        _OWN_REWARD: reward.formulas,
         _OWN_PHYSICS: (course.gravity, course.friction) != (1, 1),
     }
     source = script(
         _HEAD.format(note="".join(note for note, holds in notes.items() if holds)),
         agent.controller.source(cells_of(wiring)),
+        *([_reward(reward), quantities] if reward.formulas else []),
         voxels,
-        _robot(agent, wiring, brain.period, steps, course),
+        _robot(agent, wiring, brain.period, steps, course, bool(reward.formulas)),
         f"make_env = {printed(maker, 'BODY', 'LINKS')}",
         main("play(make_env(), ROBOT)"),
     )
@@ -82,11 +86,32 @@ def saved(save: Callable[[Path], None]) -> bytes:
         return path.read_bytes()
 
 
+def _loadable(world: simulator.World) -> simulator.World:
+    """Largest first, as EvoGym refuses an object whose rectangle holds an earlier one."""
+    by_size = sorted(world.objects.items(), key=lambda item: -item[1].body.voxels.size)
+    return simulator.World(dict(by_size))
+
+
+def _reward(reward: Reward) -> str:
+    """The last stage, as a function of an episode's log."""
+    formula = reward.formulas[-1]
+    lines = [f'{name} = SERIES["{name}"](log)[-1]' for name in formula.variables]
+    code = to_code(formula, NUMPY, {name: name for name in formula.variables})
+    return "\n    ".join(["def own_reward(log):", *lines, f"return {code}"])
+
+
 def _robot(
-    agent: Agent, wiring: simulator.Wiring, period: int, steps: int, course: simulator.Task
+    agent: Agent,
+    wiring: simulator.Wiring,
+    period: int,
+    steps: int,
+    course: simulator.Task,
+    own_reward: bool,
 ) -> str:
-    """The tables that ``Policy`` reads."""
+    """The tables that ``Policy`` and ``play`` read."""
     body = agent.body
+    mesh = mesh_of(body)
+    sides = mesh.drivers[mesh.drivers[:, 0] != NO_ACTUATOR]
     inputs = {name: _sources(wiring, name) for name in agent.controller.reads}
     sensors = sorted({signal for signal, _ in inputs.values() if isinstance(signal, str)})
     goal = course.goals[0] if isinstance(course.goals, tuple) and course.goals else None
@@ -95,6 +120,7 @@ def _robot(
         f"LINKS = np.array({body.links.tolist()}, int)",
         "ROBOT = {",
         '    "act": act,',
+        f'    "reward": {"own_reward" if own_reward else None},',
         f'    "steps": {steps},',
         f'    "package": {course.package!r},',
         f'    "goal": {goal},  # Its x, unless the task draws its own.',
@@ -103,7 +129,8 @@ def _robot(
         f'    "inputs": {wiring.inputs},',
         f'    "outputs": {wiring.outputs},',
         f'    "actions": {wiring.actions.tolist()},  # Each actuator\'s place among all outputs.',
-        f'    "corners": {mesh_of(body).corners.tolist()},',
+        f'    "corners": {mesh.corners.tolist()},',
+        f'    "sides": {sides.tolist()},  # The actuators that drive each.',
         f'    "sensors": { {name: RAYS.get(name) for name in sensors} },  # With a ray\'s degrees.',
         "    # An input's sensor or output, and for each unit the voxel it is from; -1 reads 0.",
         '    "sources": {',

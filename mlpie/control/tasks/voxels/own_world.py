@@ -5,6 +5,7 @@ A spec is stored with every controller, so it holds a short form of EvoGym's fil
 """
 
 import json
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from os import PathLike
@@ -22,6 +23,9 @@ from simulator.world import MAX_HEIGHT, MAX_WIDTH
 OWN = "own"
 MOST_CHARACTERS = 60_000
 PACKAGE = "package"
+_MAY_BE_ROBOT = re.compile(
+    r"robot|^new_object_\d+$", re.I
+)  # So the design tool names all at first.
 
 
 def rows_of(world: simulator.World) -> dict[str, list[Any]]:
@@ -38,8 +42,9 @@ def rows_of(world: simulator.World) -> dict[str, list[Any]]:
 
 def packed(world: simulator.World) -> str:
     """Raises simulator.InputError for a world that no job can have."""
-    if not world.objects.keys() - {ROBOT}:
-        raise simulator.InputError("it has no ground or other object")
+    if not (rest := without_robot(world)).objects:
+        only = ", only a robot, which can be the body" if world.objects else ""
+        raise simulator.InputError(f"it has no ground or other object{only}")
     text = json.dumps(rows_of(world), separators=(",", ":"))
     if len(text) > MOST_CHARACTERS:
         cells = sum(each.body.voxels.size for each in world.objects.values())
@@ -47,7 +52,7 @@ def packed(world: simulator.World) -> str:
             f"it is too large for a job: the rectangles around its objects cover {cells:,} cells, "
             f"and about {MOST_CHARACTERS - 2000:,} fit"
         )
-    scene_of(simulator.Task(OWN, without_robot(world), (0, 0)))  # It counts what moves.
+    scene_of(simulator.Task(OWN, rest, (0, 0)))  # It counts what moves.
     return text
 
 
@@ -69,8 +74,46 @@ def unpacked(text: str) -> simulator.World:
     return world
 
 
-def without_robot(world: simulator.World) -> simulator.World:
-    return simulator.World({name: each for name, each in world.objects.items() if name != ROBOT})
+def robot_in(world: simulator.World, package: str = "") -> str | None:
+    """The name of the object that was drawn as the robot, if there is one."""
+    if ROBOT in world.objects:
+        return ROBOT
+    likely = [name for name in _driven(world) if _MAY_BE_ROBOT.search(name) and name != package]
+    return likely[0] if len(likely) == 1 else None
+
+
+def _driven(world: simulator.World) -> list[str]:
+    """The free objects with an actuator, which to EvoGym are robots."""
+    return [
+        name
+        for name, each in world.objects.items()
+        if each.body.actuators.any() and simulator.Voxel.FIXED not in each.body.voxels
+    ]
+
+
+def without_robot(world: simulator.World, package: str = "") -> simulator.World:
+    robot = robot_in(world, package)
+    return simulator.World({name: each for name, each in world.objects.items() if name != robot})
+
+
+def load_body(path: Path) -> simulator.Body:
+    """Read a robot's npz file, or the robot in a world's file. Raises simulator.InputError."""
+    if not is_json(path.name):
+        return simulator.load_robot(path)
+    world = simulator.load_world(path)
+    try:
+        names = [ROBOT] if ROBOT in world.objects else _driven(world)
+        if len(names) != 1:
+            raise simulator.InputError(
+                f"it needs one free object with actuators, or one that is named {ROBOT!r}"
+            )
+        return simulator.as_robot(world.objects[names[0]].body)
+    except simulator.InputError as error:
+        raise simulator.InputError(f"{path} is not a usable robot file: {error}") from error
+
+
+def is_json(name: str) -> bool:
+    return name.lower().endswith(".json")
 
 
 def with_world_read(options: Mapping[str, Any], folder: Path) -> Mapping[str, Any]:
@@ -83,8 +126,8 @@ def with_world_read(options: Mapping[str, Any], folder: Path) -> Mapping[str, An
         return options
     world = task.get("world")
     try:
-        if isinstance(world, PathLike) or (isinstance(world, str) and world.endswith(".json")):
-            world = simulator.load_world(folder / world)
+        if isinstance(world, PathLike) or (isinstance(world, str) and is_json(world)):
+            world = simulator.load_world(folder / Path(world).expanduser())
         if not isinstance(world, simulator.World):
             return options
         return {**options, "task": {**task, "world": OWN, "objects": packed(world)}}
@@ -101,9 +144,10 @@ def task_in(
 ) -> simulator.Task:
     """Travel right, with a body of that shape. What is None or "" follows from the world.
 
-    An object named "robot" only marks the start. Raises OptionError.
+    A robot that is drawn in it only marks the start. Raises OptionError.
     """
-    world, mark, (column, row) = without_robot(drawn), drawn.objects.get(ROBOT), start
+    world, (column, row), robot = without_robot(drawn, package), start, robot_in(drawn, package)
+    mark = None if robot is None else drawn.objects[robot]
     if package and package not in world.objects:
         raise OptionError("package", f"must be among the objects: {', '.join(world.objects)}.")
     if column is None:
@@ -112,7 +156,8 @@ def task_in(
     line = world.size[0] - 1 if finish_line is None else finish_line
     if line < column + shape[1]:
         cause = f"must lie right of the robot, which starts in columns {column} to "
-        raise OptionError("finish_line", f"{cause}{column + shape[1] - 1}; it is at {line}.")
+        where = "left empty, it is the world's last column," if finish_line is None else "it is at"
+        raise OptionError("finish_line", f"{cause}{column + shape[1] - 1}; {where} {line}.")
     return simulator.Task(
         "your world",
         world,

@@ -9,10 +9,9 @@ import simulator
 from mlpie.control.bodies import BODIES
 from mlpie.control.bodies.base import BodyPlan, Phenotype
 from mlpie.control.bodies.fixed import Biped
-from mlpie.control.tasks.base import (
-    Port,
-)
+from mlpie.control.tasks.base import Port
 from mlpie.control.tasks.voxels import legend
+from mlpie.control.tasks.voxels.own_world import OWN
 from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
 from mlpie.control.tasks.voxels.surroundings import Surroundings, readings_for
 from mlpie.options import Choice, Flag, OptionError, Section, Several, Whole, option
@@ -69,8 +68,11 @@ class Robot(Surroundings):
         try:
             scene_of(self.course).mesh_with(self._example)
         except simulator.InputError as error:
-            place = "world" if self.start_row is None else "start_row"
-            raise OptionError(place, f"{error}.") from error
+            if self.world != OWN:
+                raise OptionError("world", f"{error}.") from error
+            place = "start_column" if self.start_row is None else "start_row"
+            cause = f"{error}. Choose a start with more room, or a smaller body."
+            raise OptionError(place, cause) from error
         if self.body.durations(self._steps(1)) and not can_grow(self.course):
             raise OptionError(
                 "world", "must be one where nothing else moves or overhangs, as the body grows."

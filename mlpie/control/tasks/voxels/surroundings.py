@@ -35,7 +35,8 @@ class Surroundings(Part):
     )
     start_column: int | None = option(
         None,
-        "The robot's left edge, counted from 0. Empty is one in from the world's edge.",
+        "The robot's left edge, counted from 0. Empty is where a robot was drawn, or else one in "
+        "from the world's edge.",
         OrNone(Whole(0, MAX_WIDTH)),
     )
     start_row: int | None = option(
@@ -53,8 +54,10 @@ class Surroundings(Part):
         "The object that the robot can sense and be rewarded for. Empty is the one so named.",
         Text(200, lines=False),
     )
-    terrain_height: float = option(1.0, "Voxels that generated terrain rises.", Real(0, 5))
-    terrain_spacing: float = option(10.0, "Voxels from one rise to the next.", Real(5, 100))
+    terrain_height: float = option(
+        1.0, "How far generated terrain rises or falls. Its steps are whole voxels.", Real(0, 5)
+    )
+    terrain_spacing: float = option(10.0, "Voxels from one change to the next.", Real(5, 100))
     terrain_seed: int = option(0, "Chooses the generated terrain.", Whole(0, 2**31))
     gravity: float = option(1.0, "As a multiple of EvoGym's.", Real(0, MAX_GRAVITY))
     friction: float = option(1.0, "As a multiple of EvoGym's.", Real(0, MAX_FRICTION))
@@ -80,12 +83,17 @@ class Surroundings(Part):
             )
         return scaled(course, self.gravity, self.friction)
 
+    @staticmethod
+    def unused_in(world: str) -> tuple[str, ...]:
+        """The options that only other kinds of world have."""
+        terrain = () if world in simulator.TERRAINS else TERRAIN_OPTIONS
+        return (*terrain, *(() if world == OWN else OWN_OPTIONS))
+
     @property
     def setting(self) -> tuple[Any, ...]:
         """Equal for the same world under the same physics."""
-        terrain = TERRAIN_OPTIONS if self.world in simulator.TERRAINS else ()
-        names = ("world", "gravity", "friction", *OWN_OPTIONS, *terrain)
-        return tuple(getattr(self, name) for name in names)
+        unused = self.unused_in(self.world)
+        return tuple(getattr(self, name) for name in Surroundings.options() if name not in unused)
 
 
 def scaled(course: simulator.Task, gravity: float, friction: float) -> simulator.Task:

@@ -19,7 +19,7 @@ from mlpie.control.tasks.base import (
     FreshRewards,
 )
 from mlpie.control.tasks.voxels import export, replay, variants
-from mlpie.control.tasks.voxels.doubts import doubt_about
+from mlpie.control.tasks.voxels.doubts import doubt_about, doubt_about_endings
 from mlpie.control.tasks.voxels.rewards import Lines, Reward
 from mlpie.control.tasks.voxels.robot import Robot
 from mlpie.control.tasks.voxels.surroundings import disturbed
@@ -65,7 +65,7 @@ class Voxels(Robot, ControlTask):
     robustness: float = option(
         0.0,
         "Above 0, each robot is also tried with gravity and friction lower and higher by this "
-        "share, and the worst is its reward. It takes four more episodes.",
+        "share, and the worst of those rewards is an aim too. It takes four more episodes.",
         Real(0, 0.9),
     )
     starts: int = option(
@@ -133,17 +133,22 @@ class Voxels(Robot, ControlTask):
         """The first start is the world's own, and is the one that is measured and replayed."""
         courses = [self.course] * (self._start_count - 1) + self._disturbed if share == 1 else []
         runs = self._run(agents, [Start(self.course), *_starts(seed, courses)], share)
-        trials = []
+        trials, robust = [], self.robustness and share == 1
         for episodes in zip(*runs, strict=True):
-            worst = tuple(map(min, zip(*map(self.formula.stages, episodes), strict=True)))
-            trials.append(AgentTrial(worst[-1], episodes[0], worst if worst[1:] else ()))
+            stages = list(zip(*map(self.formula.stages, episodes), strict=True))
+            worst = tuple(map(min, stages))
+            usual = tuple(min(each[: self._start_count]) for each in stages) if robust else ()
+            trials.append(AgentTrial(worst[-1], episodes[0], worst if worst[1:] else (), usual))
         return trials
 
     def fresh(self, agent: Agent) -> FreshRewards:
-        runs = self._run([agent], _starts(CHECKED_SEED, [self.course] * CHECKED_STARTS))
-        episodes = [episode for [episode] in runs]
-        rewards = tuple(map(self.formula.of, episodes))
-        return FreshRewards(rewards, doubt=doubt_about(episodes, self.gravity))
+        """A doubt may also come from the world's own start, which the player shows."""
+        starts = [Start(self.course), *_starts(CHECKED_SEED, [self.course] * CHECKED_STARTS)]
+        own, *episodes = (episode for [episode] in self._run([agent], starts))
+        doubt = doubt_about([own, *episodes], self.gravity)
+        if not (doubt or self.formula.minds_failure):
+            doubt = doubt_about_endings(episodes)
+        return FreshRewards(tuple(map(self.formula.of, episodes)), doubt=doubt)
 
     def changed_physics(self, agent: Agent) -> ChangedPhysics:
         share = self.robustness or CHECKED_CHANGE
@@ -200,7 +205,7 @@ class Voxels(Robot, ControlTask):
         """Several starts keep a lucky pupil from ousting a sound one. Waves follow a clock, so
         their pupils get one.
         """
-        reward = str(self.formula.formulas[-1]) if self.stage_ends else self.reward
+        reward = self.formula.texts[-1] if self.stage_ends else self.reward
         task = replace(self, starts=max(self.starts, PUPIL_STARTS), reward=reward)
         if not isinstance(self._brain(teacher), Blind):
             return task
@@ -225,7 +230,7 @@ class Voxels(Robot, ControlTask):
 
     def files(self, agent: Agent) -> dict[str, bytes]:
         brain = agent.controller.simulated(self.wiring, self.period)
-        return export.files(self.course, self._steps(1), agent, brain, bool(self.formula.formulas))
+        return export.files(self.course, self._steps(1), agent, brain, self.formula)
 
     def variants(self, test: str) -> Mapping[str, ControlTask]:
         """A world in which the body does not fit is left out. The brain keeps its inputs."""

@@ -52,6 +52,19 @@ def fetch_elite(wanted: tasks.FetchElite, task: BackgroundTask) -> None:
 
 
 @perform.register
+def list_trade_off(_: tasks.ListTradeOff, task: BackgroundTask) -> list[dict[str, Any]]:
+    """Rows of the "usual" and the "worst" reward, the "size", and the "key" of a card."""
+    engine, rows = _engine(task.own_run), []
+    origin = "From the front of reward against robustness"
+    for each in engine.trade_off():
+        key = store_card(
+            task.own_run, ScoredController.of(engine.solution(each), each.reward, origin)
+        )
+        rows.append({"usual": each.usual[-1], "worst": each.reward, "size": each.size, "key": key})
+    return rows
+
+
+@perform.register
 def score_archives(wanted: tasks.ScoreArchives, task: BackgroundTask) -> dict[str, Any]:
     if not (saved := SavedTaste.objects.filter(pk=wanted.taste).first()):
         raise InputError("That taste has been forgotten.")
