@@ -11,11 +11,11 @@ from mlpie.cli.flags import CORES, add_flags, check_flags, read_flags
 from mlpie.control.imitation.distillation import STAGES, Distillation, DistilSettings
 from mlpie.control.imitation.outside import OutsideTeacher, import_teacher
 from mlpie.control.imitation.teachers import FILE, read_teacher
+from mlpie.control.progress import stages_shown
 from mlpie.control.solution import Solution
 from mlpie.control.tasks.gym.recipes import look_in, trusting
 from mlpie.control.tasks.gym.task import Gym
 from mlpie.errors import InputError
-from mlpie.progress import say, waiting
 from mlpie.stored import write_file
 
 
@@ -41,12 +41,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--out must be another folder than the teacher's.")
     with redirect_stdout(sys.stderr):
         distillation, stages = Distillation(_teacher(args), plan), []
-    with waiting("Distilling"):
-        distillation.spec.task.warm_up(args.threads)
-        for stage in distillation.results():
-            say(f"{STAGES[stage.stage]}: {stage.fresh}")
-            stages.append(stage.to_json())
-            write_file(folder, "imitation.json", json.dumps(stages).encode())
+    for stage in stages_shown(distillation, args.threads):
+        stages.append(stage.to_json())
+        write_file(folder, "imitation.json", json.dumps(stages).encode())
     assert stage.solution is not None
     for name, data in stage.solution.files().items():
         write_file(folder, name, data)

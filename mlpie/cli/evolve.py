@@ -9,8 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-
 import simulator
 from mlpie.cli.flags import CORES, SEEDS, add_flags, check_flags, read_flags
 from mlpie.control.analyses import ANALYSES
@@ -18,9 +16,9 @@ from mlpie.control.analyses.base import Measured
 from mlpie.control.analyses.pictures import picture_of
 from mlpie.control.bodies.fixed import Drawn
 from mlpie.control.evaluation import warm_up
-from mlpie.control.folder import FolderSearch
+from mlpie.control.folder import FolderSearch, fingerprint_of
 from mlpie.control.presets import grouped, parse_spec, read_spec
-from mlpie.control.progress import error_console, run_shown
+from mlpie.control.progress import run_shown
 from mlpie.control.retests import RETESTS, conditions, entrants, retest
 from mlpie.control.spec import Spec
 from mlpie.control.tasks.gym.recipes import trusting
@@ -28,7 +26,7 @@ from mlpie.control.tasks.voxels.own_world import load_body
 from mlpie.errors import InputError
 from mlpie.loop import fixed_taste
 from mlpie.options import Real
-from mlpie.progress import waiting
+from mlpie.progress import say, waiting
 from mlpie.search.limit import Limit
 from mlpie.site.home import home_folder
 
@@ -73,20 +71,20 @@ def run(args: argparse.Namespace) -> None:
         if kind not in spec.task.retests:
             fitting = "voxel robots" if kind == "transfer" else "voxel robots and Gymnasium tasks"
             raise InputError(f"--{kind} is for {fitting}, and this task is not one.")
-    console, folder = error_console(), args.out or _own_folder(args, spec)
+    folder = args.out or _own_folder(args, spec)
     limit = read_flags(args, Limit)
     search = FolderSearch(folder, spec, args.seed, args.fresh, args.taste, args.start, limit)
     with waiting("Starting the simulator"):
         warm_up(search.engine.spec, args.threads)
-    run_shown(search, args.seconds, console)
+    run_shown(search, args.seconds)
     with waiting("Trying the result in fresh episodes"):
         result = search.report()
     if shortfall := limit.shortfall(result["best"]["search_reward"], "reward"):
-        console.print(shortfall)
+        say(shortfall)
     for kind in tests:
-        result[kind] = _retest(search, kind, console)
+        result[kind] = _retest(search, kind)
     if args.analyse:
-        result["analyses"] = _analyse(search, args.seed, console)
+        result["analyses"] = _analyse(search, args.seed)
     print(json.dumps(result) if args.json else _as_text(result))
 
 
@@ -116,17 +114,17 @@ def _spec(args: argparse.Namespace) -> Spec:
 def _own_folder(args: argparse.Namespace, spec: Spec) -> Path:
     """The same command finds the same folder, and no other command does."""
     more = [] if args.taste == "size" else [fixed_taste.identity_of(args.taste)]
-    more += [args.start] if args.start else []
+    more += [each for each in (args.start, fingerprint_of(spec)) if each]
     digest = hashlib.sha256(json.dumps([spec.to_json(), args.seconds, *more]).encode()).hexdigest()
     name = args.preset or args.spec.stem
     return home_folder() / "evolve" / f"{name}-seed{args.seed}-{digest[:8]}"
 
 
-def _retest(search: FolderSearch, kind: str, console: Console) -> dict[str, dict[str, float]]:
+def _retest(search: FolderSearch, kind: str) -> dict[str, dict[str, float]]:
     groups, results = entrants(search.engine), {}
     specs = conditions(search.engine.spec, kind)
     for number, (name, spec) in enumerate(specs.items(), 1):
-        console.print(f"Testing {kind}, {number} of {len(specs)}: {name}")
+        say(f"Testing {kind}, {number} of {len(specs)}: {name}")
         with waiting(f"Testing {name}"):
             results[name] = retest(spec, groups)
     search.write(f"{kind}.json", json.dumps(results).encode())
@@ -136,11 +134,11 @@ def _retest(search: FolderSearch, kind: str, console: Console) -> dict[str, dict
     }
 
 
-def _analyse(search: FolderSearch, seed: int, console: Console) -> dict[str, dict[str, Any]]:
+def _analyse(search: FolderSearch, seed: int) -> dict[str, dict[str, Any]]:
     found = {}
     for name, analysis in ANALYSES.items():
         if analysis.fits(search.engine.spec):
-            console.print(f"Analysing: {analysis.title}")
+            say(f"Analysing: {analysis.title}")
             with waiting(analysis.title):
                 found[name] = analysis.measure(search.engine)
             if picture := picture_of(analysis, [Measured("", seed, found[name])]):

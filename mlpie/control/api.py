@@ -1,29 +1,25 @@
 """``mlpie.evolve`` and ``mlpie.distil``: what the commands do, from Python."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext, suppress
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import Any
 
-import cloudpickle
-import gymnasium
-
 from mlpie.control import evaluation
-from mlpie.control.folder import FolderSearch
-from mlpie.control.imitation.distillation import STAGES, Distillation, DistilSettings
+from mlpie.control.folder import KEPT, FolderSearch, Start
+from mlpie.control.imitation.distillation import Distillation, DistilSettings
 from mlpie.control.imitation.outside import OutsideTeacher
 from mlpie.control.imitation.teachers import read_teacher
+from mlpie.control.passed_in import Environment, name_of, return_to
 from mlpie.control.presets import read_spec
-from mlpie.control.progress import error_console, run_shown
+from mlpie.control.progress import run_shown, stages_shown
 from mlpie.control.result import Evolved
-from mlpie.control.solution import Solution, forget_specs
+from mlpie.control.solution import Solution
 from mlpie.control.spec import Spec
-from mlpie.control.tasks.gym import inspection
-from mlpie.control.tasks.gym.faults import blaming
-from mlpie.control.tasks.gym.recipes import ID, OWN, Recipe, allow, make, trusting
-from mlpie.control.tasks.gym.runner import RUNNER
+from mlpie.control.tasks.gym.recipes import trusting
 from mlpie.control.tasks.gym.task import Gym
 from mlpie.control.tasks.voxels.own_world import with_world_read
 from mlpie.errors import InputError
@@ -31,7 +27,6 @@ from mlpie.loop.fixed_taste import TasteSource
 from mlpie.progress import waiting
 from mlpie.search.limit import Limit
 
-Environment = str | gymnasium.Env | Callable[[], Any]
 Folder = str | PathLike[str]
 
 
@@ -40,7 +35,7 @@ def evolve(
     *,
     seconds: float | None = None,
     seed: int = 0,
-    start: str | Sequence[str] = (),
+    start: Start = (),
     taste: TasteSource = "size",
     within: float | None = None,
     least_reward: float | None = None,
@@ -59,14 +54,35 @@ def evolve(
     results go to that folder, and the same call goes on. Raises InputError.
     """
     spec, limit = _spec(environment, options), Limit(within, least_reward)
-    with TemporaryDirectory() as scratch:
-        search = FolderSearch(Path(out or scratch), spec, seed, fresh, taste, start, limit)
+    with _search_folder(out) as folder:
+        search = FolderSearch(folder, spec, seed, fresh, taste, start, limit)
         with waiting("Starting the simulator") if progress else nullcontext():
             evaluation.warm_up(search.engine.spec, threads)
-        run_shown(search, seconds, error_console(quiet=not progress))
+        run_shown(search, seconds, progress, "fresh=True")
         with waiting("Trying the result in fresh episodes") if progress else nullcontext():
             front = search.report()["front"]
             return Evolved(search.suggested(), front)
+
+
+@contextmanager
+def _search_folder(out: Folder | None) -> Iterator[Path]:
+    """Without ``out``, a temporary one, which stays only if the search in it was cut short.
+
+    The command's advice in a message becomes that for a call.
+    """
+    folder, stays = Path(out or mkdtemp(prefix="mlpie-")), bool(out)
+    how = "The same call goes on" + ("." if out else f" with out={str(folder)!r}.")
+    try:
+        yield folder
+    except (InputError, KeyboardInterrupt) as error:
+        text = str(error).replace("--fresh", "fresh=True").replace(" The same command goes on.", "")
+        if KEPT in text or isinstance(error, KeyboardInterrupt):
+            text, stays = f"{text} {how}".strip(), True
+        error.args = (text,)
+        raise
+    finally:
+        if not stays:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def distil(
@@ -85,16 +101,12 @@ def distil(
     ``environment`` with the spec's options ``task``; or what ``evolve`` returned or saved.
     ``settings`` are the command's: ``size``, ``rounds``, ``evaluations`` and ``seed``.
     """
-    plan, stages = DistilSettings.from_json(settings), []
+    plan = DistilSettings.from_json(settings)
     distillation = Distillation(_teacher(teacher, environment, task or {}), plan)
-    console = error_console(quiet=not progress)
-    with waiting("Distilling") if progress else nullcontext():
-        distillation.spec.task.warm_up(threads)
-        for stage in distillation.results():
-            console.print(f"{STAGES[stage.stage]}: {stage.fresh}")
-            stages.append(stage.to_json())
-    assert stage.solution is not None
-    result = Evolved(stage.solution, stages)
+    stages = list(stages_shown(distillation, threads, progress))
+    pupil = stages[-1].solution
+    assert pupil is not None
+    result = Evolved(pupil, [stage.to_json() for stage in stages])
     if out:
         result.save(out)
     return result
@@ -103,9 +115,13 @@ def distil(
 def _teacher(
     teacher: Any, environment: Environment | None, task: Mapping[str, Any]
 ) -> Solution | OutsideTeacher:
-    if isinstance(teacher, str | PathLike):
-        return read_teacher(Path(teacher), None if environment is None else _name(environment))
+    stored = isinstance(teacher, str | PathLike)
+    if task and (stored or environment is None):
+        raise InputError("task is for a teacher of your own, in an environment that you pass in.")
+    if stored:
+        return read_teacher(Path(teacher), None if environment is None else name_of(environment))
     if isinstance(teacher, Evolved) and environment is None:
+        return_to(teacher.solution.spec.task)
         return teacher.solution
     if environment is None:
         raise InputError("A teacher of your own needs the environment that it acts in.")
@@ -116,7 +132,7 @@ def _teacher(
 
 def _spec(environment: Environment | None, options: dict[str, Any]) -> Spec:
     if environment is not None:
-        own = {"kind": "gymnasium", "environment": _name(environment)}
+        own = {"kind": "gymnasium", "environment": name_of(environment)}
         options = options | {"task": {**options.get("task", {}), **own}}
     elif not {"preset", "task"} & options.keys():
         raise InputError("Give an environment, a function that makes one, or a preset.")
@@ -125,37 +141,3 @@ def _spec(environment: Environment | None, options: dict[str, Any]) -> Spec:
     if missing := spec.task.missing():
         raise InputError(missing)
     return spec
-
-
-def _name(environment: Environment) -> str:
-    """The name that stands for it in this process from now on."""
-    RUNNER.forget()
-    inspection.inspect.cache_clear()
-    forget_specs()
-    if isinstance(environment, str):
-        return environment
-    if isinstance(environment, gymnasium.Env):
-        return _passed_in(lambda: environment)
-    if not callable(environment):
-        raise InputError(
-            "An environment is a gymnasium.Env, its id, or a function that makes one; this is a "
-            f"{type(environment).__name__}."
-        )
-    return _passed_in(environment)
-
-
-def _passed_in(maker: Callable[[], Any]) -> str:
-    """Other cores get copies only if one acts alike: a copy loses changes to a MuJoCo model."""
-    with blaming("The environment") as moment:
-        if not isinstance(env := maker(), gymnasium.Env):
-            raise InputError(f"its function returned a {type(env).__name__}, not a gymnasium.Env.")
-        title = env.spec.id if env.spec else type(env.unwrapped).__name__
-        name = OWN + (title if ID.fullmatch(title) and ":" not in title else "Environment")
-        recipe, copy = Recipe(name, local=lambda: env), None
-        with suppress(Exception):  # Whatever cannot be copied runs in this process alone.
-            copy = make(pickled := Recipe(name, maker=cloudpickle.dumps(maker)))
-        openings = [inspection.opening(each, moment) for each in (env, copy) if each]
-        if copy and inspection.alike(*openings):
-            recipe = pickled
-    allow(recipe)
-    return name

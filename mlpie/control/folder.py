@@ -2,8 +2,9 @@
 
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -16,6 +17,7 @@ from mlpie.control.tasks.gym.task import Gym
 from mlpie.control.tasks.voxels.task import Voxels
 from mlpie.csv_files import csv_line
 from mlpie.errors import InputError
+from mlpie.formula import Formula
 from mlpie.formula.tree import shown_to_json
 from mlpie.loop.fixed_taste import TasteSource, identity_of, readability_for
 from mlpie.loop.unattended import CHECKPOINT, Budget, CheckpointFile
@@ -23,6 +25,10 @@ from mlpie.search.limit import Limit
 from mlpie.stored import State, unpack, write_file
 
 SLICE_SECONDS = 2.0  # Of CPU time; a stop is noticed between slices.
+KEPT = "The search so far is kept in its checkpoint."
+
+# A formula for each output: as text, in their order, or by the outputs' names.
+Start = str | Formula | Sequence[str | Formula] | Mapping[str, str | Formula]
 
 
 class FolderSearch:
@@ -38,7 +44,7 @@ class FolderSearch:
         seed: int,
         fresh: bool = False,
         taste: TasteSource = "size",
-        start: str | Sequence[str] = (),
+        start: Start = (),
         limit: Limit | None = None,
     ) -> None:
         self.folder, self.readability = folder, readability_for(taste)
@@ -46,13 +52,13 @@ class FolderSearch:
             what = "A start is" if start else "A taste ranks"
             raise InputError(f"{what} formulas, and this brain is not made of them.")
         spec = spec if fresh else _as_begun(folder, spec)
-        text = start if isinstance(start, str) else "\n".join(start)
-        self._start = read_formulas(spec, text) if text else ()
+        self._start = read_formulas(spec, _as_text(start, spec)) if start else ()
         if cause := self._start and spec.why_not_bred(self._start):
             raise InputError(f"The search cannot start from that controller: {cause}.")
         identity = {"seed": seed, "spec": _without_budget(spec), "taste": identity_of(taste)}
         identity["start"] = shown_to_json(self._start)
-        self.checkpoint = CheckpointFile(folder, identity, fresh, _upgraded)
+        identity["environment"] = fingerprint = fingerprint_of(spec)
+        self.checkpoint = CheckpointFile(folder, identity, fresh, partial(_upgraded, fingerprint))
         self.engine = ControlEngine(spec, seed, state=self.checkpoint.engine_state)
         self.engine.limit = limit or Limit()
         self.checkpoint.save(self.engine)
@@ -79,7 +85,7 @@ class FolderSearch:
             budget.spend(engine, self.readability, report, clock, self.checkpoint, step)
         except InputError as error:  # The task's fault, which leaves the engine sound.
             self.checkpoint.save(engine)
-            raise InputError(f"{error} The search so far is kept in its checkpoint.") from error
+            raise InputError(f"{error} {KEPT}") from error
 
     def suggested(self) -> Solution:
         return self.engine.solution(self.engine.suggested(self.readability))
@@ -130,14 +136,28 @@ class FolderSearch:
         return "".join(map(csv_line, table)).encode()
 
 
+def fingerprint_of(spec: Spec) -> str:
+    """It changes when a user edits their environment, whose earlier rewards then mean nothing."""
+    return spec.task.description.fingerprint if isinstance(spec.task, Gym) else ""
+
+
+def _as_text(start: Start, spec: Spec) -> str:
+    if isinstance(start, Mapping):
+        if set(start) != set(outputs := spec.task.ports.outputs):
+            raise InputError(f"Give one formula for each of: {', '.join(outputs)}.")
+        start = [start[name] for name in outputs]
+    return str(start) if isinstance(start, str | Formula) else "\n".join(map(str, start))
+
+
 def _without_budget(spec: Spec) -> State:
     """A larger budget may take up where a smaller one ended."""
     return spec.to_json() | {"evaluations": None}
 
 
-def _upgraded(saved: State) -> State:
+def _upgraded(fingerprint: str, saved: State) -> State:
     spec = Spec.from_json(saved["spec"] | {"evaluations": 1}, stored=True)
-    return {"taste": "size", "start": [], **saved, "spec": _without_budget(spec)}
+    then = {"taste": "size", "start": [], "environment": fingerprint}  # 0.1 stored none of these.
+    return then | saved | {"spec": _without_budget(spec)}
 
 
 def _as_begun(folder: Path, spec: Spec) -> Spec:

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from mlpie.control.passed_in import return_to
 from mlpie.control.solution import Solution
 from mlpie.formula import Formula
 from mlpie.stored import write_file
@@ -34,21 +35,33 @@ class Evolved:
     def __call__(self, observation: Any, memory: dict[str, Any] | None = None) -> Any:
         return self.policy(observation, memory)
 
+    def robustness(self) -> dict[str, float]:
+        """Its mean reward in fresh episodes under each condition of the test of robustness."""
+        return_to(task := self.solution.spec.task)
+        variants = task.variants("robustness") if "robustness" in task.retests else {}
+        return {name: each.fresh(self.solution.agent).mean for name, each in variants.items()}
+
     def save(self, folder: str | PathLike[str]) -> None:
         """Write policy.py and the rest of the download."""
         for name, data in self.solution.files().items():
             write_file(Path(folder), name, data)
 
     def __repr__(self) -> str:
+        """With how each output acts, since a formula's value is seldom the action itself."""
+        legend = self.solution.spec.legend()
         lines = [f"{name} = {formula}" for name, formula in self.formulas.items()]
+        lines += [f"{name}: {legend[name].meaning}" for name in self.formulas]
         return "\n".join([*lines, self._headline])
 
     def _repr_html_(self) -> str:
         legend = self.solution.spec.legend()
-        rows = [f"<p>{escape(name)} = {each.mathml()}</p>" for name, each in self.formulas.items()]
+        rows = "".join(
+            f"<p>{escape(name)} = {each.mathml().replace('block', 'inline', 1)}</p>"
+            for name, each in self.formulas.items()
+        )
         names = [*self.formulas, *(self.solution.agent.controller.reads if self.formulas else ())]
         meanings = "".join(f"<li>{escape(k)}: {escape(legend[k].meaning)}</li>" for k in names)
-        return f"{''.join(rows)}<p>{self._headline}</p><ul>{meanings}</ul>"
+        return f"{rows}<p>{self._headline}</p><ul>{meanings}</ul>"
 
     @property
     def _headline(self) -> str:

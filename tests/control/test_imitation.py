@@ -31,13 +31,24 @@ def test_a_fit_recovers_the_formulas_behind_saturated_outputs():
     assert [set(each.variables) for each in path[-1]] == [set("abc"), set("cd")]
 
 
+def test_a_weighted_fit_drops_a_term_that_later_ones_make_needless_and_adds_no_constant():
+    a, b, _, d, e = inputs = np.random.default_rng(0).normal(size=(5, 1000))
+    inputs[2] = a + b + 0.3 * e  # Alone, it is the best guess at the first output.
+    inputs[4], inputs[3] = 0, 1e-7 * d
+    outputs = 1e-4 * np.column_stack([a + b, 2e7 * inputs[3]])
+    path = fitting.fit(PORTS, inputs.T, outputs, 50, PORTS.outputs, fitting.PRODUCTS)
+    assert sorted(str(path[-1][0]).split(" + ")) == ["0.0001 * a", "0.0001 * b"]
+    assert str(path[-1][1]) == "2000 * d"
+
+
+@pytest.mark.parametrize("shapes", [fitting.ANY, fitting.PRODUCTS])
 @pytest.mark.parametrize("size", [2, 5, 9, 30])
-def test_a_fit_keeps_to_its_size_whatever_the_data(size):
+def test_a_fit_keeps_to_its_size_whatever_the_data(size, shapes):
     rng = np.random.default_rng(size)
     inputs = rng.normal(size=(50, 5)) * [0, 1, 1e6, 1e-6, 1]
     outputs = np.column_stack([np.sign(inputs[:, 3]), np.ones(50)])
     for rows in (1, 50):
-        for formulas in fitting.fit(PORTS, inputs[:rows], outputs[:rows], size):
+        for formulas in fitting.fit(PORTS, inputs[:rows], outputs[:rows], size, (), shapes):
             assert sum(each.size for each in formulas) <= size
             assert np.isfinite([node.value for each in formulas for node in each.walk()]).all()
 

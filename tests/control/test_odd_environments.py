@@ -89,6 +89,7 @@ def test_what_would_give_a_wrong_number_is_refused(name, message):
         ("Raises", "ZeroDivisionError: division by zero (odd_environments.py, line"),
         ("Hangs", "it gave no answer for 0.4 seconds (odd_environments.py, line"),
         ("Blind", "entry 0 of its observation is not a number"),
+        ("Far", "entry 0 of its observation is infinite"),
         ("Old", "it must return 5 values"),
     ],
 )
@@ -121,6 +122,10 @@ def test_a_readings_last_value_and_its_change_are_on_offer():
     solution = typed("x0_change - 2 * x0_last", **odd("Unbounded", history=True))
     policy, memory = policy_of(solution), {}
     assert [policy([x], memory)[0] for x in (1, 4, 2)] == [-2, 1, -10]
+    with pytest.raises(ValueError, match=r"with a new \{\} for each episode"):
+        policy([1])
+    with pytest.raises(ValueError, match="has 1 numbers, and this has 3"):
+        policy([[1], [4], [2]], memory)
     assert solution.fresh.mean == pytest.approx(plain_reward(solution, "Unbounded-v0"))
 
 
@@ -142,7 +147,9 @@ def test_noise_delay_and_a_changed_parameter_cost_what_they_should():
     assert misses["noise of 10%"] == pytest.approx(0.1 * spread * (2 / np.pi) ** 0.5, rel=0.1)
     assert misses["a delay of 1 step"] == pytest.approx(20 * 2 / 3, rel=0.1)
     assert misses["scale × 1.25"] == pytest.approx(5 / 2, rel=0.1)
-    assert solution.spec.task.practise([solution.agent], 1, 4) == pytest.approx([0], abs=1e-2)
+    assert misses["no change"] == pytest.approx(0, abs=1e-4)
+    heavier = variants["scale × 1.25"].variants("robustness")
+    assert heavier["scale × 0.8"].changes == (("scale", 1.0),)
 
 
 def test_an_episode_can_be_stopped_in_its_midst():

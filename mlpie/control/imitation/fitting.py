@@ -1,5 +1,7 @@
 """Formulas whose tanh is close to given outputs: sums of small terms, chosen one at a time.
 
+A term goes again once later ones have made it needless (FoBa: Zhang, 2008).
+
 The loss is the one whose slope is tanh(z) − y. Unlike the squared error it is convex, and it
 still has a slope where a teacher's outputs are saturated, as most of them are. An output without
 bounds has no tanh, and its loss is the squared error.
@@ -24,7 +26,21 @@ PAIRED = 12  # So many of the most promising inputs are tried in terms of two.
 JOINT = 3  # The nodes that join a term to a sum: plus, times and its weight.
 SURE = 0.999  # Targets stay within this, so that weights stay finite.
 RIDGE, NEWTON_STEPS = 1e-6, 12
-LEAST_GAIN = 1e-6  # In the mean loss.
+LEAST_GAIN = 1e-5  # Of the loss that a perfect fit would save.
+ONE = const(1)
+
+
+class Shapes(NamedTuple):
+    """The terms that a sum may have beside single readings."""
+
+    unary: tuple[str, ...]
+    binary: tuple[str, ...]
+    weighted: bool  # Every term shows its weight, and a constant must earn its place like them.
+
+
+ANY = Shapes(("abs", "square", "sin", "cos"), ("add", "sub", "mul", "max", "min"), False)
+# In these, readings meet in a sum only through their weights.
+READINGS, PRODUCTS = Shapes((), (), True), Shapes(("abs", "square", "cube"), ("mul",), True)
 
 
 class _Link(NamedTuple):
@@ -60,101 +76,130 @@ def fit(
     outputs: Array,
     size: int,
     unbounded: Collection[str] = (),
-    weighted: bool = False,
+    shapes: Shapes = ANY,
 ) -> list[Shown]:
     """Ever larger and closer sets of formulas, of at most ``size`` nodes in all.
 
-    Each adds a term to the output where it gains most for its nodes. If they must be ``weighted``,
-    readings meet in a sum only through their weights.
+    Each adds a term to the output where it gains most for its nodes.
     """
     columns = dict(zip(ports.inputs, np.ascontiguousarray(inputs.T, float), strict=True))
     sums = [
-        _Sum(columns, target.astype(float), _Link(name not in unbounded), weighted)
+        _Sum(columns, target.astype(float), _Link(name not in unbounded), shapes)
         for name, target in zip(ports.outputs, outputs.T, strict=True)
     ]
     found = [tuple(each.formula for each in sums)]
-    while True:
+    for _ in range(size):  # Far more than its terms, of which some go again.
         room = size - sum(each.formula.size for each in sums)
         offers = [(offer, each) for each in sums if (offer := each.offer(room))]
         if not offers:
-            return list(dict.fromkeys(found))
+            break
         (_, term), chosen = max(offers, key=lambda pair: pair[0][0])
         chosen.add(term)
-        found.append(tuple(each.formula for each in sums))
+        latest = tuple(each.formula for each in sums)
+        found = [*(each for each in found if _size(each) < _size(latest)), latest]
+    return found
+
+
+def _size(formulas: Shown) -> int:
+    return sum(formula.size for formula in formulas)
 
 
 class _Sum:
-    """One output's formula: a constant and weighted terms."""
+    """One output's formula. Its constant is the weight of the term ONE."""
 
     def __init__(
-        self, columns: dict[str, Array], target: Array, link: _Link, weighted: bool
+        self, columns: dict[str, Array], target: Array, link: _Link, shapes: Shapes
     ) -> None:
-        self.columns, self.link, self.weighted = columns, link, weighted
+        self.columns, self.link, self.shapes = columns, link, shapes
         self.target = target.clip(-SURE, SURE) if link.squashed else target
-        self.terms: list[Formula] = []
-        self.basis = np.ones((1, len(target)))
-        self._refit()
+        self._least_gain = LEAST_GAIN * np.square(self.target).mean() / 2
+        self._refit([] if shapes.weighted else [ONE])
+        self._settle()
 
     def offer(self, room: int) -> tuple[float, Formula] | None:
         """The term that fits into ``room`` and gains most for its nodes, with that ratio."""
-        return next((each for each in self._offers if each[1].size + JOINT <= room), None)
+        return next((each for each in self._offers if self._nodes(each[1]) <= room), None)
 
     def add(self, term: Formula) -> None:
-        self.terms.append(term)
-        self.basis = np.vstack([self.basis, term.evaluate(self.columns)])
-        self._refit()
+        before = self.loss
+        self._refit([*self.terms, term])
+        enough = (before + self.loss) / 2
+        while self.shapes.weighted and len(terms := self.terms) > 1:
+            weakest = np.argmin(self.weights**2 / np.diag(self._inverse()).clip(1e-300))
+            self._refit([each for place, each in enumerate(terms) if place != weakest])
+            if self.loss >= enough:
+                self._refit(terms)
+                break
+        self._settle()
 
-    def _refit(self) -> None:
+    def _nodes(self, term: Formula) -> int:
+        return 2 if term == ONE else term.size + JOINT
+
+    def _values(self, terms: list[Formula]) -> Array:
+        values = [np.broadcast_to(each.evaluate(self.columns), len(self.target)) for each in terms]
+        return np.array(values, float).reshape(len(terms), len(self.target))
+
+    def _refit(self, terms: list[Formula]) -> None:
+        self.terms, self.basis = terms, self._values(terms)
         self.weights = _newton(self.basis, self.target, self.link)
-        offset, *weights = map(const, [round(self.weights[0], 3), *self.weights[1:]])
-        products = [Formula("mul", pair) for pair in zip(weights, self.terms, strict=True)]
-        whole = joined("add", [*products, offset])
-        tidy = self._as_weighted(offset, weights) if self.weighted else tidied(whole)
-        self.formula = tidy if tidy.size <= whole.size else whole.rounded(3)
+        z = self.weights @ self.basis
+        self.loss = float(np.mean(self.link.integral(z) - self.target * z))
+        self.fitted = self.link.value(z)
+        self.curvature = self.link.slope(self.fitted) + RIDGE
 
+    def _inverse(self) -> Array:
+        """Of the Hessian. It is scaled first, since readings may differ by many powers of ten."""
+        hessian = (self.basis * self.curvature) @ self.basis.T
+        scales = np.sqrt(np.outer(np.diag(hessian), np.diag(hessian))).clip(1e-300)
+        return np.linalg.pinv(hessian / scales, hermitian=True) / scales
+
+    def _settle(self) -> None:
+        """Write the formula of these terms, and rank those that it could take next."""
+        self.formula = self._as_weighted() if self.shapes.weighted else self._as_tidied()
         singles = list(map(var, self.columns))
         order = np.argsort(-self._gains(singles), kind="stable")[:PAIRED]
-        terms = [*singles, *self._compounds([singles[k] for k in sorted(order)])]
+        terms = [ONE, *singles, *self._compounds([singles[k] for k in sorted(order)])]
         gains = zip(self._gains(terms).tolist(), terms, strict=True)
-        offers = [(gain / (each.size + JOINT), each) for gain, each in gains if gain > LEAST_GAIN]
+        offers = [(gain / self._nodes(it), it) for gain, it in gains if gain > self._least_gain]
         self._offers = sorted(offers, key=lambda offer: -offer[0])
 
-    def _as_weighted(self, offset: Formula, weights: list[Formula]) -> Formula:
-        factors = [*([term.to_json()] for term in self.terms), []]
+    def _as_tidied(self) -> Formula:
+        offset, *weights = map(const, [round(self.weights[0], 3), *self.weights[1:]])
+        products = [Formula("mul", pair) for pair in zip(weights, self.terms[1:], strict=True)]
+        tidy = tidied(whole := joined("add", [*products, offset]))
+        return tidy if tidy.size <= whole.size else whole.rounded(3)
+
+    def _as_weighted(self) -> Formula:
         sums = [
-            [0, each, w.rounded(3).value]
-            for each, w in zip(factors, [*weights, offset], strict=True)
+            [0, [each.to_json() for _, each in term.parts("mul") if each != ONE], weight]
+            for term, weight in zip(self.terms, self.weights.tolist(), strict=True)
         ]
-        return Formula.from_json(formulas_of(sums, 1)[0])
+        return Formula.from_json(formulas_of(sums, 1)[0]).rounded(3)
 
     def _compounds(self, promising: list[Formula]) -> Iterator[Formula]:
         """An input that is in use gains nothing alone, but it may with another."""
         used = [var(name) for term in self.terms for name in term.variables]
         inputs = list(dict.fromkeys(used + promising))[: 2 * PAIRED]
-        unary = ("abs", "square", *(("cube",) if self.weighted else ("sin", "cos")))
-        binary = ("mul",) if self.weighted else ("add", "sub", "mul", "max", "min")
         for each in inputs:
-            yield from (Formula(op, (each,)) for op in unary)
+            yield from (Formula(op, (each,)) for op in self.shapes.unary)
         for pair in combinations(inputs, 2):
-            yield from (Formula(op, pair) for op in binary)
+            yield from (Formula(op, pair) for op in self.shapes.binary)
 
     def _gains(self, terms: list[Formula]) -> Array:
         """How far one Newton step with each term would lower the mean loss."""
-        values = np.array([term.evaluate(self.columns) for term in terms])
-        fitted = self.link.value(self.weights @ self.basis)
-        curvature = self.link.slope(fitted) + RIDGE
-        weighted = self.basis * curvature
-        shared = values @ weighted.T
-        inverse = np.linalg.pinv(weighted @ self.basis.T, hermitian=True)
-        whole = np.square(values) @ curvature
+        values, inverse = self._values(terms), self._inverse()
+        shared = values @ (self.basis * self.curvature).T
+        whole = np.square(values) @ self.curvature
         new = whole - ((shared @ inverse) * shared).sum(axis=1)
-        slopes = (values - shared @ inverse @ self.basis) @ (self.target - fitted)
-        gains = slopes**2 / np.maximum(new, 1e-300) / (2 * len(fitted))
+        slopes = (values - shared @ inverse @ self.basis) @ (self.target - self.fitted)
+        gains = slopes**2 / np.maximum(new, 1e-300) / (2 * len(self.target))
         return np.where(new > 1e-9 * whole, gains, 0)
 
 
 def _newton(basis: Array, target: Array, link: _Link) -> Array:
     """The weights of least loss. A step that does not lower it is halved."""
+    scales = np.sqrt(np.square(basis).mean(axis=1)).clip(1e-300)
+    basis = basis / scales[:, None]
     ridge = RIDGE * np.square(basis - basis.mean(axis=1, keepdims=True)).sum(axis=1)
 
     def loss(weights: Array) -> float:
@@ -172,4 +217,4 @@ def _newton(basis: Array, target: Array, link: _Link) -> Array:
         if better is None:
             break
         weights = better
-    return weights
+    return weights / scales

@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 
 
-def policy_of(act: Any, reading: dict, action: dict) -> Any:
+def policy_of(act: Any, size: int, reading: dict, action: dict) -> Any:
+    """Its observation has ``size`` numbers, or only those that it reads."""
     inputs_of, action_of = reader(**reading), actor(**action)
 
     @np.errstate(all="ignore")
     def policy(observation: Any, memory: Any = None) -> Any:
-        return action_of(act(inputs_of(flattened(observation, reading["layout"]), memory), memory))
+        readings = flattened(observation, reading["layout"])
+        if len(readings) not in (size, reading["count"]):
+            raise ValueError(f"An observation has {size} numbers, and this has {len(readings)}.")
+        if memory is None and reading["history"]:
+            raise ValueError("Call policy(observation, memory), with a new {} for each episode.")
+        return action_of(act(inputs_of(readings, memory), memory))
 
     return policy
 

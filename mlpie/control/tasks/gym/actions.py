@@ -4,6 +4,7 @@ import math
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any
@@ -44,17 +45,15 @@ class Actions(ABC):
     def outputs_for(self, action: Any) -> list[float]:
         """The outputs, after any tanh, that give a teacher's action. Raises InputError."""
 
-    def checked(self, action: Any) -> Any:
-        """A teacher's action in the space's shape and type. Raises InputError."""
-        array = np.asarray(action)
-        numbers = array.dtype.kind in "biuf" and np.isfinite(array).all()
-        if not numbers or array.size != math.prod(self.shape):
-            count = math.prod(self.shape)
-            raise InputError(
-                f"the teacher's action is {reprlib.repr(action)}, and must be {count} "
-                f"number{'s' * (count > 1)}."
-            )
-        return array.astype(self.dtype).reshape(self.shape)[()]
+    def _numbers(self, action: Any) -> list[float]:
+        """Those of a teacher's action. Raises InputError."""
+        count = math.prod(self.shape)
+        with suppress(TypeError, ValueError):
+            if (array := np.asarray(action, float)).size == count and np.isfinite(array).all():
+                return array.ravel().tolist()
+        raise InputError(
+            f"its action is {reprlib.repr(action)}, and must be {count} number{'s' * (count > 1)}."
+        )
 
     @abstractmethod
     def rules(self, names: Sequence[str]) -> list[str]:
@@ -105,9 +104,7 @@ class Continuous(Actions):
         return lines
 
     def outputs_for(self, action: Any) -> list[float]:
-        pairs = zip(
-            np.ravel(self.checked(action)).tolist(), self.settings()["entries"], strict=True
-        )
+        pairs = zip(self._numbers(action), self.settings()["entries"], strict=True)
         return [
             (min(max(a, low), high) - middle) / (half or 1)
             for a, (low, high, middle, half) in pairs
@@ -173,7 +170,13 @@ class Discrete(Actions):
         return lines
 
     def outputs_for(self, action: Any) -> list[float]:
-        pairs = zip(np.ravel(self.checked(action)).tolist(), self.choices, strict=True)
+        pairs = list(zip(self._numbers(action), self.choices, strict=True))
+        for chosen, choice in pairs:
+            if chosen not in choice:
+                raise InputError(
+                    f"it chose {chosen:g}, and must choose a whole number from {choice[0]} to "
+                    f"{choice[-1]}."
+                )
         return [
             1.0 if chosen == value else -1.0
             for chosen, choice in pairs

@@ -24,6 +24,7 @@ class Description(NamedTuple):
     layout: Layout = ()
     size: int = 0  # Of its flattened observation, if that has more than the ``observations``.
     limited: bool = True
+    fingerprint: str = ""  # Of how one that is not listed here behaves, if it keeps to its seed.
 
 
 def _torques(joints: Words, limit: float = 1.0, what: str = "torque") -> tuple[Words, Actions]:
@@ -69,7 +70,7 @@ def _upright(joints: Words, seconds: float, lasting: float, *feet: str) -> Descr
     parts = _the("torso") | joints
     velocities = _velocities("the torso", x="forwards", z="upwards")
     observations = _HEIGHT | _angles(parts) | velocities | _spins(parts)
-    return Description(observations, *_torques(joints), 1000, seconds, lasting, _WALKING, feet)
+    return Description(observations, *_torques(joints), 1000, seconds, lasting, WALKING, feet)
 
 
 def _ant_legs(*legs: str) -> Words:
@@ -93,7 +94,7 @@ _LEG = ("thigh", "leg", "foot")
 _ANT_LEGS = ("front_left", "back_left", "back_right", "front_right")  # With x forwards.
 _FIRST_ANT_LEGS = ("front_left", "front_right", "back_left", "back_right")
 _ANT = _ant_legs(*_ANT_LEGS)
-_WALKING = ("mass", "friction")
+WALKING = ("mass", "friction")
 
 CLASSIC = {
     "CartPole-v1": Description(
@@ -198,7 +199,7 @@ MUJOCO = {
         *_torques(_ant_legs(_ANT_LEGS[3], *_ANT_LEGS[:3])),
         1000,
         153e-6,
-        parameters=_WALKING,
+        parameters=WALKING,
         size=105,
     ),
 }

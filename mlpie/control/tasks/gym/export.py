@@ -26,7 +26,7 @@ plain environment.
 def policy_call(conditions: Conditions) -> partial[Any]:
     """Given a controller's ``act``, it makes the policy."""
     reading, action = conditions.reading._asdict(), conditions.actions.settings()
-    return partial(gym.policy_of, reading=reading, action=action)
+    return partial(gym.policy_of, size=conditions.size, reading=reading, action=action)
 
 
 def policy_file(controller: Controller, conditions: Conditions, steps: int, seeds: range) -> bytes:
@@ -52,8 +52,8 @@ def c_frame(conditions: Conditions, ports: Ports) -> CFrame:
     changes = [f"{new} - {old}" for new, old in zip(now, last, strict=True)]
     inputs = dict(zip(ports.inputs, now + last + changes, strict=False))
     about = (
-        f"observation holds the flattened observation of {conditions.recipe.name}, and action gets "
-        "each number of the action."
+        f"observation holds the flattened observation of {conditions.recipe.name.removeprefix(OWN)}"
+        f": {', '.join(ports.inputs[:count])}. action gets each number of the action."
     )
     lines = conditions.actions.c_lines()
     if history:

@@ -21,6 +21,8 @@ from mlpie.errors import InputError
 
 HANG_SECONDS = 20.0  # For one step.
 TICKS = 4  # Looks at the step in that time.
+INFINITE = "infinite, which no formula can weigh. Hold it within the sensor's range"
+_LIBRARIES = Path(__file__).parents[3], Path(np.__file__).parents[1], Path(signal.__file__).parent
 
 
 class Hang(BaseException):
@@ -39,6 +41,10 @@ class Moment:
         return "" if self.seed is None else f" {when} of the episode with seed {self.seed}"
 
 
+class _Blamed(BaseException):
+    """Its cause was the fault of what it names, and not of the environment."""
+
+
 @contextmanager
 def blaming(name: str) -> Iterator[Moment]:
     """What an environment does wrong raises InputError, and what it prints avoids the result."""
@@ -46,21 +52,39 @@ def blaming(name: str) -> Iterator[Moment]:
     try:
         with redirect_stdout(sys.stderr), _watchdog(moment):
             yield moment
-    except InputError as error:
-        raise InputError(f"{name} cannot be used{moment}: {error}") from error
-    except Hang as error:
-        cause = f"it gave no answer for {HANG_SECONDS:g} seconds{_place(error, 2)}"
-        raise InputError(f"{name} hangs{moment}: {cause}.") from None
-    except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {error}{_place(error, 1)}"
-        raise InputError(f"{name} raised {cause}{moment}.") from error
+    except _Blamed as blamed:
+        assert blamed.__cause__
+        raise InputError(_message(str(blamed), blamed.__cause__, moment)) from blamed.__cause__
+    except (Exception, SystemExit, Hang) as error:
+        raise InputError(_message(name, error, moment)) from error
 
 
-def _place(error: BaseException, depth: int) -> str:
-    """The line at fault, if it is the user's own."""
-    last = traceback.extract_tb(error.__traceback__)[-depth]
-    own = Path(last.filename).is_file() and "site-packages" not in last.filename
-    return f" ({Path(last.filename).name}, line {last.lineno})" if own else ""
+@contextmanager
+def blaming_another(name: str) -> Iterator[None]:
+    """For other code of the user's that runs in the midst of an episode."""
+    try:
+        yield
+    except (Exception, SystemExit, Hang) as error:
+        raise _Blamed(name) from error
+
+
+def _message(name: str, error: BaseException, moment: Moment) -> str:
+    if isinstance(error, InputError):
+        return f"{name} cannot be used{moment}: {error}"
+    if isinstance(error, Hang):
+        cause = f"it gave no answer for {HANG_SECONDS:g} seconds{_place(error)}"
+        return f"{name} hangs{moment}: {cause}."
+    text = f"{name} raised {type(error).__name__}: {error}{_place(error)}{moment}"
+    return text if text.endswith((".", "?")) else f"{text}."
+
+
+def _place(error: BaseException) -> str:
+    """The last of the user's own lines that led to it, if there is one."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = Path(frame.filename)
+        if path.is_file() and not any(map(path.is_relative_to, _LIBRARIES)):
+            return f" ({path.name}, line {frame.lineno})"
+    return ""
 
 
 @contextmanager
@@ -105,9 +129,10 @@ def readings_in(observation: Any, layout: Layout, size: int) -> NDArray[np.float
         raise InputError(
             f"its observation has {len(readings):,} numbers, and its observation_space {size:,}."
         )
-    if math.isnan(readings.dot(readings)):
-        entry = np.isnan(readings).argmax()
-        raise InputError(f"entry {entry} of its observation is not a number (NaN).")
+    if not math.isfinite(readings.dot(readings)) and not np.isfinite(readings).all():
+        entry = np.isfinite(readings).argmin()
+        what = "not a number (NaN)" if np.isnan(readings[entry]) else INFINITE
+        raise InputError(f"entry {entry} of its observation is {what}.")
     return readings
 
 

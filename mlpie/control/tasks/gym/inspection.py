@@ -1,5 +1,6 @@
 """What an environment outside the catalogue observes and does, found by trying it."""
 
+import hashlib
 import re
 import time
 from collections.abc import Iterator
@@ -9,14 +10,15 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from gymnasium import ObservationWrapper, spaces
+from gymnasium import ActionWrapper, ObservationWrapper, spaces
+from gymnasium.wrappers import ClipAction, RescaleAction, TimeLimit
 from joblib.externals.loky import ProcessPoolExecutor
 
-from mlpie.control.tasks.gym.actions import actions_of
-from mlpie.control.tasks.gym.catalogue import CATALOGUE, Description, Words
+from mlpie.control.tasks.gym.actions import Actions, actions_of
+from mlpie.control.tasks.gym.catalogue import CATALOGUE, WALKING, Description, Words
 from mlpie.control.tasks.gym.faults import Moment, answer_of, blaming, readings_in, reward_in
 from mlpie.control.tasks.gym.observations import layout_of, readings_of
-from mlpie.control.tasks.gym.recipes import Recipe, is_named, make
+from mlpie.control.tasks.gym.recipes import OWN, Recipe, is_named, make
 from mlpie.errors import InputError
 from mlpie.options import OptionError
 
@@ -62,29 +64,49 @@ def _inspect(recipe: Recipe, to_the_end: bool) -> Description:
                 f"it has {size:,} observations and needs {actions.count:,} outputs; the most are "
                 f"{MOST_OBSERVATIONS:,} and {MOST_OUTPUTS}."
             )
-        observations = _named(env.metadata, "observation_names", readings_of(env.observation_space))
-        numbered = {f"action{k}": words for k, words in enumerate(driven)}
-        outputs, parameters = _named(env.metadata, "action_names", numbered), _parameters(env)
-        known, feet = CATALOGUE.get(env.spec.id if env.spec else ""), tuple[str, ...]()
-        changed = any(isinstance(each, ObservationWrapper) for each in _wrappers(env))
-        if known and not changed and (len(known.observations), known.actions) == (size, actions):
-            observations, outputs = known.observations, known.outputs
-            parameters, feet = known.parameters, known.feet
+        known = CATALOGUE.get(env.spec.id if env.spec else "")
+        observations = _observations(env, known, passed_in=recipe.name.startswith(OWN))
+        outputs = _outputs(env, known, actions, driven)
+        parameters, feet = (known.parameters, known.feet) if known else (_parameters(env), ())
 
-        seconds = _check_repeats(recipe, env, moment)
-        limit = env.spec and env.spec.max_episode_steps
+        seconds, fingerprint = _check_repeats(recipe, env, moment)
+        limit = _time_limit(env)
         steps = limit or (_length(env, moment) if to_the_end else 0)
         if not recipe.local:
             env.close()
     more: dict[str, Any] = {"layout": layout, "size": size, "limited": bool(limit), "feet": feet}
+    more["fingerprint"] = fingerprint
     return Description(observations, outputs, actions, steps, seconds, 1.0, parameters, **more)
 
 
 inspect = cache(_inspect)
 
 
-def _named(metadata: dict[str, Any], key: str, words: Words) -> Words:
+def _observations(env: Any, known: Description | None, passed_in: bool) -> Words:
+    """A listed environment keeps its names, unless a wrapper or an argument has changed them."""
+    size = spaces.flatdim(env.observation_space)
+    changed = any(isinstance(each, ObservationWrapper) for each in _wrappers(env))
+    if known and not changed and size in (len(known.observations), passed_in and known.size):
+        return known.observations
+    wrapped = env.observation_space != getattr(env.unwrapped, "observation_space", None)
+    return _named(env.metadata, "observation_names", readings_of(env.observation_space), wrapped)
+
+
+def _outputs(env: Any, known: Description | None, actions: Actions, driven: list[str]) -> Words:
+    changers = [each for each in _wrappers(env) if isinstance(each, ActionWrapper)]
+    changed = not all(isinstance(each, ClipAction | RescaleAction) for each in changers)
+    kind = type(actions), actions.count
+    if known and not changed and kind == (type(known.actions), known.actions.count):
+        return known.outputs
+    numbered = {f"action{k}": words for k, words in enumerate(driven)}
+    return _named(env.metadata, "action_names", numbered, bool(changers))
+
+
+def _named(metadata: dict[str, Any], key: str, words: Words, wrapped: bool) -> Words:
+    """The names of what is inside a wrapper need not fit what is outside it."""
     names = list(metadata.get(key) or words)
+    if wrapped and len(names) != len(words):
+        return words
     if not len(names) == len(set(names)) == len(words) or not all(map(NAME.fullmatch, names)):
         raise InputError(
             f'its metadata["{key}"] must be {len(words)} different names of letters, digits '
@@ -95,11 +117,19 @@ def _named(metadata: dict[str, Any], key: str, words: Words) -> Words:
 
 def _parameters(env: Any) -> tuple[str, ...]:
     """Before its first reset, the numbers that an environment holds are its parameters."""
+    if hasattr(getattr(env.unwrapped, "model", None), "body_mass"):  # It is of MuJoCo.
+        return WALKING
     held = vars(env.unwrapped).items()
     names = [
         name for name, value in held if type(value) is float and value and NAME.fullmatch(name)
     ]
     return tuple(names[:MOST_PARAMETERS])
+
+
+def _time_limit(env: Any) -> int:
+    """Or 0. A TimeLimit around an environment that was never registered has no spec."""
+    limits = [each._max_episode_steps for each in _wrappers(env) if isinstance(each, TimeLimit)]
+    return min(limits, default=(env.spec and env.spec.max_episode_steps) or 0)
 
 
 def _wrappers(env: Any) -> Iterator[Any]:
@@ -131,8 +161,8 @@ def alike(first: list[list[float]], second: list[list[float]]) -> bool:
     return len(first) == len(second) and np.allclose(first, second, rtol=1e-3, atol=1e-6)
 
 
-def _check_repeats(recipe: Recipe, env: Any, moment: Moment) -> float:
-    """Refuse one that remembers earlier episodes, and return the seconds of a step.
+def _check_repeats(recipe: Recipe, env: Any, moment: Moment) -> tuple[float, str]:
+    """Refuse one that remembers earlier episodes; return the seconds of a step and a fingerprint.
 
     One that ignores its seed passes: two new ones differ too, and its mean reward holds.
     """
@@ -144,7 +174,9 @@ def _check_repeats(recipe: Recipe, env: Any, moment: Moment) -> float:
         with closing(make(recipe, limited=True)) as new:
             if alike(first, opening(new, moment)):
                 raise InputError(REMEMBERS)
-    return seconds / len(again)
+    digits = " ".join(f"{value:z.4g}" for value in np.round(first, 6).ravel())
+    fingerprint = hashlib.blake2b(digits.encode(), digest_size=8).hexdigest()
+    return seconds / len(again), fingerprint * (first == again)
 
 
 def _length(env: Any, moment: Moment) -> int:

@@ -17,6 +17,7 @@ from mlpie.control.tasks.gym.catalogue import Description, as_in_first_release
 from mlpie.control.tasks.gym.episodes import Conditions, ReaderSettings, Rollout, Total, steps_of
 from mlpie.control.tasks.gym.inspection import MOST_OBSERVATIONS, MOST_STEPS, NAME, describe
 from mlpie.control.tasks.gym.runner import RUNNER
+from mlpie.control.tasks.voxels.variants import UNCHANGED
 from mlpie.options import ByName, Choice, Domain, Flag, OptionError, Real, Several, Whole, option
 from mlpie.search.genomes.base import Ports
 
@@ -179,15 +180,17 @@ class Gym(ControlTask):
 
     def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[AgentTrial]:
         """A trial's episode is the share of the steps in which each foot touched the ground."""
-        count = round(self.episodes * share) if share >= 1 else 1
         steps = self._limit if share >= 1 else max(1, round(share * self.ports.steps))
         conditions = self.conditions._replace(feet=self.description.feet)
-        rows = self._totals(agents, _seeds(seed * self.resample, count), steps, conditions)
+        rows = self._totals(agents, self.trial_seeds(seed, share), steps, conditions)
         average = np.mean if self.rules > 1 else np.median
         return [
             AgentTrial(float(average([each.reward for each in row])), row[0].contacts)
             for row in rows
         ]
+
+    def trial_seeds(self, seed: int, share: float) -> list[int]:
+        return _seeds(seed * self.resample, round(self.episodes * share) if share >= 1 else 1)
 
     def practise(self, agents: Sequence[Agent], seed: int, episodes: int) -> list[float]:
         rows = self._totals(agents, _seeds(seed, episodes), self._limit, self.conditions)
@@ -231,11 +234,18 @@ class Gym(ControlTask):
         if test == "sensors":
             working = [name for name in self._readings if name not in self.disabled]
             return {name: replace(self, disabled=(*self.disabled, name)) for name in working}
-        changes: dict[str, dict[str, Any]] = {f"noise of {k:.0%}": {"noise": k} for k in NOISES}
+        changes: dict[str, dict[str, Any]] = {UNCHANGED: {}}
+        changes |= {f"noise of {k:.0%}": {"noise": k} for k in NOISES}
         changes |= {f"a delay of {k} step{'s' * (k > 1)}": {"delay": k} for k in DELAYS}
         for name in self.description.parameters:
-            changes |= {f"{name} × {k:g}": {"changes": ((name, k),)} for k in FACTORS}
+            changes |= {f"{name} × {k:g}": {"changes": self._times(name, k)} for k in FACTORS}
         return {name: replace(self, **change) for name, change in changes.items()}
+
+    def _times(self, parameter: str, factor: float) -> tuple[tuple[str, float], ...]:
+        """Its own changes stay, and this one comes on top."""
+        changes = dict(self.changes)
+        product = min(max(changes.get(parameter, 1.0) * factor, 0.01), 100)
+        return tuple((changes | {parameter: product}).items())
 
     @property
     def _limit(self) -> int:
