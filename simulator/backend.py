@@ -200,7 +200,7 @@ def start(*, threads: int | None = None, layout: Layout | None = None) -> Backen
     if backend.device and backend.verdict.fault:
         raise UnavailableError(
             f"TI_ARCH names {backend.label}, but {backend.verdict.fault}. Unset it to use the CPU; "
-            "`mlpie gpu` checks again."
+            f"`mlpie gpu --arch {arch}` checks again."
         )
     use(backend)
     _may_choose = arch is None and layout is None

@@ -3,6 +3,7 @@
 import argparse
 import json
 from dataclasses import asdict
+from math import isfinite
 from statistics import median
 
 import simulator
@@ -36,7 +37,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"The simulator does not run here: {verdict.failure}")
     if args.json:
         about = {"device": device or None, "arch": args.arch, "threads": threads}
-        print(json.dumps(asdict(verdict) | about | {"agrees": bool(device) and not verdict.fault}))
+        gaps = [gap if isfinite(gap) else None for gap in verdict.gaps]  # JSON has no infinity.
+        found = {"gaps": gaps, "agrees": bool(device) and not verdict.fault}
+        print(json.dumps(asdict(verdict) | about | found))
         return
     if device:
         print(f"{device} ({args.arch})", *_agreement(verdict, args.arch), sep="\n")

@@ -50,14 +50,19 @@ def _speed(speeds: Speeds, robots: int) -> float:
 
 
 def verdict_on(device: str, arch: str, threads: int, *, again: bool = False) -> Verdict:
-    """The remembered verdict, or else that of a new check against so many threads of the CPU."""
-    path = cache_path("devices", device, arch, threads, version("taichi"))
-    if not writable(path.parent):
+    """The remembered verdict, or else that of a new check against so many threads of the CPU.
+
+    To check `again` is to forget the device's verdicts for every number of threads.
+    """
+    folder = cache_path("devices", device, arch, version("taichi"))
+    if not writable(folder):
         return check(device, arch, threads)
-    with FileLock(path.parent / "lock"):  # Two checks at once would spoil each other's times.
-        if not again:
-            with suppress(OSError, ValueError, TypeError):
-                return Verdict(**json.loads(path.read_text()))
+    path = folder / f"{threads}.json"
+    with FileLock(folder.parent / "lock"):  # Two checks at once would spoil each other's times.
+        for old in folder.glob("*.json") if again else ():
+            old.unlink()
+        with suppress(OSError, ValueError, TypeError):
+            return Verdict(**json.loads(path.read_text()))
         verdict = check(device, arch, threads)
         with suppress(OSError):
             path.write_text(json.dumps(asdict(verdict)))
@@ -78,7 +83,8 @@ def check(device: str, arch: str, threads: int) -> Verdict:
         )
     except subprocess.TimeoutExpired:
         return Verdict(device, failure=f"no answer in {CHECK_SECONDS} seconds")
-    if done.returncode:
+    answers = [line for line in done.stdout.splitlines() if line.startswith('{"')]
+    if done.returncode or not answers:  # A driver may print lines of its own.
         last_words = done.stderr.strip().splitlines()[-1:]
         return Verdict(device, failure=": ".join([f"exit code {done.returncode}", *last_words]))
-    return Verdict(device, **json.loads(done.stdout.splitlines()[-1]))
+    return Verdict(device, **json.loads(answers[-1]))

@@ -52,9 +52,15 @@ function draw(canvas, world) {
   return unit;
 }
 
+// The design tool only numbers its objects, so their places tell them apart.
+function place([column, row, codes]) {
+  return `${codes[0].length} × ${codes.length} at column ${column}, row ${row}`;
+}
+
 function describe({ objects, robot, finish, package: carried, drawn }, own) {
+  const names = Object.keys(objects).map((name) => (own ? `${name} (${place(objects[name])})` : name));
   return [
-    `Objects: ${Object.keys(objects).slice(0, 12).join(", ")}${Object.keys(objects).length > 12 ? " and more" : ""}.`,
+    `Objects: ${names.slice(0, 12).join(", ")}${names.length > 12 ? " and more" : ""}.`,
     robot && `The robot starts in the frame, at column ${robot[0]}, row ${robot[1]}.`,
     drawn && `“${drawn}” only marks the start. To use it as the body, import the same file under Body.`,
     finish && `The finish line is at ${finish}.`,
@@ -82,6 +88,8 @@ export function showWorld(panel, form) {
     figure.hidden = !world;
     if (!world) return;
     unit = draw(canvas, world);
+    const choices = Object.entries(world.objects).map(([value, object]) => element("option", { value, label: place(object) }));
+    part("datalist").replaceChildren(...choices);
     part("figcaption").textContent = canvas.ariaLabel = describe(world, menu.value === "own");
   }
 
@@ -118,10 +126,13 @@ export function showWorld(panel, form) {
     refused = "error" in reply;
     say("[role=alert]", reply.error ?? "");
     if (refused) return;
+    const carried = field("package").value; // A corrected file keeps it.
     for (const input of part("[data-own]").elements) input.value = "";
+    if (Object.hasOwn(JSON.parse(reply.objects), carried)) field("package").value = carried;
     [menu.value, field("objects").value] = ["own", reply.objects];
     changed();
   });
+  field("package").setAttribute("list", part("datalist").id);
   addEventListener("resize", paint);
   addEventListener("pageshow", showFields);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);

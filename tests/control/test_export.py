@@ -135,7 +135,8 @@ def test_the_policy_takes_the_simulated_actions_in_evogym(exported, tmp_path):
 def test_a_download_that_reads_the_world_earns_the_same_in_evogym(world, tmp_path, taichi):
     formula = "sin(package_x) + sin(package_y + goal_x) + abs(tilt) + proximity_down45 / 4 - area"
     own = {"objects": packed(yard()), "finish_line": 5} if world == "own" else {}
-    solution = typed(formula, world=world, **own, **SEEING)
+    reward = "" if world in ("own", "Walker-v0") else "task_reward - energy / 100 + failed"
+    solution = typed(formula, world=world, reward=reward, **own, **SEEING)
     (tmp_path / "policy.py").write_bytes(solution.files()["policy.py"])
     task, agent = solution.spec.task, solution.agent
     brain = agent.controller.simulated(task.wiring, task.period)
@@ -146,7 +147,7 @@ def test_a_download_that_reads_the_world_earns_the_same_in_evogym(world, tmp_pat
     command = [os.environ["EVOGYM_PYTHON"], "-W", "ignore", "-c", IN_EVOGYM + PLAYED]
     *_, actions, reward = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
     assert np.abs(json.loads(actions) - here.trajectory.actions).max() < 0.03
-    assert float(reward) == pytest.approx(here.reward, abs=0.02)
+    assert float(reward) == pytest.approx(task.formula.of(here), abs=0.02)
 
 
 EVERY_QUANTITY = f"""

@@ -190,7 +190,7 @@ def test_breaking_off_is_doubted_where_the_reward_cannot_tell():
 
 
 def test_stages_share_what_the_others_leave():
-    assert Reward.parse("20%: height\ntilt\ndistance", False).ends == pytest.approx((0.2, 0.6))
+    assert Reward.parse("20% height\ntilt\ndistance", False).ends == pytest.approx((0.2, 0.6))
 
 
 def test_a_robust_reward_is_the_worst_under_changed_physics(taichi, monkeypatch):

@@ -57,7 +57,8 @@ def test_paint_a_body_evolve_it_watch_it_and_take_it_away(page, server, tmp_path
 
     yard().save(tmp_path / "yard.json")
     page.locator("#world [type=file]").set_input_files(tmp_path / "yard.json")
-    expect(page.locator("#world figcaption")).to_contain_text("at column 1, row 3")
+    expect(page.locator("#world figcaption")).to_contain_text("frame, at column 1, row 3")
+    expect(page.locator("#world figcaption")).to_contain_text("package (2 × 1 at column 8, row 3)")
     page.get_by_label("Finish line", exact=True).fill("2")
     expect(page.locator("#world [role=alert]")).to_contain_text("right of the robot")
     page.get_by_label("Finish line", exact=True).fill("500")

@@ -58,6 +58,15 @@ def test_the_form_starts_what_was_chosen_and_another_can_start_from_it(send, sig
     assert 'value="[[3, 1], [4, 0]]"' in again.text
 
 
+def test_a_form_outlives_the_job_that_it_started_from(send):
+    send()
+    like = f"?like={(job := Run.objects.get().job).pk}"
+    job.delete()
+    assert "It will take" in send(f"/robots/new/estimate/{like}").json()["text"]
+    send(f"/robots/new/{like}")
+    assert Run.objects.get().problem.search == tiny()
+
+
 def test_a_limit_reaches_every_seed_and_the_next_job(send, signed_in):
     send(percent=2, least_quality=-5, seeds=2)
     job = Run.objects.earliest("created_at").job

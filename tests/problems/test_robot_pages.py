@@ -175,7 +175,9 @@ def test_a_test_of_changed_physics_gives_the_share_that_is_kept(robot, signed_in
     test = page.context["tests"][1]
     rewards = {task.arguments["name"]: task.result[0]["reward"] for task in test["conditions"]}
     assert len(set(rewards.values())) == 9 and test["usual"] == rewards["no change"]
-    assert f"<small>{rewards['gravity × 2'] / rewards['no change']:z.0%}</small>" in page.text
+    assert (
+        f"<small>{max(rewards['gravity × 2'], 0) / rewards['no change']:z.0%}</small>" in page.text
+    )
     assert "With gravity and friction ±30%" in page.text and "Simulated on: " in page.text
 
 

@@ -97,3 +97,18 @@ def test_the_command_checks_again_and_prints_agreement_and_speeds(machine, capsy
     assert "median 2.0e-06" in printed and "batches like these: 512." in printed
     assert printed.endswith("32 100,000 20,000 512 100,000 300,000")
     assert backend.for_batch(512).arch == "cuda"
+
+
+def test_the_command_replaces_the_verdict_of_a_worker_with_fewer_threads(machine):
+    machine(code="print('a driver says hello')")
+    assert backend.for_batch(512).arch == backend.CPU
+    machine(code=f"print({json.dumps(GOOD)!r}); print('a driver says goodbye')")
+    assert main(["gpu", "--threads", "2"]) == 0
+    assert backend.for_batch(512).arch == "cuda"
+
+
+def test_the_command_prints_strict_json_for_a_device_that_gives_no_number(machine, capsys):
+    machine(GOOD | {"gaps": [0, np.inf]})
+    assert main(["gpu", "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["gaps"], found["agrees"]) == ([0, None], False)

@@ -68,9 +68,9 @@ class ChangedPhysics(NamedTuple):
     rewards: tuple[float, ...]
 
     def to_json(self, usual: float) -> dict[str, float | None]:
-        """It has "kept" no share of a ``usual`` reward that is 0 or less."""
+        """It has "kept" no share of a ``usual`` reward that is 0 or less, and never below 0."""
         mean = float(np.mean(self.rewards))
-        kept = mean / usual if usual > 0 else None
+        kept = max(mean, 0) / usual if usual > 0 else None
         return {"by": self.share, "reward": mean, "worst": min(self.rewards), "kept": kept}
 
 

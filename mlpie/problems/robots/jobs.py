@@ -51,10 +51,20 @@ def robots(request: HttpRequest) -> HttpResponse:
     return render(request, "robots/home.html", context)
 
 
+def _is_deleted(job_id: str) -> bool:
+    try:
+        return not Job.objects.filter(pk=job_id).exists()
+    except ValidationError:
+        return False
+
+
 def _form(request: HttpRequest) -> JobForm:
-    """It starts from the preset that the address names, or from the job that it is "like"."""
+    """It starts from the preset that the address names, or from the job that it is "like".
+
+    A form that was filled in holds all of its options, so it outlives the deletion of that job.
+    """
     owner, data = user_of(request), request.POST if request.method == "POST" else None
-    if like := request.GET.get("like"):
+    if (like := request.GET.get("like")) and not (data and _is_deleted(like)):
         job = own_job(request, like)
         form = JobForm(owner, job.title, RobotProblem(job.runs.earliest("created_at")).search, data)
         form.start_like(job)

@@ -15,7 +15,7 @@ from mlpie.options import OptionError, Text
 
 MOST_STAGES = 8
 LARGEST = 1e30  # Sums and squares of rewards must stay finite too.
-_SHARE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*%\s*:")
+_SHARE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*%(\s*:)?")
 _CONTINUATION = re.compile(r"\s*(\+|[-−]\s)")
 _WANTED_MAGNITUDE = re.compile(r"(sqrt|log|ln)\s*\(\s*abs\b|\babs\b.*\)\s*(\^|\*\*)")
 
@@ -160,7 +160,10 @@ def _formula(text: str, has_package: bool) -> Formula:
         raise InputError(f"A reward must use some of: {', '.join(QUANTITIES)}.")
     for name in formula.variables:
         if name.startswith("package_") and not has_package:
-            raise InputError(f"This world has no package, and so no {name}.")
+            raise InputError(
+                f"This world has no package, and so no {name}. In a world of your own, the "
+                "option “package” names one."
+            )
     for does, values in _USUAL_ROBOTS.items():
         _value(formula, values, f"a robot that {does}, with")
         if not _WANTED_MAGNITUDE.search(text):
