@@ -20,6 +20,7 @@ from simulator.errors import InputError
 from simulator.quantities import States
 from simulator.rewards import Ending
 from simulator.scene import MAX_SHIFT, ROBOT_OWNER, Shifts, scene_of
+from simulator.seating import seating_order
 from simulator.tasks import Task
 
 MAX_STEPS = 1_000_000
@@ -104,15 +105,14 @@ def run(
     limits = _limits(scene.task.steps if steps is None else steps, len(bodies))
     robots = _robots(bodies)
 
-    # Packs of one body have no idle springs, so equal bodies sit together.
-    rank = {body: place for place, body in enumerate(dict.fromkeys(robots))}
-    order = sorted(range(len(robots)), key=lambda index: rank[robots[index]])
+    where = for_batch(len(robots))
+    order = seating_order(robots, where.layout.lanes)
     batch = Batch(
         scene,
         [robots[i] for i in order],
         [brains[i] for i in order],
         [limits[i] for i in order],
-        for_batch(len(robots)),
+        where,
     )
     if offsets is not None:
         moves = finite_array(offsets, "offsets")

@@ -17,6 +17,7 @@ from simulator.constants import DIAGONAL_STIFFNESS, SIDE_STIFFNESS, Voxel
 TOP_LEFT, TOP_RIGHT, BOTTOM_RIGHT, BOTTOM_LEFT = range(4)
 CORNER_OFFSETS = ((0, 1), (1, 1), (1, 0), (0, 0))
 NO_ACTUATOR = -1
+CACHED_MESHES = 512
 GROUPS = 12  # of springs: sides, diagonals, and sides along a crack, four of each
 
 # A voxel's six springs: its four sides in that order, and its two diagonals.
@@ -93,7 +94,7 @@ def join(meshes: Sequence[Mesh]) -> Mesh:
     )
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=CACHED_MESHES)
 def mesh_of(body: Body) -> Mesh:
     """Return a body's mesh, with the bottom-left corner of its grid at the origin."""
     filled = body.filled

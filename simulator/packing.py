@@ -77,15 +77,15 @@ class Seat:
 def pack(meshes: Sequence[Mesh], scene: Scene, layout: Layout) -> tuple[Tables, list[Seat]]:
     """Return a pack at its start, with mesh k in lane k, and each lane's seat."""
     distinct = list({id(mesh): mesh for mesh in meshes}.values())
-    point_count, point_rows = _merge([_point_keys(mesh) for mesh in distinct])
+    point_count, point_rows = merge([_point_keys(mesh) for mesh in distinct])
     robot_points = point_count - len(scene.islands)
     # A team wants much to do between its meetings, so it takes everything as one island.
     scenery_islands = scene.islands if layout.team == 1 else np.minimum(scene.islands, 0)
     islands = np.r_[np.zeros(robot_points, np.int64), scenery_islands]
-    spring_count, spring_rows = _merge(
+    spring_count, spring_rows = merge(
         [_spring_keys(mesh, rows, islands) for mesh, rows in zip(distinct, point_rows, strict=True)]
     )
-    voxel_count, visiting_rows = _merge([_voxel_keys(mesh) for mesh in distinct])
+    voxel_count, visiting_rows = merge([voxel_keys(mesh) for mesh in distinct])
 
     inner, rigid = np.ones(voxel_count, bool), np.zeros(voxel_count, bool)
     voxels = np.zeros(voxel_count, records.int_dtype(records.VOXEL))
@@ -104,10 +104,9 @@ def pack(meshes: Sequence[Mesh], scene: Scene, layout: Layout) -> tuple[Tables, 
     surface = voxel_count - int(inner.sum())
     robot_surface = int(np.count_nonzero(~inner & (voxels["owner"] == ROBOT_OWNER)))
     anchors = np.concatenate([np.zeros(robot_points, bool), *map(anchors_of, scene.scenery)])
-    schedule = Schedule.of(
-        islands, anchors, islands[ends[:, 0]], groups if layout.team > 1 else lengths
-    )
-    rigid_sides, rigid_owners = sides_in_turn(voxels["corners"][rigid])
+    rigid_sides, rigid_owners = sides_in_turn(voxels["corners"][rigid], islands)
+    kinds = groups if layout.team > 1 else lengths
+    schedule = Schedule.of(islands, anchors, islands[ends[:, 0]], kinds, islands[rigid_sides[:, 0]])
 
     tables = Tables.zeros(
         {
@@ -157,7 +156,7 @@ def pack(meshes: Sequence[Mesh], scene: Scene, layout: Layout) -> tuple[Tables, 
     return tables, [seats[id(mesh)] for mesh in meshes]
 
 
-def _merge(keys: list[Ints]) -> tuple[int, list[Ints]]:
+def merge(keys: list[Ints]) -> tuple[int, list[Ints]]:
     """Return the number of distinct keys, and each key's rank among them."""
     known = np.unique(np.concatenate(keys))
     return len(known), [np.searchsorted(known, each) for each in keys]
@@ -179,7 +178,7 @@ def _spring_keys(mesh: Mesh, point_rows: Ints, islands: Ints) -> Ints:
     return ((islands[start] * GROUPS + mesh.group) * len(islands) + start) * len(islands) + end
 
 
-def _voxel_keys(mesh: Mesh) -> Ints:
+def voxel_keys(mesh: Mesh) -> Ints:
     """Keys in EvoGym's visiting order. Voxels with twin corners get rows of their own."""
     robot = mesh.owner == ROBOT_OWNER
     in_robot = 256 * (mesh.cells @ [1, -LATTICE]) + mesh.twin[mesh.corners] @ [1, 4, 16, 64]
@@ -199,6 +198,7 @@ def _fill_lane(tables: Tables, seat: Seat, side_voxels: Ints, scene: Scene, lane
     offsets = mesh.points[robot] - mesh.points[robot].mean(axis=0)
     points["first_offset"][seat.points[robot], :, lane] = offsets
     outer = mesh.surface != 0
+    points["outer"][seat.points[mesh.corners[outer]], lane] = 1
     points["owners"][seat.points[mesh.corners[outer]], range(4), lane] = seat.voxels[outer, None]
 
     springs, voxels = tables.lanes("springs"), tables.lanes("voxels")

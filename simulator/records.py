@@ -77,6 +77,7 @@ POINT_DETAIL = Record(
         "position_error": PLANAR,  # what rounding has left out of the position
         "surveyed_at": PLANAR,  # the position when neighbours were last listed
         "mobile": 1,  # 1 or 0
+        "outer": 1,  # 1 for a corner of a surface voxel; no other point makes a contact
         "robot_share": 1,  # weight in the robot's centre of mass
         "package_share": 1,
         "first_offset": PLANAR,  # from the robot's centre of mass, before the first step
@@ -94,9 +95,17 @@ GROUP = Record(  # a range of springs of one length; for a team, springs that sh
 # Points that no spring joins to any others. They do a whole substep while they are in the cache.
 # Its last members are anchors: they move within the Runge-Kutta stages, but never for good.
 ISLAND = Record(
-    ints=dict.fromkeys(
-        ("first_group", "last_group", "first_member", "first_anchor", "last_member"), 1
-    )
+    ints={
+        "first_group": 1,
+        "last_group": 1,
+        "first_side": 1,  # rigid ones
+        "last_side": 1,
+        "first_member": 1,
+        "first_anchor": 1,
+        "last_member": 1,
+    },
+    # How far its points may still move with no limit of strain or of drift being passed.
+    reals={"leeway": 1},
 )
 INDEX = Record(ints={"row": 1})  # of another table
 VOXEL = Record(

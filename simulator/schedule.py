@@ -24,11 +24,12 @@ def anchors_of(mesh: Mesh) -> NDArray[np.bool_]:
 def islands_of(scenery: Mesh) -> Ints:
     """Each point's island, from 1 since the robot is island 0. Points that cannot move have none.
 
-    No spring joins two islands. Those between two fixed points are not in the mesh, so each span
-    of a bridge is an island.
+    No spring or rigid side joins two islands. Springs between two fixed points are not in the mesh,
+    so each span of a bridge is an island.
     """
     count = len(scenery.points)
-    components = _components(count, scenery.ends)
+    rigid_sides = _sides(scenery.corners[scenery.kinds == Voxel.RIGID])
+    components = _components(count, np.vstack([scenery.ends, rigid_sides]))
     moving = ~anchors_of(scenery)
     moving[scenery.ends] = True
     numbers, island, filled = [], 1, 0
@@ -41,7 +42,7 @@ def islands_of(scenery: Mesh) -> Ints:
 
 
 def _components(count: int, ends: Ints) -> Ints:
-    """For each point, the first that springs join it to. SciPy would take long to import."""
+    """For each point, the first that it is joined to. SciPy would take long to import."""
     first = np.arange(count)
     while np.ptp(first[ends], axis=1).any():
         np.minimum.at(first, first[ends], first[ends].min(axis=1, keepdims=True))
@@ -64,29 +65,36 @@ class Schedule:
         anchors: NDArray[np.bool_],
         spring_islands: Ints,
         kinds: NDArray[np.generic],
+        side_islands: Ints,
     ) -> Schedule:
-        """Springs come island by island, and a group is a run of them of one kind."""
+        """Springs and rigid sides come island by island. A group is a run of one kind of spring."""
         changes = (spring_islands[1:] != spring_islands[:-1]) | (kinds[1:] != kinds[:-1])
         bounds = np.r_[0, np.flatnonzero(changes) + 1, len(kinds)]
         keys = 2 * point_islands + anchors
         members = np.argsort(keys, kind="stable")[np.sum(point_islands == NO_ISLAND) :]
         numbers = np.arange(point_islands.max() + 1)[:, None]
         groups = np.searchsorted(spring_islands[bounds[:-1]], numbers + np.arange(2))
-        islands = np.hstack([groups, np.searchsorted(keys[members], 2 * numbers + np.arange(3))])
+        sides = np.searchsorted(side_islands, numbers + np.arange(2))
+        points = np.searchsorted(keys[members], 2 * numbers + np.arange(3))
+        islands = np.hstack([groups, sides, points])
         return cls(np.column_stack([bounds[:-1], bounds[1:]]), islands, members)
 
 
-def sides_in_turn(corners: Ints) -> tuple[Ints, Ints]:
-    """The two points of each side of some voxels, and the number of its voxel.
+def sides_in_turn(corners: Ints, point_islands: Ints) -> tuple[Ints, Ints]:
+    """The two points of each side of some voxels, island by island, and the number of its voxel.
 
     EvoGym corrects rigid sides voxel after voxel, clockwise. Here each comes as early as the ones
     before it at its two points allow, so that the processor can work on several at a time.
     """
-    ends = np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2)
+    ends = _sides(corners)
     latest: dict[int, int] = {}
     turns = []
     for start, end in ends.tolist():
         turns.append(1 + max(latest.get(start, 0), latest.get(end, 0)))
         latest[start] = latest[end] = turns[-1]
-    order = np.argsort(turns, kind="stable")
+    order = np.lexsort((turns, point_islands[ends[:, 0]]))
     return ends[order], order // 4
+
+
+def _sides(corners: Ints) -> Ints:
+    return np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2)

@@ -1,5 +1,7 @@
 """The sensors that any voxel of a robot can have."""
 
+from functools import cache
+
 TOUCH_RANGE = 0.05  # in voxels; resting contact is a rapid chatter, which a range smooths over
 PROXIMITY_RANGE = 10 / 3  # in voxels
 
@@ -39,5 +41,6 @@ SENSORS = {
 }
 
 
+@cache
 def sensor_code(name: str) -> int:
     return list(SENSORS).index(name)

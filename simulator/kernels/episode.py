@@ -9,7 +9,7 @@ import taichi as ti
 from simulator.constants import SUBSTEPS_PER_STEP
 from simulator.kernels.contact import add_contact_forces
 from simulator.kernels.control import Brains, control
-from simulator.kernels.integration import integrate
+from simulator.kernels.integration import clear_anchors, integrate
 from simulator.kernels.measures import measure
 from simulator.kernels.memory import Launch, Pack
 from simulator.kernels.neighbours import look_around
@@ -21,7 +21,7 @@ from simulator.kernels.progress import (
     write_log,
 )
 from simulator.kernels.sensing import feel
-from simulator.kernels.strain import limit_rigid_strain, limit_strain
+from simulator.kernels.strain import is_due, limit_rigid_strain, limit_strain
 from simulator.kernels.values import Value, any_lane, inline
 from simulator.records import Layout
 
@@ -34,10 +34,12 @@ def substep(pack: Pack) -> None:
     pack.sync()
     for number in range(pack.islands.count):
         island = pack.islands[number]
-        limit_strain(pack, island, integrate(pack, island))
-    if pack.leader:
-        limit_rigid_strain(pack)
-    pack.sync()
+        travel = integrate(pack, island)
+        if is_due(pack, island):
+            limit_strain(pack, island, travel)
+            if pack.leader:
+                limit_rigid_strain(pack, island)
+        clear_anchors(pack, island)
 
 
 @inline

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import taichi as ti
 
 from simulator.constants import PARALLEL_CROSS_PRODUCT
@@ -15,6 +17,16 @@ def boxes_meet(low: Vec, high: Vec, other_low: Vec, other_high: Vec) -> Value:
     """Whether two axis-aligned boxes overlap or touch."""
     across = (low.x <= other_high.x) & (other_low.x <= high.x)
     return let(across & (low.y <= other_high.y) & (other_low.y <= high.y))
+
+
+def widened(low: Vec, high: Vec, point: Vec, wanted: Value) -> tuple[Vec, Vec]:
+    """A box that has taken in a point, in the lanes in which that is `wanted`."""
+
+    def bound(extreme: Callable[..., Value], old: Vec) -> Vec:
+        x, y = extreme(point.x, old.x), extreme(point.y, old.y)
+        return Vec(ti.select(wanted, x, old.x), ti.select(wanted, y, old.y))
+
+    return bound(least, low), bound(greatest, high)
 
 
 def lies_in(point: Vec, outline: list[Vec]) -> Value:

@@ -7,9 +7,9 @@ import math
 import taichi as ti
 
 from simulator.constants import BLOW_UP_SPEED
-from simulator.kernels.geometry import FAR
+from simulator.kernels.geometry import FAR, widened
 from simulator.kernels.memory import Pack
-from simulator.kernels.values import Value, Vec, angle_of, any_lane, greatest, inline, least
+from simulator.kernels.values import Value, Vec, angle_of, any_lane, greatest, inline
 from simulator.quantities import quantity_code
 
 
@@ -63,13 +63,7 @@ def _measure_outline(pack: Pack) -> None:
     low, high = Vec(pack.filled(FAR), pack.filled(FAR)), Vec(pack.filled(-FAR), pack.filled(-FAR))
     for index in range(pack.robot_points):
         at, own = pack.points[index].position, pack.point_details[index].robot_share > 0.0
-        low = Vec(
-            ti.select(own, least(at.x, low.x), low.x), ti.select(own, least(at.y, low.y), low.y)
-        )
-        high = Vec(
-            ti.select(own, greatest(at.x, high.x), high.x),
-            ti.select(own, greatest(at.y, high.y), high.y),
-        )
+        low, high = widened(low, high, at, own)
     hull = pack.filled(math.nan)
     if pack.rules.wants_hull:
         hull = pack.filled(0.0)

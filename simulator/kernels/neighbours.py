@@ -17,6 +17,7 @@ from simulator.kernels.geometry import (
     lies_in,
     may_meet_ground,
     whole_cells,
+    widened,
 )
 from simulator.kernels.memory import Pack, Row
 from simulator.kernels.values import (
@@ -71,8 +72,7 @@ def _survey(pack: Pack) -> None:
         high = Vec(pack.filled(-FAR), pack.filled(-FAR))
         for index in range(run * RUN_POINTS, ti.min((run + 1) * RUN_POINTS, pack.points.count)):
             at, details = pack.points[index].position, pack.point_details[index]
-            low = Vec(least(at.x, low.x), least(at.y, low.y))
-            high = Vec(greatest(at.x, high.x), greatest(at.y, high.y))
+            low, high = widened(low, high, at, details.outer > 0.0)
             details.surveyed_at = at
             near = (at.y + pack.status.origin.y < PLANE_REACH) & (pack.status.active > 0.0)
             pack.points[index].near_plane = ti.select(any_lane(near), 1, 0)
@@ -110,7 +110,8 @@ def _list_points(pack: Pack, index: Value) -> None:
             first, bits = run * RUN_POINTS, 0
             for bit in range(ti.min(RUN_POINTS, pack.points.count - first)):
                 position = pack.points[first + bit].position
-                near = any_lane(playing & boxes_meet(position, position, low, high))
+                outer = pack.point_details[first + bit].outer > 0.0
+                near = any_lane(playing & outer & boxes_meet(position, position, low, high))
                 bits |= ti.select(near, 1, 0) << bit
             words[first // WORD_BITS] = words[first // WORD_BITS] | bits << first % WORD_BITS
     for corner in range(4):
@@ -200,12 +201,13 @@ def _screen(pack: Pack, index: Value) -> None:
         if any_lane(grounded):
             voxel.grounded = lane_bits(grounded)
     if voxel.words:
-        entered = pack.filled(0.0)
+        playing, entered = in_play(pack, voxel), pack.filled(0.0)
         for word in range(voxel.words):
             bits = pack.near_points(index)[word]
             while bits:
                 position = pack.points[word * WORD_BITS + take_lowest_bit(bits)].position
-                entered = ti.select(lies_in(position, outline), 1.0, entered)
-        suspect = (entered > 0.0) & in_play(pack, voxel)
-        if any_lane(suspect):
-            voxel.entered = lane_bits(suspect)
+                boxed = playing & boxes_meet(position, position, low, high)
+                if any_lane(boxed):
+                    entered = ti.select(boxed & lies_in(position, outline), 1.0, entered)
+        if any_lane(entered > 0.0):
+            voxel.entered = lane_bits(entered > 0.0)

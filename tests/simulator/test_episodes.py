@@ -146,3 +146,15 @@ def test_a_long_run_pauses_between_launches_and_gives_the_same_bits(task, monkey
         assert np.array_equal(ours.trajectory.points, theirs.trajectory.points)
         assert np.array_equal(ours.trajectory.inputs, theirs.trajectory.inputs)
     assert len(pauses) > 5
+
+
+@pytest.mark.parametrize("task", ["BridgeWalker-v0", "Traverser-v0", "Catcher-v0"])
+def test_leaving_out_the_limits_while_an_island_has_leeway_changes_no_bit(task):
+    scene, (bodies, brains) = scene_of(simulator.get_task(task)), population(2, [(4, 4)])
+    calm, strained = (Batch(scene, bodies, brains, [80] * 2) for _ in range(2))
+    # Springs that are always too short in one lane leave no island of the pack any leeway.
+    strained._tables(1).lanes("groups")["natural_length"][:, 1] *= 1.34
+    ours, theirs = (batch.advance(80, frames=True).frames[0] for batch in (calm, strained))
+    assert np.array_equal(ours, theirs) and strained.steps(1) == 80
+    assert (calm._tables(0).lanes("islands")["leeway"][:, :2] > 0).all(axis=1).any()
+    assert (strained._tables(1).lanes("islands")["leeway"][:, 1] <= 0).all()
