@@ -183,7 +183,7 @@ def _as_text(result: dict[str, Any]) -> str:
         lines += ["  " + " ".join(".#o-|"[code] for code in row) for row in best["body"]]
         lines.append("  (# rigid, o soft, - horizontal actuator, | vertical actuator)")
     if rows := result.get("trade_off"):
-        lines += ["", "Reward against robustness. The first list has the worst rewards."]
+        lines += ["", "Reward against robustness. The list at the top gives each one's worst."]
         lines.append("   usual     worst  size  controller")
         lines += [
             f"{row['usual']:8.2f}  {row['worst']:8.2f}  {row['size']:4}  "

@@ -38,7 +38,8 @@ class Policy:
 
 def play(env: Any, robot: dict, seed: int = 0) -> float:
     """One episode's reward: the robot's own formula if it has one, and else the world's."""
-    policy, rewards, ended = Policy(robot), [], False
+    policy, ended = Policy(robot), False
+    rewards: list = []
     random.seed(seed)  # EvoGym's two random tasks draw from it.
     env.reset()
     states = [state_of(env.unwrapped, policy)] if robot["reward"] else []

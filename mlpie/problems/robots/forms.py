@@ -78,8 +78,8 @@ class JobForm(EstimatorForm, LimitForm):
     def clean(self) -> None:
         paths: dict[str, str] = {}
         self.options = self.parts.read("", paths)
-        for name in {*self.parts.every_name()} - {*paths.values()}:
-            self.errors.pop(name, None)  # It is neither shown nor read.
+        for hidden in {*self.parts.every_name()} - {*paths.values()}:
+            self.errors.pop(hidden, None)
         if self.errors:
             return
         try:

@@ -63,7 +63,7 @@ def files(
     source = script(
         _HEAD.format(note="".join(note for note, holds in notes.items() if holds)),
         agent.controller.source(cells_of(wiring)),
-        *([_reward(reward), quantities] if reward.formulas else []),
+        *([script(_reward(reward), quantities)] if reward.formulas else []),
         voxels,
         _robot(agent, wiring, brain.period, steps, course, bool(reward.formulas)),
         f"make_env = {printed(maker, 'BODY', 'LINKS')}",
