@@ -55,8 +55,12 @@ def conditions(spec: Spec, kind: str) -> dict[str, Spec]:
 
 
 def entrants(engine: ControlEngine, most: int | None = None) -> dict[str, list[Member]]:
-    """The "best" controller, and each archive or the population, up to its ``most`` fittest."""
-    groups = {"best": [engine.suggested()] if engine.best() else []} | engine.population.groups()
+    """The "best" controller, and each archive or the population, up to its ``most`` fittest.
+
+    The search for weighted sums keeps no such rivals.
+    """
+    groups = {"best": [engine.suggested()] if engine.best() else []}
+    groups |= {} if engine.spec.tuned else engine.population.groups()
     return {name: fittest(group, most or len(group)) for name, group in groups.items() if group}
 
 

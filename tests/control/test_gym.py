@@ -207,6 +207,10 @@ def test_the_terms_of_a_replay_add_up_to_their_formula():
     (_, whole), *terms = solution.record()["terms"]["push_right"]
     assert [text for text, _ in terms][::2] == ["3 * pole_angle", "-1 * pole_spin"]
     assert np.sum([values for _, values in terms], axis=0) == pytest.approx(whole, abs=1e-3)
+    many = typed(" + ".join(f"{k} * pole_spin" for k in (1, *range(1, 10))), **gym(steps=9))
+    (_, whole), *terms = many.record()["terms"]["push_right"]
+    assert [text for text, _ in terms][-2:] == ["9 * pole_spin", "3 smaller terms"]
+    assert np.sum([values for _, values in terms], axis=0) == pytest.approx(whole, abs=1e-3)
 
 
 def test_a_file_never_chooses_what_code_runs(tmp_path, monkeypatch, capsys):

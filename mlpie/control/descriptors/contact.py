@@ -18,8 +18,8 @@ class Contact(Descriptor):
 
     def axes(self, task: ControlTask, brain: FunctionGenome) -> tuple[str, ...]:
         assert isinstance(task, Gym)
-        feet = ("the foot",) if len(task.description.feet) == 1 else ("one foot", "the other")
-        return tuple(f"share of time with {foot} on the ground" for foot in feet)
+        feet = ("the",) if len(task.description.feet) == 1 else ("the first", "the second")
+        return tuple(f"time on {which} foot" for which in feet)
 
     def measure(self, agents: Sequence[Agent], trials: Sequence[AgentTrial]) -> ArrayLike:
         return [trial.episode for trial in trials]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mlpie.control import interruption
 from mlpie.control.brains.formulas import FormulaController
 from mlpie.control.policy.gym import actor
 from mlpie.control.tasks.base import Agent, FreshRewards
@@ -76,6 +77,7 @@ class OutsideTeacher:
                 advice.append(outputs := actions.outputs_for(self._advise(observation, memory)))
             return own if driver else action_of(rng.normal(outputs, noise) if shake else outputs)
 
+        interruption.check()
         rollout = self.task.rollout(driver or self._idle, seed)
         inputs, rewards = zip(*(step[1:3] for step in steps_of(rollout, guide)), strict=True)
         return Lesson(np.array(inputs[:-1]), np.array(advice), sum(rewards))

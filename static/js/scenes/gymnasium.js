@@ -1,11 +1,11 @@
 // Draws a recording of the kind "gymnasium". mlpie/control/tasks/gym/replay.py describes it.
 // The figure is on the left, if the environment has one, and beside it are the terms of one
-// output's formula over time, or the outputs and the readings.
+// output's formula over time, or the outputs and the readings. On a phone they are below it.
 
 import { colour } from "../charts.js";
 
 const TRACED_FRAMES = 200; // So many are seen at once.
-const FIGURE_SHARE = 0.62;
+const FIGURE_SHARE = { beside: 0.55, above: 0.35 };
 const STEADY_FRAMES = 25; // The camera follows the mean of so many frames to either side.
 const MOST_VIEWS = 2.5; // A figure that travels more than so many times its size is followed.
 
@@ -50,10 +50,11 @@ function figure({ frames, scenery, floor }) {
     context.fillStyle = ink;
     if (floor) context.fillRect(0, down(0), width, 1);
     if (followed) {
+      const line = parseFloat(context.font);
       const gap = 10 ** Math.round(Math.log10(size / 2));
       for (let mark = Math.floor((x - width / unit / 2) / gap); across(mark * gap) < width; mark++) {
-        context.fillRect(across(mark * gap), height * 0.95, 1, height);
-        context.fillText(+(mark * gap).toPrecision(6), across(mark * gap) + height / 80, height * 0.98);
+        context.fillRect(across(mark * gap), height - 1.3 * line, 1, height);
+        context.fillText(+(mark * gap).toPrecision(6), across(mark * gap) + line / 3, height - line / 2);
       }
     }
     for (const rod of scenery) stroke(rod, ink);
@@ -65,51 +66,63 @@ function figure({ frames, scenery, floor }) {
   };
 }
 
-function strips(traces) {
-  const ranges = traces.map(([, values]) => [Math.min(0, ...values), Math.max(0, ...values)]);
+const printed = (text) => text.replaceAll(" * ", " · ").replaceAll("-", "−");
+
+// After the first `apart` traces, all share one scale, so that a term that matters little looks so.
+function strips(traces, stride, apart = traces.length) {
+  const rangeOf = (some) => [Math.min, Math.max].map((end) => end(0, ...some.map(([, values]) => end(...values))));
+  const ranges = traces.map((trace, row) => rangeOf(row < apart ? [trace] : traces.slice(apart)));
   return (context, left, top, width, height, frame, ink) => {
-    const room = height / traces.length;
+    const line = parseFloat(context.font);
+    const room = (height - 1.2 * line) / traces.length;
     const now = Math.round(frame);
     const first = Math.max(0, now - TRACED_FRAMES);
     const shown = Math.min(TRACED_FRAMES, traces[0][1].length - 1) || 1;
-    const line = parseFloat(context.font);
+    const write = (text, share, y, most) => {
+      Object.assign(context, { fillStyle: ink, textAlign: ["left", "center", "right"][2 * share] });
+      context.fillText(printed(text), left + share * width, y, most);
+    };
     traces.forEach(([name, values], row) => {
       const [low, high] = ranges[row];
-      const down = (value) => top + (row + 1) * room - 3 - ((value - low) / (high - low || 1)) * (room - 1.3 * line - 6);
+      const down = (value) => top + (row + 1) * room - 2 - ((value - low) / (high - low || 1)) * (room - 1.2 * line - 4);
       context.fillStyle = colour("line");
       context.fillRect(left, down(0), width, 1);
-      Object.assign(context, { fillStyle: ink, textAlign: "left" });
-      context.fillText(name.replaceAll(" * ", " · ").replaceAll("-", "−"), left, top + row * room + line, width - 4 * line);
-      context.textAlign = "right";
-      context.fillText(values[now].toFixed(2).replace(/^-(?=0\.00)/, "").replace("-", "−"), left + width, top + row * room + line);
+      write(name, 0, top + row * room + line, width - 4 * line);
+      write(values[now].toFixed(2).replace(/^-(?=0\.00)/, ""), 1, top + row * room + line);
       Object.assign(context, { strokeStyle: colour("accent"), lineWidth: line / 10, lineJoin: "round" });
       context.beginPath();
       for (let at = first; at <= now; at++) context.lineTo(left + ((at - first) / shown) * width, down(values[at]));
       context.stroke();
     });
+    write(`step ${first * stride}`, 0, top + height);
+    write(`${(first + shown) * stride}`, 1, top + height);
+    if (apart < traces.length) write(`terms from ${ranges[apart].map((end) => +end.toPrecision(2)).join(" to ")}`, 0.5, top + height, width - 8 * line);
   };
 }
 
 export default function scene(recording) {
+  const { stride = 1 } = recording;
   const drawFigure = recording.scenery.length + recording.frames[0].length ? figure(recording) : null;
-  const views = Object.entries(recording.terms).map(([name, traces]) => [`Terms of ${name}`, strips(traces)]);
-  const drawings = new Map([...views, ["Outputs and readings", strips(recording.traces)]]);
+  const views = Object.entries(recording.terms).map(([name, traces]) => [`Terms of ${name}`, strips(traces, stride, 1)]);
+  const drawings = new Map([...views, ["Outputs and readings", strips(recording.traces, stride)]]);
   const colourings = Object.fromEntries([...drawings.keys()].map((label) => [label, { label, key: [] }]));
 
   function draw(context, { width, height, frame, colouring, ink }) {
-    const [split, margin] = [drawFigure ? FIGURE_SHARE * width : 0, height / 24];
-    const top = drawFigure ? margin : height / 7; // Clear of the caption.
-    context.font = `${height / 26}px system-ui, sans-serif`;
+    const [beside, line] = [width > height, Math.min(width, height) / 28];
+    const [across, down] = beside ? [FIGURE_SHARE.beside * width, height] : [width, FIGURE_SHARE.above * height];
+    context.font = `${line}px system-ui, sans-serif`;
+    let [left, top] = [line, 3 * line]; // Clear of the caption.
     if (drawFigure) {
+      [left, top] = beside ? [across + line, line / 2] : [line, down + line / 2];
       context.save();
       context.beginPath();
-      context.rect(0, 0, split, height);
+      context.rect(0, 0, across, down);
       context.clip();
-      drawFigure(context, split, height, frame, ink);
+      drawFigure(context, across, down, frame, ink);
       context.restore();
     }
     const drawStrips = drawings.get(colouring) ?? [...drawings.values()][0];
-    drawStrips(context, split + margin, top, width - split - 2 * margin, height - top - margin, frame, ink);
+    drawStrips(context, left, top, width - left - line, height - top - line / 2, frame, ink);
   }
 
   return { frames: recording.frames.length, colourings, menu: "Show", draw };
