@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
+from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.runs.spec import RunSpec
 from mlpie.runs.wiring import ModelWiring
@@ -12,6 +14,14 @@ from mlpie.search.limit import Limit
 from mlpie.search.steering import Step, steered
 
 PROBLEMS: dict[str, type["Problem"]] = {}
+
+
+class UnusableRun(InputError):
+    """Something outside the app that a run needs has gone, such as the code of its environment."""
+
+    def __init__(self, cause: str, run_id: UUID) -> None:
+        super().__init__(f"{cause} The run is kept, and opens once that is mended.")
+        self.run_id = run_id
 
 
 @dataclass(frozen=True, kw_only=True)

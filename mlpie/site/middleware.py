@@ -6,10 +6,12 @@ from pathlib import Path
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django.views.defaults import page_not_found
 
 from mlpie.runs.models import BackgroundTask, Run
+from mlpie.runs.problem import UnusableRun
 from mlpie.work.leases import DamagedFile
 from mlpie.work.registry import KINDS
 from mlpie.work.storage import DISK_FULL, OUTAGE, disk_is_full
@@ -33,11 +35,14 @@ def content_security_policy(get_response: View) -> View:
 
 
 class StorageFailures(MiddlewareMixin):
-    """Answers with the cause when a disk is full, a file is damaged or a run has just gone."""
+    """Answers with the cause when a disk is full, a file is damaged or a run cannot be had."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Run.DoesNotExist):
             return page_not_found(request, error)
+        if isinstance(error, UnusableRun) and request.user.is_authenticated:
+            offer = {"cause": str(error), "deletion": reverse("run-delete", args=[error.run_id])}
+            return render(request, "trouble.html", offer, status=409)
         if isinstance(error, (OSError, *OUTAGE)) and disk_is_full(error):
             return render(request, "trouble.html", {"cause": DISK_FULL}, status=507)
         if isinstance(error, DamagedFile):

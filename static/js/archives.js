@@ -43,9 +43,15 @@ class HeatMap {
     this.archive = archive;
     this.elites = new Map(archive.elites.map((elite) => [elite.cell, elite]));
     this.heading.textContent = `${capital(this.name)}: ${this.elites.size} of ${archive.centroids.length} cells filled`;
+    const best = archive.elites.toSorted((a, b) => b.reward - a.reward);
+    if (archive.axes.length === 1) {
+      // A line has many cells to a pixel, and shows the best of them.
+      for (const { cell } of best.toReversed()) {
+        for (const row of this.cells) row[Math.min(PIXELS - 1, Math.floor(archive.centroids[cell][0] * PIXELS))] = cell;
+      }
+    }
     if (this.menu === document.activeElement) return;
     const words = ({ cell, reward, size }) => `Reward ${reward.toFixed(2).replace("-", "−")}, size ${size}, cell ${cell}`;
-    const best = archive.elites.toSorted((a, b) => b.reward - a.reward);
     this.menu.replaceChildren(...best.map((elite) => new Option(words(elite), elite.cell, false, elite.cell === this.picked)));
   }
 
@@ -80,7 +86,7 @@ class HeatMap {
         },
       ],
       axis(axes[0]),
-      axis(axes[1]),
+      { ...axis(axes[1]), visible: axes.length > 1 },
     );
     this.chart.removeAllListeners("plotly_click");
     this.chart.on("plotly_click", ({ points: [{ pointNumber }] }) => this.play(this.cells[pointNumber[0]][pointNumber[1]]));

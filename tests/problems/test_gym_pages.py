@@ -6,6 +6,8 @@ import pytest
 
 import simulator
 from mlpie.control.imitation import distillation
+from mlpie.control.solution import forget_specs
+from mlpie.control.tasks.gym import inspection
 from mlpie.control.tasks.gym.runner import RUNNER
 from mlpie.problems.robots.worker import sharing
 from mlpie.runs.models import Run
@@ -57,6 +59,23 @@ def test_the_form_offers_the_operators_environments_and_takes_no_other(
     extra = {"task.gymnasium.arguments": '{"xml_file": "/any"}'}
     signed_in.post("/robots/new/", as_sent(alice, tiny(task=CART), **extra))
     assert Run.objects.get().problem.search.task.arguments == "{}"
+
+
+def test_a_job_whose_environment_has_gone_says_so_and_can_be_deleted(alice, signed_in, monkeypatch):
+    monkeypatch.setattr(inspection, "_inspect_elsewhere", inspection.inspect)
+    monkeypatch.setenv("MLPIE_ENVIRONMENTS", name := "tests.control.odd_environments:Plain-v0")
+    run = make_run(alice, task=CART | {"environment": name})
+    monkeypatch.delenv("MLPIE_ENVIRONMENTS")
+    monkeypatch.setattr("mlpie.control.tasks.gym.recipes._named", {})
+    forget_specs()
+    page = signed_in.get(run.get_absolute_url())
+    assert page.status_code == 409 and "must be listed in MLPIE_ENVIRONMENTS" in page.text
+    assert f'href="/runs/{run.pk}/delete/"' in page.text
+    for path in ("/robots/", f"/robots/jobs/{run.job_id}/", f"/robots/new/?like={run.job_id}"):
+        assert signed_in.get(path, follow=True).status_code in (200, 409)
+    assert signed_in.get(f"/runs/{run.pk}/delete/").status_code == 200
+    signed_in.post(f"/runs/{run.pk}/delete/")
+    assert not Run.objects.exists()
 
 
 def test_without_mujoco_the_form_and_the_job_say_what_to_install(alice, signed_in, monkeypatch):

@@ -11,10 +11,11 @@ from mlpie.control.tasks.voxels.task import Voxels
 from mlpie.errors import InputError
 from mlpie.formula import Shown
 from mlpie.formula.tree import shown_from_json, shown_to_json
+from mlpie.options import OptionError
 from mlpie.problems.robots import tasks
 from mlpie.problems.robots.spec import RobotSpec, taste_of
 from mlpie.runs.models import Checkpoint, Run
-from mlpie.runs.problem import Download, Problem, ScoredModel
+from mlpie.runs.problem import Download, Problem, ScoredModel, UnusableRun
 from mlpie.runs.spec import RunSpec
 from mlpie.runs.wiring import ModelWiring
 from mlpie.search.genomes.forest import Forest
@@ -74,7 +75,10 @@ class RobotProblem(Problem, name="robot"):
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.spec = RobotSpec.from_json(run.spec.task)
+        try:
+            self.spec = RobotSpec.from_json(run.spec.task)
+        except OptionError as error:
+            raise UnusableRun(str(error), run.pk) from error
         self.search = self.spec.search
         self.takes_formulas = self.search.readable
 

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from mlpie.errors import InputError
 from mlpie.runs.models import Job, Run
+from mlpie.runs.problem import PROBLEMS
 from mlpie.runs.views.common import back_to, own_run, refusals_shown
 from mlpie.runs.views.result import render_result
 
@@ -55,13 +56,13 @@ def add_formula(request: HttpRequest, run_id: UUID) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def delete(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run = own_run(request, run_id)
+    kind = PROBLEMS[run.spec.problem]  # Even a run that cannot be opened can be deleted.
     if request.method == "POST":
-        home = run.problem.home
         run.delete()
         if run.job_id:
             Job.objects.filter(pk=run.job_id, runs=None).delete()
         messages.info(request, "The run is deleted.")
-        return redirect(home)
+        return redirect(kind.home)
     staying = "The table and your saved taste stay" if run.dataset_id else "Your saved taste stays"
-    loss = f"Its answers and its {run.problem.noun}s go for good. {staying}."
+    loss = f"Its answers and its {kind.noun}s go for good. {staying}."
     return render(request, "runs/delete.html", {"thing": run, "loss": loss})
