@@ -70,7 +70,7 @@ class OutsideTeacher:
         """An episode of a pupil, or else of the teacher with this much noise on its actions."""
         actions, rng = self.task.description.actions, np.random.default_rng([seed, 2])
         advice, memory, action_of = [], dict[str, Any](), actor(**actions.settings())
-        noise = shake * self._ranges if shake else None
+        noise = shake * (self._ranges if shake else np.zeros(1))
 
         def guide(observation: Any, own: Any) -> Any:
             with blaming_another("The teacher"):
