@@ -185,7 +185,8 @@ def test_a_teacher_may_answer_in_any_usual_way():
         memory["first"] = memory.get("first", seen[0])
         return np.bool_(Model().predict(seen, deterministic=True)[0])
 
-    for teacher in (Model, Model().predict, lambda: Model(), remembering):
+    relay = SimpleNamespace(predict=lambda seen, **more: Model().predict(seen, **more))
+    for teacher in (Model, Model().predict, lambda: Model(), relay, remembering):
         assert (OutsideTeacher(teacher, task).lesson(1).outputs == expected).all()
     pair = SimpleNamespace(predict=lambda seen: (0.5, -7))
     swimming = OutsideTeacher(pair, Gym(environment="Swimmer-v5", steps=1)).lesson(1)

@@ -25,14 +25,18 @@ class Examiner:
         share: float,
     ) -> None:
         task, self._tried, self._share = teacher.task, tried, share
-        self._goal = teacher.mean_reward(task.trial_seeds(0, self._share))
+        self._first_goal, self._goal = (
+            teacher.mean_reward(task.trial_seeds(0, each)) for each in (1, share)
+        )
         [idle] = tried([(const(0),) * len(task.ports.outputs)], 1)
         self._floor = idle.reward
         self._confirmed: dict[Shown, Member] = {}
 
     def is_satisfied(self, pupils: Sequence[Member]) -> bool:
         """Whether one of them does about as well as the teacher."""
-        return max(each.reward for each in self._examined(pupils)) >= self._near(self._goal)
+        hopeful = [each for each in pupils if each.reward >= self._near(self._first_goal)]
+        examined = self._examined(hopeful) if hopeful else []
+        return any(each.reward >= self._near(self._goal) for each in examined)
 
     def chosen(self, pupils: Sequence[Member]) -> Member:
         """The smallest of the best, with as few digits as its reward allows."""

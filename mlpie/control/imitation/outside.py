@@ -113,8 +113,11 @@ def _as_function(teacher: Any) -> Advise:
             "A teacher is a function from an observation to an action, or has a method predict; "
             f"this is a {type(teacher).__name__}."
         )
-    named = _parameters(function)[1:]
-    recurrent = {"state", "episode_start"} & set(named)
+    parameters = _parameters(function)[1:]
+    named = {each.name for each in parameters}
+    if function is predict and any(each.kind is each.VAR_KEYWORD for each in parameters):
+        named.add("deterministic")  # It passes that on to a model.
+    recurrent = {"state", "episode_start"} & named
 
     def advise(observation: Any, memory: dict[str, Any]) -> Any:
         given = {"deterministic": True, "memory": memory}
@@ -131,8 +134,8 @@ def _as_function(teacher: Any) -> Advise:
     return advise
 
 
-def _parameters(function: Callable[..., Any]) -> list[str]:
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
-        return list(inspect.signature(function).parameters)
+        return list(inspect.signature(function).parameters.values())
     except ValueError:  # Some built-in functions show none.
         return []
