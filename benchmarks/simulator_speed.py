@@ -42,6 +42,8 @@ STAGES = {
     "Contact": ["episode.add_contact_forces"],
     "Neighbours": ["episode.look_around"],
 }
+PROFILED = [("Walker-v0", "one"), ("Walker-v0", "mixed"), ("BridgeWalker-v0", "mixed")]
+PROFILED += [("Lifter-v0", "mixed"), ("Traverser-v0", "mixed")]
 FULL = [[3, 4, 3, 4, 3], [4, 1, 2, 1, 4], [3, 3, 4, 3, 3], [4, 2, 3, 2, 4], [3, 4, 3, 4, 3]]
 FIRST_EPISODE = """
 import time
@@ -163,7 +165,7 @@ def by_stage(count: int, rng: Rng) -> None:
     """A stage's share is the time saved by leaving it out of single steps along episodes."""
     warm_up(1)
     moments: dict[str, list[Batch]] = {}
-    for task, kind in (("Walker-v0", "one"), ("Walker-v0", "mixed"), ("BridgeWalker-v0", "one")):
+    for task, kind in PROFILED:
         bodies = list(map(simulator.as_robot, bodies_of(kind, count, rng)))
         scene = scene_of(simulator.get_task(task))
         batch = Batch(scene, bodies, [phases(rng) for _ in bodies], [500] * count)

@@ -92,7 +92,7 @@ def sides_in_turn(corners: Ints, point_islands: Ints) -> tuple[Ints, Ints]:
     for start, end in ends.tolist():
         turns.append(1 + max(latest.get(start, 0), latest.get(end, 0)))
         latest[start] = latest[end] = turns[-1]
-    order = np.lexsort((turns, point_islands[ends[:, 0]]))
+    order = np.lexsort((np.array(turns), point_islands[ends[:, 0]]))
     return ends[order], order // 4
 
 
