@@ -24,7 +24,7 @@ from mlpie.loop.unattended import CHECKPOINT, Budget, CheckpointFile
 from mlpie.search.limit import Limit
 from mlpie.stored import State, unpack, write_file
 
-SLICE_SECONDS = 2.0  # Of CPU time; a stop is noticed between slices.
+SLICE_SECONDS = 4.0  # Of CPU time; a stop is noticed between slices.
 KEPT = "The search so far is kept in its checkpoint."
 
 # A formula for each output: as text, in their order, or by the outputs' names.

@@ -25,7 +25,7 @@ from mlpie.search.genomes.formulas import FormulaGenome
 from simulator import Backend
 
 MOST_HELD_WEIGHTS = 20_000_000  # In a search at once. Each takes about 25 bytes, with its copies.
-TUNING_EPISODES = 3  # Of one evaluation of weighted sums, on average.
+TUNING_EPISODES = 2  # Of one evaluation of weighted sums, on average.
 
 
 class Spec(Part):

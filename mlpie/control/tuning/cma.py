@@ -1,6 +1,6 @@
 """CMA-ES (Hansen, 2016) from the library ``cmaes``, with a state of plain numbers and arrays."""
 
-import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,10 +25,6 @@ _CHANGING = {
 }
 
 
-def usual_samples(dimensions: int) -> int:
-    return 4 + int(3 * math.log(dimensions))
-
-
 def started(mean: Array, step: float, size: int) -> State:
     """``size`` is the number of samples in a generation."""
     return _state(_new(mean, step, size))
@@ -44,6 +40,12 @@ def updated(state: State, best_first: ArrayLike) -> State:
     optimiser = _optimiser(state)
     optimiser.tell([(sample, rank) for rank, sample in enumerate(np.asarray(best_first))])
     return _state(optimiser)
+
+
+def narrowed(state: State, kept: Sequence[int]) -> State:
+    """With only these dimensions, and all that it has learnt about them."""
+    vectors = {name: state[name][kept] for name in ("mean", "step_path", "covariance_path")}
+    return state | vectors | {"covariance": state["covariance"][np.ix_(kept, kept)]}
 
 
 def _new(mean: Array, step: float, size: int) -> "CMA":

@@ -30,8 +30,11 @@ from mlpie.search.genomes.formulas import FormulaGenome
 
 ROWS = 500  # Kept of the latest observations, and as many of the earlier ones.
 TERM_NODES = 4  # A reading, its weight, times and plus.
-# The spread of an output in a start from nothing: at first, and in turn afterwards.
-FIRST_SPREAD, SMALL_SPREADS, LARGE_SPREADS = 0.5, (2.0, 4.0, 1.0), (1.0, 0.5, 0.25)
+# The spread of an output in a first start, with few terms and with many, and the factors of later.
+FIRST_SPREAD, CAUTIOUS_SPREAD, SMALL_FACTORS, LARGE_FACTORS = 0.5, 0.2, (4, 8, 2), (2, 1, 0.5)
+FULL_SAMPLES = 32  # With as many samples as terms, up to this, luck averages out between them.
+FALLEN, RETRIES = 0.5, 3  # A first cycle that stalls before that share of an episode starts again.
+THIN_SHARE = 0.04  # Of its nodes, at each cut.
 
 
 class TuningSearch:
@@ -95,7 +98,7 @@ class TuningSearch:
     def _tune(self, sums: Sums) -> None:
         now = self.now
         now.sums, now.cut, now.mean, now.optimiser, now.medians = sums, [], sums, {}, []
-        now.gains, now.stalls, now.effort, now.episodes = 0, 0, 0.0, 1
+        now.gains, now.stalls, now.effort, now.episodes, now.longest = 0, 0, 0.0, 1, 0.0
         random = [[[*term, self.rng.normal()] for *term, _ in sums] for _ in range(3)]
         idle = not any(weight for *_, weight in sums)
         self._start("observed", [sums, *random] if idle else [sums], purpose="observation")
@@ -109,69 +112,102 @@ class TuningSearch:
         seen = np.concatenate([each.measures["inputs"] for each in members])
         parts = [seen.reshape(-1, len(ports.inputs)), *([] if now.rows is None else [now.rows])]
         now.rows = np.vstack([self.rng.choice(part, ROWS) for part in parts])
-        decisions = float(np.mean([each.measures["decisions"] for each in members]))
-        now.lasting = min(decisions * ports.period / ports.steps, 1.0)
+        lasted = [each.measures["decisions"][0] * ports.period / ports.steps for each in members]
+        now.lasting, now.longest = min(float(np.mean(lasted)), 1.0), max(now.longest, *lasted)
         now.episodes = max(now.episodes, now.least_episodes)
         mean = self._basis(now.sums).normalised(now.mean)
-        now.optimiser = (now.optimiser or self._optimiser(mean)) | {"mean": mean}
+        if now.top is None and not mean.any() and lasted[0] < FALLEN:  # To do nothing is to fall.
+            now.retries = RETRIES
+        now.optimiser = (now.optimiser or self._optimiser(mean)) | {
+            "mean": mean,
+            "size": self._size,
+        }
         self._sample()
 
+    @property
+    def _size(self) -> int:
+        """The samples of a generation. Controllers that soon fall cost little, and get more."""
+        size = max(self.least_samples, len(self.now.sums))
+        return max(self.least_samples, min(size * (2 if self.now.falling else 1), FULL_SAMPLES))
+
     def _optimiser(self, mean: Array) -> dict[str, Any]:
-        size, cycle = max(self.least_samples, cma.usual_samples(len(mean))), self.now.cycle
         if mean.any():
             typical = float(np.sqrt(np.square(mean).mean()))
-            return cma.started(mean, typical * (0.25 if mean.all() else 0.5), size)
-        later = (SMALL_SPREADS if is_small(self.ports) else LARGE_SPREADS)[cycle // 3 % 3]
-        spread, size = (later, 2 * size) if cycle else (FIRST_SPREAD, size)
-        return cma.started(mean, spread / math.sqrt(len(mean) / self.outputs), size)
+            return cma.started(mean, typical * (0.25 if mean.all() else 0.5), self._size)
+        spread = CAUTIOUS_SPREAD if self.now.many else FIRST_SPREAD
+        if cycle := self.now.cycle:
+            spread *= (SMALL_FACTORS if is_small(self.ports) else LARGE_FACTORS)[cycle // 3 % 3]
+        return cma.started(mean, spread / math.sqrt(len(mean) / self.outputs), self._size)
 
     def _sample(self) -> None:
         now = self.now
         basis, seed = self._basis(now.sums), int(self.rng.integers(2**32))
         samples = [basis.sums(each) for each in cma.samples(now.optimiser, seed)]
-        self._start("sampled", samples, [now.episodes] * 2)
+        most = now.episodes * (1 if len(samples) > FULL_SAMPLES // 2 else 2)
+        self._start("sampled", samples, [each for each in (most - most // 2, most // 2) if each])
 
     def _sampled(self, race: Race, members: list[Member]) -> None:
         now, ranking, basis = self.now, race.ranking, self._basis(self.now.sums)
         ranked = [basis.normalised(race.candidates[k]) for k in ranking]
         now.optimiser = cma.updated(now.optimiser, ranked)
-        now.mean, now.effort = basis.sums(now.optimiser["mean"]), now.effort + max(now.lasting, 0.2)
+        now.mean = basis.sums(now.optimiser["mean"])
+        now.effort += 1 if now.pruning else max(now.lasting, 0.2)
         now.medians = [*now.medians, float(np.median([each[0] for each in race.rewards]))]
+        if now.thinning is not None:
+            regained = now.medians[-1] >= now.thinning or len(now.medians) >= now.stretch
+            return self._thin() if regained else self._sample()
         best, middling = race.mean(ranking[0]), race.mean(ranking[(len(ranking) - 1) // 2])
         now.level = now.top is not None and best - middling <= now.least_gain / 2
         if len(now.medians) % now.stretch and not now.level:
             return self._sample()
-        candidates = [now.sums, now.mean, race.candidates[ranking[0]], now.champion]
+        # Until the controller fits, no finalist shows what it earned before the cut.
+        rival = now.whole if now.pruning and not self._fits(now.whole) else now.champion
+        candidates = [now.sums, now.mean, race.candidates[ranking[0]], rival]
         return self._start("compared", candidates, [1 + now.episodes] * 2, safe=4)
 
     def _compared(self, race: Race, members: list[Member]) -> None:
         """Keep the best of the last winner, the mean and the best sample; go on while that pays."""
-        now, champion = self.now, race.mean(3)
+        now, rival = self.now, race.mean(3)
         if now.top is None:  # The only finalist so far does nothing.
-            now.floor = now.top = champion
+            now.floor = now.top = rival
         winner = max((1, 2, 0), key=lambda k: race.mean(k) - (k == 2) * SAME * now.span)
         now.top = max(now.top, race.mean(winner))
         gained = self._gained(race, winner)
+        # More episodes cannot tell apart what earns the same in every one.
+        flat = np.ptp([race.mean(k) for k in range(3)] + [now.score]) < now.least_gain / 4
         now.sums, now.score = race.candidates[winner], race.mean(winner)
-        now.gains, now.stalls = now.gains + gained, 0 if gained else now.stalls + 1
-        behind = (champion - now.score) / (now.span or 1)
-        lost = behind > (BEHIND if now.cycle else HOPELESS)
-        if now.pruning:
-            lost &= size_of(now.sums, self.outputs) <= self.brain.max_size
-            over = behind <= 0 or (lost and now.cycle > 0 and behind > HOPELESS)
-            patience, allowance = 1 if behind < HARMLESS else 2, 10
-        else:
-            over, patience, allowance = False, 5 if now.lasting < 0.2 else 3, 40
-        over |= now.stalls >= (1 if now.level else patience)
-        if not over and now.effort < allowance + 5 * len(now.sums):
-            now.episodes = min(now.episodes + (-1 if gained else 1), MOST_EPISODES)
-            if gained and now.gains.bit_count() == 1 and not (now.cycle or now.pruning):
-                return self._put_forward(self.best_within_size(), "resume")  # An early result.
-            return self._resume()
-        if lost and (now.cycle or now.pruning):
-            return self._next_cycle()
-        now.pruning, now.episodes = True, now.least_episodes
-        return self._prune()
+        now.gains, now.stalls = now.gains + gained, 0 if gained else now.stalls + 1 + int(flat)
+        behind = (rival - now.score) / (now.span or 1)
+        stalled = now.stalls >= now.patience(behind)
+        if stalled or self._tuned_enough(behind):
+            return self._tuned(behind, stalled)
+        now.episodes = min(now.episodes + (-1 if gained else int(not flat)), MOST_EPISODES)
+        if gained and now.gains.bit_count() == 1 and not (now.cycle or now.pruning):
+            return self._put_forward(self.best_within_size(), "resume")  # An early result.
+        return self._resume()
+
+    def _tuned_enough(self, behind: float) -> bool:
+        """Many terms that do not fit the size limit are only worth tuning until they are cut."""
+        now, fits = self.now, self._fits(self.now.sums)
+        each = 5 if not now.many else 10 if fits else 1
+        if now.pruning and (behind <= 0 or (fits and now.cycle > 0 and behind > HOPELESS)):
+            return True
+        return now.effort >= (10 if now.pruning else 40) + each * len(now.sums)
+
+    def _tuned(self, behind: float, stalled: bool) -> None:
+        now, fits = self.now, self._fits(self.now.sums)
+        if now.cycle or now.pruning:
+            if behind > (BEHIND if now.cycle else HOPELESS) and (fits or not now.pruning):
+                return self._put_forward(now.sums if now.pruning else [], "cycle")
+        elif stalled and now.retries and now.longest < FALLEN:
+            now.retries -= 1
+            return self._put_forward(self.best_within_size(), "retry")
+        now.episodes = now.least_episodes
+        if now.many and not fits:
+            now.thinning = float(np.mean(now.medians[-now.stretch :])) - BEHIND * now.span
+            return self._thin()
+        now.pruning = True
+        return self._prune_from(now.sums)
 
     def _gained(self, race: Race, winner: int) -> bool:
         """Whether the winner beat the last one in both heats, or the samples set a record."""
@@ -186,6 +222,22 @@ class TuningSearch:
 
     # Pruning.
 
+    def _thin(self) -> None:
+        """Cut the terms that the others can best stand in for, and let the optimiser go on."""
+        now, most = self.now, self.brain.max_size
+        size = max(most, int((1 - THIN_SHARE) * size_of(now.mean, self.outputs)))
+        basis = self._basis(now.mean)
+        now.sums = now.mean = basis.shrunk(now.mean, self.outputs, size)
+        kept = [basis.terms.index(term) for *term, _ in now.sums]
+        now.optimiser, now.medians = cma.narrowed(now.optimiser, kept), []
+        if self._fits(now.sums):
+            now.thinning, now.stalls, now.effort = None, 0, 0.0
+        self._resume()
+
+    def _prune_from(self, sums: Sums) -> None:
+        self.now.sums = self.now.whole = sums
+        self._put_forward(sums, "prune")
+
     def _prune(self) -> None:
         """Try the controller without each of its terms."""
         now = self.now
@@ -196,7 +248,10 @@ class TuningSearch:
         return self._start("ablated", candidates, [now.episodes, 1 + now.episodes])
 
     def _ablated(self, race: Race, members: list[Member]) -> None:
-        """Try it without ever more of the terms that it missed least; of equals, the products."""
+        """Try it without ever more of the terms that it missed least; of equals, the products.
+
+        The least of those cuts has a rival, in which the other terms make up for what goes.
+        """
         sums, ranking = self.now.sums, race.ranking
         basis, enough = self._basis(sums), race.mean(ranking[0]) - SAME * self.now.span
         weights = np.abs(basis.normalised(sums))
@@ -204,17 +259,23 @@ class TuningSearch:
         order = sorted(tied, key=lambda k: (len(sums[k][1]) < 2, weights[k]))
         order += [k for k in ranking if k not in tied]
         excess = (size_of(sums, self.outputs) - self.brain.max_size) / TERM_NODES
-        least = max(1, math.ceil(excess / 3))
+        least = max(1, math.ceil(excess / 3), len(sums) // 12)
         counts = {min(k, len(sums) - 1) for k in (least, least + 1, 2 * least + 1, 4 * least)}
-        candidates = [sums, *(basis.without(sums, order[:count]) for count in sorted(counts))]
-        self._start("pruned", candidates, [2 + 2 * self.now.episodes])
+        cuts = [basis.without(sums, order[:count]) for count in sorted(counts)]
+        refitted = basis.shrunk(sums, self.outputs, size_of(cuts[0], self.outputs))
+        self._start("pruned", [self.now.whole, refitted, *cuts], [2 + 2 * self.now.episodes])
 
     def _pruned(self, race: Race, members: list[Member]) -> None:
+        """A cut is judged against the tuned controller, so that small losses cannot add up."""
         now, enough = self.now, race.mean(0) - self.now.least_gain
-        if harmless := [k for k in range(1, len(race.candidates)) if race.mean(k) >= enough]:
+        cuts = [max((2, 1), key=race.mean), *range(3, len(race.candidates))]
+        if harmless := [k for k in cuts if race.mean(k) >= enough]:
             now.sums = race.candidates[harmless[-1]]
-            return self._prune()
-        now.cut = race.candidates[1]
+            newly_fits = self._fits(now.sums) and not self._fits(now.whole)
+            return self._prune_from(now.sums) if newly_fits else self._prune()
+        now.cut = race.candidates[cuts[0]]
+        if now.sums == now.whole:
+            return self._tune(now.cut)
         return self._put_forward(now.sums, "retune")
 
     # Putting forward.
@@ -248,9 +309,20 @@ class TuningSearch:
         self.now.admit(Finalist(sums, member.size, member.reward))
 
     def _go_on(self) -> None:
-        if self.now.then == "retune":
-            return self._tune(self.now.cut)
-        return self._resume() if self.now.then == "resume" else self._next_cycle()
+        match self.now.then:
+            case "resume":
+                self._resume()
+            case "retry":
+                self._tune(dense(self.rng, self.ports))
+            case "prune":
+                self._prune()
+            case "retune":
+                self._tune(self.now.cut)
+            case _:
+                self._next_cycle()
+
+    def _fits(self, sums: Sums) -> bool:
+        return size_of(sums, self.outputs) <= self.brain.max_size
 
     def _start(
         self,

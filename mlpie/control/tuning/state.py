@@ -8,6 +8,7 @@ from mlpie.control.tuning.sums import Sums
 from mlpie.stored import State
 
 MOST_EPISODES = 8  # In a heat.
+MANY_TERMS = 20
 # Shares of the span, which is how much more the best controller earns than one that does nothing.
 SAME, GAIN, HARMLESS, BEHIND, HOPELESS = 0.005, 0.01, 0.02, 0.05, 0.3
 
@@ -28,6 +29,7 @@ class TuningState:
     then: str = ""  # What follows once a controller has been put forward.
     seed: int = 0
     cycle: int = -1
+    retries: int = 0  # Of the first cycle.
     starts: list[Sums] = field(default_factory=list)  # A person's own, for the next cycles.
     front: list[list[Any]] = field(default_factory=list)  # The finalists that no smaller matches.
     rows: Any = None  # Observations.
@@ -38,7 +40,9 @@ class TuningState:
     sums: Sums = field(default_factory=list)  # Its best controller with the present terms,
     score: float = 0.0  # what that earned in practice,
     cut: Sums = field(default_factory=list)  # and the same with fewer terms, yet to be retuned.
+    whole: Sums = field(default_factory=list)  # As it was last tuned, before any harmless cut.
     pruning: bool = False
+    thinning: float | None = None  # The median to regain between cuts, while it is thinned.
     episodes: int = 1  # In a heat.
     lasting: float = 1.0  # The share of an episode that its controller survives.
 
@@ -47,7 +51,8 @@ class TuningState:
     mean: Sums = field(default_factory=list)  # The optimiser's, which outlasts a change of basis.
     medians: list[float] = field(default_factory=list)  # The reward of each generation.
     level: bool = False  # Whether the last generation's better half earned much the same.
-    effort: float = 0.0  # Its generations, of which those of short episodes count less.
+    longest: float = 0.0  # The most of an episode that any observed controller survived.
+    effort: float = 0.0  # Its generations, of which those of short episodes count less at first.
     gains: int = 0  # The comparisons that showed a gain,
     stalls: int = 0  # and those since the last that did.
 
@@ -83,10 +88,25 @@ class TuningState:
 
     @property
     def least_episodes(self) -> int:
-        """Later cycles, and controllers that soon fall, get more."""
-        return min(max(1 + self.cycle, int(0.1 / self.lasting)), MOST_EPISODES // 2)
+        """Later cycles get more."""
+        return min(1 + self.cycle, MOST_EPISODES // 2)
+
+    def patience(self, behind: float) -> int:
+        """The stalls that end a tuning which is that share of the span behind its rival."""
+        if self.level or (self.pruning and behind < HARMLESS):
+            return 1
+        return 2 if self.pruning else 5 if self.falling else 3
+
+    @property
+    def falling(self) -> bool:
+        return self.lasting < 0.2
+
+    @property
+    def many(self) -> bool:
+        """Whether there are too many terms to try the controller without each, time after time."""
+        return len(self.sums) > MANY_TERMS
 
     @property
     def stretch(self) -> int:
         """The generations between two comparisons."""
-        return 4 + len(self.sums) // 4
+        return min(4 + len(self.sums) // 4, 16)

@@ -16,6 +16,7 @@ Array = NDArray[np.float64]
 # it is that output's constant.
 Sums = list[list[Any]]
 
+RIDGE = 0.01  # Keeps a refit from leaning on two readings that merely happen to move together.
 LEAST_SPREAD = 0.05  # Of a term's mean: with less, three digits could not cancel that mean.
 
 
@@ -102,12 +103,16 @@ class Basis:
         return [[*term, w] for term, w in zip(self.terms, weights.tolist(), strict=True)]
 
     def shrunk(self, sums: Sums, outputs: int, size: int) -> Sums:
-        """Within ``size`` nodes, by least squares: the terms that others can stand in for go."""
+        """Within ``size`` nodes, by least squares: the terms that others can stand in for go.
+
+        An observation counts less where the output is far from 0, since tanh hides an error there.
+        """
         weights, kept = np.array([weight for *_, weight in sums]), list(range(len(sums)))
-        scales = np.sqrt(np.square(self.values).mean(axis=1)) + 1e-12
-        scaled, weights = self.values / scales[:, None], weights * scales
-        together = (scaled @ scaled.T / scaled.shape[1]) * (self.outputs[:, None] == self.outputs)
-        inverse = np.linalg.inv(together + 1e-4 * np.eye(len(sums)))
+        siblings = self.outputs[:, None] == self.outputs
+        heed = 1 / np.hypot(1, (siblings * weights) @ self.values)
+        scaled = self.values / self.spreads[:, None] * heed / np.linalg.norm(heed, axis=1).mean()
+        inverse = np.linalg.inv(scaled @ scaled.T * siblings + RIDGE * np.eye(len(sums)))
+        weights = weights * self.spreads
         while size_of(sums, outputs) > size:  # Optimal brain surgeon: Hassibi and Stork, 1993.
             kept.remove(gone := min(kept, key=lambda k: weights[k] ** 2 / inverse[k, k]))
             column = inverse[:, gone] / inverse[gone, gone]
@@ -115,5 +120,5 @@ class Basis:
                 weights - weights[gone] * column,
                 inverse - np.outer(column, inverse[gone]),
             )
-            sums = [[*self.terms[k], float(weights[k] / scales[k])] for k in kept]
+            sums = [[*self.terms[k], float(weights[k] / self.spreads[k])] for k in kept]
         return sums

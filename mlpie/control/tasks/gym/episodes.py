@@ -1,6 +1,5 @@
 """One episode of a controller in an environment."""
 
-import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
@@ -60,16 +59,13 @@ class Total(NamedTuple):
     reward: float
     bonus: float  # The part of it that a walker was paid for staying alive.
     contacts: tuple[float, ...]  # For each foot, the share of the steps in which it touched.
+    steps: int = 0
 
     @property
     def practice(self) -> float:
-        """The reward without the bonus, so that standing still earns nothing.
-
-        That alone leads a walker to dive forwards. So where there is a bonus, this is the
-        geometric mean of the two, which is still nothing without progress.
-        """
+        """The bonus counts only as far as progress matches it, so standing still earns nothing."""
         progress = self.reward - self.bonus
-        return math.sqrt(progress * self.bonus) if min(progress, self.bonus) > 0 else progress
+        return progress + min(self.bonus, max(progress, 0.0))
 
 
 # The environment, the controller's inputs, the reward of the action that led here, and the info.
@@ -92,7 +88,8 @@ def total_of(rollout: Rollout) -> Total:
                     touches[geom] += 1
             if not count % CHECK_STEPS:
                 interruption.check()
-    return Total(total, float(bonus), tuple(each / (count + 1) for each in touches.values()))
+    contacts = tuple(each / (count + 1) for each in touches.values())
+    return Total(total, float(bonus), contacts, count)
 
 
 def steps_of(

@@ -63,6 +63,11 @@ class Runner:
         self._known |= {each: total for each, total in played.items() if each.controller.formulas}
         return [found[each] or played[each] for each in rollouts]
 
+    def rows(self, rows: Sequence[Sequence[Rollout]]) -> list[list[Total]]:
+        """The ``totals`` of all rows at once, in their rows."""
+        totals = iter(self.totals([each for row in rows for each in row]))
+        return [[next(totals) for _ in row] for row in rows]
+
     def _each(self, recipe: Recipe, function: Callable[[Any], Any], given: list[Any]) -> list[Any]:
         # Ctrl-C reaches every process of a terminal, and only the first should answer it.
         deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}

@@ -9,19 +9,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mlpie.control.brains.formulas import FormulaController
 from mlpie.control.c_source import CFrame
 from mlpie.control.tasks.base import Agent, AgentTrial, ControlTask, FreshRewards, Port
-from mlpie.control.tasks.gym import export, recipes, replay
+from mlpie.control.tasks.gym import export, practice, recipes, replay
 from mlpie.control.tasks.gym.actions import Discrete
 from mlpie.control.tasks.gym.catalogue import Description, as_in_first_release
 from mlpie.control.tasks.gym.episodes import Conditions, ReaderSettings, Rollout, Total, steps_of
 from mlpie.control.tasks.gym.inspection import MOST_OBSERVATIONS, MOST_STEPS, NAME, describe
 from mlpie.control.tasks.gym.runner import RUNNER
 from mlpie.control.tasks.voxels.variants import UNCHANGED
+from mlpie.formula import const
 from mlpie.options import ByName, Choice, Domain, Flag, OptionError, Real, Several, Whole, option
 from mlpie.search.genomes.base import Ports
 
 FRESH_SEEDS = range(2**31, 2**31 + 25)  # No search draws them.
+IDLE_EPISODES = 3  # They show how soon a controller that does nothing falls.
 AGENT_SECONDS, POLICY_SECONDS = 5e-4, 8e-6  # To set a controller up, and for each of its steps.
 NOISES, DELAYS, FACTORS = (0.1, 0.3), (1, 3), (0.8, 1.25)  # Of the test of robustness.
 
@@ -193,8 +196,15 @@ class Gym(ControlTask):
         return _seeds(seed * self.resample, round(self.episodes * share) if share >= 1 else 1)
 
     def practise(self, agents: Sequence[Agent], seed: int, episodes: int) -> list[float]:
-        rows = self._totals(agents, _seeds(seed, episodes), self._limit, self.conditions)
-        return [float(np.mean([each.practice for each in row])) for row in rows]
+        seeds = _seeds(seed, episodes * (practice.MOST_STARTS if self._opening else 1))
+        rows = [[self.rollout(agent, each) for each in seeds] for agent in agents]
+        return practice.practised(rows, episodes, self._opening)
+
+    @cached_property
+    def _opening(self) -> int:
+        idle = Agent(FormulaController(self.ports, (const(0.0),) * len(self.ports.outputs)))
+        starts = [self.rollout(idle, seed) for seed in _seeds(0, IDLE_EPISODES)]
+        return practice.opening_of(starts, self.ports.steps)
 
     def fresh(self, agent: Agent) -> FreshRewards:
         [row] = self._totals([agent], FRESH_SEEDS, self._limit, self.conditions)
@@ -259,11 +269,12 @@ class Gym(ControlTask):
         self, agents: Sequence[Agent], seeds: Sequence[int], steps: int, conditions: Conditions
     ) -> list[list[Total]]:
         """A row for each agent."""
-        rollouts = [
-            Rollout(conditions, agent.controller, seed, steps) for agent in agents for seed in seeds
-        ]
-        totals = RUNNER.totals(rollouts)
-        return [totals[at : at + len(seeds)] for at in range(0, len(totals), len(seeds))]
+        return RUNNER.rows(
+            [
+                [Rollout(conditions, each.controller, seed, steps) for seed in seeds]
+                for each in agents
+            ]
+        )
 
 
 def _seeds(seed: int, count: int) -> list[int]:
