@@ -1,13 +1,14 @@
 """What the default search earns on Gymnasium's tasks, beside a dense linear policy under CMA-ES.
 
-python -m benchmarks.gymnasium_tasks [ROW...] [--seeds 0 1 2] [--cpu] [--share S] [--no-yardstick]
+python -m benchmarks.gymnasium_tasks [ROW...] [--seeds 0 1 2] [--cpu] [--share S] [--only SEARCH]
 
 Each gets the row's seconds on two cores. With --cpu, for a busy machine, each gets twice those of
 CPU time on one core instead. A reward is the download's mean in 50 episodes of the plain
-environment that nothing was chosen on.
+environment that nothing was chosen on. With --keep FOLDER, the default search goes on from there.
 """
 
 import argparse
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -30,6 +31,7 @@ from mlpie.control.tuning.terms import dense
 from mlpie.formula.tree import shown_from_json
 
 SEEDS = range(2**32, 2**32 + 50)
+SEARCHES = ("default", "dense")
 Clock = Callable[[], float]
 
 
@@ -56,11 +58,10 @@ ROWS = {
 }
 
 
-def searched(spec: Spec, seed: int, seconds: float, clock: Clock) -> Solution:
-    with TemporaryDirectory() as folder:
-        search = FolderSearch(Path(folder), spec, seed)
-        search.run(seconds, clock=clock)
-        return search.suggested()
+def searched(spec: Spec, seed: int, seconds: float, clock: Clock, folder: Path) -> Solution:
+    search = FolderSearch(folder, spec, seed)
+    search.run(seconds, clock=clock)
+    return search.suggested()
 
 
 def yardstick(spec: Spec, seed: int, seconds: float, clock: Clock) -> Solution:
@@ -100,42 +101,44 @@ def earned(solution: Solution) -> float:
     return float(np.mean([download["play"](download["policy"], env, seed) for seed in SEEDS]))
 
 
+def table_line(name: str, search: str, args: argparse.Namespace, folder: Path) -> str:
+    """Each seed's reward and formulas go to standard error."""
+    row, clock = ROWS[name], time.process_time if args.cpu else time.monotonic
+    spec = read_spec(row.options | {"evaluations": 10**8})
+    spec.task.warm_up(1 if args.cpu else 2)
+    seconds, results = row.seconds * args.share * (1 + args.cpu), []
+    for seed in args.seeds:
+        if search == "dense":
+            found = yardstick(spec, seed, seconds, clock)
+        else:
+            found = searched(spec, seed, seconds, clock, folder / f"{name} {seed}")
+        nodes = [node for formula in found.formulas for node in formula.walk()]
+        results.append((earned(found), len(nodes), sum(node.op == "const" for node in nodes)))
+        print(name, search, seed, results[-1], *found.formulas, sep="; ", file=sys.stderr)
+    reward, size, weights = map(median, zip(*results, strict=True))
+    worst = min(results)[0]
+    return (
+        f"| {name} | {search} | {reward:,.1f} | {worst:,.1f} | {size} | {weights} | {row.target} |"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"of {', '.join(ROWS)} (default: all)")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--cpu", action="store_true", help="one core, by its CPU time")
     parser.add_argument("--share", type=float, default=1.0, help="of each row's time")
-    parser.add_argument("--no-yardstick", action="store_true")
+    parser.add_argument("--only", choices=SEARCHES)
+    parser.add_argument("--keep", type=Path, help="a folder for the checkpoints")
     args = parser.parse_args()
-    clock = time.process_time if args.cpu else time.monotonic
 
     print(
         "| Task | Search | Median | Worst | Nodes | Weights | Target |", "|---" * 7 + "|", sep="\n"
     )
-    formulas = []
-    for name in args.rows or ROWS:
-        row = ROWS[name]
-        spec = read_spec(row.options | {"evaluations": 10**8})
-        spec.task.warm_up(1 if args.cpu else 2)
-        seconds = row.seconds * args.share * (1 + args.cpu)
-        for search in (searched,) if args.no_yardstick else (searched, yardstick):
-            found = [search(spec, seed, seconds, clock) for seed in args.seeds]
-            rewards = [earned(each) for each in found]
-            nodes = [[node for f in each.formulas for node in f.walk()] for each in found]
-            weights = median(sum(node.op == "const" for node in each) for each in nodes)
-            title = "Default" if search is searched else "Dense"
-            print(
-                f"| {name} | {title} | {median(rewards):,.1f} | {min(rewards):,.1f} | "
-                f"{median(map(len, nodes))} | {weights} | {row.target} |",
-                flush=True,
-            )
-            formulas += [
-                f"{name} {seed}, {reward:.1f}: {'; '.join(map(str, each.formulas))}"
-                for seed, reward, each in zip(args.seeds, rewards, found, strict=True)
-                if search is searched
-            ]
-    print("", *formulas, sep="\n")
+    with TemporaryDirectory() as temporary:
+        for name in args.rows or ROWS:
+            for search in [args.only] if args.only else SEARCHES:
+                print(table_line(name, search, args, args.keep or Path(temporary)), flush=True)
 
 
 if __name__ == "__main__":
