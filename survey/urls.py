@@ -4,22 +4,22 @@ from survey.comparison.consumer import ComparisonConsumer
 from survey.comparison.views import compare
 from survey.design import editing, preview
 from survey.design import views as design
+from survey.taking import public
 from survey.taking import views as taking
 from survey.taking.entrance import entrance
 from survey.taking.flow import FLOW
-from survey.taking.public import participant_page
 from survey.taking.steps.base import PairsStep
 
 STUDY = "studies/<uuid:study_id>/"
 PREVIEW = f"{STUDY}preview/<int:number>/"
-TAKE = "take/<uuid:token>/"
+TAKE = f"{public.TAKE}<uuid:token>/"
 PAIRS = [step for step in FLOW if isinstance(step, PairsStep)]
 
 urlpatterns = [
     *(
         path(
             TAKE + step.path,
-            participant_page(compare),
+            public.participant_page(compare),
             {"dialogue_class": step.dialogue, "template": f"studies/take/{step.name}.html"},
             name=step.name,
         )
@@ -27,7 +27,7 @@ urlpatterns = [
     ),
     path(TAKE, taking.take, name="take"),
     path(f"{TAKE}withdraw/", taking.withdraw, name="withdraw"),
-    path("join/<slug:key>/", entrance, name="join"),
+    path(f"{public.JOIN}<slug:key>/", entrance, name="join"),
     path("runs/<uuid:run_id>/compare/", compare, name="compare"),
     path("studies/", design.studies, name="studies"),
     path(STUDY, design.overview, name="study"),

@@ -16,6 +16,7 @@ from mlpie.loop.unattended import Budget
 from mlpie.progress import waiting
 from mlpie.regression.data import Data
 from mlpie.regression.hold_out import HoldOut, suggest_hold_out
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.spec import FitSpec
 from mlpie.regression.tables.limits import FORMATS
@@ -101,9 +102,10 @@ def _read(args: argparse.Namespace) -> tuple[FitSpec, Data, Data | None]:
             notes.append(f"{reason} For that, add --hold-out {shlex.quote(str(fair))}")
     train, test = labelled.split(table)
     sources = sources_of(train.variables)
-    spec.search.usable(sources)
+    space = SearchSpace(spec.search, sources)
+    space.usable()
     for text in spec.search.start:
-        spec.search.read(text, sources)
+        space.read(text)
     train = replace(train, notes=(*notes, *train.notes, *(test.notes if test else ())))
     train = replace(train, notes=tuple(dict.fromkeys(train.notes)))
     print(*train.notes, sep="\n", end="\n" * bool(train.notes), file=sys.stderr)

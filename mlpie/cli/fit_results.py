@@ -28,6 +28,7 @@ from mlpie.regression.fitted import FittedModel
 from mlpie.regression.front import Front, FrontEntry, as_given_out
 from mlpie.regression.remarks import remarks
 from mlpie.regression.report import Scores
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.searching import PREPARING, doubts, engine_for, require_keepable
 from mlpie.regression.settings import sources_of
 from mlpie.regression.spec import FitSpec
@@ -60,7 +61,8 @@ def search_and_print(
     for sentence in (doubted := doubts(analysis.front, train, settings)):
         say(sentence)
     for text in settings.start:
-        typed = engine.assess((settings.read(text, sources_of(train.variables)),), readability)
+        formula = SearchSpace(settings, sources_of(train.variables)).read(text)
+        typed = engine.assess((formula,), readability)
         model = as_given_out(model_of(typed, train.outcome), train, settings)
         entry = FrontEntry(model, 0.0, Scores.of(train, model.predict(train.columns)))
         say(f"Your formula fits with R² {entry.train_r2:.3f}: {entry.text}")

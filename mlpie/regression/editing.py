@@ -22,6 +22,7 @@ from mlpie.regression.fitting.sample import Errors, Sample
 from mlpie.regression.model import Model, numbers_of, require_finite, with_numbers
 from mlpie.regression.polish import keeps_promises, rounded
 from mlpie.regression.promises import each_promise, in_words
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import MAX_SIZE, SearchSettings, members, sources_of
 from mlpie.regression.terms import shape_of, split_weight
 
@@ -243,7 +244,8 @@ class Editor:
         model = self._fitter.refit([self._model(formula, settings, *new)])[0].found.model
         require_finite(model.whole, self.train)
         if model.whole.variables:
-            replace(settings, max_size=MAX_SIZE).check_formula(model.whole, self._sources)
+            roomy = replace(settings, max_size=MAX_SIZE)
+            SearchSpace(roomy, self._sources).check_formula(model.whole)
         before = [term for _, term in self._terms if self._has_given(term)]
         model = rounded(model, settings, self.train) if before or fixing else model
         given = (*self.given, *new)
@@ -263,7 +265,7 @@ class Editor:
         return self._checked(Edited(model, settings, words, given))
 
     def _checked(self, edited: Edited) -> Edited:
-        edited.settings.usable(self._sources)
+        SearchSpace(edited.settings, self._sources).usable()
         for promise in each_promise(edited.settings):
             if not keeps_promises(edited.model, self.train, promise):
                 raise InputError(

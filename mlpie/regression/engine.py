@@ -24,6 +24,7 @@ from mlpie.regression.methods.thesis import ThesisSearch
 from mlpie.regression.model import Model
 from mlpie.regression.nearby import box_of
 from mlpie.regression.polish import Polisher, has_idle_part
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.suggestion import (
     as_equals,
@@ -94,7 +95,7 @@ class RegressionEngine:
             self._search.add([found.model for found in archive])
             self._kept += [] if self._finished else archive
         for text in () if state else settings.start:
-            self.add((settings.read(text, self._sources),))
+            self.add((SearchSpace(settings, self._sources).read(text),))
 
     def state(self) -> State:
         held = self._typed, self._edited, self._kept, self._shelved
@@ -256,9 +257,10 @@ class RegressionEngine:
     def _follow(self, settings: SearchSettings, errors: Errors | None, box: Array | None) -> None:
         """Set up all that follows from the settings, but for the search itself."""
         train, self.settings = self.train, settings
-        self.variables: Sequence[str] = settings.usable(self._sources)
+        self._space = SearchSpace(settings, self._sources)
+        self.variables: Sequence[str] = self._space.usable()
         self.operators: Sequence[str] = (
-            settings.language(self._sources).operators if settings.grammar else settings.operators
+            self._space.language().operators if settings.grammar else settings.operators
         )
         self._places = np.flatnonzero(np.isin(train.names, self.variables))
         self._box = box_of(train)[self._places] if box is None else box
@@ -267,7 +269,7 @@ class RegressionEngine:
         self._sample = self._drawn(SEARCH_ROWS, errors or first_errors(train, settings.errors))
 
     def _obeys(self, found: Found) -> bool:
-        columns, kept = self._sample.rows.columns, self.settings.kept_terms(self._sources)
+        columns, kept = self._sample.rows.columns, self._space.kept_terms()
         return self._polisher.allows(found.model) and all(
             has_term(found.model.whole, term, weight, columns) for term, weight in kept.items()
         )
@@ -358,7 +360,7 @@ class RegressionEngine:
     def _fitted(self, formulas: Shown) -> Found:
         if len(formulas) != 1:
             raise InputError("A model of a table is one formula.")
-        self.settings.check_formula(formulas[0], self._sources)
+        self._space.check_formula(formulas[0])
         return self._polisher.typed(formulas[0], self._fitter)
 
 

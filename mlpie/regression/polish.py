@@ -22,6 +22,7 @@ from mlpie.regression.loss import EXACT
 from mlpie.regression.model import Model, require_finite
 from mlpie.regression.nearby import ranges_of
 from mlpie.regression.promises import Bounds, limits_of
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.snapping import snapped
 
@@ -35,9 +36,9 @@ class Polisher:
         self, train: Data, settings: SearchSettings, ranges: Mapping[str, tuple[float, float]]
     ) -> None:
         self.train, self.settings, self.ranges = train, settings, ranges
-        self._sources = sources_of(train.variables)
+        self._space = SearchSpace(self.settings, sources_of(train.variables))
         self._limits = limits_of(settings, train)
-        for term in settings.kept_terms(self._sources):
+        for term in self._space.kept_terms():
             require_finite(term, train)
         self.keeps_promises = cache(self._keeps_promises)
 
@@ -45,7 +46,7 @@ class Polisher:
         return proved(model, self._limits, self.ranges)
 
     def allows(self, model: Model) -> bool:
-        return self.settings.allows(model.formula, self._sources) and self.keeps_promises(model)
+        return self._space.allows(model.formula) and self.keeps_promises(model)
 
     def shown(self, found: Found) -> Found:
         """A whole model as the settings show it: itself, or as a + b · f."""
@@ -65,7 +66,7 @@ class Polisher:
         settings, sample = self.settings, fitter.sample
         require_finite(formula, self.train)
         if settings.grammar:
-            fixed, forms = settings.language(self._sources).numbers, [formula]
+            fixed, forms = self._space.language().numbers, [formula]
         else:
             powers = [node.args[1].value for node in formula.walk() if node.op == "pow"]
             fixed = [p for p in powers if p % 1 == 0 or as_fraction(p)]
@@ -89,7 +90,7 @@ class Polisher:
         forms = [formula, weighted, Formula("add", (a, formula)), Formula("add", (a, weighted))]
         if self.settings.scaled:
             return forms[-1:]
-        return [f for f in forms if f is formula or self.settings.allows(tidy(f), self._sources)]
+        return [f for f in forms if f is formula or self._space.allows(tidy(f))]
 
     def checked(self, found: Found) -> Found:
         """Scored with NumPy, as exports compute. Raises InputError if it is not finite."""

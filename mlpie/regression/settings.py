@@ -1,7 +1,6 @@
 """What a search for formulas may and may not do. Light enough for the web process."""
 
-import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +11,6 @@ from mlpie.formula.operators import (
     TABLE_OPERATORS,
     THESIS_OPERATORS,
     check_operators,
-    describe,
 )
 from mlpie.options import (
     NAME,
@@ -28,10 +26,8 @@ from mlpie.options import (
     option,
 )
 from mlpie.regression.data import Variable
-from mlpie.regression.languages import check_form, in_form, language_of
-from mlpie.regression.terms import shape_of, split_weight
+from mlpie.regression.terms import shape_of
 from mlpie.search.grammar.bnf import read_rules
-from mlpie.search.grammar.language import Language
 from mlpie.search.limit import Limit
 
 PRESETS = {"default": "ML-PIE's own", "thesis": "The thesis's: NSGA-II without fitted numbers"}
@@ -53,9 +49,8 @@ THESIS_DEPTH = 4
 POPULATIONS = {"default": 100, "thesis": 200}
 COLUMNS = Several(NAME, most=100_000)
 
-_MOST_TOGETHER = 6  # Required columns that a grammar is checked for at once.
 _BOUND = OrNone(Real(-1e300, 1e300))
-_PROTECTED = {"div": "pdiv", "log": "plog"}
+PROTECTED = {"div": "pdiv", "log": "plog"}
 
 
 class _Operator(Choice):
@@ -204,7 +199,7 @@ class SearchSettings(Part, kw_only=False):
         if thesis and "pow" in operators:
             raise InputError("The thesis preset fits no numbers, so it has no other powers.")
         if thesis:
-            protect = _PROTECTED.get
+            protect = PROTECTED.get
             operators = tuple(protect(op, op) for op in operators)
             rules = tuple((protect(a, a), protect(b, b), most) for a, b, most in self.nested)
             self.settle("nested", rules)
@@ -282,121 +277,6 @@ class SearchSettings(Part, kw_only=False):
         ):
             raise InputError("Several required columns need an operator that joins two, like +.")
 
-    def usable(self, sources: Mapping[str, str]) -> tuple[str, ...]:
-        """The variables that are not forbidden. Raises InputError if the table does not suit.
-
-        ``sources`` maps each variable's name to the column that it comes from.
-        """
-        known = {*sources, *sources.values()}
-        for name in self.required:
-            if name not in known:
-                raise InputError(f"The required column {name!r} is not among the inputs.")
-        for name in self.forbidden:
-            if name not in known:
-                raise InputError(f"The forbidden column {name!r} is not among the inputs.")
-        for name in (*self.increasing, *self.decreasing):
-            if name not in known:
-                raise InputError(f"The column {name!r} has a direction, but is not an input.")
-            if len(members(name, sources)) > 1:
-                raise InputError(f"The column {name!r} is a category, so it has no direction.")
-        self.kept_terms(sources)
-        for text in self.removed:
-            Formula.parse(text, sources)
-        usable = {v: c for v, c in sources.items() if not {v, c} & set(self.forbidden)}
-        if not usable:
-            raise InputError("Every column is forbidden, so there is nothing to search with.")
-        if lost := [name for name in self.required if not members(name, usable)]:
-            raise InputError(f"The column {lost[0]!r} is both required and forbidden.")
-        if self.grammar:
-            language = self.language(usable)
-            for name in self.required:
-                if language.variables.isdisjoint(members(name, usable)):
-                    raise InputError(f"The grammar never uses the required column {name!r}.")
-            together = self.required[:_MOST_TOGETHER]
-            least = language.least_using(language.starts[0], [members(n, usable) for n in together])
-            if least > self.max_size:
-                limit = f" within the size limit of {self.max_size}" * (least < math.inf)
-                listed = ", ".join(map(repr, together))
-                raise InputError(f"No formula of the grammar can hold all of {listed}{limit}.")
-        return tuple(usable)
-
-    def language(self, sources: Mapping[str, str]) -> Language:
-        """The formulas of the grammar. Raises InputError if it does not suit the table."""
-        return language_of(self.grammar, tuple(sources.items()), self.forbidden, self.max_size)
-
-    def kept_terms(self, sources: Mapping[str, str]) -> dict[Formula, float]:
-        """Each kept term without its weight, and that weight, or NaN if it is to be fitted."""
-        terms = dict(map(split_weight, (Formula.parse(text, sources) for text in self.kept)))
-        for term in terms:
-            if not term.variables or term.levels:
-                raise InputError(f"“{term}” cannot be kept as a term. Require its column instead.")
-            self._check_parts(term, sources)
-        if (least := sum(term.size + 3 for term in terms) - 1) > self.max_size:
-            raise InputError(f"The kept terms need a size of at least {least}.")
-        return terms
-
-    def read(self, text: str, sources: Mapping[str, str]) -> Formula:
-        """Parse a typed formula and check it."""
-        formula = Formula.parse(text, sources)
-        if self.preset == "thesis":
-            formula = _protected(formula)
-        elif self.grammar:
-            formula = in_form(self.language(sources), formula)
-        self.check_formula(formula, sources)
-        return formula
-
-    def check_formula(self, formula: Formula, sources: Mapping[str, str]) -> None:
-        """Raise InputError, naming the cause, unless the search could return ``formula``."""
-        used = set(formula.variables)
-        if not used:
-            raise InputError("The formula uses no column.")
-        self._check_parts(formula, sources)
-        for name in self.required:
-            if used.isdisjoint(members(name, sources)):
-                raise InputError(f"The formula lacks the required column {name!r}.")
-        if self.has_removed_term(formula):
-            raise InputError("The formula has a term that was removed.")
-        if formula.size > self.max_size:
-            raise InputError(f"The formula has {formula.size} nodes; the limit is {self.max_size}.")
-        if self.max_depth is not None and formula.depth > self.max_depth:
-            raise InputError(f"The formula is {formula.depth} deep; the limit is {self.max_depth}.")
-        if self.max_nesting is not None and _chain(formula, FUNCTIONS) > self.max_nesting:
-            raise InputError(f"Functions may nest at most {self.max_nesting} deep.")
-        for outer, inner, limit in self.nested:
-            inside = (arg for node in formula.walk() if node.op == outer for arg in node.args)
-            if any(_chain(arg, [inner]) > limit for arg in inside):
-                outside, within = describe([outer]), describe([inner])
-                raise InputError(f"Inside {outside}, {within} may nest at most {limit} deep.")
-        if self.grammar:
-            check_form(self.language(sources), formula)
-
-    def _check_parts(self, formula: Formula, sources: Mapping[str, str]) -> None:
-        for name in sorted(formula.variables):
-            if name not in sources or not {name, sources[name]}.isdisjoint(self.forbidden):
-                raise InputError(f"The column {name!r} is not one that this search may use.")
-        for node in () if self.grammar else formula.walk():
-            if node.args and node.op not in self.operators and not self._is_free(node):
-                what, chosen = describe([node.op]), describe(self.operators)
-                raise InputError(f"The formula uses {what}, but this search has only {chosen}.")
-
-    def _is_free(self, node: Formula) -> bool:
-        """A weight and an added constant need no operator, and + stands for − too."""
-        if node.op == "abs":  # |u| is the plain spelling of √(u²).
-            return {"square", "sqrt"} <= set(self.operators)
-        if self.preset == "thesis":
-            return False
-        sums, numeric = {"add", "sub"}, any(arg.op == "const" for arg in node.args)
-        if node.op in sums:
-            return numeric or not sums.isdisjoint(self.operators)
-        return numeric and node.op == "mul"
-
-    def allows(self, formula: Formula, sources: Mapping[str, str]) -> bool:
-        try:
-            self.check_formula(formula, sources)
-        except InputError:
-            return False
-        return True
-
 
 def sources_of(variables: Iterable[Variable]) -> dict[str, str]:
     return {variable.name: variable.column for variable in variables}
@@ -405,15 +285,3 @@ def sources_of(variables: Iterable[Variable]) -> dict[str, str]:
 def members(name: str, sources: Mapping[str, str]) -> list[str]:
     """The variables that ``name``, a column or a variable, stands for."""
     return [variable for variable, column in sources.items() if name in (variable, column)]
-
-
-def _chain(formula: Formula, operators: Collection[str]) -> int:
-    below = max((_chain(arg, operators) for arg in formula.args), default=0)
-    return below + (formula.op in operators)
-
-
-def _protected(formula: Formula) -> Formula:
-    if not formula.args:
-        return formula
-    op = _PROTECTED.get(formula.op, formula.op)
-    return Formula(op, tuple(_protected(arg) for arg in formula.args))

@@ -27,6 +27,7 @@ from mlpie.regression.hold_out import HoldOut, HoldOuts, suggest_hold_out
 from mlpie.regression.model import require_finite
 from mlpie.regression.outcome import KINDS
 from mlpie.regression.promises import check_promises
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import COLUMNS, SearchSettings, sources_of
 from mlpie.regression.tables.table import Table
 from mlpie.regression.target import Target, describe, recognised, require_learnable
@@ -125,7 +126,8 @@ class FitSpec(Part, kw_only=False):
         ``usable`` checks for required columns, which a random formula seldom has.
         """
         search, sources = replace(self.search, required=()), sources_of(self.variables(table))
-        language, rng = search.language(sources), np.random.default_rng(0)
+        space = SearchSpace(search, sources)
+        language, rng = space.language(), np.random.default_rng(0)
         rule = language.starts[0]
         variation = Variation(language, lambda r: r.choice([-1, 1]) * 10 ** r.uniform(-20, 20))
         causes = []
@@ -133,7 +135,7 @@ class FitSpec(Part, kw_only=False):
             size = min(language.shortest[rule].size + spare, search.max_size)
             if (formula := variation.grown(rng, rule, size)).variables:
                 try:
-                    search.check_formula(formula, sources)
+                    space.check_formula(formula)
                     self.check_finite(table, formula)
                     return
                 except InputError as error:

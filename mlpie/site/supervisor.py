@@ -41,18 +41,19 @@ logger = logging.getLogger(__name__)
 class Child:
     """A process of ``mlpie.site.processes``. It ends by itself if the supervisor dies."""
 
+    defaults = ONE_THREAD  # Of its environment.
+
     def __init__(self, *arguments: str) -> None:
         self.arguments = arguments
 
     def start(self, **handover: str) -> None:
         self.started = time.monotonic()
         self.descendants: list[psutil.Process] = []
-        defaults = ONE_THREAD | (ONE_ARENA if self.arguments[0] == "web" else {})
         self.process = psutil.Popen(
             [sys.executable, "-P", "-Xutf8", "-m", "mlpie.site.processes", *self.arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=defaults | dict(os.environ),
+            env=self.defaults | dict(os.environ),
             process_group=0,  # Ctrl-C is for the supervisor. Windows ignores this.
             bufsize=0,
         )
@@ -93,6 +94,8 @@ class Child:
 
 class WebChild(Child):
     """It is killed if its event loop stands still."""
+
+    defaults = ONE_THREAD | ONE_ARENA
 
     def __init__(self, listener: socket.socket) -> None:
         super().__init__("web")

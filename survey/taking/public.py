@@ -21,11 +21,12 @@ from survey.models import Participant, Study
 
 View = Callable[..., HttpResponse]
 COOKIE = "participant"
+JOIN, TAKE = "join/", "take/"  # Every address of a participant begins with one.
 COOKIE_AGE = timedelta(days=30)
 
 
 def for_participant(path: str) -> bool:
-    return path.startswith(("/join/", "/take/"))
+    return path.startswith((f"/{JOIN}", f"/{TAKE}"))
 
 
 def participant_page(view: View) -> View:

@@ -94,16 +94,20 @@ def _may_sit(participant: Participant) -> bool:
     if participant.seated:
         return True
     now = timezone.now()
-    here = Participant.objects.filter(seated=True, seen_at__gt=now - SEAT_PATIENCE)
+    here = Participant.objects.filter(_lately_seen(now), seated=True)
     if here.count() >= settings.SEATS:  # As whenever there is a line, and far cheaper to count.
         return False
     free = settings.SEATS - _taken(now)
     return free > 0 and ahead_of(participant) < free
 
 
+def _lately_seen(now: datetime) -> Q:
+    return Q(seen_at__gt=now - SEAT_PATIENCE)
+
+
 def _taken(now: datetime) -> int:
     searching = Round.objects.filter(run__queue__gt="").values("participant_id")
-    present = Q(seen_at__gt=now - SEAT_PATIENCE) | Q(pk__in=searching)
+    present = _lately_seen(now) | Q(pk__in=searching)
     seats = Case(
         *(
             When(

@@ -6,17 +6,22 @@ from mlpie.control.presets import read_spec
 from mlpie.control.solution import read_formulas
 from mlpie.errors import InputError
 from mlpie.formula import Formula
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import SearchSettings
 from survey.comparison.dialogue import describe_pair
 
 
 def test_an_operator_that_a_search_lacks_is_named_in_words():
     with pytest.raises(InputError, match="uses cubes, but this search has only addition, multipl"):
-        SearchSettings(operators=["add", "mul"]).check_formula(Formula.parse("a^3"), {"a": "a"})
+        SearchSpace(SearchSettings(operators=["add", "mul"]), {"a": "a"}).check_formula(
+            Formula.parse("a^3")
+        )
 
 
 def test_bars_may_stand_for_the_root_of_a_square():
-    assert SearchSettings(operators=["square", "sqrt"]).allows(Formula.parse("abs(a)"), {"a": "a"})
+    assert SearchSpace(SearchSettings(operators=["square", "sqrt"]), {"a": "a"}).allows(
+        Formula.parse("abs(a)")
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from mlpie.regression import engine as engines
 from mlpie.regression.data import Data
 from mlpie.regression.engine import RegressionEngine
 from mlpie.regression.model import Model
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.search.readability import by_size
 from mlpie.stored import pack, unpack
@@ -110,7 +111,7 @@ def test_every_model_obeys_the_settings(preset, limits):
     engine, front = searched(data, 400, readability, preset=preset, **limits)
     assert front
     for each in front + engine.pool(readability):
-        engine.settings.check_formula(each.formulas[0], sources_of(data.variables))
+        SearchSpace(engine.settings, sources_of(data.variables)).check_formula(each.formulas[0])
 
 
 @both_presets

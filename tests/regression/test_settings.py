@@ -3,6 +3,7 @@ import json
 import pytest
 
 from mlpie.errors import InputError
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import SearchSettings
 
 SOURCES = {"a": "a", "b": "b", "[fuel = diesel]": "fuel", "[fuel = petrol]": "fuel"}
@@ -39,12 +40,15 @@ def test_names_what_is_wrong(values, cause):
 
 
 def test_a_text_column_stands_for_its_indicators():
-    assert SearchSettings(forbidden=["fuel"]).usable(SOURCES) == ("a", "b")
-    assert SearchSettings(required=["fuel"]).read("a + [fuel = petrol]", SOURCES).size == 3
+    assert SearchSpace(SearchSettings(forbidden=["fuel"]), SOURCES).usable() == ("a", "b")
+    assert (
+        SearchSpace(SearchSettings(required=["fuel"]), SOURCES).read("a + [fuel = petrol]").size
+        == 3
+    )
     with pytest.raises(InputError, match="not among the inputs"):
-        SearchSettings(required=["z"]).usable(SOURCES)
+        SearchSpace(SearchSettings(required=["z"]), SOURCES).usable()
     with pytest.raises(InputError, match="Every column"):
-        SearchSettings(forbidden=["a", "b", "fuel"]).usable(SOURCES)
+        SearchSpace(SearchSettings(forbidden=["a", "b", "fuel"]), SOURCES).usable()
 
 
 @pytest.mark.parametrize(
@@ -62,6 +66,6 @@ def test_a_text_column_stands_for_its_indicators():
 )
 def test_a_typed_formula_obeys_the_limits(values, allowed, refused, cause):
     settings = SearchSettings(**values)
-    assert settings.allows(settings.read(allowed, SOURCES), SOURCES)
+    assert SearchSpace(settings, SOURCES).allows(SearchSpace(settings, SOURCES).read(allowed))
     with pytest.raises(InputError, match=cause):
-        settings.read(refused, SOURCES)
+        SearchSpace(settings, SOURCES).read(refused)

@@ -8,6 +8,7 @@ import pytest
 from mlpie.errors import InputError
 from mlpie.regression.measures import r2
 from mlpie.regression.remarks import contradictions
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import SearchSettings, sources_of
 from tests.regression.test_sense import front_of, suggested, table
 
@@ -40,7 +41,7 @@ def test_promises_that_contradict_each_other_or_the_data_are_named():
         with pytest.raises(InputError, match=r"both rise and fall|below the highest"):
             SearchSettings(**wrong)
     with pytest.raises(InputError, match="not an input"):
-        SearchSettings(increasing=["z"]).usable(sources_of(DATA.variables))
+        SearchSpace(SearchSettings(increasing=["z"]), sources_of(DATA.variables)).usable()
     sentences = contradictions(SearchSettings(increasing=["c", "b"], highest=3), DATA)
     assert [("“b”" in s, "above 3" in s) for s in sentences] == [(True, False), (False, True)]
 

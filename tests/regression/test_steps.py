@@ -13,6 +13,7 @@ from mlpie.regression.explain.fit import ModelOnRows
 from mlpie.regression.explain.linearised import Linearised
 from mlpie.regression.model import Model
 from mlpie.regression.outcome import YES_NO, Outcome
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.searching import engine_for, refit
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.terms import has_term, shape_of, split_weight
@@ -88,7 +89,7 @@ def test_a_term_with_a_fixed_number_is_refitted_and_kept_through_later_edits():
     edited, offsets = edited.with_number(1, 40.0), []
     for edit in (lambda e: e.with_number(0, 2.5), lambda e: e.without_column("x1")):
         edited = edit(Editor(edited.model, DATA, edited.settings, edited.given))
-        kept = edited.settings.kept_terms(sources_of(DATA.variables))
+        kept = SearchSpace(edited.settings, sources_of(DATA.variables)).kept_terms()
         assert sorted(kept.values()) == [2.5, 40]
         assert all(has_term(edited.model.whole, *each, DATA.columns) for each in kept.items())
         offsets.append(next(term for term, weight in kept.items() if weight == 40))

@@ -19,6 +19,7 @@ from mlpie.problems.tables.spec import PACINGS, TableSpec
 from mlpie.regression.examples import EXAMPLES
 from mlpie.regression.hold_out import HoldOut, HoldOuts, distinct
 from mlpie.regression.outcome import KINDS
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import DEFAULT_OPERATORS, SearchSettings, sources_of
 from mlpie.regression.tables.column import Column
 from mlpie.regression.tables.limits import MAX_CATEGORIES
@@ -232,13 +233,14 @@ class TableRunForm(EstimatorForm, BoundsForm, LimitForm):
         """Start the form's run. Raises InputError if the choices do not suit the table."""
         data, dataset = self.cleaned_data, self.dataset
         sources = sources_of(task.variables(dataset.table))
-        task.search.usable(sources)
-        typed: list[Shown] = [(task.search.read(data["start"], sources),)] if data["start"] else []
+        space = SearchSpace(task.search, sources)
+        space.usable()
+        typed: list[Shown] = [(space.read(data["start"]),)] if data["start"] else []
         for (formula,) in typed:
             task.check_finite(dataset.table, formula)
         if task.search.grammar:
             task.check_grammar(dataset.table)
-            asking &= not task.search.language(sources).has_one_shape  # Or there is no pair to ask.
+            asking &= not space.language().has_one_shape  # Or there is no pair to ask.
         pacing = PACINGS["grammar" if task.search.grammar else data["preset"]]
         pacing = replace(pacing, budget=pacing.budget * data["effort"])
         spec = task.spec(self.estimator_settings(), pacing, data["seed"], asking)

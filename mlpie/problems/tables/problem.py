@@ -40,6 +40,7 @@ from mlpie.regression.model import Model, require_finite
 from mlpie.regression.outcome import NUMBER, Outcome
 from mlpie.regression.portable.cells import counted
 from mlpie.regression.promises import check_promises, in_words, nothing_found
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import SearchSettings, members, sources_of
 from mlpie.regression.spreadsheet import spreadsheet_key
 from mlpie.regression.tables import limits
@@ -159,7 +160,8 @@ class TableProblem(Problem, name="table"):
         sources = {variable.name: variable.column for variable in self.train.variables}
         steps = step_rows(self.train)
         texts = text.split(";") if len(steps) > 1 else [text]
-        formulas = for_each_step(tuple(self.search.read(t, sources) for t in texts), len(steps))
+        read = SearchSpace(self.search, sources).read
+        formulas = for_each_step(tuple(map(read, texts)), len(steps))
         for formula, rows in zip(formulas, steps, strict=True):
             require_finite(formula, rows)
         return formulas
@@ -172,7 +174,7 @@ class TableProblem(Problem, name="table"):
         if any(step.redirects for step in steps):
             if not self.run.slices:
                 raise InputError("The search has not begun yet. Try again in a moment.")
-            search.usable(sources_of(self.train.variables))
+            SearchSpace(search, sources_of(self.train.variables)).usable()
             check_promises(search, self.outcome, self.train.y)
 
     def editable(self, card: ScoredFormula) -> bool:

@@ -12,6 +12,7 @@ from mlpie.regression.loss import EXACT
 from mlpie.regression.measures import r2
 from mlpie.regression.methods.method import Method
 from mlpie.regression.model import Model
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import THESIS_DEPTH, sources_of
 from mlpie.search.engine import Readability
 from mlpie.search.nsga2 import Individual, parents, select_cheapest
@@ -31,7 +32,7 @@ class ThesisSearch(Method):
         self._trees = TreeVariation(
             rows.names, settings.operators, settings.max_depth or THESIS_DEPTH, self._allows
         )
-        self._sources = sources_of(rows.variables)
+        self._space = SearchSpace(self.settings, sources_of(rows.variables))
         stored = state["population"] if state else []
         self._size = settings.survivors
         self._population = [Individual(Model.from_json(model), *rest) for model, *rest in stored]
@@ -77,7 +78,7 @@ class ThesisSearch(Method):
         self._population = select_cheapest(everyone, costs, self._size)
 
     def _allows(self, formula: Formula) -> bool:
-        return self.settings.allows(formula, self._sources)
+        return self._space.allows(formula)
 
     def _evaluate(self, formula: Formula, known: Container[Hashable]) -> Individual[Model] | None:
         """None if it is ruled out, constant or not finite, or its outputs are ``known``."""

@@ -12,6 +12,7 @@ from mlpie.regression.methods.method import Method
 from mlpie.regression.model import Model
 from mlpie.regression.polish import proved
 from mlpie.regression.promises import limits_of
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import sources_of
 from mlpie.search.engine import Readability
 from mlpie.search.genomes.base import Rng, pick
@@ -32,8 +33,8 @@ class GrammarSearch(Method):
 
     def restore(self, state: State | None) -> None:
         rows = self.sample.rows
-        self._sources = sources_of(rows.variables)
-        self._language = language = self.settings.language(self._sources)
+        self._space = SearchSpace(self.settings, sources_of(rows.variables))
+        self._language = language = self._space.language()
         self._rule = language.starts[0]
         self._variation = Variation(language, self._number)
         self._fitter = FormFitter(self.sample, language)
@@ -79,7 +80,7 @@ class GrammarSearch(Method):
         for _ in range(_ATTEMPTS):
             new = rng.random() < newcomers or not self._population
             formula = self._create(rng) if new else self._vary(rng)
-            if self.settings.allows(formula, self._sources):
+            if self._space.allows(formula):
                 return formula
         return None
 

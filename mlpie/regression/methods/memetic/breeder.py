@@ -28,6 +28,7 @@ from mlpie.regression.methods.memetic.members import Members
 from mlpie.regression.methods.memetic.offspring import FAMILY, SIBLINGS, Nursery, Parents, breed
 from mlpie.regression.methods.memetic.rules import make_rules
 from mlpie.regression.model import Model
+from mlpie.regression.search_space import SearchSpace
 from mlpie.regression.settings import SearchSettings, sources_of
 from mlpie.regression.unit import CALENDAR_YEAR
 
@@ -40,9 +41,9 @@ class Breeder:
 
     def __init__(self, sample: Sample, settings: SearchSettings, threads: int) -> None:
         self.settings, self.threads = settings, threads
-        self._sources = sources_of(sample.drawn.variables)
+        self._allowed = SearchSpace(self.settings, sources_of(sample.drawn.variables))
         self._years = {v.name for v in sample.drawn.variables if v.unit == CALENDAR_YEAR}
-        kept = settings.kept_terms(self._sources)
+        kept = self._allowed.kept_terms()
         leaves = leaves_of(sample.drawn, not settings.scaled)
         # A term that is kept may be a bare column, which other terms can still use.
         self.space = space = InputSpace(sample, [*leaves, *kept], normalised=True)
@@ -148,7 +149,7 @@ class Breeder:
         ranges = self.space.sample.ranges
         usual = model if settings.scaled else customary(model, ranges, self._years)
         changed = usual.formula != model.formula
-        return usual if changed and settings.allows(usual.formula, self._sources) else model
+        return usual if changed and self._allowed.allows(usual.formula) else model
 
     def _in_leaves(self, node: Formula) -> Formula:
         """With each indicator and table as the search's own table of that category."""
