@@ -57,6 +57,35 @@ class Walker(Copy):
         return self.draw(), 1.25, False, False, {"reward_forward": 0.25, "reward_survive": 1.0}
 
 
+class Ledge(Copy):
+    """A start above ``edge`` falls at its third step, and so does any with no action."""
+
+    edge, played = 0.8, 0
+
+    def step(self, action):
+        self.steps, Ledge.played = self.steps + 1, Ledge.played + 1
+        fell = self.steps == 3 and (self.number > self.edge or not action.any())
+        return self.show(self.number), 1.0, bool(fell), False, {}
+
+
+class Needles(gymnasium.Env):
+    """Of twelve readings, each of two actions should copy one."""
+
+    observation_space, action_space = Box(-1, 1, (12,), np.float64), Box(-np.inf, np.inf, (2,))
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        return self.draw(), {}
+
+    def draw(self):
+        self.seen = self.np_random.uniform(-1, 1, 12)
+        return self.seen
+
+    def step(self, action):
+        miss = np.abs(action - [0.5 * self.seen[3], -0.2 * self.seen[7]]).sum()
+        return self.draw(), -float(miss), False, False, {}
+
+
 def register(name, steps=5, wrap=lambda env: env, kind=Copy, **options):
     gymnasium.register(f"{name}-v0", lambda: wrap(kind(**options)), max_episode_steps=steps)
 
@@ -75,6 +104,8 @@ def mixed(x):
 
 
 register("Plain")
+register("Ledge", 200, kind=Ledge)
+register("Needles", 8, kind=Needles)
 register("Unbounded", action=Box(-np.inf, np.inf, (1,)), scale=20)
 register("Clip", action=Box(-20, 20, (1,)), scale=20, wrap=wrappers.ClipAction)
 register("HalfOpen", action=Box(0, np.inf, (1,)), scale=20)

@@ -129,12 +129,21 @@ def test_a_readings_last_value_and_its_change_are_on_offer():
     assert solution.fresh.mean == pytest.approx(plain_reward(solution, "Unbounded-v0"))
 
 
-def test_in_practice_a_walker_earns_nothing_by_standing_and_less_by_diving():
+def test_in_practice_a_walker_earns_nothing_by_standing_and_little_by_leaning():
     solution = typed("0", **odd("Walker"))
     task, agents = solution.spec.task, [solution.agent]
     assert (task.practise(agents, 0, 2), task.evaluate(agents, 0)[0].reward) == ([2.5], 6.25)
     stands, dives, walks = Total(1000, 1000, ()), Total(300, 100, ()), Total(1200, 1000, ())
-    assert 0 == stands.practice < dives.practice < walks.practice
+    leans = Total(1030, 1000, ())
+    assert [each.practice for each in (stands, leans, dives, walks)] == [0, 60, 300, 400]
+
+
+def test_practice_finds_a_rare_fall_at_the_start_in_few_steps():
+    solution, odd_environments.Ledge.played = typed("1", **odd("Ledge")), 0
+    rewards = [solution.spec.task.practise([solution.agent], seed, 3)[0] for seed in range(10)]
+    assert np.mean(rewards) == pytest.approx(0.9 * 200 + 0.1 * 3, rel=0.03)
+    assert np.std(rewards) < 15  # Three whole episodes alone have 34.
+    assert odd_environments.Ledge.played < 2.1 * 10 * 3 * 200
 
 
 def test_noise_delay_and_a_changed_parameter_cost_what_they_should():

@@ -15,7 +15,8 @@ from mlpie.control.tuning.sums import Basis, formulas_of, size_of, sums_of
 from mlpie.formula import Formula
 from mlpie.search.genomes.base import Ports
 from mlpie.stored import pack, unpack
-from tests.control.test_gym import alone, gym  # noqa: F401
+from tests.control.test_gym import alone, gym, trusted  # noqa: F401
+from tests.control.test_odd_environments import odd
 
 PORTS = Ports(("a", "b"), ("out",))
 ROWS = np.random.default_rng(0).normal([100, 0], [10, 0.01], (200, 2))
@@ -33,6 +34,21 @@ def test_a_stored_optimiser_goes_on_as_the_librarys_own_does():
         assert samples == pytest.approx(np.array([own.ask() for _ in range(6)]))
         own.tell([(each, each @ each) for each in samples])
         state = cma.updated(state, sorted(samples, key=lambda each: each @ each))
+
+
+def test_a_narrowed_optimiser_keeps_the_distribution_of_what_is_left():
+    covariance = np.array([[4, 0, 1.8], [0, 1, 0], [1.8, 0, 1]])
+    state = cma.started(np.array([1.0, 2, 3]), 1.0, 1000) | {"covariance": covariance}
+    samples = cma.samples(cma.narrowed(state, [0, 2]), 0)
+    assert samples.mean(axis=0) == pytest.approx([1, 3], abs=0.2)
+    assert np.cov(samples.T) == pytest.approx(covariance[::2, ::2], rel=0.15)
+
+
+def test_a_term_that_repeats_another_is_folded_into_it():
+    rows = np.random.default_rng(0).normal(size=(200, 1)) * [1, 2]
+    sums = [[0, ["a"], 0.1], [0, ["b"], 0.2]]
+    [(_, factors, weight)] = Basis(sums, PORTS, rows).shrunk(sums, 1, 3)
+    assert (factors, weight) == (["b"], pytest.approx(0.25, rel=0.01))
 
 
 def test_normalisation_is_folded_into_the_printed_weights():
@@ -76,6 +92,24 @@ def test_it_balances_the_pole_with_a_short_sum_of_round_weights_however_it_is_cu
     assert solution.fresh.mean > 57 and formula.size <= 11 and formula.rounded(2) == formula
     weighted = [node.args[1].name for node in formula.walk() if node.op == "mul"]
     assert weighted == list(formula.variables)
+
+
+@pytest.mark.usefixtures("trusted")
+def test_many_terms_are_thinned_to_those_that_matter():
+    engine = ControlEngine(read_spec({"task": odd("Needles"), "brain": {"max_size": 6}}), 0)
+    engine.advance(2500)
+    first, second = engine.suggested().shown
+    assert (first.variables, second.variables) == (("x3",), ("x7",))
+    assert [first.args[0].value, second.args[0].value] == pytest.approx([0.5, -0.2], abs=0.03)
+
+
+@pytest.mark.usefixtures("trusted")
+def test_a_size_limit_with_no_room_for_a_reading_gives_constants():
+    task = odd("Needles", steps=1, episodes=1)
+    engine = ControlEngine(read_spec({"task": task, "brain": {"max_size": 2}}), 0)
+    engine.advance(2500)
+    engine.finish()
+    assert [each.op for each in engine.suggested().shown] == ["const", "const"]
 
 
 def test_it_starts_from_a_typed_formula_and_prunes_it():

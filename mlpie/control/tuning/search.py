@@ -2,17 +2,19 @@
 
 A *cycle* tunes the weights of one set of terms, and then prunes it term by term, retuning whenever
 that costs reward. Before each costly cut, the controller is rounded and put forward for the front.
+Many terms are first *thinned* to the size limit, a few at a time, while the tuning goes on.
 The first cycle starts from every reading. Later ones start afresh, add nonlinear terms to the best
 controller, or tune it on more episodes; they prune only what has caught up with it.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from mlpie.control.tasks.base import Purpose
 from mlpie.control.tuning import cma
+from mlpie.control.tuning.cuts import cuts_of
+from mlpie.control.tuning.generations import first_step, heats, sample_count
 from mlpie.control.tuning.race import Race
 from mlpie.control.tuning.state import (
     BEHIND,
@@ -23,16 +25,12 @@ from mlpie.control.tuning.state import (
     Finalist,
     TuningState,
 )
-from mlpie.control.tuning.sums import Array, Basis, Sums, size_of
+from mlpie.control.tuning.sums import Basis, Sums, size_of
 from mlpie.control.tuning.terms import dense, grown, is_small
 from mlpie.search.algorithms.population import Member
 from mlpie.search.genomes.formulas import FormulaGenome
 
 ROWS = 500  # Kept of the latest observations, and as many of the earlier ones.
-TERM_NODES = 4  # A reading, its weight, times and plus.
-# The spread of an output in a first start, with few terms and with many, and the factors of later.
-FIRST_SPREAD, CAUTIOUS_SPREAD, SMALL_FACTORS, LARGE_FACTORS = 0.5, 0.2, (4, 8, 2), (2, 1, 0.5)
-FULL_SAMPLES = 32  # With as many samples as terms, up to this, luck averages out between them.
 FALLEN, RETRIES = 0.5, 3  # A first cycle that stalls before that share of an episode starts again.
 THIN_SHARE = 0.04  # Of its nodes, at each cut.
 
@@ -118,33 +116,16 @@ class TuningSearch:
         mean = self._basis(now.sums).normalised(now.mean)
         if now.top is None and not mean.any() and lasted[0] < FALLEN:  # To do nothing is to fall.
             now.retries = RETRIES
-        now.optimiser = (now.optimiser or self._optimiser(mean)) | {
-            "mean": mean,
-            "size": self._size,
-        }
+        size = sample_count(now, self.least_samples)
+        optimiser = now.optimiser or cma.started(mean, first_step(now, ports, mean), size)
+        now.optimiser = optimiser | {"mean": mean, "size": size}
         self._sample()
-
-    @property
-    def _size(self) -> int:
-        """The samples of a generation. Controllers that soon fall cost little, and get more."""
-        size = max(self.least_samples, len(self.now.sums))
-        return max(self.least_samples, min(size * (2 if self.now.falling else 1), FULL_SAMPLES))
-
-    def _optimiser(self, mean: Array) -> dict[str, Any]:
-        if mean.any():
-            typical = float(np.sqrt(np.square(mean).mean()))
-            return cma.started(mean, typical * (0.25 if mean.all() else 0.5), self._size)
-        spread = CAUTIOUS_SPREAD if self.now.many else FIRST_SPREAD
-        if cycle := self.now.cycle:
-            spread *= (SMALL_FACTORS if is_small(self.ports) else LARGE_FACTORS)[cycle // 3 % 3]
-        return cma.started(mean, spread / math.sqrt(len(mean) / self.outputs), self._size)
 
     def _sample(self) -> None:
         now = self.now
         basis, seed = self._basis(now.sums), int(self.rng.integers(2**32))
         samples = [basis.sums(each) for each in cma.samples(now.optimiser, seed)]
-        most = now.episodes * (1 if len(samples) > FULL_SAMPLES // 2 else 2)
-        self._start("sampled", samples, [each for each in (most - most // 2, most // 2) if each])
+        self._start("sampled", samples, heats(now, len(samples)))
 
     def _sampled(self, race: Race, members: list[Member]) -> None:
         now, ranking, basis = self.now, race.ranking, self._basis(self.now.sums)
@@ -228,11 +209,14 @@ class TuningSearch:
         size = max(most, int((1 - THIN_SHARE) * size_of(now.mean, self.outputs)))
         basis = self._basis(now.mean)
         now.sums = now.mean = basis.shrunk(now.mean, self.outputs, size)
+        if not now.sums:  # The size limit has no room for a reading.
+            now.thinning = None
+            return self._next_cycle()
         kept = [basis.terms.index(term) for *term, _ in now.sums]
         now.optimiser, now.medians = cma.narrowed(now.optimiser, kept), []
         if self._fits(now.sums):
             now.thinning, now.stalls, now.effort = None, 0, 0.0
-        self._resume()
+        return self._resume()
 
     def _prune_from(self, sums: Sums) -> None:
         self.now.sums = self.now.whole = sums
@@ -248,22 +232,12 @@ class TuningSearch:
         return self._start("ablated", candidates, [now.episodes, 1 + now.episodes])
 
     def _ablated(self, race: Race, members: list[Member]) -> None:
-        """Try it without ever more of the terms that it missed least; of equals, the products.
-
-        The least of those cuts has a rival, in which the other terms make up for what goes.
-        """
-        sums, ranking = self.now.sums, race.ranking
-        basis, enough = self._basis(sums), race.mean(ranking[0]) - SAME * self.now.span
-        weights = np.abs(basis.normalised(sums))
+        now, ranking = self.now, race.ranking
+        enough = race.mean(ranking[0]) - SAME * now.span
         tied = [k for k in ranking[: len(members)] if race.mean(k) >= enough]
-        order = sorted(tied, key=lambda k: (len(sums[k][1]) < 2, weights[k]))
-        order += [k for k in ranking if k not in tied]
-        excess = (size_of(sums, self.outputs) - self.brain.max_size) / TERM_NODES
-        least = max(1, math.ceil(excess / 3), len(sums) // 12)
-        counts = {min(k, len(sums) - 1) for k in (least, least + 1, 2 * least + 1, 4 * least)}
-        cuts = [basis.without(sums, order[:count]) for count in sorted(counts)]
-        refitted = basis.shrunk(sums, self.outputs, size_of(cuts[0], self.outputs))
-        self._start("pruned", [self.now.whole, refitted, *cuts], [2 + 2 * self.now.episodes])
+        basis, most = self._basis(now.sums), self.brain.max_size
+        cuts = cuts_of(now.sums, basis, ranking, tied, self.outputs, most)
+        self._start("pruned", [now.whole, *cuts], [2 + 2 * now.episodes])
 
     def _pruned(self, race: Race, members: list[Member]) -> None:
         """A cut is judged against the tuned controller, so that small losses cannot add up."""
@@ -328,12 +302,12 @@ class TuningSearch:
         self,
         step: str,
         candidates: list[Sums],
-        heats: list[int] | None = None,
+        episodes: list[int] | None = None,
         purpose: Purpose = "practice",
         safe: int = 0,
     ) -> None:
         self.now.step, self.now.purpose = step, purpose
-        self.now.race = vars(Race(candidates, heats or [1], safe))
+        self.now.race = vars(Race(candidates, episodes or [1], safe))
 
     def _basis(self, sums: Sums) -> Basis:
         return Basis(sums, self.ports, self.now.rows)
