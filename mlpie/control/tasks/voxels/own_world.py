@@ -23,9 +23,8 @@ from simulator.world import MAX_HEIGHT, MAX_WIDTH
 OWN = "own"
 MOST_CHARACTERS = 60_000
 PACKAGE = "package"
-_MAY_BE_ROBOT = re.compile(
-    r"robot|^new_object_\d+$", re.I
-)  # So the design tool names all at first.
+# EvoGym's design tool names each object new_object_N at first.
+_MAY_BE_ROBOT = re.compile(r"robot|^new_object_\d+$", re.I)
 
 
 def rows_of(world: simulator.World) -> dict[str, list[Any]]:
