@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress
 from typing import Any
@@ -23,6 +23,7 @@ from mlpie.search.algorithms.nsga2 import ranked
 from mlpie.search.algorithms.population import Member, Population
 from mlpie.search.engine import Candidate, Readability
 from mlpie.search.genomes.base import Genes
+from mlpie.search.genomes.forest import Forest
 from mlpie.search.genomes.formulas import FormulaGenome, applied
 from mlpie.search.limit import Limit
 from mlpie.search.nsga2 import staircase
@@ -89,6 +90,8 @@ class ControlEngine:
         if isinstance(brain, FormulaGenome):
             leaf = brain.terminals[0]
             used |= {applied(function, leaf, leaf).op for function in brain.operators}
+        if isinstance(brain, Forest) and brain.clock:
+            used.add("sin")
         return [name for name in OPERATORS if name in used]
 
     @property
@@ -246,7 +249,9 @@ class ControlEngine:
     def _end(self, space: Space) -> None:
         algorithm, ended = self.spec.algorithm, self._round
         if ended.share < 1:
-            with self._staged(ended.done) as tried:
+            bred = {member.key for member in self.population.members}
+            new = [member for member in ended.done if member.key not in bred]
+            with self._staged(new or ended.done) as tried:
                 finalists = algorithm.promising(space, tried, self.spec.finalist_count)
             self._round = _Round(ended.seed, 1.0, [member.genes for member in finalists])
             return
@@ -289,8 +294,8 @@ class ControlEngine:
         """
         ended = self._round
         sure, unsure = (ended.done, ended.held) if ended.share > 1 else ([], ended.done)
-        known = {member.key: member.reward for member in self._record + sure}
-        unsure = [replace(each, reward=known.get(each.key, each.reward)) for each in unsure]
+        known = {member.key: member for member in self._record + sure}
+        unsure = [each.rated_as(known.get(each.key, each)) for each in unsure]
         found = self._record + sure + unsure
         front = _front(found, space) + _front(found, self._space(by_size))
         doubted = [each for each in unsure if each in front and each.key not in known]

@@ -26,6 +26,17 @@ from mlpie.stored import State, unpack, write_file
 
 SLICE_SECONDS = 4.0  # Of CPU time; a stop is noticed between slices.
 KEPT = "The search so far is kept in its checkpoint."
+# The options of the preset walker that a checkpoint of release 0.1 holds, and what they are now.
+_SENSORS = ["area", "velocity_x", "velocity_y"]
+WALKER_CHANGES: State = {
+    "finalists": (0.25, 0.125),
+    "task": {
+        "sensors": (_SENSORS, [*_SENSORS, "time"]),
+        "body": {"voxels": (16, 0), "materials": ([1, 2, 3, 4], [1, 2, 3, 3, 4, 4])},
+    },
+    "brain": {"rhythms": (0.0, 0.6)},
+    "algorithm": {"population": (128, 64), "restarts": (0, 3)},
+}
 
 # A formula for each output: as text, in their order, or by the outputs' names.
 Start = str | Formula | Sequence[str | Formula] | Mapping[str, str | Formula]
@@ -162,7 +173,7 @@ def _upgraded(fingerprint: str, saved: State) -> State:
 
 def _as_begun(folder: Path, spec: Spec) -> Spec:
     """A search of the same task that release 0.1 began goes on as then: a voxel robot without the
-    world's readings or restarts, and a Gymnasium task by its rules, brain and algorithm.
+    world's readings or WALKER_CHANGES, and a Gymnasium task by its rules, brain and algorithm.
     """
     if not isinstance(spec.task, Gym | Voxels) or not (folder / CHECKPOINT).is_file():
         return spec
@@ -170,11 +181,21 @@ def _as_begun(folder: Path, spec: Spec) -> Spec:
         saved = unpack((folder / CHECKPOINT).read_bytes())["spec"]
         then = Spec.from_json(saved | {"evaluations": spec.evaluations}, stored=True)
         if isinstance(spec.task, Voxels):
-            as_then = spec.to_json()
-            as_then["task"]["readings"] = False
-            as_then["algorithm"].pop("restarts", None)
-            return then if then == Spec.from_json(as_then) else spec
+            plain = replace(spec, task=replace(spec.task, readings=False)).to_json()
+            walker = _undone(plain, then.to_json(), WALKER_CHANGES)
+            return then if then == Spec.from_json(walker) else spec
         now = replace(spec, task=replace(spec.task, rules=1))
     except (OSError, ValueError, KeyError, EOFError, BadZipFile):
         return spec  # Reading the checkpoint says what is wrong with it.
     return then if then == now or (then.task == now.task and spec.tuned) else spec
+
+
+def _undone(options: State, saved: State, changes: State) -> State:
+    """Without the changes that lie between the saved options and these."""
+    undone = dict(options)
+    for name in changes.keys() & options.keys() & saved.keys():
+        if isinstance(change := changes[name], dict):
+            undone[name] = _undone(options[name], saved[name], change)
+        elif (saved[name], options[name]) == change:
+            undone[name] = saved[name]
+    return undone

@@ -1,9 +1,12 @@
 """The symbols in a controller that do not mean quite what they do at school."""
 
+import math
 from typing import NamedTuple
 
 from mlpie.formula import Shown
 from mlpie.formula.operators import PROTECTION
+from mlpie.search.genomes.base import Clock
+from mlpie.search.genomes.rhythms import frequency
 
 
 class Note(NamedTuple):
@@ -24,3 +27,14 @@ NOTES = {
 def notes(formulas: Shown) -> list[Note]:
     used = {node.op for formula in formulas for node in formula.walk()}
     return [note for op, note in NOTES.items() if op in used]
+
+
+def beats(formulas: Shown, clock: Clock | None) -> list[Note]:
+    """How fast each rhythm is."""
+    nodes = dict.fromkeys(node for formula in formulas for node in formula.walk())
+    rates = {str(node): frequency(node, clock) / math.tau for node in nodes} if clock else {}
+    return [
+        Note(text, text, f"swings from −1 to 1 and back {rate:.2g} times a second")
+        for text, rate in rates.items()
+        if rate
+    ]

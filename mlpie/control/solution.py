@@ -10,9 +10,9 @@ from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from mlpie.control.brains.base import Controller, OpaqueBrain
-from mlpie.control.brains.formulas import FormulaController, tidied
+from mlpie.control.brains.formulas import FormulaController
 from mlpie.control.c_source import c_function
-from mlpie.control.notation import notes
+from mlpie.control.notation import beats, notes
 from mlpie.control.spec import Spec
 from mlpie.control.tasks.base import Agent, FreshRewards
 from mlpie.errors import InputError
@@ -20,7 +20,7 @@ from mlpie.formula import Formula, Shown
 from mlpie.formula.parser import quote
 from mlpie.formula.tree import shown_from_json, shown_to_json
 from mlpie.search.genomes.base import Genes
-from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome, check_symbols
+from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome, check_symbols, tidied
 from mlpie.stored import Format
 
 FORMAT = Format("controller", 2)
@@ -127,7 +127,8 @@ class Solution:
         ]
         names = (*outputs, *self.agent.controller.reads)
         meanings = [f"{name}: {legend[name].meaning}" for name in names]
-        meanings += [f"{note.typed}: {note.meaning}" for note in notes(self.formulas)]
+        explained = notes(self.formulas) + beats(self.formulas, self.spec.task.ports.clock)
+        meanings += [f"{note.typed}: {note.meaning}" for note in explained]
         return "\n".join([*lines, "", *meanings, ""])
 
 

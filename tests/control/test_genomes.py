@@ -10,7 +10,6 @@ import simulator
 from mlpie.control.bodies import BODIES
 from mlpie.control.bodies.grid import GridBody, grown
 from mlpie.control.brains import BRAINS
-from mlpie.control.brains.formulas import tidied
 from mlpie.control.presets import presets, read_spec
 from mlpie.control.solution import Solution
 from mlpie.control.tasks.voxels.export import cells_of
@@ -18,7 +17,7 @@ from mlpie.formula import Formula
 from mlpie.search.genomes.base import Ports
 from mlpie.search.genomes.cartesian import Cartesian
 from mlpie.search.genomes.forest import Forest
-from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied
+from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied, tidied
 from mlpie.search.genomes.linear import Linear
 from mlpie.search.genomes.reals import decode, encode
 from tests.control.tools import drawn, exported_act

@@ -198,10 +198,10 @@ def test_a_robust_reward_is_the_worst_under_changed_physics(taichi, monkeypatch)
     seen, run = {}, simulator.run
 
     def noted(course, *arguments, **options):
-        [episode] = run(course, *arguments, **options)
+        episode, *_ = episodes = run(course, *arguments, **options)
         reward = episode.distance - np.abs(episode.states["tilt"]).mean(dtype=float)
         seen[course.gravity, course.friction] = reward
-        return [episode]
+        return episodes
 
     monkeypatch.setattr(simulator, "run", noted)
     [trial] = solution.spec.task.evaluate([solution.agent], 0)

@@ -21,6 +21,7 @@ needs_taichi = pytest.mark.skipif(not simulator.available(), reason="Taichi is n
 SEARCHES = [
     pytest.param("voxels", marks=needs_taichi),
     pytest.param("network", marks=needs_taichi),
+    pytest.param("walker", marks=needs_taichi),
     "cart-pole",
     "maze",
 ]

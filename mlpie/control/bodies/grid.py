@@ -8,8 +8,12 @@ from numpy.typing import NDArray
 from mlpie.control.bodies.base import BodyPlan, body_of
 from mlpie.options import OptionError, Real, Several, Whole, option
 from mlpie.search.genomes.base import Genes, Genome, Rng, flipped
+from mlpie.search.genomes.formulas import ATTEMPTS
 from mlpie.search.genomes.reals import decode, encode
 from simulator import Body, Voxel
+
+LEAST_PRIORITY = 1 / 3  # If their number evolves, there is a voxel for each priority above it.
+FURTHER_EDIT = 0.45  # The chance of one more.
 
 
 class GridBody(Genome, BodyPlan):
@@ -19,7 +23,12 @@ class GridBody(Genome, BodyPlan):
 
     height: int = option(5, "The rows of the grid.", Whole(1, 10))
     width: int = option(5, "The columns of the grid.", Whole(1, 10))
-    voxels: int = option(16, "How many of its cells are filled.", Whole(1, 100))
+    voxels: int = option(
+        16,
+        "How many of its cells are filled. At 0 that evolves too, and a child differs in a cell or "
+        "a few, whatever its sigma and material rate.",
+        Whole(0, 100),
+    )
     materials: tuple[int, ...] = option(
         (1, 2, 3, 4),
         "What a cell is drawn from: 1 rigid, 2 soft, 3 horizontal and 4 vertical actuator. "
@@ -39,13 +48,15 @@ class GridBody(Genome, BodyPlan):
 
     @property
     def voxel_count(self) -> int:
-        return self.voxels
+        return self.voxels or round((1 - LEAST_PRIORITY) * self.height * self.width)
 
     def create(self, rng: Rng) -> Genes:
         cells = self.height * self.width
         return [encode(rng.random(cells)), rng.integers(len(self.materials), size=cells).tolist()]
 
     def vary(self, rng: Rng, first: Genes, other: Genes) -> Genes:
+        if not self.voxels:
+            return self._edited(rng, first)
         priorities, materials = first
         bounds = np.full(len(materials), len(self.materials))
         return [
@@ -53,16 +64,31 @@ class GridBody(Genome, BodyPlan):
             flipped(rng, materials, bounds, self.material_rate),
         ]
 
+    def _edited(self, rng: Rng, genes: Genes) -> Genes:
+        """A cell is drawn again until the body has changed, and then perhaps a few more."""
+        priorities, materials, before = decode(genes[0]), list(genes[1]), self._codes(genes)
+        for _ in range(ATTEMPTS):
+            cell = int(rng.integers(len(materials)))
+            priorities[cell], materials[cell] = rng.random(), int(rng.integers(len(self.materials)))
+            genes = [encode(priorities), materials]
+            if self._codes(genes) != before and rng.random() > FURTHER_EDIT:
+                break
+        return genes
+
     def build(self, genes: Genes) -> Body:
+        return body_of(self._codes(genes), self.shape)
+
+    def _codes(self, genes: Genes) -> tuple[int, ...]:
         """A body that would have no actuator gets one in its first cell."""
         priorities, materials = genes
-        chosen = grown(decode(priorities).reshape(self.shape), self.voxels)
+        grid = decode(priorities).reshape(self.shape)
+        chosen = grown(grid, self.voxels or max(1, int((grid > LEAST_PRIORITY).sum())))
         codes = [0] * len(materials)
         for cell in chosen:
             codes[cell] = self.materials[materials[cell]]
         if max(codes) < Voxel.HORIZONTAL:
             codes[chosen[0]] = Voxel.HORIZONTAL.value
-        return body_of(tuple(codes), self.shape)
+        return tuple(codes)
 
 
 def grown(priorities: NDArray[np.float64], count: int) -> list[int]:

@@ -15,23 +15,12 @@ from mlpie.formula import Formula, Shown, var
 from mlpie.formula.printing.code import NUMPY, Dialect, number, to_code
 from mlpie.formula.printing.names import identifiers
 from mlpie.formula.rewrite.neaten import negative
-from mlpie.formula.rewrite.simplify import simplify
 from mlpie.search.genomes.base import Ports
-
-DIGITS = 3  # No more than a pair shows.
 
 _PLAIN = {"abs", *vars(helpers)}
 _DIALECT = Dialect(
     "**", lambda op: op if op in _PLAIN else NUMPY.function(op), None, "less({}, {})"
 )
-
-
-@lru_cache(maxsize=8192)
-def tidied(formula: Formula) -> Formula:
-    """Simplified, with constants of DIGITS digits. Either step can make work for the other."""
-    while (rounded := (formula := simplify(formula)).rounded(DIGITS)) != formula:
-        formula = rounded
-    return formula
 
 
 def terms_of(formula: Formula) -> list[Formula]:

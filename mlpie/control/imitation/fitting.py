@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mlpie.control.brains.formulas import tidied
 from mlpie.control.tuning.sums import formulas_of
 from mlpie.formula import Formula, Shown, const, var
 from mlpie.formula.tree import joined
 from mlpie.search.genomes.base import Ports
+from mlpie.search.genomes.formulas import tidied
 
 Array = NDArray[np.float64]
 

@@ -87,8 +87,6 @@ class ControlTask(Part, ABC):
     """The web process makes these too, so Taichi and numba load only when one simulates."""
 
     pack: ClassVar[int] = 16  # So many agents are worth evaluating at once.
-    # Above 1, an agent joins the front only after a second trial of so many times the episodes.
-    confirmation: ClassVar[int] = 1
     retests: ClassVar[tuple[str, ...]] = ("transfer", "sensors")  # Its kinds of ``variants``.
 
     @property
@@ -117,6 +115,11 @@ class ControlTask(Part, ABC):
     def changed_physics(self, agent: Agent) -> ChangedPhysics | None:
         """In fresh episodes, if the task has gravity and friction to change."""
         return None
+
+    @property
+    def confirmation(self) -> int:
+        """Above 1, an agent joins the front only after a trial of so many times the episodes."""
+        return 1
 
     @property
     def stage_ends(self) -> tuple[float, ...]:

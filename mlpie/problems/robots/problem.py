@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import Any, Self
 
 import simulator
-from mlpie.control.notation import notes
+from mlpie.control.notation import beats, notes
 from mlpie.control.solution import Solution, read_formulas
 from mlpie.control.tasks.voxels.task import Voxels
 from mlpie.errors import InputError
@@ -137,7 +137,7 @@ class RobotProblem(Problem, name="robot"):
             "seconds_left": rate and (run.budget - run.evaluations) / rate,
             "recording": recording,
             "diagram": self.wiring.diagram(name for each in formulas for name in each.variables),
-            "notes": notes(formulas),
+            "notes": notes(formulas) + beats(formulas, self.search.task.ports.clock),
             "tests": tests,
             "imitation": imitation,
             "distillations": [task for task in distillations if task.result],

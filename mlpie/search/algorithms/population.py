@@ -42,6 +42,9 @@ class Member:
     def in_stage(self, stage: int) -> Member:
         return replace(self, reward=self.stages[stage], stage=stage)
 
+    def rated_as(self, other: Member) -> Member:
+        return replace(self, reward=other.reward, stages=other.stages, usual=other.usual)
+
     def to_json(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -37,6 +37,14 @@ class Genome(Part, ABC):
         raise TypeError(f"The genes of {type(self).__name__} have no mean.")
 
 
+class Clock(NamedTuple):
+    """How a function can tell the time."""
+
+    inputs: tuple[str, ...]  # The first counts the seconds, and the others may repeat it.
+    tick: float  # The seconds between two calls.
+    cycles: tuple[float, float]  # The least and most seconds in which what it drives can swing.
+
+
 @dataclass(frozen=True)
 class Ports:
     """The names of a function's inputs and outputs, as a problem fixes them."""
@@ -48,6 +56,7 @@ class Ports:
     steps: int = 500  # The length of an episode.
     period: int = 1  # The steps between two calls.
     raw: tuple[str, ...] = ()  # The outputs that are a formula's own value, and not its tanh.
+    clock: Clock | None = None
 
 
 class FunctionGenome(Genome):

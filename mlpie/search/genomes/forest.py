@@ -2,17 +2,23 @@
 
 import json
 import math
+from functools import cached_property, partial
 
 from mlpie.formula import Formula, Shown, const, var
 from mlpie.formula.tree import shown_to_json
 from mlpie.options import OptionError, Real, Several, Whole, option
-from mlpie.search.genomes.base import Genes, Rng, pick
-from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied
+from mlpie.search.genomes import rhythms
+from mlpie.search.genomes.base import Clock, Genes, Rng, pick
+from mlpie.search.genomes.formulas import ARITY, FormulaGenome, applied, tidied
 from mlpie.search.parsed import parsed
 from mlpie.search.trees import replaced, subtree
 
 CONSTANT_SHARE = 0.25  # Of the leaves, where constants are free.
 EDIT_DEPTH = 1  # Of what an edit grows.
+# Where there are rhythms: the share of the first whose phase a sensor shifts, and the share of
+# children that differ in a constant alone.
+SHIFTED_SHARE, TUNED_SHARE = 0.6, 0.3
+PULSE_SIZE, PULSE_DEPTH = 6, 4  # The least nodes and the most depth of a first rhythm.
 
 
 class Forest(FormulaGenome):
@@ -31,6 +37,12 @@ class Forest(FormulaGenome):
     edits: float = option(
         0.9, "The share of mutations that change one node, and not a subtree of each tree.", Real()
     )
+    rhythms: float = option(
+        0.0,
+        "The share of first trees that are a * sin(w * time + shift), if time is among the "
+        "sensors. Above 0, the search reads the time only in such rhythms.",
+        Real(),
+    )
 
     def check(self) -> None:
         if not self.min_depth <= self.first_depth <= self.max_depth:
@@ -38,6 +50,19 @@ class Forest(FormulaGenome):
                 "first_depth",
                 f"must be from min_depth to max_depth, {self.min_depth} to {self.max_depth}.",
             )
+
+    @cached_property
+    def clock(self) -> Clock | None:
+        """The one that its rhythms follow. They need free constants, and room."""
+        room = (
+            self.max_size >= PULSE_SIZE * len(self.ports.outputs) and self.max_depth >= PULSE_DEPTH
+        )
+        return self.ports.clock if self.rhythms and room and not self.constants else None
+
+    @cached_property
+    def _sensors(self) -> tuple[str, ...]:
+        times = self.clock.inputs if self.clock else ()
+        return tuple(name for name in self.ports.inputs if name not in times)
 
     def formulas(self, genes: Genes) -> Shown:
         return parsed(json.dumps(genes))
@@ -50,11 +75,27 @@ class Forest(FormulaGenome):
         return [self._leaf(rng).to_json() for _ in self.ports.outputs]
 
     def draw(self, rng: Rng) -> Genes:
-        """Ramped half-and-half."""
+        """Ramped half-and-half, or else a rhythm for each output."""
+        if self.clock and rng.random() < self.rhythms:
+            return [self._pulse(rng, self.clock).to_json() for _ in self.ports.outputs]
         depths = rng.integers(self.min_depth, self.first_depth + 1, len(self.ports.outputs))
         return [self._grown(rng, depth, rng.random() < 0.5).to_json() for depth in depths.tolist()]
 
     def draw_child(self, rng: Rng, first: Genes, other: Genes) -> Genes:
+        if not (clock := self.clock):
+            return self._child(rng, first, other)
+        parents = self.formulas(first)
+        if rng.random() < TUNED_SHARE:
+            trees = tuple(self._tuned(rng, tree) for tree in parents)
+        else:
+            trees = self.formulas(self._child(rng, first, other))
+        trees = tuple(map(tidied, trees))
+        strays = partial(rhythms.strays, clock=clock, free_sines="sin" in self.operators)
+        sound = sum(map(strays, trees)) <= sum(map(strays, parents))
+        shallow = all(tree.depth <= self.max_depth for tree in trees)
+        return shown_to_json(trees) if sound and shallow else first
+
+    def _child(self, rng: Rng, first: Genes, other: Genes) -> Genes:
         if rng.random() < self.crossover:
             if len(first) > 1 and rng.random() < 0.5:
                 return [pick(rng, pair) for pair in zip(first, other, strict=True)]
@@ -72,6 +113,19 @@ class Forest(FormulaGenome):
             tree.to_json() if tree.depth <= self.max_depth else parent
             for tree, parent in zip(trees, first, strict=True)
         ]
+
+    def _pulse(self, rng: Rng, clock: Clock) -> Formula:
+        shifted = self._sensors and rng.random() < SHIFTED_SHARE
+        rhythm = rhythms.drawn(rng, clock, var(pick(rng, self._sensors)) if shifted else None)
+        return rhythms.weighted(10 ** rng.uniform(0.3, 1.2), rhythm)
+
+    def _tuned(self, rng: Rng, tree: Formula) -> Formula:
+        """One constant changes by 3% to 50%, as a rhythm works only near its body's resonance."""
+        places = [place for place in range(tree.size) if subtree(tree, place).op == "const"]
+        if not places:
+            return tree
+        place, factor = pick(rng, places), math.exp(rng.normal(0, 10 ** rng.uniform(-1.5, -0.3)))
+        return replaced(tree, place, const(subtree(tree, place).value * factor).rounded(2))
 
     def _crossed(self, rng: Rng, tree: Formula, donor: Formula) -> Formula:
         gift = subtree(donor, int(rng.integers(donor.size)))
@@ -113,8 +167,8 @@ class Forest(FormulaGenome):
     def _leaf(self, rng: Rng) -> Formula:
         if self.constants:
             return pick(rng, self.terminals)
-        free = rng.random() < CONSTANT_SHARE
-        return self._constant(rng) if free else var(pick(rng, self.ports.inputs))
+        free = rng.random() < CONSTANT_SHARE or not self._sensors
+        return self._constant(rng) if free else var(pick(rng, self._sensors))
 
     def _constant(self, rng: Rng) -> Formula:
         """A free constant has either sign, and a magnitude from 0.1 to 30."""

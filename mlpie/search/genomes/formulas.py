@@ -2,16 +2,18 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 from mlpie.errors import InputError
 from mlpie.formula import OPERATORS, Formula, Shown, const, var
+from mlpie.formula.rewrite.simplify import simplify
 from mlpie.options import Choice, OptionError, Real, Several, Whole, option
 from mlpie.search.genomes.base import FunctionGenome, Genes, Ports, Rng
 
 ATTEMPTS = 100
 MOST_NODES = 2000
+DIGITS = 3  # No more than a pair shows.
 # The thesis's other comparisons, as the arguments of "less".
 _COMPARED = {"greater": (1, 0), "is_negative": (0, 2), "is_positive": (2, 0)}
 ARITY = {name: operator.arity for name, operator in OPERATORS.items() if operator.for_controllers}
@@ -32,6 +34,14 @@ def applied(function: str, first: Formula, second: Formula) -> Formula:
     if function in _COMPARED:
         return Formula("less", tuple((first, second, const(0))[k] for k in _COMPARED[function]))
     return Formula(function, (first, second)[: ARITY[function]])
+
+
+@lru_cache(maxsize=8192)
+def tidied(formula: Formula) -> Formula:
+    """Simplified, with constants of DIGITS digits. Either step can make work for the other."""
+    while (rounded := (formula := simplify(formula)).rounded(DIGITS)) != formula:
+        formula = rounded
+    return formula
 
 
 def census(functions: Iterable[str], room: int) -> tuple[float, float]:

@@ -26,6 +26,7 @@ brain = "mlp"
 task = { steps = 20, body = "grid" }
 algorithm = { kind = "map-elites", cells = 16, offspring = 16 }
 """,
+    "walker": 'preset = "walker"\nevaluations = 128\ntask = { steps = 10 }\n',
     "cart-pole": 'preset = "cart-pole"\nevaluations = 128\n',
     "maze": 'preset = "point-maze"\nevaluations = 256\n',
 }

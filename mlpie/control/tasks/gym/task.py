@@ -63,7 +63,6 @@ NAMES = Several(Name(), most=MOST_OBSERVATIONS)
 class Gym(ControlTask):
     label = "Gymnasium environment"
     pack = 2
-    confirmation = 5
     retests = ("robustness", "sensors")
 
     environment: str = option("CartPole-v1", "Its name in Gymnasium.", Choice(recipes.Offered()))
@@ -161,6 +160,10 @@ class Gym(ControlTask):
 
     def missing(self) -> str:
         return recipes.missing(self.environment)
+
+    @property
+    def confirmation(self) -> int:
+        return 5
 
     def seconds(self, share: float = 1.0) -> float:
         return AGENT_SECONDS + self.decisions(share) * self.episode_seconds / self.ports.steps

@@ -15,11 +15,13 @@ from mlpie.control.tasks.voxels.own_world import OWN
 from mlpie.control.tasks.voxels.sensor_sets import SENSOR_SETS, placed
 from mlpie.control.tasks.voxels.surroundings import Surroundings, readings_for
 from mlpie.options import Choice, Flag, OptionError, Section, Several, Whole, option
-from mlpie.search.genomes.base import Genes, Genome, Ports
+from mlpie.search.genomes.base import Clock, Genes, Genome, Ports
+from simulator.constants import STEPS_PER_SECOND
 from simulator.growth import can_grow
 from simulator.scene import scene_of
 
 ARCHITECTURES = ("distributed", "messaging", "directional", "centralised")
+BOUNCE_SECONDS = 0.1, 0.6  # From a small stiff body to a large soft one.
 
 
 class Robot(Surroundings):
@@ -106,7 +108,9 @@ class Robot(Surroundings):
         wiring, body = self.wiring, self._example
         copied = self.architecture != "centralised"
         names = wiring.input_names(body), wiring.output_names(body)
-        return Ports(*names, self.body.shape, copied, steps=self._steps(1), period=self.period)
+        times = tuple(name for name in names[0] if name.startswith("time"))
+        clock = Clock(times, self.period / STEPS_PER_SECOND, BOUNCE_SECONDS) if times else None
+        return Ports(*names, self.body.shape, copied, self._steps(1), self.period, clock=clock)
 
     @property
     def body_genome(self) -> Genome | None:
@@ -128,4 +132,4 @@ class Robot(Surroundings):
         return {name: legend.port(name) for name in (*self.ports.inputs, *self.ports.outputs)}
 
     def _steps(self, share: float) -> int:
-        return max(1, round(share * (self.steps or self.course.steps)))
+        return max(1, round(min(share, 1) * (self.steps or self.course.steps)))

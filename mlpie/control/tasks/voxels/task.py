@@ -36,7 +36,9 @@ NO_TAICHI = (
     "Python 3.14; elsewhere, `pip install taichi` adds it."
 )
 CHECKED_STARTS, PUPIL_STARTS, RANDOM_STARTS = 5, 3, 3
+CONFIRMING_EPISODES = 7  # With that from the world's own start, two robots fill a pack.
 CHECKED_CHANGE = 0.3  # Of gravity and friction, unless the search had its own.
+FLUSH_ROOM = 0.002  # Beside a wall, in voxels: less than the wall gives way when it is touched.
 CHECKED_SEED = 2**32  # No search draws it.
 
 # CPU time for a control step, measured on an AMD EPYC: of one voxel, and of one that is scenery.
@@ -101,7 +103,17 @@ class Voxels(Robot, ControlTask):
         return units * self._steps(share) / self.period * self._episodes(share)
 
     def _episodes(self, share: float) -> int:
-        return self._start_count + len(self._disturbed) if share == 1 else 1
+        return 1 + len(self._further) * int(share)
+
+    @property
+    def _further(self) -> list[simulator.Task]:
+        """The course of each episode of a trial, after the one from the world's own start."""
+        return [self.course] * (self._start_count - 1) + self._disturbed
+
+    @property
+    def confirmation(self) -> int:
+        """Among thousands of children, some are lucky in both of two starts."""
+        return max(2, CONFIRMING_EPISODES // len(self._further)) if self.starts > 1 else 1
 
     @property
     def _start_count(self) -> int:
@@ -131,19 +143,24 @@ class Voxels(Robot, ControlTask):
 
     def evaluate(self, agents: Sequence[Agent], seed: int, share: float = 1.0) -> list[AgentTrial]:
         """The first start is the world's own, and is the one that is measured and replayed."""
-        courses = [self.course] * (self._start_count - 1) + self._disturbed if share == 1 else []
-        runs = self._run(agents, [Start(self.course), *_starts(seed, courses)], share)
-        trials, robust = [], self.robustness and share == 1
-        for episodes in zip(*runs, strict=True):
-            stages = list(zip(*map(self.formula.stages, episodes), strict=True))
-            worst = tuple(map(min, stages))
-            usual = tuple(min(each[: self._start_count]) for each in stages) if robust else ()
-            trials.append(AgentTrial(worst[-1], episodes[0], worst if worst[1:] else (), usual))
-        return trials
+        starts = self._starts(seed, self._further * int(share))
+        runs = self._run(agents, [Start(self.course), *starts], share)
+        return [self._trial(own, further) for own, *further in zip(*runs, strict=True)]
+
+    def _trial(self, own: simulator.Episode, further: list[simulator.Episode]) -> AgentTrial:
+        """A confirmation is the mean of several trials, which share the world's own start."""
+        count, stages = len(self._further), self.formula.stages
+        trials = [further[at : at + count] for at in range(0, len(further), count or 1)] or [[]]
+        first = stages(own)
+        rewards = np.array([[first, *map(stages, episodes)] for episodes in trials])
+        worst = tuple(rewards.min(axis=1).mean(axis=0).tolist())
+        usual = tuple(rewards[:, : self._start_count].min(axis=1).mean(axis=0).tolist())
+        robust = self.robustness and further
+        return AgentTrial(worst[-1], own, worst if worst[1:] else (), usual if robust else ())
 
     def fresh(self, agent: Agent) -> FreshRewards:
         """A doubt may also come from the world's own start, which the player shows."""
-        starts = [Start(self.course), *_starts(CHECKED_SEED, [self.course] * CHECKED_STARTS)]
+        starts = [Start(self.course), *self._starts(CHECKED_SEED, [self.course] * CHECKED_STARTS)]
         own, *episodes = (episode for [episode] in self._run([agent], starts))
         doubt = doubt_about([own, *episodes], self.gravity)
         if not (doubt or self.formula.minds_failure):
@@ -165,7 +182,7 @@ class Voxels(Robot, ControlTask):
         self, agents: Sequence[Agent], seed: int, courses: list[simulator.Task]
     ) -> list[tuple[float, ...]]:
         """Each agent's, from a drawn start in each of the courses."""
-        runs = self._run(agents, _starts(seed, courses))
+        runs = self._run(agents, self._starts(seed, courses))
         return [tuple(map(self.formula.of, episodes)) for episodes in zip(*runs, strict=True)]
 
     def recordings(self, agents: Sequence[Agent]) -> list[simulator.Episode]:
@@ -193,7 +210,7 @@ class Voxels(Robot, ControlTask):
         self, agent: Agent, seed: int
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Inputs and outputs, each of shape (decisions, units, values)."""
-        starts = _starts(seed, [self.course]) if seed else [Start(self.course)]
+        starts = self._starts(seed, [self.course]) if seed else [Start(self.course)]
         [[episode]] = self._run(
             [agent], starts, record=True, watched=self.architecture == "distributed"
         )
@@ -271,20 +288,39 @@ class Voxels(Robot, ControlTask):
         bodies, steps = [agent.body for agent in agents], self._steps(share)
         brain_of = partial(self._brain, watched=watched) if record else self._without_idle_rays
         brains = list(map(brain_of, agents))
-        durations, runs = self.body.durations(steps), []
+        durations, runs = self.body.durations(steps), {}
         options: dict[str, Any] = {"record": record, "between": interruption.check}
-        for course, x, seed in starts:
+        for together in _launches(starts, separate=bool(durations)):
             interruption.check()
+            (course, x, seed), count = together[0], len(together)
             if durations:
                 lives = [body.stages for body in bodies]
-                runs.append(simulator.grow(course, lives, brains, durations, shift=x, **options))
+                done = simulator.grow(course, lives, brains, durations, shift=x, **options)
             else:
-                start: dict[str, Any] = {"shifts": {"robot": (x, 0)}, "seed": seed}
-                runs.append(simulator.run(course, bodies, brains, steps=steps, **start, **options))
-        return runs
+                offsets = [(each.shift - x, 0) for each in together for _ in agents]
+                start: dict[str, Any] = {"shifts": {"robot": (x, 0)}, "offsets": offsets}
+                robots = bodies * count, brains * count
+                done = simulator.run(course, *robots, steps=steps, seed=seed, **start, **options)
+            for k, each in enumerate(together):
+                runs[each] = done[k * len(agents) : (k + 1) * len(agents)]
+        return [runs[start] for start in starts]
+
+    def _starts(self, seed: int, courses: Sequence[simulator.Task]) -> list[Start]:
+        """Less than a voxel apart. The motion is chaotic, so that is enough to undo a lucky run."""
+        shifts = np.random.default_rng(seed).uniform(0.05, 0.95, len(courses)) * self._room
+        return [Start(course, float(shifts[k]), seed + k + 1) for k, course in enumerate(courses)]
+
+    @cached_property
+    def _room(self) -> float:
+        """How far to the right a robot may start, in voxels. It must not start inside a wall."""
+        (columns, rows), (height, width) = scene_of(self.course).occupied.T, self.body.shape
+        return FLUSH_ROOM if ((columns == width) & (rows >= 0) & (rows < height)).any() else 1.0
 
 
-def _starts(seed: int, courses: Sequence[simulator.Task]) -> list[Start]:
-    """Less than a voxel apart. The motion is chaotic, so that is enough to undo a lucky run."""
-    shifts = np.random.default_rng(seed).uniform(0.05, 0.95, len(courses)).tolist()
-    return [Start(course, shifts[k], seed + k + 1) for k, course in enumerate(courses)]
+def _launches(starts: list[Start], separate: bool) -> list[list[Start]]:
+    """Starts that differ only in their shift run together, which fills the simulator's packs."""
+    groups: dict[Any, list[Start]] = {}
+    for start in starts:
+        alone = separate or start.course.is_random
+        groups.setdefault(start if alone else id(start.course), []).append(start)
+    return list(groups.values())

@@ -1,0 +1,133 @@
+"""The walker preset's search: rhythms, bodies of any size, and rewards that are not luck."""
+
+import math
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+import simulator
+from mlpie.control import evaluation
+from mlpie.control.engine import ControlEngine
+from mlpie.control.presets import read_spec
+from mlpie.control.solution import read_formulas
+from mlpie.formula import Formula
+from mlpie.formula.tree import shown_to_json
+from mlpie.search.genomes.base import Clock
+from mlpie.search.genomes.rhythms import frequency, strays
+from tests.control.test_genomes import lineage
+from tests.control.tools import drawn, small, typed
+
+CLOCK = Clock(("time", "time_up"), 0.02, (0.1, 0.6))
+PULSE = "8 * sin(30 * time - 3 * area_left)"
+
+
+def walker(**options):
+    return read_spec({"preset": "walker", **options})
+
+
+@pytest.mark.parametrize(
+    ("text", "radians", "stray"),
+    [
+        ("sin(46 * time)", 46, 0),
+        ("sin(2 * area - 46 * time + 1)", 46, 0),
+        ("max(area, 9 * sin(46 * time))", 0, 0),
+        ("sin(261 * time)", 0, 3),  # At 50 steps a second, it acts as -53 * time.
+        ("sin(sin(53 * time))", 0, 1),
+        ("sin(46 * time_up)", 0, 2),
+        ("sin(46 * time + time)", 0, 3),
+        ("time * area", 0, 1),
+        ("1200 * sin(39 * time)", 0, 1),
+    ],
+)
+def test_a_rhythm_is_the_sine_of_a_frequency_that_the_steps_can_follow(text, radians, stray):
+    formula = Formula.parse(text)
+    assert (frequency(formula, CLOCK), strays(formula, CLOCK, False)) == (radians, stray)
+
+
+@pytest.mark.parametrize("task", [{}, {"period": 8}, {"architecture": "messaging"}])
+def test_the_time_is_read_only_in_rhythms_that_the_decisions_can_follow(task):
+    spec, sines = walker(task=task), 0
+    for seed in range(12):
+        for genes in lineage(spec.brain, seed):
+            formulas = spec.brain.formulas(genes)
+            nodes = [node for formula in formulas for node in formula.walk()]
+            rates = [frequency(node, spec.brain.clock) for node in nodes if node.op == "sin"]
+            assert all(0 < rate * spec.task.period / 50 < math.pi for rate in rates), formulas
+            assert sum(node.name.startswith("time") for node in nodes) == len(rates)
+            assert len(nodes) <= 25
+            sines += bool(rates)
+    assert sines > 50
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"task": {"sensors": ["area"]}}, {"brain": {"max_size": 5}}, {"brain": {"constants": [1]}}],
+)
+def test_without_a_clock_or_room_for_them_there_are_no_rhythms(options):
+    brain = walker(**options).brain
+    trees = [tree for genes in lineage(brain, 0) for tree in brain.formulas(genes)]
+    assert all(node.op != "sin" for tree in trees for node in tree.walk())
+
+
+def test_a_persons_own_use_of_the_time_is_still_bred():
+    spec, rng = walker(), np.random.default_rng(0)
+    own = shown_to_json(read_formulas(spec, "time - 2"))
+    assert len({repr(spec.brain.vary(rng, own, own)) for _ in range(30)}) > 10
+
+
+def test_the_download_says_how_fast_a_rhythm_is():
+    solution = drawn(preset="walker")
+    solution = solution.with_formulas(read_formulas(solution.spec, "9 * sin(44 * time)"))
+    text = solution.files()["formulas.txt"].decode()
+    assert "sin(44 * time): swings from −1 to 1 and back 7 times a second" in text
+
+
+def test_a_free_body_changes_in_a_few_cells_and_a_stated_size_holds():
+    free, fixed = walker().task.body, walker(task={"body": {"voxels": 12}}).task.body
+    bodies = [free.build(genes).voxels for genes in lineage(free, 0, 200)[1:]]
+    changes = [np.count_nonzero(before != after) for before, after in pairwise(bodies)]
+    assert min(changes) == 1 and np.median(changes) <= 2
+    assert np.ptp([np.count_nonzero(each) for each in bodies]) >= 6
+    assert all(simulator.as_robot(each).actuators.any() for each in bodies)
+    assert {fixed.build(genes).filled.sum() for genes in lineage(fixed, 0)} == {12}
+
+
+def test_a_confirmation_is_the_mean_of_trials_that_each_count_their_worst_start(taichi):
+    solution = typed(PULSE, sensors=["area", "time"], steps=100, starts=2)
+    task, agent = solution.spec.task, solution.agent
+    brain = agent.controller.simulated(task.wiring, task.period)
+    shifts = [0, *np.random.default_rng(5).uniform(0.05, 0.95, 7)]
+    offsets = [(x, 0) for x in shifts]
+    episodes = simulator.run("Walker-v0", [agent.body] * 8, [brain] * 8, steps=100, offsets=offsets)
+    own, *others = (episode.reward for episode in episodes)
+    [trial] = task.evaluate([agent], 5, task.confirmation)
+    assert trial.reward == pytest.approx(np.minimum(own, others).mean())
+    assert trial.episode.reward == own and len(set(others)) > 1
+    assert replace(task, starts=1).confirmation == 1
+
+
+def test_a_climber_never_starts_inside_the_pipes_wall(taichi):
+    body = {"kind": "drawn", "voxels": [[3] * 5] * 2}
+    solution = typed("-0.2", world="Climber-v0", body=body, steps=30)
+    [own] = solution.spec.task.evaluate([solution.agent], 0)
+    assert solution.fresh.rewards == pytest.approx([own.reward] * 5, abs=0.002)
+
+
+def test_no_finalist_repeats_a_parent_and_the_whole_front_is_confirmed(taichi):
+    spec = walker(task={"steps": 20}, finalists=0.5, algorithm=small("nsga2"))
+    confirmed = set()
+
+    def watched(batch):
+        outcomes = evaluation.evaluate(batch)
+        keys = {each["key"] for each in outcomes}
+        if batch["share"] > 1:
+            confirmed.update(keys)
+        elif batch["share"] == 1:
+            assert not keys & {member.key for member in engine.population.members}
+        return outcomes
+
+    engine = ControlEngine(spec, 0, watched)
+    engine.advance(300)
+    assert {member.key for member in engine.front_members()} <= confirmed
