@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ from mlpie.control.tasks.voxels import export, replay, variants
 from mlpie.control.tasks.voxels.doubts import doubt_about, doubt_about_endings
 from mlpie.control.tasks.voxels.rewards import Lines, Reward
 from mlpie.control.tasks.voxels.robot import Robot
+from mlpie.control.tasks.voxels.starts import Start, drawn_starts, grouped
 from mlpie.control.tasks.voxels.surroundings import disturbed
 from mlpie.errors import InputError
 from mlpie.options import OptionError, Real, Whole, option
@@ -38,20 +39,11 @@ NO_TAICHI = (
 CHECKED_STARTS, PUPIL_STARTS, RANDOM_STARTS = 5, 3, 3
 CONFIRMING_EPISODES = 7  # With that from the world's own start, two robots fill a pack.
 CHECKED_CHANGE = 0.3  # Of gravity and friction, unless the search had its own.
-FLUSH_ROOM = 0.002  # Beside a wall, in voxels: less than the wall gives way when it is touched.
 CHECKED_SEED = 2**32  # No search draws it.
 
 # CPU time for a control step, measured on an AMD EPYC: of one voxel, and of one that is scenery.
 VOXEL_SECONDS, SCENERY_SECONDS = 0.35e-6, 0.5e-6
 AGENT_SECONDS = 1e-3
-
-
-class Start(NamedTuple):
-    """What one episode of every agent is given."""
-
-    course: simulator.Task
-    shift: float = 0.0  # Voxels to the right of the task's start.
-    seed: int = 0  # Draws a random task.
 
 
 class Voxels(Robot, ControlTask):
@@ -290,37 +282,21 @@ class Voxels(Robot, ControlTask):
         brains = list(map(brain_of, agents))
         durations, runs = self.body.durations(steps), {}
         options: dict[str, Any] = {"record": record, "between": interruption.check}
-        for together in _launches(starts, separate=bool(durations)):
+        for group in [[start] for start in starts] if durations else grouped(starts):
             interruption.check()
-            (course, x, seed), count = together[0], len(together)
+            (course, x, seed), times = group[0], len(group)
             if durations:
                 lives = [body.stages for body in bodies]
                 done = simulator.grow(course, lives, brains, durations, shift=x, **options)
             else:
-                offsets = [(each.shift - x, 0) for each in together for _ in agents]
-                start: dict[str, Any] = {"shifts": {"robot": (x, 0)}, "offsets": offsets}
-                robots = bodies * count, brains * count
-                done = simulator.run(course, *robots, steps=steps, seed=seed, **start, **options)
-            for k, each in enumerate(together):
-                runs[each] = done[k * len(agents) : (k + 1) * len(agents)]
+                offsets = [(start.shift - x, 0) for start in group for _ in agents]
+                options |= {"steps": steps, "seed": seed, "shifts": {"robot": (x, 0)}}
+                done = simulator.run(
+                    course, bodies * times, brains * times, offsets=offsets, **options
+                )
+            for k, start in enumerate(group):
+                runs[start] = done[k * len(agents) : (k + 1) * len(agents)]
         return [runs[start] for start in starts]
 
     def _starts(self, seed: int, courses: Sequence[simulator.Task]) -> list[Start]:
-        """Less than a voxel apart. The motion is chaotic, so that is enough to undo a lucky run."""
-        shifts = np.random.default_rng(seed).uniform(0.05, 0.95, len(courses)) * self._room
-        return [Start(course, float(shifts[k]), seed + k + 1) for k, course in enumerate(courses)]
-
-    @cached_property
-    def _room(self) -> float:
-        """How far to the right a robot may start, in voxels. It must not start inside a wall."""
-        (columns, rows), (height, width) = scene_of(self.course).occupied.T, self.body.shape
-        return FLUSH_ROOM if ((columns == width) & (rows >= 0) & (rows < height)).any() else 1.0
-
-
-def _launches(starts: list[Start], separate: bool) -> list[list[Start]]:
-    """Starts that differ only in their shift run together, which fills the simulator's packs."""
-    groups: dict[Any, list[Start]] = {}
-    for start in starts:
-        alone = separate or start.course.is_random
-        groups.setdefault(start if alone else id(start.course), []).append(start)
-    return list(groups.values())
+        return drawn_starts(seed, courses, self.body.shape)
