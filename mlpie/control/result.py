@@ -10,6 +10,7 @@ from typing import Any
 from mlpie.control.passed_in import return_to
 from mlpie.control.solution import Solution
 from mlpie.formula import Formula
+from mlpie.formula.printing.mathml import to_mathml
 from mlpie.stored import write_file
 
 
@@ -56,7 +57,7 @@ class Evolved:
     def _repr_html_(self) -> str:
         legend = self.solution.spec.legend()
         rows = "".join(
-            f"<p>{escape(name)} = {each.mathml().replace('block', 'inline', 1)}</p>"
+            f"<p>{escape(name)} = {to_mathml(each, inline=True)}</p>"
             for name, each in self.formulas.items()
         )
         names = [*self.formulas, *(self.solution.agent.controller.reads if self.formulas else ())]

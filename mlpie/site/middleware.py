@@ -34,7 +34,7 @@ def content_security_policy(get_response: View) -> View:
     return respond
 
 
-class StorageFailures(MiddlewareMixin):
+class KnownFailures(MiddlewareMixin):
     """Answers with the cause when a disk is full, a file is damaged or a run cannot be had."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

@@ -66,7 +66,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "mlpie.site.submissions.SubmitOnce",
-    "mlpie.site.middleware.StorageFailures",
+    "mlpie.site.middleware.KnownFailures",
 ]
 ROOT_URLCONF = "mlpie.site.urls"
 ASGI_APPLICATION = "mlpie.site.asgi.application"

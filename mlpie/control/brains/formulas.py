@@ -6,12 +6,13 @@ what is exported and what earned the reward are therefore one and the same.
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 import simulator
 from mlpie.control.brains.base import Act, Cells, Controller
 from mlpie.control.download import script
 from mlpie.control.policy import formulas as helpers
-from mlpie.formula import Formula, Shown, var
+from mlpie.formula import Formula, Shown, const, var
 from mlpie.formula.printing.code import NUMPY, Dialect, number, to_code
 from mlpie.formula.printing.names import identifiers
 from mlpie.formula.rewrite.neaten import negative
@@ -32,6 +33,10 @@ def terms_of(formula: Formula) -> list[Formula]:
 class FormulaController(Controller):
     ports: Ports
     formulas: Shown = ()
+
+    @classmethod
+    def idle(cls, ports: Ports) -> Self:
+        return cls(ports, (const(0),) * len(ports.outputs))
 
     @property
     def size(self) -> int:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from mlpie.control.brains.formulas import FormulaController
 from mlpie.control.imitation.outside import OutsideTeacher
-from mlpie.formula import Shown, const
+from mlpie.formula import Shown
 from mlpie.search.algorithms.base import fittest
 from mlpie.search.algorithms.population import Member
 
@@ -28,7 +29,7 @@ class Examiner:
         self._first_goal, self._goal = (
             teacher.mean_reward(task.trial_seeds(0, each)) for each in (1, share)
         )
-        [idle] = tried([(const(0),) * len(task.ports.outputs)], 1)
+        [idle] = tried([FormulaController.idle(task.ports).formulas], 1)
         self._floor = idle.reward
         self._confirmed: dict[Shown, Member] = {}
 

@@ -18,7 +18,6 @@ from mlpie.control.tasks.gym.episodes import steps_of
 from mlpie.control.tasks.gym.faults import blaming_another
 from mlpie.control.tasks.gym.task import FRESH_SEEDS, Gym
 from mlpie.errors import InputError
-from mlpie.formula import const
 
 Advise = Callable[[Any, dict[str, Any]], Any]  # From an observation and a memory to an action.
 
@@ -48,7 +47,7 @@ class OutsideTeacher:
                 cause = f"{type(error).__name__}: {error}"
                 raise InputError(f"Cannot make the teacher: {cause}") from error
         self.task, self._advise = task, _as_function(teacher)
-        self._idle = Agent(FormulaController(task.ports, (const(0),) * len(task.ports.outputs)))
+        self._idle = Agent(FormulaController.idle(task.ports))
 
     def fresh(self) -> FreshRewards:
         return FreshRewards(tuple(self.lesson(seed).reward for seed in FRESH_SEEDS))

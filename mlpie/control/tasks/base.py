@@ -16,6 +16,7 @@ from simulator import Backend
 
 # A trial gives the reward that counts, practice steers a search, and observation gathers inputs.
 Purpose = Literal["trial", "practice", "observation"]
+UNCHANGED = "no change"  # The variant that the others of a test of robustness are compared with.
 
 
 @dataclass(frozen=True, eq=False)

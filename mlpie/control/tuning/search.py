@@ -18,6 +18,7 @@ from mlpie.control.tuning.generations import first_step, heats, sample_count
 from mlpie.control.tuning.race import Race
 from mlpie.control.tuning.state import (
     BEHIND,
+    BRIEF,
     HARMLESS,
     HOPELESS,
     MOST_EPISODES,
@@ -132,7 +133,7 @@ class TuningSearch:
         ranked = [basis.normalised(race.candidates[k]) for k in ranking]
         now.optimiser = cma.updated(now.optimiser, ranked)
         now.mean = basis.sums(now.optimiser["mean"])
-        now.effort += 1 if now.pruning else max(now.lasting, 0.2)
+        now.effort += 1 if now.pruning else max(now.lasting, BRIEF)
         now.medians = [*now.medians, float(np.median([each[0] for each in race.rewards]))]
         if now.thinning is not None:
             regained = now.medians[-1] >= now.thinning or len(now.medians) >= now.stretch

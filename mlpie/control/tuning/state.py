@@ -11,6 +11,7 @@ MOST_EPISODES = 8  # In a heat.
 MANY_TERMS = 20
 # Shares of the span, which is how much more the best controller earns than one that does nothing.
 SAME, GAIN, HARMLESS, BEHIND, HOPELESS = 0.005, 0.01, 0.02, 0.05, 0.3
+BRIEF = 0.2  # An episode that lasts less than this share of its steps is a fall.
 
 
 class Finalist(NamedTuple):
@@ -99,7 +100,7 @@ class TuningState:
 
     @property
     def falling(self) -> bool:
-        return self.lasting < 0.2
+        return self.lasting < BRIEF
 
     @property
     def many(self) -> bool:

@@ -11,7 +11,7 @@ from mlpie.formula.printing.typeset import Typesetter
 _STAR = '<mo lspace="0" rspace="0">∗</mo>'
 
 
-def to_mathml(formula: Node) -> str:
+def to_mathml(formula: Node, inline: bool = False) -> str:
     """Names are escaped. Browsers cannot break its line, so pages use ``to_html``."""
     typeset = Typesetter(formula, MathML())
     row = typeset.formula
@@ -22,7 +22,8 @@ def to_mathml(formula: Node) -> str:
         )
         row += f'<mo rspace="1em">,</mo>{symbol}<mo>=</mo>'
         row += f"<mrow><mo>{{</mo><mtable>{cases}</mtable></mrow>"
-    return f'<math display="block" alttext="{escape(to_text(formula))}">{row}</math>'
+    display = "inline" if inline else "block"
+    return f'<math display="{display}" alttext="{escape(to_text(formula))}">{row}</math>'
 
 
 @dataclass(frozen=True)

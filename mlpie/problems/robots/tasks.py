@@ -7,7 +7,7 @@ from django.db import transaction
 
 from mlpie.control.retests import retests_of
 from mlpie.control.spec import Spec
-from mlpie.control.tasks.voxels.variants import UNCHANGED
+from mlpie.control.tasks.base import UNCHANGED
 from mlpie.errors import InputError
 from mlpie.runs.models import BackgroundTask, Run, SavedTaste
 from mlpie.work.leases import BACKGROUND

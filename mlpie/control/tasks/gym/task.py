@@ -11,15 +11,13 @@ from numpy.typing import NDArray
 
 from mlpie.control.brains.formulas import FormulaController
 from mlpie.control.c_source import CFrame
-from mlpie.control.tasks.base import Agent, AgentTrial, ControlTask, FreshRewards, Port
+from mlpie.control.tasks.base import UNCHANGED, Agent, AgentTrial, ControlTask, FreshRewards, Port
 from mlpie.control.tasks.gym import export, practice, recipes, replay
 from mlpie.control.tasks.gym.actions import Discrete
 from mlpie.control.tasks.gym.catalogue import Description, as_in_first_release
 from mlpie.control.tasks.gym.episodes import Conditions, ReaderSettings, Rollout, Total, steps_of
 from mlpie.control.tasks.gym.inspection import MOST_OBSERVATIONS, MOST_STEPS, NAME, describe
 from mlpie.control.tasks.gym.runner import RUNNER
-from mlpie.control.tasks.voxels.variants import UNCHANGED
-from mlpie.formula import const
 from mlpie.options import ByName, Choice, Domain, Flag, OptionError, Real, Several, Whole, option
 from mlpie.search.genomes.base import Ports
 
@@ -27,6 +25,7 @@ FRESH_SEEDS = range(2**31, 2**31 + 25)  # No search draws them.
 IDLE_EPISODES = 3  # They show how soon a controller that does nothing falls.
 AGENT_SECONDS, POLICY_SECONDS = 5e-4, 8e-6  # To set a controller up, and for each of its steps.
 NOISES, DELAYS, FACTORS = (0.1, 0.3), (1, 3), (0.8, 1.25)  # Of the test of robustness.
+FACTOR = Real(0.01, 100)  # Of a parameter that is changed.
 
 
 class Name(Domain):
@@ -79,7 +78,7 @@ class Gym(ControlTask):
     noise: float = option(0.0, "Noise on each reading, in its standard deviations.", Real(0, 10))
     delay: int = option(0, "The steps by which readings arrive late.", Whole(0, 100))
     changes: tuple[tuple[str, float], ...] = option(
-        (), "A factor for each of some of the environment's parameters.", ByName(Real(0.01, 100))
+        (), "A factor for each of some of the environment's parameters.", ByName(FACTOR)
     )
     arguments: str = option("{}", "What else gymnasium.make is given.", Arguments())
     observations: tuple[str, ...] = option((), "Names for the observation's entries.", NAMES)
@@ -205,7 +204,7 @@ class Gym(ControlTask):
 
     @cached_property
     def _opening(self) -> int:
-        idle = Agent(FormulaController(self.ports, (const(0.0),) * len(self.ports.outputs)))
+        idle = Agent(FormulaController.idle(self.ports))
         starts = [self.rollout(idle, seed) for seed in _seeds(0, IDLE_EPISODES)]
         return practice.opening_of(starts, self.ports.steps)
 
@@ -257,7 +256,7 @@ class Gym(ControlTask):
     def _times(self, parameter: str, factor: float) -> tuple[tuple[str, float], ...]:
         """Its own changes stay, and this one comes on top."""
         changes = dict(self.changes)
-        product = min(max(changes.get(parameter, 1.0) * factor, 0.01), 100)
+        product = min(max(changes.get(parameter, 1.0) * factor, FACTOR.least), FACTOR.most)
         return tuple((changes | {parameter: product}).items())
 
     @property

@@ -3,6 +3,7 @@
 from itertools import product
 from typing import Any
 
+from mlpie.control.tasks.base import UNCHANGED
 from mlpie.control.tasks.voxels.surroundings import OWN_OPTIONS, Surroundings
 from simulator.tasks import MAX_FRICTION, MAX_GRAVITY
 
@@ -17,7 +18,6 @@ UNSEEN = (
     *product(("cracked", "broken"), (1,), (5, 8, 10, 15, 20)),
 )
 FACTORS = (0.5, 0.8, 1.25, 2.0)
-UNCHANGED = "no change"
 
 
 def elsewhere(here: Surroundings) -> Changes:
