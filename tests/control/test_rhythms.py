@@ -12,6 +12,7 @@ from mlpie.control import evaluation
 from mlpie.control.engine import ControlEngine
 from mlpie.control.presets import read_spec
 from mlpie.control.solution import read_formulas
+from mlpie.control.tasks.voxels.starts import drawn_starts
 from mlpie.formula import Formula
 from mlpie.formula.tree import shown_to_json
 from mlpie.search.genomes.base import Clock
@@ -98,9 +99,10 @@ def test_a_confirmation_is_the_mean_of_trials_that_each_count_their_worst_start(
     solution = typed(PULSE, sensors=["area", "time"], steps=100, starts=2)
     task, agent = solution.spec.task, solution.agent
     brain = agent.controller.simulated(task.wiring, task.period)
-    shifts = [0, *np.random.default_rng(5).uniform(0.05, 0.95, 7)]
-    offsets = [(x, 0) for x in shifts]
-    episodes = simulator.run("Walker-v0", [agent.body] * 8, [brain] * 8, steps=100, offsets=offsets)
+    shifts = [start.shift for start in drawn_starts(5, [task.course] * 15, (3, 4))]
+    assert sorted((np.array(shifts) - 0.05) // 0.06) == list(range(15))
+    robots, offsets = ([agent.body] * 16, [brain] * 16), [(x, 0) for x in (0, *shifts)]
+    episodes = simulator.run("Walker-v0", *robots, steps=100, offsets=offsets)
     own, *others = (episode.reward for episode in episodes)
     [trial] = task.evaluate([agent], 5, task.confirmation)
     assert trial.reward == pytest.approx(np.minimum(own, others).mean())

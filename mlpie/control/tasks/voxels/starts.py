@@ -23,9 +23,10 @@ def drawn_starts(
     seed: int, courses: Sequence[simulator.Task], shape: tuple[int, int]
 ) -> list[Start]:
     """Less than a voxel apart, for bodies of that shape. The motion is chaotic, so that is enough
-    to undo a lucky run.
+    to undo a lucky run. Each lies in its own part of that range, so that none is left untried.
     """
-    shifts = np.random.default_rng(seed).uniform(0.05, 0.95, len(courses)).tolist()
+    rng, count = np.random.default_rng(seed), len(courses)
+    shifts = (0.05 + 0.9 * (rng.random(count) + rng.permutation(count)) / max(1, count)).tolist()
     return [
         Start(course, shifts[k] * _room(course, shape), seed + k + 1)
         for k, course in enumerate(courses)

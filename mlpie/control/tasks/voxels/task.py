@@ -37,7 +37,8 @@ NO_TAICHI = (
     "Python 3.14; elsewhere, `pip install taichi` adds it."
 )
 CHECKED_STARTS, PUPIL_STARTS, RANDOM_STARTS = 5, 3, 3
-CONFIRMING_EPISODES = 7  # With that from the world's own start, two robots fill a pack.
+# With that from the world's own start, these fill a pack. Draws of a random task cannot share one.
+CONFIRMING_EPISODES, CONFIRMING_DRAWS = 15, 6
 CHECKED_CHANGE = 0.3  # Of gravity and friction, unless the search had its own.
 CHECKED_SEED = 2**32  # No search draws it.
 
@@ -105,7 +106,8 @@ class Voxels(Robot, ControlTask):
     @property
     def confirmation(self) -> int:
         """Among thousands of children, some are lucky in both of two starts."""
-        return max(2, CONFIRMING_EPISODES // len(self._further)) if self.starts > 1 else 1
+        episodes = CONFIRMING_DRAWS if self.course.is_random else CONFIRMING_EPISODES
+        return max(2, episodes // len(self._further)) if self.starts > 1 else 1
 
     @property
     def _start_count(self) -> int:
