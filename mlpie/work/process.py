@@ -1,5 +1,6 @@
 """The life of a worker process."""
 
+import gc
 import os
 import time
 
@@ -27,6 +28,7 @@ def serve(queue: str) -> None:
     commit_without_syncing()
     load_worker_code()
     warming_up.send(None, interactive=interactive)
+    gc.freeze()  # A full collection would go through every module, while a person waits.
     holding.send(None, rows=[])  # It is ready.
     if settings.REDIS_URL:
         options = [f"--queues={queue}", "--pool=solo", f"--hostname={queue}{os.getpid()}@%h"]

@@ -1,5 +1,6 @@
 """A child's end of the two pipes to its supervisor. Each message is one line of JSON."""
 
+import gc
 import json
 import os
 import signal
@@ -38,8 +39,12 @@ def main(kind: str, *arguments: str) -> None:
     def report(message: Any) -> None:
         outgoing.write(json.dumps(message) + "\n")
 
+    gc.disable()  # Imports make many objects, and little garbage.
     django.setup()
-    import_module(f"mlpie.site.processes.{kind}").run(report, *arguments, **handover)
+    process = import_module(f"mlpie.site.processes.{kind}")
+    gc.freeze()
+    gc.enable()
+    process.run(report, *arguments, **handover)
 
 
 if __name__ == "__main__":
