@@ -1,12 +1,10 @@
 """Fixtures for all the tests."""
 
-import compileall
-
 import pytest
 from django.test import Client
 
 from mlpie import progress
-from tests.programs import ROOT, Postgres, Redis, program
+from tests.programs import Postgres, Redis, program
 from tests.server import Server
 
 # The two processes start on different compilers, and end on short files, at about the same time.
@@ -19,15 +17,6 @@ FIRST = (
     "site/",
     "walks/",
 )
-
-
-def pytest_sessionstart(session):
-    """The tests start about a hundred processes. Where Python is told to keep no bytecode, each
-    would compile the source anew.
-    """
-    if not hasattr(session.config, "workerinput"):
-        for package in ("mlpie", "simulator", "survey"):
-            compileall.compile_dir(ROOT / package, quiet=2)
 
 
 def pytest_collection_modifyitems(items):
