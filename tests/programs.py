@@ -25,10 +25,12 @@ def program(*names):
 
 def until(condition, seconds=180):
     """Return the first true value of ``condition()``. The limit only ends a test that hangs."""
-    deadline = time.monotonic() + seconds
+    start = asked = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "The wait timed out."
-        time.sleep(0.05)
+        now = time.monotonic()
+        assert now < start + seconds, "The wait timed out."
+        time.sleep(min(0.05 + 3 * (now - asked), 1))  # Or a costly page would starve the workers.
+        asked = time.monotonic()
     return value
 
 

@@ -20,8 +20,8 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         self.arguments = arguments or ("--workers", "1")
         own = {"MLPIE_HOME": str(home), "MLPIE_WEB_PROCESSES": "1"}
+        own |= {"DJANGO_SETTINGS_MODULE": "tests.server_settings", "PYTHONPATH": str(ROOT)}
         self.environment = {**os.environ, **own, **environment}
-        self.environment.pop("DJANGO_SETTINGS_MODULE", None)
 
     def __enter__(self):
         command = ["serve", "--no-browser", "--port", str(self.port), *self.arguments]

@@ -33,7 +33,7 @@ def test_from_the_form_to_the_report(page, server):
     expect(page.get_by_text("“fuel” is taken as yes or no")).to_be_visible()
     page.get_by_label("What should the formula predict?").select_option(USE)
     page.get_by_text("Advanced").click()
-    page.get_by_label("Search method").select_option("thesis")  # It has the smallest budget.
+    page.get_by_label("Search method").select_option("thesis")
     page.get_by_role("button", name="Search without me").click()
     expect(page.locator("#state")).to_have_text("Done")
     expect(page.locator("#model .meaning")).to_contain_text(re.compile(r"to [\d.]+ kW"))

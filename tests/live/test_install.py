@@ -24,7 +24,13 @@ def installed(tmp_path_factory):
 
 
 def test_the_wheel_serves_its_own_pages_and_files(installed, tmp_path):
-    server = Server(tmp_path, "--workers", "0", PYTHONPATH=str(installed))
+    server = Server(
+        tmp_path,
+        "--workers",
+        "0",
+        PYTHONPATH=str(installed),
+        DJANGO_SETTINGS_MODULE="mlpie.site.settings",
+    )
     with server:
         client = server.client()
         page = client.get("/").text
