@@ -17,7 +17,7 @@ from mlpie.control.spec import Spec
 from mlpie.control.tasks.base import Purpose
 from mlpie.control.tuning.algorithm import Tuning
 from mlpie.errors import InputError
-from mlpie.formula import OPERATORS, Shown
+from mlpie.formula import OPERATORS, Shown, var
 from mlpie.search.algorithms.base import Space, fittest
 from mlpie.search.algorithms.nsga2 import ranked
 from mlpie.search.algorithms.population import Member, Population
@@ -88,7 +88,7 @@ class ControlEngine:
         brain = self.spec.brain
         used = {"add", "sub", "mul", "square", "cube", "abs"}
         if isinstance(brain, FormulaGenome):
-            leaf = brain.terminals[0]
+            leaf = var(self.variables[0])
             used |= {applied(function, leaf, leaf).op for function in brain.operators}
         if isinstance(brain, Forest) and brain.clock:
             used.add("sin")

@@ -3,9 +3,10 @@
 import math
 from typing import NamedTuple
 
-from mlpie.formula import Shown
+from mlpie.formula import Formula, Shown
 from mlpie.formula.operators import PROTECTION
 from mlpie.search.genomes.base import Clock
+from mlpie.search.genomes.formulas import tidied
 from mlpie.search.genomes.rhythms import frequency
 
 
@@ -31,10 +32,17 @@ def notes(formulas: Shown) -> list[Note]:
 
 def beats(formulas: Shown, clock: Clock | None) -> list[Note]:
     """How fast each rhythm is."""
-    nodes = dict.fromkeys(node for formula in formulas for node in formula.walk())
-    rates = {str(node): frequency(node, clock) / math.tau for node in nodes} if clock else {}
-    return [
-        Note(text, text, f"swings from −1 to 1 and back {rate:.2g} times a second")
-        for text, rate in rates.items()
-        if rate
-    ]
+    found = (_beat(node, clock) for each in formulas if clock for node in tidied(each).walk())
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _beat(wave: Formula, clock: Clock) -> Note | None:
+    if not (radians := abs(frequency(wave, clock))):
+        return None
+    seen = abs(math.remainder(radians, 2 * clock.fastest))
+    meaning = f"a beat of {seen / math.tau:.2g} times a second"
+    if radians > clock.fastest:
+        meaning = f"too fast for {1 / clock.tick:.3g} decisions a second, so it acts as {meaning}"
+    if len(set(wave.variables)) > 1:
+        meaning += ", which the readings beside it shift, and can speed up or slow down"
+    return Note(f"{radians:g} ⋅ {clock.inputs[0]}", f"{radians:g} * {clock.inputs[0]}", meaning)

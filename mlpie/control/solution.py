@@ -18,6 +18,7 @@ from mlpie.control.tasks.base import Agent, FreshRewards
 from mlpie.errors import InputError
 from mlpie.formula import Formula, Shown
 from mlpie.formula.parser import quote
+from mlpie.formula.rewrite.neaten import with_plain_signs
 from mlpie.formula.tree import shown_from_json, shown_to_json
 from mlpie.search.genomes.base import Genes
 from mlpie.search.genomes.formulas import MOST_NODES, FormulaGenome, check_symbols, tidied
@@ -62,7 +63,8 @@ class Solution:
             )
         elif isinstance(brain, FormulaGenome):
             formulas = brain.formulas(genes["brain"])
-            formulas = formulas if brain.keeps_form else tuple(map(tidied, formulas))
+            if not brain.keeps_form:
+                formulas = tuple(with_plain_signs(tidied(formula)) for formula in formulas)
             controller = FormulaController(task.ports, formulas)
         else:
             assert isinstance(brain, OpaqueBrain)

@@ -87,14 +87,14 @@ def test_a_body_too_wide_for_the_terrains_has_no_share(taichi):
 @pytest.mark.parametrize("steps", [480, 1000])
 def test_a_spectrum_has_each_motion_in_its_band(steps):
     time = np.arange(steps + 1)[:, None] / 50
-    waves = [np.cumsum(np.sin(2 * np.pi * hertz * time), axis=0) for hertz in (1.25, 3.25)]
+    waves = [np.cumsum(np.sin(2 * np.pi * hertz * time), axis=0) for hertz in (1.25, 7.25)]
     square = np.array([-1 + 1j, 1 + 1j, 1 - 1j, -1 - 1j]) / 2
     corners = 5 * time + 0.2j * waves[0] + square * np.exp(0.1j * waves[1])
     points = np.stack([corners.real, corners.imag], axis=2)
     # The second voxel is not born yet.
     seen = SimpleNamespace(points=points, corners=np.array([range(4), [0] * 4]), robot_voxels=2)
-    expected = np.zeros((3, 8))
-    expected[0, 0], expected[1, 2], expected[2, 6] = 0.1, 0.2 / 2**0.5, 0.1 / 2**0.5
+    expected = np.zeros((3, 24))
+    expected[0, 0], expected[1, 2], expected[2, 14] = 0.1, 0.2 / 2**0.5, 0.1 / 2**0.5
     np.testing.assert_allclose(spectra(seen), expected, atol=0.012)
 
 

@@ -1,6 +1,7 @@
 """The walker preset's search: rhythms, bodies of any size, and rewards that are not luck."""
 
 import math
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -9,13 +10,16 @@ import pytest
 
 import simulator
 from mlpie.control import evaluation
+from mlpie.control.analyses.gaits import Gaits
 from mlpie.control.engine import ControlEngine
+from mlpie.control.imitation.distillation import Distillation, DistilSettings
 from mlpie.control.presets import read_spec
-from mlpie.control.solution import read_formulas
+from mlpie.control.solution import Solution, read_formulas
 from mlpie.control.tasks.voxels.starts import drawn_starts
 from mlpie.formula import Formula
 from mlpie.formula.tree import shown_to_json
 from mlpie.search.genomes.base import Clock
+from mlpie.search.genomes.formulas import tidied
 from mlpie.search.genomes.rhythms import frequency, strays
 from tests.control.test_genomes import lineage
 from tests.control.tools import drawn, small, typed
@@ -34,7 +38,8 @@ def walker(**options):
         ("sin(46 * time)", 46, 0),
         ("sin(2 * area - 46 * time + 1)", 46, 0),
         ("max(area, 9 * sin(46 * time))", 0, 0),
-        ("sin(261 * time)", 0, 3),  # At 50 steps a second, it acts as -53 * time.
+        ("cos(time * 30)", 30, 0),
+        ("sin(261 * time)", 261, 3),
         ("sin(sin(53 * time))", 0, 1),
         ("sin(46 * time_up)", 0, 2),
         ("sin(46 * time + time)", 0, 3),
@@ -47,7 +52,15 @@ def test_a_rhythm_is_the_sine_of_a_frequency_that_the_steps_can_follow(text, rad
     assert (frequency(formula, CLOCK), strays(formula, CLOCK, False)) == (radians, stray)
 
 
-@pytest.mark.parametrize("task", [{}, {"period": 8}, {"architecture": "messaging"}])
+@pytest.mark.parametrize(
+    "task",
+    [
+        {},
+        {"period": 8},
+        {"architecture": "directional"},
+        {"body": "biped", "architecture": "centralised"},
+    ],
+)
 def test_the_time_is_read_only_in_rhythms_that_the_decisions_can_follow(task):
     spec, sines = walker(task=task), 0
     for seed in range(12):
@@ -69,7 +82,13 @@ def test_the_time_is_read_only_in_rhythms_that_the_decisions_can_follow(task):
 def test_without_a_clock_or_room_for_them_there_are_no_rhythms(options):
     brain = walker(**options).brain
     trees = [tree for genes in lineage(brain, 0) for tree in brain.formulas(genes)]
-    assert all(node.op != "sin" for tree in trees for node in tree.walk())
+    assert not any("sin" in str(tree) or "time" in str(tree) for tree in trees)
+
+
+def test_the_time_may_be_the_only_sensor():
+    engine = ControlEngine(walker(task={"sensors": ["time"]}), 0)
+    assert "sin" in engine.operators
+    assert any("sin" in repr(lineage(engine.spec.brain, seed)) for seed in range(3))
 
 
 def test_a_persons_own_use_of_the_time_is_still_bred():
@@ -78,11 +97,60 @@ def test_a_persons_own_use_of_the_time_is_still_bred():
     assert len({repr(spec.brain.vary(rng, own, own)) for _ in range(30)}) > 10
 
 
-def test_the_download_says_how_fast_a_rhythm_is():
+@pytest.mark.parametrize("text", ["5 * sin(time * 30)", "5 * sin(6.283 * 4 * time)"])
+def test_a_typed_rhythm_stays_one_in_its_children(text):
+    spec, rng = walker(), np.random.default_rng(0)
+    own = spec.brain.adopt(read_formulas(spec, text))
+    trees = [spec.brain.formulas(spec.brain.vary(rng, own, own))[0] for _ in range(100)]
+    assert not any(strays(tree, spec.brain.clock, False) for tree in trees)
+    assert sum("sin" in str(tree) for tree in trees) > 80
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("9 * sin(44 * time)", "44 * time: a beat of 7 times a second"),
+        ("cos(2 * pi * 4 * time)", "25.1 * time: a beat of 4 times a second"),
+        (
+            "sin(261 * time)",
+            "261 * time: too fast for 50 decisions a second, so it acts as a beat of 8.5 times a "
+            "second",
+        ),
+        (
+            "sin(12 * time + 3 * velocity_y)",
+            "12 * time: a beat of 1.9 times a second, which the readings beside it shift, and can "
+            "speed up or slow down",
+        ),
+    ],
+)
+def test_the_download_says_how_fast_a_rhythm_is(text, note):
     solution = drawn(preset="walker")
-    solution = solution.with_formulas(read_formulas(solution.spec, "9 * sin(44 * time)"))
-    text = solution.files()["formulas.txt"].decode()
-    assert "sin(44 * time): swings from −1 to 1 and back 7 times a second" in text
+    solution = solution.with_formulas(read_formulas(solution.spec, text))
+    assert solution.files()["formulas.txt"].decode().splitlines()[-1] == note
+
+
+def test_no_bred_formula_has_a_sign_after_another_and_none_changes_its_value():
+    spec, rng = walker(), np.random.default_rng(0)
+    columns = {name: rng.normal(size=5) for name in spec.task.ports.inputs}
+    for genes in (each for seed in range(10) for each in lineage(spec.genome, seed)):
+        [shown], [bred] = Solution(spec, genes).formulas, spec.brain.formulas(genes["brain"])
+        assert not re.search(r"[-+] \(-[\d.]+(\)| \* \w+\))", str(shown))
+        assert shown.evaluate(columns).tolist() == tidied(bred).evaluate(columns).tolist()
+
+
+def test_the_map_of_gaits_finds_a_fast_beat(taichi):
+    engine = ControlEngine(walker(task={"steps": 300, "body": "biped"}), 0)
+    engine.add(read_formulas(engine.spec, "sin(46 * time)"))
+    assert Gaits().measure(engine)["upward"] == pytest.approx(46 / math.tau, abs=0.25)
+
+
+def test_distilling_short_formulas_ends_no_worse_than_they_are(taichi):
+    teacher = typed(
+        "9 * sin(22 * time + 1.5 * area_left)", sensors=["area", "time"], steps=100, period=1
+    )
+    *_, last = Distillation(teacher, DistilSettings(rounds=1, evaluations=32)).results()
+    task = last.solution.spec.task
+    assert last.reward >= task.evaluate([teacher.agent], 0, task.confirmation)[0].reward > 0.1
 
 
 def test_a_free_body_changes_in_a_few_cells_and_a_stated_size_holds():

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float64]
 
-BANDS, HIGHEST = 8, 4.0  # Hertz.
+BANDS, HIGHEST = 24, 12.0  # Hertz.
 SETTLING = 1 / 6  # The share of an episode before the gait is steady.
 MOST_WITH_RIVALS = 8  # With more searches than this, the map has only the best of each.
 MARKERS = "osD^v"
@@ -31,7 +31,7 @@ class Gaits(SearchAnalysis):
     title = "Map of gaits"
     note = (
         "Robots that move alike lie close together. Large marks are each search’s best, and small "
-        "ones its runners-up. The table has the best’s strongest band from 0.5 to 4 Hz."
+        "ones its runners-up. The table has the best’s strongest band from 0.5 to 12 Hz."
     )
     columns = {
         "forward": ("Surging, Hz", ".2f"),
@@ -60,8 +60,10 @@ class Gaits(SearchAnalysis):
             for entry in group
             for rank, spectrum in enumerate(entry.values["spectra"][:most])
         ]
-        numbers, ranks, vectors = map(np.array, zip(*points, strict=True))
-        places, shares = principal(vectors)
+        numbers, ranks = np.array([point[:2] for point in points]).T
+        bands = min(len(spectrum) for *_, spectrum in points) // 3  # Release 0.1 stored eight.
+        vectors = [np.reshape(spectrum, (3, -1))[:, :bands].ravel() for *_, spectrum in points]
+        places, shares = principal(np.array(vectors))
         figure.set_size_inches(8 if len(groups) > MOST_WITH_RIVALS else 6, 4.5)
         axes = figure.subplots()
         for number, name in enumerate(groups):

@@ -25,8 +25,8 @@ class GridBody(Genome, BodyPlan):
     width: int = option(5, "The columns of the grid.", Whole(1, 10))
     voxels: int = option(
         16,
-        "How many of its cells are filled. At 0 that evolves too, and a child differs in a cell or "
-        "a few, whatever its sigma and material rate.",
+        "How many of its cells are filled, or 0 to let that number evolve. Sigma and the material "
+        "rate apply only to a fixed number.",
         Whole(0, 100),
     )
     materials: tuple[int, ...] = option(

@@ -137,7 +137,13 @@ class Distillation:
             show("Correcting the pupil", (done + 1) / self.plan.rounds)
         pupils = [examiner.chosen(pupils)] if examiner else fittest(pupils, 32)
         yield self._result("corrected", pupils[0])
-        yield self.evolved([each.shown for each in pupils], show)
+        yield self.evolved([each.shown for each in pupils] + self._teachers_own(), show)
+
+    def _teachers_own(self) -> list[Shown]:
+        """A teacher whose formulas are short enough is a pupil too, so that none ends up worse."""
+        own = self.teacher.formulas if isinstance(self.teacher, Solution) else ()
+        assert isinstance(self.spec.brain, Forest)
+        return [own] if own and self.spec.brain.adopt(own) else []
 
     def evolved(
         self, starts: Sequence[Shown], show: Show = lambda doing, share: None

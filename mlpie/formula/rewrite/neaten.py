@@ -208,6 +208,21 @@ def negative(node: Formula) -> Formula:
     return Formula("mul", (const(-1), node))
 
 
+def with_plain_signs(node: Formula) -> Formula:
+    """The same value to the last bit, with weights first and no sign after another.
+
+    >>> str(with_plain_signs(Formula.parse("x - -4.6 + y * -2")))
+    'x + 4.6 - 2 * y'
+    """
+    if len(args := [with_plain_signs(arg) for arg in node.args]) == 2:
+        if node.op == "mul" and args[1].op == "const":
+            args.reverse()
+        _, leading = next(args[1].parts("mul"))
+        if node.op in _SUMS and leading.op == "const" and leading.value < 0:
+            return Formula("sub" if node.op == "add" else "add", (args[0], negative(args[1])))
+    return node.with_args(args) if args else node
+
+
 def _as_power(exponent: Formula) -> Formula | None:
     """What exp(``exponent``) is, if the exponent is p · ln|u|."""
     if exponent.op == "mul" and [arg.op for arg in exponent.args] == ["const", "log"]:

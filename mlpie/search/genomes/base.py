@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -43,6 +44,11 @@ class Clock(NamedTuple):
     inputs: tuple[str, ...]  # The first counts the seconds, and the others may repeat it.
     tick: float  # The seconds between two calls.
     cycles: tuple[float, float]  # The least and most seconds in which what it drives can swing.
+
+    @property
+    def fastest(self) -> float:
+        """In radians a second. The calls see any faster sine as a slower one."""
+        return math.pi / self.tick
 
 
 @dataclass(frozen=True)

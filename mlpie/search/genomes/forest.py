@@ -18,7 +18,7 @@ EDIT_DEPTH = 1  # Of what an edit grows.
 # Where there are rhythms: the share of the first whose phase a sensor shifts, and the share of
 # children that differ in a constant alone.
 SHIFTED_SHARE, TUNED_SHARE = 0.6, 0.3
-PULSE_SIZE, PULSE_DEPTH = 6, 4  # The least nodes and the most depth of a first rhythm.
+PULSE_SIZE, PULSE_DEPTH = 10, 4  # The most of a first rhythm.
 
 
 class Forest(FormulaGenome):
@@ -40,7 +40,8 @@ class Forest(FormulaGenome):
     rhythms: float = option(
         0.0,
         "The share of first trees that are a * sin(w * time + shift), if time is among the "
-        "sensors. Above 0, the search reads the time only in such rhythms.",
+        "sensors and constants are free; sin need not be among the operators. Above 0, the search "
+        "reads the time only in such rhythms.",
         Real(),
     )
 
@@ -53,31 +54,40 @@ class Forest(FormulaGenome):
 
     @cached_property
     def clock(self) -> Clock | None:
-        """The one that its rhythms follow. They need free constants, and room."""
-        room = (
-            self.max_size >= PULSE_SIZE * len(self.ports.outputs) and self.max_depth >= PULSE_DEPTH
-        )
-        return self.ports.clock if self.rhythms and room and not self.constants else None
+        """The one that its rhythms follow. They need free constants, and some depth."""
+        spelt = not self.constants and self.max_depth >= PULSE_DEPTH
+        return self.ports.clock if self.rhythms and spelt else None
 
     @cached_property
     def _sensors(self) -> tuple[str, ...]:
-        times = self.clock.inputs if self.clock else ()
+        times = self.ports.clock.inputs if self.rhythms and self.ports.clock else ()
         return tuple(name for name in self.ports.inputs if name not in times)
+
+    @cached_property
+    def terminals(self) -> tuple[Formula, ...]:
+        return (*map(var, self._sensors), *map(const, self.constants))
 
     def formulas(self, genes: Genes) -> Shown:
         return parsed(json.dumps(genes))
 
     def adopt(self, formulas: Shown) -> Genes | None:
         small = sum(formula.size for formula in formulas) <= self.max_size
-        return shown_to_json(formulas) if small else None
+        trees = tuple(map(tidied, formulas)) if self.clock else formulas  # As its children are.
+        return shown_to_json(trees) if small else None
 
     def least(self, rng: Rng) -> Genes:
         return [self._leaf(rng).to_json() for _ in self.ports.outputs]
 
     def draw(self, rng: Rng) -> Genes:
-        """Ramped half-and-half, or else a rhythm for each output."""
+        """Ramped half-and-half, or else a rhythm for as many outputs as there is room for."""
         if self.clock and rng.random() < self.rhythms:
-            return [self._pulse(rng, self.clock).to_json() for _ in self.ports.outputs]
+            outputs = len(self.ports.outputs)
+            room = max(1, (self.max_size - outputs) // (PULSE_SIZE - 1))
+            chosen = range(outputs) if room >= outputs else rng.permutation(outputs)[:room]
+            return [
+                (self._pulse(rng, self.clock) if k in chosen else self._leaf(rng)).to_json()
+                for k in range(outputs)
+            ]
         depths = rng.integers(self.min_depth, self.first_depth + 1, len(self.ports.outputs))
         return [self._grown(rng, depth, rng.random() < 0.5).to_json() for depth in depths.tolist()]
 

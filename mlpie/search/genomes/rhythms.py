@@ -30,16 +30,15 @@ def drawn(rng: Rng, clock: Clock, sensor: Formula | None = None) -> Formula:
 
 
 def frequency(formula: Formula, clock: Clock) -> float:
-    """The w of a rhythm, in radians a second. Any other formula has 0."""
-    if formula.op != "sin":
+    """The w of a sine or cosine of w * time + shift, in radians a second; or else 0."""
+    if formula.op not in ("sin", "cos"):
         return 0.0
     terms = [term for _, term in formula.args[0].parts("add", "sub")]
     timed = [term for term in terms if set(term.variables) & set(clock.inputs)]
     if len(timed) != 1 or timed[0].op != "mul":
         return 0.0
-    weight, time = timed[0].args
-    plain = weight.op == "const" and time == var(clock.inputs[0])
-    return weight.value if plain and 0 < weight.value * clock.tick < math.pi else 0.0
+    weight, time = sorted(timed[0].args, key=lambda factor: factor.op != "const")
+    return weight.value if weight.op == "const" and time == var(clock.inputs[0]) else 0.0
 
 
 def strays(formula: Formula, clock: Clock, free_sines: bool) -> int:
@@ -48,7 +47,7 @@ def strays(formula: Formula, clock: Clock, free_sines: bool) -> int:
     """
     if formula.op == "const":
         return abs(formula.value) > LARGEST_WEIGHT
-    if frequency(formula, clock):
+    if 0 < frequency(formula, clock) < clock.fastest:
         return 0
     own = formula.name in clock.inputs or (formula.op == "sin" and not free_sines)
     return own + sum(strays(arg, clock, free_sines) for arg in formula.args)

@@ -64,7 +64,10 @@ class Voxels(Robot, ControlTask):
         Real(0, 0.9),
     )
     starts: int = option(
-        1, "Episodes, from slightly different places. The worst is the reward.", Whole(1, 16)
+        1,
+        "Episodes, from slightly different places. The worst is the reward. With two or more, the "
+        "best robots are confirmed in further ones.",
+        Whole(1, 16),
     )
 
     def check(self) -> None:
