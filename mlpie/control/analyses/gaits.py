@@ -33,6 +33,7 @@ class Gaits(SearchAnalysis):
         "Robots that move alike lie close together. Large marks are each search’s best, and small "
         "ones its runners-up. The table has the best’s strongest band from 0.5 to 12 Hz."
     )
+    former_note = note.replace("12 Hz", "4 Hz")
     columns = {
         "forward": ("Surging, Hz", ".2f"),
         "upward": ("Bobbing, Hz", ".2f"),
@@ -60,10 +61,8 @@ class Gaits(SearchAnalysis):
             for entry in group
             for rank, spectrum in enumerate(entry.values["spectra"][:most])
         ]
-        numbers, ranks = np.array([point[:2] for point in points]).T
-        bands = min(len(spectrum) for *_, spectrum in points) // 3  # Release 0.1 stored eight.
-        vectors = [np.reshape(spectrum, (3, -1))[:, :bands].ravel() for *_, spectrum in points]
-        places, shares = principal(np.array(vectors))
+        numbers, ranks, vectors = map(np.array, zip(*points, strict=True))
+        places, shares = principal(vectors)
         figure.set_size_inches(8 if len(groups) > MOST_WITH_RIVALS else 6, 4.5)
         axes = figure.subplots()
         for number, name in enumerate(groups):
