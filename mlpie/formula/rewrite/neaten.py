@@ -214,11 +214,12 @@ def with_plain_signs(node: Formula) -> Formula:
     >>> str(with_plain_signs(Formula.parse("x - -4.6 + y * -2")))
     'x + 4.6 - 2 * y'
     """
-    if len(args := [with_plain_signs(arg) for arg in node.args]) == 2:
-        if node.op == "mul" and args[1].op == "const":
-            args.reverse()
+    args = [with_plain_signs(arg) for arg in node.args]
+    if node.op == "mul" and args[1].op == "const":
+        args.reverse()
+    if node.op in _SUMS:
         _, leading = next(args[1].parts("mul"))
-        if node.op in _SUMS and leading.op == "const" and leading.value < 0:
+        if leading.op == "const" and leading.value < 0:
             return Formula("sub" if node.op == "add" else "add", (args[0], negative(args[1])))
     return node.with_args(args) if args else node
 

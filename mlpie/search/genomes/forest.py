@@ -131,11 +131,12 @@ class Forest(FormulaGenome):
 
     def _tuned(self, rng: Rng, tree: Formula) -> Formula:
         """One constant changes by 3% to 50%, as a rhythm works only near its body's resonance."""
-        places = [place for place in range(tree.size) if subtree(tree, place).op == "const"]
-        if not places:
+        numbers = [(k, node.value) for k, node in enumerate(tree.walk()) if node.op == "const"]
+        if not numbers:
             return tree
-        place, factor = pick(rng, places), math.exp(rng.normal(0, 10 ** rng.uniform(-1.5, -0.3)))
-        return replaced(tree, place, const(subtree(tree, place).value * factor).rounded(2))
+        place, value = pick(rng, numbers)
+        factor = math.exp(rng.normal(0, 10 ** rng.uniform(-1.5, -0.3)))
+        return replaced(tree, place, const(value * factor).rounded(2))
 
     def _crossed(self, rng: Rng, tree: Formula, donor: Formula) -> Formula:
         gift = subtree(donor, int(rng.integers(donor.size)))
