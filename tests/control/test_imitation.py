@@ -96,8 +96,8 @@ def test_a_pupil_keeps_its_teachers_evolved_body_and_earns_what_is_stated(taichi
         pupil = Solution.from_detail(json.loads(json.dumps(result.solution.detail())))
         assert pupil.summary()["body"] == teacher.summary()["body"]
         assert pupil.summary()["size"] <= BRIEF.size
-        [trial] = pupil.spec.task.evaluate([pupil.agent], 0)
-        assert trial.reward == pytest.approx(result.reward)
+        share = pupil.spec.final_share if result.stage == "evolved" else 1
+        assert pupil.spec.task.evaluate([pupil.agent], 0, share)[0].reward == result.reward
     assert results[1].reward <= results[2].reward <= results[3].reward
 
 
